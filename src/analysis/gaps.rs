@@ -1,0 +1,120 @@
+//! Gaps as reports, and what `tolerate` does to them.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
+
+use super::error::Finding;
+use crate::diagnostic::{GapTag, Report, Severity};
+use crate::policy::{GapKind, Policy, Target, Tolerance, Word};
+use crate::target::{self, Direction, Gap, Options, tolerance};
+
+/// More places than this would bury the message.
+const MOST_PLACES: usize = 8;
+
+/// These can arise from a machine's files, which `check` does not look at.
+const OF_A_MACHINE: [GapKind; 4] = [GapKind::Link, GapKind::MissingPath, GapKind::PathText, GapKind::EnvCase];
+
+/// One agent's gaps on one target.
+pub struct Outcome {
+    pub gaps: Vec<Gap>,
+    pub tolerances: Vec<Tolerance>,
+}
+
+type Groups<'a> = BTreeMap<(Direction, GapKind, bool), Vec<(&'a Gap, Option<&'a Tolerance>)>>;
+
+fn group(target: Target, outcomes: &[Outcome]) -> Groups<'_> {
+    let mut groups = Groups::new();
+    for outcome in outcomes {
+        for gap in &outcome.gaps {
+            let covered = tolerance(&outcome.tolerances, target, gap);
+            groups.entry((gap.direction, gap.kind, covered.is_some())).or_default().push((gap, covered));
+        }
+    }
+    for gaps in groups.values_mut() {
+        gaps.sort_by_key(|(gap, _)| (gap.origin.span.is_none(), gap.origin.span, gap.detail));
+        gaps.dedup_by_key(|(gap, _)| (gap.origin.span, gap.detail));
+    }
+    groups
+}
+
+/// One report for each kind, across agents.
+pub fn gap_reports(target: Target, outcomes: &[Outcome]) -> Vec<Report> {
+    group(target, outcomes).values().filter_map(|gaps| report(target, gaps)).collect()
+}
+
+fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report> {
+    let ((first, covered), others) = gaps.split_first()?;
+    let (kind, word) = (first.kind, first.direction.word());
+    let line = |leeway| format!("`tolerate {leeway} {kind} on {target} because \"…\"`");
+    let owners = if gaps.iter().any(|(gap, _)| gap.origin.side == crate::policy::Side::Owner) {
+        "; for the owner's rules, in the owner file"
+    } else {
+        ""
+    };
+    let (severity, help) = match (first.direction, covered, first.wider_form) {
+        (_, Some(covered), _) => {
+            (Severity::Note, format!("tolerated because \"{}\"", covered.origin.because.as_deref().unwrap_or("")))
+        }
+        (Direction::AtLaunch, ..) => (
+            Severity::Note,
+            "what appears later is not covered; a rule on a folder that exists has no such limit".to_owned(),
+        ),
+        (Direction::Wider, ..) => (Severity::Error, format!("to accept this, write {}{owners}", line(word))),
+        (Direction::Narrower, _, None) => (Severity::Warning, format!("to accept this, write {}", line(word))),
+        (Direction::Narrower, _, Some(wider)) => (
+            Severity::Warning,
+            format!("to accept this, write {}; with {} instead, {wider}{owners}", line(word), line("wider")),
+        ),
+    };
+    let direction = match first.direction {
+        Direction::Wider => "would allow more than the policy",
+        Direction::Narrower => "denies more than the policy",
+        Direction::AtLaunch => "holds this rule at launch",
+    };
+    let unnamed = others.len().saturating_sub(MOST_PLACES);
+    let detail = first.detail.to_owned()
+        + &if unnamed > 0 { format!(" (here, and in {} more places)", others.len()) } else { String::new() };
+    let mut report =
+        first.origin.report(Finding::Gap { target: target.word(), direction, kind: kind.word(), detail, help });
+    let label =
+        |(gap, _): &(&Gap, _)| gap.origin.label(if gap.detail == first.detail { "and here" } else { gap.detail });
+    report.related.extend(others.iter().take(MOST_PLACES).filter_map(label));
+    Some(Report {
+        code: format!("{word}-gap"),
+        severity,
+        gap: Some(GapTag { target: target.word(), kind: kind.word(), direction: word }),
+        ..report
+    })
+}
+
+/// Such as `narrower: host-port; at-launch: glob`.
+pub fn summary(target: Target, outcomes: &[Outcome]) -> String {
+    let mut kinds: BTreeMap<Direction, BTreeSet<&str>> = BTreeMap::new();
+    for (direction, kind, _) in group(target, outcomes).into_keys() {
+        kinds.entry(direction).or_default().insert(kind.word());
+    }
+    let parts = kinds
+        .into_iter()
+        .map(|(direction, kinds)| format!("{}: {}", direction.word(), Vec::from_iter(kinds).join(", ")));
+    Some(parts.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty()).unwrap_or_else(|| "no gaps".to_owned())
+}
+
+/// The tolerances that no way of emitting their target needs.
+pub fn idle_tolerances(policy: &Policy, outcomes: &dyn Fn(Target, Options) -> Vec<Outcome>) -> Vec<Report> {
+    let all = policy.profiles.iter().flat_map(|profile| profile.all(|block| &block.tolerances));
+    let mut idle: Vec<&Tolerance> = all.filter(|tolerance| !OF_A_MACHINE.contains(&tolerance.kind)).collect();
+    for &target in Target::ALL {
+        for &scope in target::scopes(target) {
+            if !idle.iter().any(|tolerance| tolerance.target == target) {
+                break;
+            }
+            let found = outcomes(target, Options { scope, ..Options::default() });
+            let needed = found
+                .iter()
+                .flat_map(|outcome| outcome.gaps.iter().filter_map(|gap| tolerance(&outcome.tolerances, target, gap)));
+            let needed: HashSet<_> = needed.map(|tolerance| Rc::as_ptr(&tolerance.origin)).collect();
+            idle.retain(|tolerance| !needed.contains(&Rc::as_ptr(&tolerance.origin)));
+        }
+    }
+    idle.into_iter().map(|tolerance| tolerance.origin.report(Finding::IdleTolerate).with_fix(String::new())).collect()
+}

@@ -1,0 +1,151 @@
+//! `fencec emit`
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use super::flags::{Common, Format, word};
+use super::output::{cause, err, out, write_file};
+use super::project::{Project, absolute};
+use super::{Failure, Result, Status};
+use crate::analysis::{self, Outcome};
+use crate::diagnostic::{Report, count, json};
+use crate::machine::{Machine, Site};
+use crate::policy::{Bound, Target};
+use crate::target::{self, Options, Scope};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The policy, as for --policy
+    #[arg(value_name = "POLICY")]
+    source: Option<PathBuf>,
+    #[arg(short, long, value_parser = word::<Target>())]
+    target: Target,
+    /// Write to this file, which the artifact then protects, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// For claude and codex: where the artifact is installed
+    #[arg(long, value_enum, default_value_t)]
+    scope: Scope,
+    /// For bwrap: a script, or the arguments as JSON [default: script]
+    #[arg(long, value_enum)]
+    format: Option<Form>,
+    /// For seatbelt: the port on localhost of a proxy that enforces the hosts
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
+    proxy_port: Option<u16>,
+    /// The form of what goes to standard error
+    #[arg(long, value_enum, default_value = "human")]
+    diagnostics: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Form {
+    Script,
+    Json,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<Status> {
+    match emit(args, common) {
+        Err(Failure(message)) if args.diagnostics == Format::Json => {
+            err(&format!("{:#}\n", json::failure(&message)));
+            Ok(Status::NotAsked)
+        }
+        result => result,
+    }
+}
+
+fn emit(args: &Args, common: &Common) -> Result<Status> {
+    let (target, options) = (args.target, options(args, common)?);
+    let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
+    let (profile, note) = project.profile()?;
+    let output = args.output.as_deref().filter(|path| path.as_os_str() != "-");
+    if output.and_then(|path| fs::canonicalize(path).ok()).is_some_and(|path| {
+        project.resolved.sources.on_disk().any(|(_, own)| fs::canonicalize(own).is_ok_and(|own| own == path))
+    }) {
+        return Err(Failure("the output would overwrite a policy file".to_owned()));
+    }
+    let os = target::only_os(target).unwrap_or(common.os());
+    let sealed = output.filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
+    let new_machine = || project.machine(os, args.scope, sealed.clone());
+    let mut machine = new_machine()?;
+
+    let mut reports = project.errors(machine.site());
+    let mut lowered = None;
+    if reports.is_empty() {
+        let (bound, found) =
+            analysis::examine(&project.resolved.policy, &analysis::for_target(profile, target), machine.as_ref());
+        if target != Target::Seatbelt
+            && (target != Target::Bwrap || options.as_json)
+            && make_caches(&bound, machine.as_ref())?
+        {
+            machine = new_machine()?;
+        }
+        let result = target::lower(target, &bound, machine.as_ref(), options);
+        reports.extend(found.into_iter().chain(note));
+        reports.extend(analysis::gap_reports(target, &[Outcome { gaps: result.gaps, tolerances: bound.tolerances }]));
+        lowered = Some((result.artifact, result.baseline)).filter(|_| !reports.iter().any(Report::is_error));
+    }
+    if let (Some((artifact, _)), Some(path)) = (&lowered, output) {
+        // The JSON form holds the values of the variables that pass.
+        write_file(path, artifact, if options.as_json { 0o600 } else { 0o666 })?;
+    }
+    match args.diagnostics {
+        Format::Json => err(&format!("{:#}\n", serde_json::Value::Array(project.publish(&mut reports)))),
+        Format::Human => {
+            err(&project.render(&mut reports));
+            if let Some((_, baseline)) = lowered.as_ref().filter(|(_, baseline)| !baseline.is_empty()) {
+                err(&format!(
+                    "note: the baseline of {target} has {} for every policy; `fencec snapshot` lists them\n",
+                    count(baseline.len(), "limit")
+                ));
+            }
+        }
+    }
+    match lowered {
+        Some((artifact, _)) if output.is_none() => out(&artifact).map(|()| Status::Fine),
+        Some(_) => Ok(Status::Fine),
+        None => Ok(Status::No),
+    }
+}
+
+fn options(args: &Args, common: &Common) -> Result<Options> {
+    let target = args.target;
+    let refusal = match () {
+        () if args.format.is_some() && target != Target::Bwrap => "--format is for the bwrap target only".to_owned(),
+        () if args.proxy_port.is_some() && target != Target::Seatbelt => {
+            "--proxy-port is for the seatbelt target only".to_owned()
+        }
+        () if !target::scopes(target).contains(&args.scope) => {
+            format!("{target} has no {} scope", format!("{:?}", args.scope).to_lowercase())
+        }
+        () => match target::only_os(target).filter(|own| common.os.is_some_and(|os| os != *own)) {
+            Some(own) => format!("{target} runs only on {own}"),
+            None => {
+                return Ok(Options {
+                    scope: args.scope,
+                    has_launcher: false,
+                    proxy_port: args.proxy_port,
+                    as_json: args.format == Some(Form::Json),
+                });
+            }
+        },
+    };
+    Err(Failure(refusal))
+}
+
+/// Makes the writable folders in `@cache`, which is fencec's own, for tools that ignore a missing one.
+/// Returns whether there were any to make.
+fn make_caches(bound: &Bound, machine: &dyn Machine) -> Result<bool> {
+    let site: &Site = machine.site();
+    let is_here = !site.is_portable && !site.is_shared && std::path::Path::new(site.home.as_str()).is_dir();
+    let writable =
+        bound.writes.list().iter().filter(|rule| is_here && rule.allows()).filter_map(|rule| rule.pattern.as_plain());
+    let cache = site.cache();
+    let missing: Vec<_> = writable.filter(|path| path.is_within(&cache) && machine.kind(path).is_none()).collect();
+    for folder in &missing {
+        fs::create_dir_all(folder.as_str())
+            .map_err(|error| Failure(format!("cannot make the cache folder {folder}: {}", cause(&error))))?;
+    }
+    Ok(!missing.is_empty())
+}

@@ -1,0 +1,128 @@
+//! `fencec explain`
+
+use std::io::{self, BufRead};
+
+use super::flags::{Common, word};
+use super::output::{cause, err, out};
+use super::project::Project;
+use super::{Failure, Result, Status};
+use crate::analysis;
+use crate::diagnostic::{Report, Severity, Sources, did_you_mean, printable};
+use crate::machine::Machine;
+use crate::pattern::Endpoint;
+use crate::policy::{Action, Bound, Question, Role, Rule, Verdict, Word};
+use crate::target::Scope;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = word::<Action>(), required_unless_present = "batch", requires = "subject")]
+    action: Option<Action>,
+    /// A path (a relative one starts at the workspace), a host (port 443 unless given) or a variable
+    subject: Option<String>,
+    /// Read lines of `ACTION SUBJECT`, and print `allow` or `deny` for each
+    #[arg(long, conflicts_with = "action")]
+    batch: bool,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<Status> {
+    if args.batch && common.policy.as_ref().is_some_and(|source| source.as_os_str() == "-") {
+        return Err(Failure("standard input cannot hold both the policy and the questions".to_owned()));
+    }
+    let project = Project::load(common.policy.as_ref(), common, true)?;
+    let (profile, note) = project.profile()?;
+    let machine = project.machine(common.os(), Scope::Flag, None)?;
+    let (bound, found) = analysis::examine(&project.resolved.policy, profile, machine.as_ref());
+    let mut reports = project.errors(machine.site());
+    reports.extend(found.into_iter().filter(|report| report.severity != Severity::Warning).chain(note));
+    err(&project.render(&mut reports));
+    if reports.iter().any(Report::is_error) {
+        return Ok(Status::NotAsked);
+    }
+    let asker = Asker { bound: &bound, machine: machine.as_ref() };
+    let (Some(action), Some(subject)) = (args.action, &args.subject) else { return batch(&asker) };
+    let answer = asker.ask(action, subject).map_err(Failure)?;
+    out(&describe(&answer, action, &project.resolved.sources))?;
+    Ok(if answer.verdict() == Verdict::Allow { Status::Fine } else { Status::No })
+}
+
+fn batch(asker: &Asker) -> Result<Status> {
+    for (index, line) in io::stdin().lock().lines().enumerate() {
+        let failure = |why| Failure(format!("line {}: {why}", index + 1));
+        let line = line.map_err(|error| failure(cause(&error)))?;
+        let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);
+        let (action, subject) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+        if !action.is_empty() {
+            let action = Action::parse(action).ok_or_else(|| {
+                failure(format!("unknown action `{action}`; {}", did_you_mean(action, &Action::words())))
+            })?;
+            out(&format!("{}\n", asker.ask(action, subject.trim_start()).map_err(failure)?.verdict()))?;
+        }
+    }
+    Ok(Status::Fine)
+}
+
+struct Asker<'a> {
+    bound: &'a Bound,
+    machine: &'a dyn Machine,
+}
+
+struct Answer {
+    /// What was decided on: for a path, its real name.
+    subject: String,
+    /// The winner, then those that it beat.
+    rules: Vec<Rule<()>>,
+}
+
+impl Answer {
+    fn verdict(&self) -> Verdict {
+        self.rules.first().map_or(Verdict::Deny, |rule| rule.verdict)
+    }
+}
+
+impl Asker<'_> {
+    fn ask(&self, action: Action, subject: &str) -> std::result::Result<Answer, String> {
+        let answer = |subject: String, question| Ok(Answer { subject, rules: self.bound.answers(&question) });
+        let about_path = match action {
+            _ if subject.is_empty() => return Err(format!("`{action}` needs a subject")),
+            Action::See => return answer(subject.to_owned(), Question::See(subject.to_owned())),
+            Action::Connect => {
+                let to = Endpoint::parse(subject).map_err(|error| format!("`{subject}`: {error}"))?;
+                return answer(format!("{}:{}", to.host, to.port), Question::Connect(to));
+            }
+            Action::Read => Question::Read,
+            Action::Write => Question::Write,
+        };
+        let site = self.machine.site();
+        let (first, rest) = subject.split_once('/').unwrap_or((subject, ""));
+        let (real, links) = self.machine.resolve_text(&match first {
+            "" => subject.to_owned(),
+            "~" => format!("{}/{rest}", site.home),
+            "@cache" => format!("{}/{rest}", site.cache()),
+            _ => format!("{}/{subject}", site.workspace),
+        });
+        // A link that is itself hidden leads nowhere.
+        match links
+            .into_iter()
+            .find(|link| self.bound.reads.decide(&link.path).denies() && !self.bound.links.contains(link))
+        {
+            Some(hidden) => answer(hidden.path.to_string(), Question::Read(hidden.path)),
+            None => answer(real.to_string(), about_path(real)),
+        }
+    }
+}
+
+fn describe(answer: &Answer, action: Action, sources: &Sources) -> String {
+    let mut lines = vec![format!("{} {action} {}", answer.verdict(), answer.subject)];
+    let mut rules = answer.rules.clone();
+    rules.dedup_by(|a, b| std::rc::Rc::ptr_eq(&a.origin, &b.origin));
+    // The fallback is worth naming only where it decides, or where the policy chose it.
+    if rules.len() > 1 {
+        rules.pop_if(|last| last.origin.role == Role::Default || last.verdict == answer.verdict());
+    }
+    for (index, Rule { origin, .. }) in rules.iter().enumerate() {
+        lines.push(format!("  {} {}", if index == 0 { "by   " } else { "over " }, origin.text));
+        lines.extend(origin.because.iter().map(|reason| format!("        because \"{reason}\"")));
+        lines.extend(origin.span.map(|span| format!("        at {} ({})", sources.position(span), origin.field)));
+    }
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}

@@ -1,0 +1,70 @@
+//! The command line, with one file for each command.
+
+mod check;
+mod emit;
+mod explain;
+mod flags;
+mod output;
+mod project;
+mod snapshot;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::flags::Common;
+
+/// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex and Claude Code
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Common options")]
+    common: Common,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  fencec check
+  fencec explain read ~/.ssh/id_ed25519
+  fencec emit --target bwrap -o fence.sh && sh fence.sh make test
+
+Exit status: 0 fine; 1 the answer is no; 2 the question could not be asked.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every error, warning and gap of a policy
+    Check(check::Args),
+    /// Print the artifact for one target
+    Emit(emit::Args),
+    /// Write every artifact with its gaps, for review in a pull request
+    Snapshot(snapshot::Args),
+    /// Say whether an action is allowed, and by which rule
+    Explain(explain::Args),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    No = 1,
+    NotAsked = 2,
+}
+
+/// Why a question could not be asked.
+struct Failure(String);
+
+type Result<T> = std::result::Result<T, Failure>;
+
+/// Runs the `fencec` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    let result = match command {
+        Command::Check(args) => check::run(&args, &common),
+        Command::Emit(args) => emit::run(&args, &common),
+        Command::Snapshot(args) => snapshot::run(&args, &common),
+        Command::Explain(args) => explain::run(&args, &common),
+    };
+    ExitCode::from(result.unwrap_or_else(output::fail) as u8)
+}

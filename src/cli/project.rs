@@ -1,0 +1,185 @@
+//! What the common flags come to: the resolved policy, its agent, and the site to bind it to.
+
+use std::env;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::flags::Common;
+use super::output::cause;
+use super::{Failure, Result, source};
+use crate::analysis;
+use crate::diagnostic::{Report, Severity, did_you_mean, json, terminal, tidy};
+use crate::machine::{Machine, Portable, Real, Site};
+use crate::pattern::AbsPath;
+use crate::policy::{Os, Profile, is_uuid};
+use crate::resolve::{Document, Inputs, Resolved, resolve};
+use crate::target::Scope;
+
+pub struct Project<'a> {
+    pub resolved: Resolved,
+    flags: &'a Common,
+    home: Option<AbsPath>,
+    workspace: Option<AbsPath>,
+    /// The folder of a policy that was found and not named.
+    found_in: Option<AbsPath>,
+}
+
+impl<'a> Project<'a> {
+    pub fn load(source: Option<&PathBuf>, flags: &'a Common, seeks_owner: bool) -> Result<Self> {
+        let [home, workspace] = [&flags.home, &flags.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
+        let (home, workspace) = (home?, workspace?);
+        let found =
+            if source.is_none() { Some(source::find(Path::new(absolute(Path::new("."))?.as_str()))?) } else { None };
+        let policy = source::read(source.or(found.as_ref()).map_or(Path::new(""), PathBuf::as_path))?;
+        let owner = match &flags.owner {
+            Some(path) => Some(source::read(path)?),
+            None if seeks_owner && !flags.no_owner => default_owner(home.clone())?,
+            None => None,
+        };
+        let with = flags
+            .with
+            .iter()
+            .enumerate()
+            .map(|(index, text)| Document { key: format!("<with {index}>"), ..Document::in_memory("<with>", text) });
+        // An owner file that is itself the policy is its own owner.
+        let inputs = Inputs { owner: owner.filter(|owner| owner.key != policy.key), policy, with: with.collect() };
+        let found_in = found.map(|path| absolute(&path)).transpose()?.and_then(|path| path.parent());
+        Ok(Self { resolved: resolve(&inputs, &source::Disk), flags, home, workspace, found_in })
+    }
+
+    pub fn is_resolved(&self) -> bool {
+        !self.resolved.reports.iter().any(Report::is_error)
+    }
+
+    /// The profile that `--agent` selects, and a note if that is the top level for want of a block.
+    pub fn profile(&self) -> Result<(&Profile, Option<Report>)> {
+        let profiles = &self.resolved.policy.profiles;
+        let top = profiles.first().ok_or_else(|| Failure("the policy has no top level".to_owned()))?;
+        let Some(wanted) = self.flags.agent.as_deref().filter(|wanted| !wanted.is_empty()) else {
+            return Ok((top, None));
+        };
+        let id = |profile: &Profile| profile.agent.as_ref().and_then(|agent| agent.id.clone());
+        if is_uuid(wanted) {
+            let found = profiles.iter().find(|profile| id(profile).is_some_and(|id| id.eq_ignore_ascii_case(wanted)));
+            return Ok((
+                found.unwrap_or(top),
+                found.is_none().then(|| Report::new(UnlistedId(wanted.to_owned()), None)),
+            ));
+        }
+        match profiles.iter().find(|profile| profile.name() == Some(wanted)) {
+            Some(profile) if profile.is_unconfined() && !top.is_unconfined() => {
+                Err(Failure(format!("agent `{wanted}` has `sandbox none`, so it is selected by its id alone")))
+            }
+            Some(profile) => Ok((profile, None)),
+            // Its block may be among what could not be read, and those errors say more.
+            None if !self.is_resolved() => Ok((top, None)),
+            None => {
+                let names: Vec<&str> = profiles.iter().filter_map(Profile::name).collect();
+                Err(Failure(format!("unknown agent `{wanted}`; {}", did_you_mean(wanted, &names))))
+            }
+        }
+    }
+
+    fn files(&self) -> impl Iterator<Item = AbsPath> {
+        self.resolved.sources.on_disk().filter_map(|(_, path)| path.to_str().map(AbsPath::new))
+    }
+
+    pub fn portable_site(&self, os: Os) -> Site {
+        let site = Site::portable(os, self.home.clone(), self.workspace.clone());
+        // The policy is taken to stand at the top of the workspace, unless a flag says where that is.
+        let main = self.resolved.sources.path(self.resolved.main).and_then(Path::to_str);
+        let folder = self.workspace.clone().or_else(|| AbsPath::new(main?).parent());
+        let sealed =
+            self.files().filter_map(|file| Some(site.workspace.join(file.relative_to(folder.as_ref()?)?))).collect();
+        Site { sealed, ..site }
+    }
+
+    /// This machine, or with `--portable` anyone's, for an artifact of `scope` that goes to `output`.
+    pub fn machine(&self, os: Os, scope: Scope, output: Option<AbsPath>) -> Result<Box<dyn Machine>> {
+        let is_shared = scope.is_shared();
+        if scope == Scope::Managed {
+            // It holds in every workspace, with or without a policy file.
+            return Ok(Box::new(Portable::new(Site { is_shared, ..Site::portable(os, None, None) })));
+        }
+        if self.flags.portable {
+            return Ok(Box::new(Portable::new(Site { is_shared, ..self.portable_site(os) })));
+        }
+        let home = self.home.clone().or_else(own_home).ok_or_else(|| {
+            Failure("HOME is not set to an absolute path; name the home folder with --home".to_owned())
+        })?;
+        let workspace =
+            self.workspace.clone().or(self.found_in.clone()).map_or_else(|| absolute(Path::new(".")), Ok)?;
+        if !Path::new(workspace.as_str()).is_dir() {
+            return Err(Failure(format!("the workspace {workspace} is not a folder")));
+        }
+        let program = env::current_exe().ok().and_then(|path| path.to_str().map(AbsPath::new));
+        let sealed = self.files().chain(program.filter(|_| !is_shared)).collect();
+        let machine = Real::new(Site {
+            variables: variables(),
+            sealed,
+            output,
+            is_shared,
+            is_portable: false,
+            ..Site::portable(os, Some(home), Some(workspace))
+        });
+        let Site { home, workspace, .. } = machine.site();
+        if self.workspace.is_none() && home.is_within(workspace) {
+            return Err(Failure(format!(
+                "the workspace would be {workspace}, which would make all of home writable; go to a project's folder, or insist with --workspace"
+            )));
+        }
+        Ok(Box::new(machine))
+    }
+
+    /// What makes the policy invalid for any agent. Their warnings are `check`'s business.
+    pub fn errors(&self, site: &Site) -> Vec<Report> {
+        let site = Site { is_shared: false, ..site.clone() };
+        let found = analysis::examine_all(&self.resolved.policy, &site).1;
+        self.resolved.reports.iter().cloned().chain(found).filter(|report| report.severity == Severity::Error).collect()
+    }
+
+    pub fn render(&self, reports: &mut Vec<Report>) -> String {
+        tidy(reports);
+        terminal::render(reports, &self.resolved.sources, self.flags.has_colour())
+    }
+
+    pub fn publish(&self, reports: &mut Vec<Report>) -> Vec<serde_json::Value> {
+        tidy(reports);
+        json::publish(reports, &self.resolved.sources, self.resolved.main)
+    }
+}
+
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("no agent has the id {0}, so the top level applies")]
+#[diagnostic(code("unlisted-id"), severity(Advice))]
+struct UnlistedId(String);
+
+pub fn absolute(path: &Path) -> Result<AbsPath> {
+    let whole = std::path::absolute(path)
+        .map_err(|error| Failure(format!("cannot locate `{}`: {}", path.display(), cause(&error))))?;
+    whole.to_str().map(AbsPath::new).ok_or_else(|| Failure(format!("the path {} is not UTF-8", whole.display())))
+}
+
+fn variables() -> std::collections::BTreeMap<String, String> {
+    env::vars_os()
+        .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+        .collect()
+}
+
+fn own_home() -> Option<AbsPath> {
+    env::var("HOME").ok().filter(|home| home.starts_with('/')).map(|home| AbsPath::new(&home))
+}
+
+/// An owner file that may be there and cannot be read stops the command, rather than be left out.
+fn default_owner(home: Option<AbsPath>) -> Result<Option<Document>> {
+    let site = Site { variables: variables(), ..Site::portable(Os::Linux, home.or_else(own_home), None) };
+    let paths = site.owner_folders().map(|folder| PathBuf::from(folder.join("owner.fence").as_str()));
+    let is_absent = |path: &Path| {
+        path.symlink_metadata()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+    };
+    let read = |path: &PathBuf| {
+        source::file(path).map_err(|why| Failure(format!("cannot read the owner file {}: {why}", path.display())))
+    };
+    paths.iter().find(|path| !is_absent(path)).map(read).transpose()
+}

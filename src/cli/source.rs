@@ -1,0 +1,120 @@
+//! Finds and reads policy text: from a file, from standard input, or from a git revision.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::output::cause;
+use super::{Failure, Result};
+use crate::resolve::{Document, Loader};
+use crate::syntax::LARGEST_FILE;
+
+const DEFAULT_NAME: &str = "policy.fence";
+
+pub fn read(source: &Path) -> Result<Document> {
+    let found = match source.to_str() {
+        Some("-") => limited(io::stdin()).map(|bytes| Document { bytes, ..Document::in_memory("<stdin>", "") }),
+        Some(text) if text.starts_with("git:") => from_git(text),
+        _ => file(source),
+    };
+    found.map_err(|why| Failure(format!("cannot read {}: {why}", source.display())))
+}
+
+/// The one `policy.fence` from the current folder up to the repository's root. Two are refused, so
+/// that nobody can shadow the real one. Outside a repository only the current folder counts.
+pub fn find(current: &Path) -> Result<PathBuf> {
+    let depth = current.ancestors().position(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(0);
+    let candidates = (0..=depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_NAME));
+    match candidates.filter(|path| path.symlink_metadata().is_ok()).collect::<Vec<_>>().as_slice() {
+        [only] => Ok(only.clone()),
+        [] => Err(Failure(format!(
+            "there is no {DEFAULT_NAME} from here up to the repository's root; write one, or name a policy with --policy"
+        ))),
+        [first, second, ..] => Err(Failure(format!(
+            "both {} and {} could be the policy; name one with --policy",
+            first.display(),
+            second.display()
+        ))),
+    }
+}
+
+pub struct Disk;
+
+impl Loader for Disk {
+    fn include(&self, from: &Document, path: &str) -> std::result::Result<Document, String> {
+        let beside = |file: &str| Path::new(file).parent().unwrap_or(Path::new("")).join(path);
+        match (&from.path, from.name.strip_prefix("git:").and_then(|rest| rest.split_once(':'))) {
+            (None, Some((revision, file))) => {
+                let start = if file.starts_with("./") { "./" } else { "" };
+                from_git(&format!("git:{revision}:{start}{}", tidy(&beside(file)).display()))
+            }
+            // Beside the real file, wherever a link to it stands.
+            (Some(_), _) => file(&beside(&from.key))
+                .map(|found| Document { name: tidy(&beside(&from.name)).display().to_string(), ..found }),
+            (None, None) => file(Path::new(path)),
+        }
+    }
+}
+
+pub fn file(path: &Path) -> std::result::Result<Document, String> {
+    let real = fs::canonicalize(path).map_err(|error| cause(&error))?;
+    // Opening a FIFO or a device could wait for ever.
+    if !real.is_file() {
+        return Err(if real.is_dir() {
+            "it is a folder"
+        } else {
+            "it is not a regular file; `-` reads standard input"
+        }
+        .to_owned());
+    }
+    let key = real.to_str().ok_or("its path is not UTF-8")?.to_owned();
+    let bytes = limited(File::open(&real).map_err(|error| cause(&error))?)?;
+    let absolute = std::path::absolute(path)
+        .map(|path| tidy(&path))
+        .ok()
+        .filter(|path| fs::canonicalize(path).is_ok_and(|own| own == real));
+    Ok(Document { name: path.display().to_string(), key, path: absolute.or(Some(real)), bytes })
+}
+
+fn from_git(source: &str) -> std::result::Result<Document, String> {
+    let object = source
+        .strip_prefix("git:")
+        .filter(|object| object.contains(':') && !object.starts_with('-'))
+        .ok_or("the form is git:REV:PATH")?;
+    let mut git = Command::new("git");
+    let output = git
+        .args(["cat-file", "blob", object])
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| format!("git: {}", cause(&error)))?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .next()
+            .unwrap_or("git failed")
+            .trim_start_matches("fatal: ")
+            .to_owned());
+    }
+    Ok(Document { bytes: output.stdout, ..Document::in_memory(source, "") })
+}
+
+/// Reads enough to tell that a text is too large, byte-order mark included.
+fn limited(reader: impl Read) -> std::result::Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    reader.take(LARGEST_FILE as u64 + 4).read_to_end(&mut bytes).map_err(|error| cause(&error))?;
+    Ok(bytes)
+}
+
+/// Without `.`, and without `..` where a name stands before it.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && tidy.file_name().is_some() {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}

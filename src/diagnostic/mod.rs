@@ -1,0 +1,106 @@
+//! Sources, spans and reports. Knows nothing of the language.
+//!
+//! Each pass defines its problems as an enum that derives [`miette::Diagnostic`]. [`Report`] is the
+//! one adapter from that trait; the terminal and JSON forms are drawn from it.
+
+pub mod json;
+mod source;
+pub mod terminal;
+mod text;
+
+pub use source::{FileId, Sources, Span};
+pub use text::{closest, count, did_you_mean, is_hidden, one_of, printable};
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// Text to put in place of a span.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub span: Span,
+    pub text: String,
+}
+
+/// What a report about a gap tells programs.
+#[derive(Clone, Debug, Serialize)]
+pub struct GapTag {
+    pub target: &'static str,
+    pub kind: &'static str,
+    pub direction: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub code: String,
+    pub severity: Severity,
+    pub message: String,
+    pub span: Option<Span>,
+    /// The place in the policy's structure, such as `agents.ci.reads.deny[0]`.
+    pub field: String,
+    pub related: Vec<Label>,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    pub gap: Option<GapTag>,
+}
+
+impl Report {
+    pub fn new(problem: impl miette::Diagnostic, span: impl Into<Option<Span>>) -> Self {
+        let labels = problem.labels().into_iter().flatten();
+        Self {
+            code: problem.code().map(|code| code.to_string()).unwrap_or_default(),
+            severity: match problem.severity() {
+                Some(miette::Severity::Warning) => Severity::Warning,
+                Some(miette::Severity::Advice) => Severity::Note,
+                Some(miette::Severity::Error) | None => Severity::Error,
+            },
+            message: problem.to_string(),
+            span: span.into(),
+            field: String::new(),
+            related: labels
+                .map(|label| Label {
+                    span: Span::new(label.offset(), label.offset() + label.len()),
+                    text: label.label().unwrap_or_default().to_owned(),
+                })
+                .collect(),
+            help: problem.help().map(|help| help.to_string()),
+            fix: None,
+            gap: None,
+        }
+    }
+
+    pub fn in_field(mut self, field: &str) -> Self {
+        field.clone_into(&mut self.field);
+        self
+    }
+
+    /// Offers `text` in place of the reported span.
+    pub fn with_fix(self, text: impl Into<Option<String>>) -> Self {
+        let fix = self.span.zip(text.into()).map(|(span, text)| Fix { span, text });
+        Self { fix, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Puts reports in source order and drops repeats, which arise when agents share a rule.
+pub fn tidy(reports: &mut Vec<Report>) {
+    fn key(report: &Report) -> (bool, Option<Span>, &str, &str) {
+        (report.span.is_none(), report.span, &report.code, &report.message)
+    }
+    reports.sort_by(|a, b| key(a).cmp(&key(b)));
+    reports.dedup_by(|a, b| key(a) == key(b));
+}

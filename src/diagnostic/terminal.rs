@@ -1,0 +1,70 @@
+//! Reports as people read them, drawn by codespan-reporting.
+
+use codespan_reporting::diagnostic::{self as drawn, Diagnostic, LabelStyle};
+use codespan_reporting::term::termcolor::Buffer;
+use codespan_reporting::term::{Config, emit_to_write_style};
+
+use super::{Report, Severity, Sources, Span, count, printable};
+
+const MOST_REPORTS: usize = 50;
+/// A longer line is named by its position instead of being quoted.
+const LONGEST_LINE: usize = 400;
+const LONGEST_MESSAGE: usize = 1000;
+
+pub fn render(reports: &[Report], sources: &Sources, colour: bool) -> String {
+    let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    let mut shown: Vec<&Report> = reports.iter().collect();
+    if shown.len() > MOST_REPORTS {
+        shown.sort_by_key(|report| report.severity);
+        shown.truncate(MOST_REPORTS);
+    }
+    for report in &shown {
+        // Drawing into memory fails only for a span outside its file, and then the heading stands.
+        let _ = emit_to_write_style(&mut buffer, &Config::default(), &sources.files, &draw(report, sources));
+    }
+    let mut text = String::from_utf8_lossy(buffer.as_slice()).into_owned();
+    if reports.len() > shown.len() {
+        let rest = count(reports.len() - shown.len(), "more report");
+        text += &format!("{rest} not shown; the JSON form lists them all\n");
+    }
+    text
+}
+
+fn draw(report: &Report, sources: &Sources) -> Diagnostic<usize> {
+    let severity = match report.severity {
+        Severity::Error => drawn::Severity::Error,
+        Severity::Warning => drawn::Severity::Warning,
+        Severity::Note => drawn::Severity::Note,
+    };
+    let mut drawing = Diagnostic::new(severity).with_code(&report.code).with_message(short(&report.message));
+    let mut mark = |style, span: Span, text: &str| {
+        let (file, range) = sources.locate(span);
+        if sources.line(file, range.start).1.len() > LONGEST_LINE {
+            drawing.notes.push(format!("at {}: {}", sources.position(span), short(text)));
+        } else {
+            drawing.labels.push(drawn::Label::new(style, file.0, range).with_message(short(text)));
+        }
+    };
+    if let Some(span) = report.span {
+        mark(LabelStyle::Primary, span, &report.field);
+    }
+    for label in &report.related {
+        mark(LabelStyle::Secondary, label.span, &label.text);
+    }
+    drawing.notes.extend(report.help.iter().map(|help| format!("help: {}", short(help))));
+    let already_said = |text| report.help.as_ref().is_some_and(|help| help.contains(&format!("`{text}`")));
+    if let Some(fix) = report.fix.as_ref().filter(|fix| !already_said(&fix.text)) {
+        drawing.notes.push(match fix.text.trim() {
+            "" if fix.text.is_empty() => "fix: remove it".to_owned(),
+            "" => "fix: write a plain space".to_owned(),
+            text if fix.span.start == fix.span.end => format!("fix: add `{}`", short(text)),
+            text => format!("fix: write `{}`", short(text)),
+        });
+    }
+    drawing
+}
+
+fn short(text: &str) -> String {
+    let kept = text.get(..text.floor_char_boundary(LONGEST_MESSAGE)).unwrap_or(text);
+    printable(kept) + if kept.len() < text.len() { "…" } else { "" }
+}

@@ -1,0 +1,70 @@
+//! Wording helpers, and the means to keep users' text from steering a terminal.
+
+/// Control characters, line separators and direction marks: text that changes how other text looks.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text on one line, with hidden characters spelt out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// The text with each hidden character replaced by a visible one of the same length.
+pub(super) fn masked(text: &str) -> String {
+    let mut chars = text.chars().peekable();
+    let mut shown = String::with_capacity(text.len());
+    while let Some(c) = chars.next() {
+        let is_layout = c == '\n' || c == '\t' || (c == '\r' && chars.peek() == Some(&'\n'));
+        shown.push(match c.len_utf8() {
+            _ if is_layout || !is_hidden(c) => c,
+            1 => '?',
+            2 => '¿',
+            _ => '\u{fffd}',
+        });
+    }
+    shown
+}
+
+/// The known word that `word` most likely stands for.
+pub fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
+    const LONGEST_WORD: usize = 64;
+    if word.len() > LONGEST_WORD {
+        return None;
+    }
+    let word = word.to_lowercase();
+    let limit = word.len().div_ceil(3);
+    let distances = known.iter().map(|name| {
+        let is_start = word.len() > 2 && name.starts_with(&word);
+        let distance = strsim::osa_distance(&word, &name.to_lowercase());
+        (if is_start { distance.min(limit) } else { distance }, *name)
+    });
+    distances.filter(|(distance, _)| *distance <= limit).min_by_key(|near| near.0).map(|near| near.1)
+}
+
+pub fn did_you_mean(word: &str, known: &[&str]) -> String {
+    match closest(word, known) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.is_empty() => "there is none to choose from".to_owned(),
+        None => format!("expected {}", one_of(known.iter().map(|name| format!("`{name}`")))),
+    }
+}
+
+/// `a, b or c`.
+pub fn one_of(choices: impl IntoIterator<Item = String>) -> String {
+    match choices.into_iter().collect::<Vec<_>>().as_slice() {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} or {last}", others.join(", ")),
+    }
+}
+
+/// `1 error`, `2 errors`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

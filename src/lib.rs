@@ -1,0 +1,24 @@
+//! Compiles one `.fence` sandbox policy to Seatbelt, bubblewrap, Codex and Claude Code.
+//!
+//! The interface is the `fencec` command; the book's architecture page maps the modules below, each
+//! of which imports only from those before it.
+
+mod diagnostic;
+
+mod pattern;
+
+mod syntax;
+
+mod policy;
+
+mod resolve;
+
+mod machine;
+
+mod target;
+
+mod analysis;
+
+mod cli;
+
+pub use cli::main;

@@ -1,0 +1,94 @@
+//! The facts of one machine, and binding a policy to them. Knows no target.
+
+mod bind;
+mod git;
+mod links;
+mod paths;
+mod portable;
+mod precedence;
+mod real;
+mod search;
+mod site;
+
+pub use bind::{Binding, bind};
+pub use git::Git;
+pub use portable::Portable;
+pub use real::Real;
+pub use site::Site;
+
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::Link;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Folder,
+    /// Anything that is neither a folder nor a link.
+    File,
+    Link(String),
+}
+
+/// What a search for wildcards met.
+#[derive(Debug, Default)]
+pub struct Found {
+    pub matches: Vec<AbsPath>,
+    pub links: Vec<AbsPath>,
+    /// Folders that could not be listed, or that hold a match whose name is not UTF-8.
+    pub unsearched: Vec<AbsPath>,
+}
+
+pub trait Machine {
+    fn site(&self) -> &Site;
+
+    /// What stands at `path`, without following a link in its last name.
+    fn kind(&self, path: &AbsPath) -> Option<Kind>;
+
+    /// What stands in a folder, in order.
+    fn children(&self, folder: &AbsPath) -> Vec<AbsPath>;
+
+    /// Searches beneath the bases of `globs`, following no link.
+    fn search(&self, _globs: &[&Glob]) -> Found {
+        Found::default()
+    }
+
+    fn git(&self) -> Git {
+        Git::default()
+    }
+
+    /// The files of the workspace that git tracks.
+    fn tracked(&self) -> Vec<AbsPath> {
+        Vec::new()
+    }
+
+    fn has_second_hard_link(&self, _file: &AbsPath) -> bool {
+        false
+    }
+
+    fn is_socket(&self, _path: &AbsPath) -> bool {
+        false
+    }
+
+    /// Whether fencec runs as the machine's administrator.
+    fn is_root(&self) -> bool {
+        false
+    }
+
+    /// The Unix sockets that processes have bound.
+    fn sockets(&self) -> Vec<AbsPath> {
+        Vec::new()
+    }
+
+    /// Where a program on the `PATH` really is.
+    fn program(&self, _name: &str) -> Option<AbsPath> {
+        None
+    }
+
+    /// Where `path` really is, and the links on the way there. Missing names are kept as they are.
+    fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<Link>) {
+        links::resolve(self, path.as_str())
+    }
+
+    /// The same for a path with `..`, which goes up from where a link leads.
+    fn resolve_text(&self, path: &str) -> (AbsPath, Vec<Link>) {
+        links::resolve(self, path)
+    }
+}

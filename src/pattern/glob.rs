@@ -1,0 +1,225 @@
+//! An absolute path pattern. It covers what it matches and all beneath.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::{AbsPath, Case, Pattern, Token, Wildcard, fits};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Segment {
+    Name(String),
+    Wild(Wildcard),
+    /// `**`
+    AnyDepth,
+}
+
+impl Segment {
+    pub fn new(name: Wildcard) -> Self {
+        name.as_literal().map_or(Self::Wild(name), Self::Name)
+    }
+
+    fn is_any_depth(&self) -> bool {
+        *self == Self::AnyDepth
+    }
+
+    /// The names that one step may take; none for `**`.
+    pub fn wildcard(&self) -> Option<Wildcard> {
+        match self {
+            Self::Name(name) => Some(Wildcard::literal(name)),
+            Self::Wild(wild) => Some(wild.clone()),
+            Self::AnyDepth => None,
+        }
+    }
+
+    fn matches(&self, name: &str, case: Case) -> bool {
+        match (self, case) {
+            (Self::Name(own), _) => case.same(own, name),
+            (Self::Wild(wild), Case::Sensitive) => wild.matches(name),
+            (Self::Wild(wild), Case::Ignored) => wild.folded(case).matches(&case.fold(name)),
+            (Self::AnyDepth, _) => true,
+        }
+    }
+
+    fn compare(&self, other: &Self, case: Case, test: fn(&Wildcard, &Wildcard) -> bool) -> bool {
+        // No name is empty, so `*` is `?*`.
+        let folded = |segment: &Self| match segment.wildcard()? {
+            any if any == Wildcard::any() => Some(Wildcard::new([Token::One, Token::Many])),
+            wild => Some(wild.folded(case)),
+        };
+        match other {
+            Self::Name(name) => self.matches(name, case),
+            _ => folded(self).zip(folded(other)).is_some_and(|(a, b)| test(&a, &b)),
+        }
+    }
+}
+
+impl fmt::Display for Segment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.wildcard().map_or_else(|| "**".to_owned(), |name| name.to_string()).fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Glob {
+    base: AbsPath,
+    /// Empty, or starting with a wildcard.
+    tail: Vec<Segment>,
+    case: Case,
+}
+
+impl Glob {
+    pub fn plain(path: AbsPath, case: Case) -> Self {
+        Self { base: path, tail: Vec::new(), case }
+    }
+
+    pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
+        let names = segments.iter().map_while(|s| if let Segment::Name(name) = s { Some(name.as_str()) } else { None });
+        let names: Vec<&str> = names.collect();
+        let tail = segments.iter().skip(names.len()).cloned().collect();
+        Self { base: start.join(&names.join("/")), tail, case }
+    }
+
+    /// The leading plain names.
+    pub fn base(&self) -> &AbsPath {
+        &self.base
+    }
+
+    pub fn tail(&self) -> &[Segment] {
+        &self.tail
+    }
+
+    pub fn as_plain(&self) -> Option<&AbsPath> {
+        self.tail.is_empty().then_some(&self.base)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.tail.is_empty()
+    }
+
+    pub fn has_any_depth(&self) -> bool {
+        self.tail.contains(&Segment::AnyDepth)
+    }
+
+    /// The same wildcards after another base.
+    pub fn with_base(&self, base: AbsPath) -> Self {
+        Self { base, tail: self.tail.clone(), case: self.case }
+    }
+
+    /// The same base before other segments.
+    pub fn with_tail(&self, tail: &[Segment]) -> Self {
+        Self::new(&self.base, tail, self.case)
+    }
+
+    /// Whether the pattern matches `path` and not already the folder above it.
+    pub fn starts_at(&self, path: &AbsPath) -> bool {
+        self.matches(path) && !path.parent().is_some_and(|parent| self.matches(&parent))
+    }
+
+    /// What the pattern matches inside `from`, as if that folder stood at `to`.
+    pub fn moved(&self, from: &AbsPath, to: &AbsPath) -> Vec<Self> {
+        if self.matches(from) {
+            return vec![Self::plain(to.clone(), self.case)];
+        }
+        let segments = self.segments();
+        let mut rests = vec![segments.as_slice()];
+        for name in from.names() {
+            let mut next: Vec<&[Segment]> = Vec::new();
+            for mut rest in rests {
+                if let [Segment::AnyDepth, after @ ..] = rest {
+                    next.push(rest);
+                    rest = after;
+                }
+                next.extend(
+                    rest.split_first().filter(|(first, _)| first.matches(name, self.case)).map(|split| split.1),
+                );
+            }
+            next.sort_by_key(|rest| rest.len());
+            next.dedup_by_key(|rest| rest.len());
+            rests = next;
+        }
+        rests.into_iter().map(|rest| Self::new(to, rest, self.case)).collect()
+    }
+
+    fn segments(&self) -> Vec<Segment> {
+        self.base.names().map(|name| Segment::Name(name.to_owned())).chain(self.tail.iter().cloned()).collect()
+    }
+
+    /// Whether the bases agree as far as both go: the cheap test that most pairs fail.
+    fn is_in_line_with(&self, other: &Self) -> bool {
+        self.base.names().zip(other.base.names()).all(|(a, b)| self.case.same(a, b))
+    }
+}
+
+impl Pattern for Glob {
+    type Subject = AbsPath;
+
+    fn matches(&self, path: &AbsPath) -> bool {
+        let mut names = path.names();
+        self.base.names().all(|own| names.next().is_some_and(|name| self.case.same(own, name)))
+            && (self.is_plain() || {
+                let rest: Vec<&str> = names.collect();
+                fits(&self.tail, &rest, true, Segment::is_any_depth, |segment, name| segment.matches(name, self.case))
+            })
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        if self.is_plain() || other.is_plain() {
+            return self.matches(&other.base);
+        }
+        let accepts = |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
+        self.is_in_line_with(other) && fits(&self.segments(), &other.segments(), true, Segment::is_any_depth, accepts)
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        // Both ends are open, so nothing after the first `**` can keep the two apart.
+        self.is_in_line_with(other)
+            && ((self.is_plain() && other.is_plain())
+                || (self.segments().iter().zip(&other.segments()))
+                    .take_while(|(a, b)| !a.is_any_depth() && !b.is_any_depth())
+                    .all(|(a, b)| a.compare(b, self.case, Wildcard::overlaps)))
+    }
+
+    fn intersection(&self, other: &Self) -> Vec<Self> {
+        const MOST: usize = 256;
+        if self.contains(other) {
+            return vec![other.clone()];
+        }
+        if other.contains(self) {
+            return vec![self.clone()];
+        }
+        if self.has_any_depth() || other.has_any_depth() || !self.overlaps(other) {
+            return Vec::new();
+        }
+        let (a, b) = (self.segments(), other.segments());
+        let mut paths = vec![Vec::new()];
+        for index in 0..a.len().max(b.len()) {
+            let name =
+                |segments: &[Segment]| segments.get(index).and_then(Segment::wildcard).unwrap_or(Wildcard::any());
+            let shared = name(&a).folded(self.case).intersection(&name(&b).folded(self.case));
+            let steps: Vec<Segment> = shared.into_iter().map(Segment::new).collect();
+            let steps = steps.iter().filter(|step| !matches!(step, Segment::Name(name) if name == "." || name == ".."));
+            let longer = |step: &Segment| {
+                paths.iter().map(|path| [path.clone(), vec![step.clone()]].concat()).collect::<Vec<_>>()
+            };
+            paths = steps.flat_map(longer).take(MOST).collect();
+        }
+        paths.iter().map(|segments| Self::new(&AbsPath::root(), segments, self.case)).collect()
+    }
+
+    fn prefix(&self) -> Cow<'_, str> {
+        self.case.fold(self.base.as_str())
+    }
+
+    fn key(path: &AbsPath, case: Case) -> Cow<'_, str> {
+        case.fold(path.as_str())
+    }
+}
+
+impl fmt::Display for Glob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.base.is_root() || self.is_plain() {
+            self.base.fmt(f)?;
+        }
+        self.tail.iter().try_for_each(|segment| write!(f, "/{segment}"))
+    }
+}

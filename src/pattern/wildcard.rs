@@ -1,0 +1,167 @@
+//! One name with `*` and `?`: a file name, a variable or a service.
+
+use std::fmt;
+
+use super::{Case, Pattern, PatternError, fits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Token {
+    Char(char),
+    /// `?`
+    One,
+    /// `*`
+    Many,
+}
+
+impl Token {
+    fn is_many(&self) -> bool {
+        *self == Token::Many
+    }
+
+    /// What two tokens of one character each have in common.
+    fn meet(self, other: Token) -> Option<Token> {
+        match (self, other) {
+            (Token::Many, _) | (_, Token::Many) => None,
+            (Token::One, token) | (token, Token::One) => Some(token),
+            (a, b) => (a == b).then_some(a),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wildcard(Vec<Token>);
+
+impl Wildcard {
+    /// In a run of wildcards each `?` comes first, and one `*` last, so that equal runs look equal.
+    pub fn new(tokens: impl IntoIterator<Item = Token>) -> Self {
+        let mut normal = Vec::new();
+        for token in tokens {
+            match (normal.last(), token) {
+                (Some(Token::Many), Token::Many) => {}
+                (Some(Token::Many), Token::One) => normal.insert(normal.len() - 1, token),
+                _ => normal.push(token),
+            }
+        }
+        Self(normal)
+    }
+
+    pub fn literal(text: &str) -> Self {
+        Self(text.chars().map(Token::Char).collect())
+    }
+
+    pub fn any() -> Self {
+        Self(vec![Token::Many])
+    }
+
+    /// A variable's name, in which `*` stands for any text.
+    pub fn variable(text: &str) -> Result<Self, PatternError> {
+        if let Some(name) = text.strip_prefix('$') {
+            return Err(PatternError::DollarInName { fixed: name.trim_matches(['{', '}']).to_owned() });
+        }
+        Self::name(text, "variable")
+    }
+
+    pub fn service(text: &str) -> Result<Self, PatternError> {
+        Self::name(text, "service")
+    }
+
+    fn name(text: &str, noun: &'static str) -> Result<Self, PatternError> {
+        match text.chars().find(|c| !(c.is_alphanumeric() || "_-.*".contains(*c))) {
+            Some(character) => Err(PatternError::BadName { noun, character }),
+            None if text.is_empty() => Err(PatternError::Empty),
+            None => Ok(Self::new(text.chars().map(|c| if c == '*' { Token::Many } else { Token::Char(c) }))),
+        }
+    }
+
+    pub fn tokens(&self) -> &[Token] {
+        &self.0
+    }
+
+    /// The one name that matches, if there is no wildcard.
+    pub fn as_literal(&self) -> Option<String> {
+        self.0.iter().map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect()
+    }
+
+    /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character.
+    pub fn spell(&self, many: &str, one: &str, plain: impl Fn(char) -> String) -> String {
+        let spell = |token: &Token| match token {
+            Token::Many => many.to_owned(),
+            Token::One => one.to_owned(),
+            Token::Char(c) => plain(*c),
+        };
+        self.0.iter().map(spell).collect()
+    }
+
+    pub fn folded(&self, case: Case) -> Self {
+        let runs = self.0.chunk_by(|a, b| matches!((a, b), (Token::Char(_), Token::Char(_))));
+        let fold = |run: &[Token]| match Self(run.to_vec()).as_literal() {
+            Some(text) => Self::literal(&case.fold(&text)).0,
+            None => run.to_vec(),
+        };
+        Self(runs.flat_map(fold).collect())
+    }
+}
+
+impl Pattern for Wildcard {
+    type Subject = str;
+
+    fn matches(&self, name: &str) -> bool {
+        let chars: Vec<char> = name.chars().collect();
+        fits(&self.0, &chars, false, Token::is_many, |token, c| token.meet(Token::Char(*c)).is_some())
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        fits(&self.0, &other.0, false, Token::is_many, |outer, inner| outer.meet(*inner) == Some(*inner))
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let meet = |a: &Token, b: &Token| a.meet(*b).is_some();
+        let solid = |(a, b): &(&Token, &Token)| !a.is_many() && !b.is_many();
+        match (self.0.contains(&Token::Many), other.0.contains(&Token::Many)) {
+            // Each star can swallow the other's middle, so only the two ends can disagree.
+            (true, true) => {
+                let heads = self.0.iter().zip(&other.0).take_while(solid);
+                let tails = self.0.iter().rev().zip(other.0.iter().rev()).take_while(solid);
+                heads.chain(tails).all(|(a, b)| meet(a, b))
+            }
+            (_, false) => fits(&self.0, &other.0, false, Token::is_many, meet),
+            (false, true) => fits(&other.0, &self.0, false, Token::is_many, meet),
+        }
+    }
+
+    fn intersection(&self, other: &Self) -> Vec<Self> {
+        const BUDGET: usize = 4096;
+        let mut found: Vec<Self> = Vec::new();
+        let mut open = vec![(self.tokens(), other.tokens(), Vec::new())];
+        for _ in 0..BUDGET {
+            let Some((a, b, done)) = open.pop() else { break };
+            let with = |token| [done.as_slice(), &[token]].concat();
+            match (a, b) {
+                ([], []) => {
+                    let next = Self::new(done);
+                    if !found.iter().any(|known| known.contains(&next)) {
+                        found.retain(|known| !next.contains(known));
+                        found.push(next);
+                    }
+                }
+                ([Token::Many, a_rest @ ..], [Token::Many, b_rest @ ..]) => {
+                    open.extend([(a_rest, b, with(Token::Many)), (a, b_rest, with(Token::Many))]);
+                }
+                (starred @ [Token::Many, rest @ ..], plain) | (plain, starred @ [Token::Many, rest @ ..]) => {
+                    open.extend(plain.split_first().map(|(first, more)| (starred, more, with(*first))));
+                    open.push((rest, plain, done));
+                }
+                ([x, a_rest @ ..], [y, b_rest @ ..]) => open.extend(x.meet(*y).map(|t| (a_rest, b_rest, with(t)))),
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+/// As it is written in a policy.
+impl fmt::Display for Wildcard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spell("*", "?", |c| if "*?{}\\\"".contains(c) { format!("\\{c}") } else { c.into() }))
+    }
+}

@@ -1,0 +1,76 @@
+//! Where a rule came from. Precedence, authority and every message hang on it.
+
+use std::rc::Rc;
+
+use crate::diagnostic::{Label, Report, Span};
+
+/// From the earliest to the latest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    #[default]
+    Defaults,
+    Preset,
+    OwnerTop,
+    PolicyTop,
+    OwnerAgent,
+    PolicyAgent,
+    With,
+}
+
+/// The file that brought a rule in, directly or through an include or a preset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Side {
+    #[default]
+    Neither,
+    Owner,
+    Policy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Default,
+    /// Protects fencec's own files.
+    Sealed,
+    /// A member of a closed class.
+    Member,
+    Mode,
+    Grant,
+    /// An `allow`, a `deny` or any other statement.
+    Statement,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub span: Option<Span>,
+    pub field: String,
+    /// The rule as a person would quote it, such as `reads deny "~/.ssh"`.
+    pub text: String,
+    pub because: Option<String>,
+    pub role: Role,
+    pub layer: Layer,
+    pub side: Side,
+    /// It stands in a user's text, not in a default, a preset or a built-in class.
+    pub is_written: bool,
+    /// It stands in the owner's own file.
+    pub has_authority: bool,
+}
+
+impl Origin {
+    pub fn built_in(role: Role, text: &str) -> Rc<Self> {
+        Rc::new(Self { role, text: text.to_owned(), ..Self::default() })
+    }
+
+    pub fn is_owners(&self) -> bool {
+        self.has_authority || self.side == Side::Owner
+    }
+
+    pub fn report(&self, problem: impl miette::Diagnostic) -> Report {
+        Report::new(problem, self.span).in_field(&self.field)
+    }
+
+    /// Points here from another report, if there is a place to point at.
+    pub fn label(&self, text: &str) -> Option<Label> {
+        self.span.map(|span| Label { span, text: text.to_owned() })
+    }
+}

@@ -1,0 +1,85 @@
+//! One allow or deny.
+
+use std::rc::Rc;
+
+use super::{Origin, PathRule, Section, Verdict};
+use crate::pattern::{HostPattern, PathPattern, Pattern, Wildcard};
+
+#[derive(Clone, Debug)]
+pub struct Rule<P> {
+    pub verdict: Verdict,
+    pub pattern: P,
+    pub except: Rc<[P]>,
+    pub origin: Rc<Origin>,
+}
+
+impl<P> Rule<P> {
+    pub fn new(verdict: Verdict, pattern: P, origin: &Rc<Origin>) -> Self {
+        Self { verdict, pattern, except: Rc::new([]), origin: Rc::clone(origin) }
+    }
+
+    pub fn allows(&self) -> bool {
+        self.verdict == Verdict::Allow
+    }
+
+    pub fn denies(&self) -> bool {
+        self.verdict == Verdict::Deny
+    }
+}
+
+impl<P: Pattern> Rule<P> {
+    pub fn matches(&self, subject: &P::Subject) -> bool {
+        self.pattern.matches(subject) && !self.except.iter().any(|except| except.matches(subject))
+    }
+
+    /// Whether the rule applies to all of `pattern`.
+    pub fn contains(&self, pattern: &P) -> bool {
+        self.pattern.contains(pattern) && !self.except.iter().any(|except| except.overlaps(pattern))
+    }
+
+    /// Whether the rule may apply to some of `pattern`.
+    pub fn touches(&self, pattern: &P) -> bool {
+        self.pattern.overlaps(pattern) && !self.except.iter().any(|except| except.contains(pattern))
+    }
+
+    /// The rule with more exceptions, keeping those that make a difference.
+    pub fn excepting<'a>(&self, more: impl IntoIterator<Item = &'a P>) -> Self
+    where
+        P: 'a,
+    {
+        let more = more.into_iter().filter(|except| except.overlaps(&self.pattern)).cloned();
+        Self { except: self.except.iter().cloned().chain(more).collect(), ..self.clone() }
+    }
+
+    /// Whether one exception takes away all that the rule covers.
+    pub fn is_void(&self) -> bool {
+        self.except.iter().any(|except| except.contains(&self.pattern))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sections {
+    pub hosts: Vec<Rule<HostPattern>>,
+    pub reads: Vec<PathRule>,
+    pub writes: Vec<PathRule>,
+    pub env: Vec<Rule<Wildcard>>,
+    pub sockets: Vec<PathRule>,
+    pub services: Vec<Rule<Wildcard>>,
+}
+
+impl Sections {
+    pub fn paths(&self) -> impl Iterator<Item = (Section, &PathRule)> {
+        let sections =
+            [(Section::Reads, &self.reads), (Section::Writes, &self.writes), (Section::Sockets, &self.sockets)];
+        sections.into_iter().flat_map(|(section, rules)| rules.iter().map(move |rule| (section, rule)))
+    }
+}
+
+/// An entry of `only`, read in every way that its text permits.
+#[derive(Debug)]
+pub struct Entry {
+    pub paths: Vec<PathPattern>,
+    pub hosts: Vec<HostPattern>,
+    pub names: Vec<Wildcard>,
+    pub origin: Rc<Origin>,
+}

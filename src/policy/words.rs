@@ -1,0 +1,103 @@
+//! The language's closed sets of words.
+
+use std::fmt;
+
+/// An enum with one word for each value.
+pub trait Word: Copy + PartialEq + 'static {
+    const ALL: &[Self];
+
+    fn word(self) -> &'static str;
+
+    fn parse(text: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|value| value.word() == text)
+    }
+
+    fn words() -> Vec<&'static str> {
+        Self::ALL.iter().map(|value| value.word()).collect()
+    }
+}
+
+macro_rules! words {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $value:ident = $word:literal),+ $(,)? })+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $($(#[$inner])* $value),+ }
+
+        impl Word for $name {
+            const ALL: &[Self] = &[$(Self::$value),+];
+
+            fn word(self) -> &'static str {
+                match self { $(Self::$value => $word),+ }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.word())
+            }
+        }
+    )+};
+}
+
+// A setting that the owner can hold tight lists its values from the tightest to the loosest.
+words! {
+    #[derive(Default)]
+    Mode { Strict = "strict", #[default] Blocklist = "blocklist" }
+    #[derive(Default)]
+    HostsMode { None = "none", #[default] Allowlist = "allowlist", Open = "open" }
+    #[derive(Default)]
+    EnvMode { Allowlist = "allowlist", #[default] Blocklist = "blocklist" }
+    #[derive(Default)]
+    Switch { Off = "off", #[default] On = "on" }
+    #[derive(Default)]
+    Sandbox { #[default] Os = "os", None = "none" }
+    #[derive(Default)]
+    Prompts { #[default] Keep = "keep", Never = "never" }
+
+    Verdict { Deny = "deny", Allow = "allow" }
+    Action { Read = "read", Write = "write", Connect = "connect", See = "see" }
+    Section {
+        Hosts = "hosts",
+        Reads = "reads",
+        Writes = "writes",
+        Env = "env",
+        Sockets = "sockets",
+        Services = "services",
+    }
+
+    Os { Linux = "linux", Macos = "macos" }
+    Target { Seatbelt = "seatbelt", Bwrap = "bwrap", Codex = "codex", Claude = "claude" }
+    Leeway { Narrower = "narrower", Wider = "wider" }
+
+    /// What a target cannot express. The book's page on each target says when each one arises.
+    GapKind {
+        Devices = "devices",
+        EnvCase = "env-case",
+        EnvExcept = "env-except",
+        EnvFilter = "env-filter",
+        EnvGlob = "env-glob",
+        EnvSet = "env-set",
+        Glob = "glob",
+        GlobExcept = "glob-except",
+        HostDeny = "host-deny",
+        HostExcept = "host-except",
+        HostList = "host-list",
+        HostPort = "host-port",
+        Link = "link",
+        Listen = "listen",
+        Loopback = "loopback",
+        Mask = "mask",
+        MissingPath = "missing-path",
+        NestedSandbox = "nested-sandbox",
+        PathText = "path-text",
+        Placeholder = "placeholder",
+        ReadInDeny = "read-in-deny",
+        Service = "service",
+        SharedPath = "shared-path",
+        Size = "size",
+        Socket = "socket",
+        ToolProtected = "tool-protected",
+        ToolReads = "tool-reads",
+        WriteInDeny = "write-in-deny",
+    }
+}

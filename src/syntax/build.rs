@@ -1,0 +1,187 @@
+//! Builds the tree from pest's pairs, and turns each near miss into a fault with a fix.
+
+use pest::Parser;
+use pest::iterators::Pair;
+
+use super::error::SyntaxError;
+use super::tree::{Kind, Statement, Text, Tree, Word};
+use super::{Grammar, Rule, broken, strings};
+use crate::diagnostic::{Fix, Report, Span};
+
+const DEEPEST_BLOCK: usize = 16;
+
+type Node<'a> = Pair<'a, Rule>;
+
+/// Parses `text`, whose first byte has the offset `start`.
+pub fn parse(text: &str, start: usize) -> Tree {
+    let builder = Builder { text, start };
+    let mut tree = Tree::default();
+    // `file` accepts any text, so pest fails only to save its stack.
+    let Some(file) = Grammar::parse(Rule::file, text).ok().and_then(|mut nodes| nodes.next()) else {
+        tree.faults.push(too_deep(Span::new(start, start)));
+        return tree;
+    };
+    for node in file.clone().into_inner().flatten() {
+        tree.faults.extend(match node.as_rule() {
+            Rule::COMMENT => strings::comment_fault(node.as_str(), builder.span(&node)),
+            Rule::stray => Some(Report::new(SyntaxError::Stray, builder.span(&node)).with_fix(String::new())),
+            _ => None,
+        });
+    }
+    tree.statements = file.into_inner().filter_map(|node| builder.statement(node, 0)).collect();
+    tree
+}
+
+fn too_deep(span: Span) -> Report {
+    let what = format!("blocks nest more than {DEEPEST_BLOCK} deep");
+    Report::new(SyntaxError::Limit { what, help: "a policy needs two levels at most; look for a missing `}`" }, span)
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    start: usize,
+}
+
+/// The pieces of one statement, by sort and in order.
+#[derive(Default)]
+struct Parts<'a> {
+    keywords: Vec<Word>,
+    words: Vec<Word>,
+    texts: Vec<Text>,
+    except: Vec<Text>,
+    because: Vec<Text>,
+    debris: Vec<(&'a str, Span)>,
+    body: Option<Vec<Statement>>,
+    end: usize,
+    faults: Vec<Report>,
+}
+
+impl<'a> Builder<'a> {
+    fn span(&self, node: &Node) -> Span {
+        Span::new(self.start + node.as_span().start(), self.start + node.as_span().end())
+    }
+
+    fn source(&self, span: Span) -> &'a str {
+        self.text.get(span.start - self.start..span.end - self.start).unwrap_or("")
+    }
+
+    fn statement(&self, node: Node<'a>, depth: usize) -> Option<Statement> {
+        let (rule, start) = (node.as_rule(), self.span(&node).start);
+        let mut parts = Parts { end: start, ..Parts::default() };
+        self.gather(node, rule, depth, &mut parts);
+        let Parts { keywords, words, texts, except, mut because, debris, body, end, faults } = parts;
+        let span = Span::new(start, end);
+        if rule == Rule::broken {
+            let word = |index| {
+                debris.get(index).map(|(text, span): &(&str, Span)| Word { text: (*text).to_owned(), span: *span })
+            };
+            let skip = usize::from(word(0).is_some_and(|first| first.text == "owner-only"));
+            let fault = Box::new(broken::diagnose(self.source(span), start, &debris));
+            let keyword = word(0).unwrap_or(Word { text: String::new(), span });
+            return Some(Statement { keyword, kind: Kind::Broken { fault, name: word(skip + 1), body }, span, faults });
+        }
+        let owner_only = keywords.first()?.text == "owner-only";
+        let keyword = keywords.into_iter().nth(usize::from(owner_only))?;
+        let (mut words, mut texts) = (words.into_iter(), texts.into_iter());
+        let kind = match rule {
+            Rule::version => Kind::Version(words.next()?),
+            Rule::name_list => Kind::Names(words.collect()),
+            Rule::include => Kind::Include(texts.next()?),
+            Rule::setting => Kind::Setting(words.next()?),
+            Rule::agent => Kind::Agent { name: words.next()?, id: texts.next(), body: body? },
+            Rule::class => Kind::Class { name: words.next()?, owner_only, body: body? },
+            Rule::section => Kind::Section(body?),
+            Rule::members => Kind::Members(texts.collect()),
+            Rule::verdict => Kind::Rule { entries: texts.collect(), except, because: because.pop() },
+            Rule::grant => Kind::Grant { class: words.next()?, only: texts.collect() },
+            Rule::tolerate => Kind::Tolerate {
+                direction: words.next()?,
+                kind: words.next()?,
+                target: words.next()?,
+                because: because.pop()?,
+            },
+            Rule::listen => Kind::Listen(words.collect()),
+            Rule::set => Kind::Set { name: texts.next()?, value: texts.next()? },
+            Rule::mask => Kind::Mask { name: texts.next()?, hosts: texts.collect() },
+            Rule::expect => Kind::Expect { except: words.collect(), body: body? },
+            Rule::can | Rule::cannot => Kind::Claim { action: words.next()?, subjects: texts.collect(), except },
+            _ => return None,
+        };
+        Some(Statement { keyword, kind, span, faults })
+    }
+
+    /// Sorts the children of `node` into `parts`. `clause` is the statement, `except` or `because`.
+    fn gather(&self, node: Node<'a>, clause: Rule, depth: usize, parts: &mut Parts<'a>) {
+        let is_list = matches!(node.as_rule(), Rule::strings | Rule::names | Rule::listen);
+        let (mut last_item, mut bracket) = (None, None);
+        for child in node.into_inner() {
+            let (rule, span, source) = (child.as_rule(), self.span(&child), child.as_str());
+            let mut slip =
+                |error, span, fix: &str| parts.faults.push(Report::new(error, span).with_fix(fix.to_owned()));
+            if is_list
+                && matches!(rule, Rule::string | Rule::name | Rule::number)
+                && let Some(before) = last_item.replace(span)
+            {
+                slip(SyntaxError::MissingComma, before.after(), ",");
+            }
+            match rule {
+                Rule::COMMENT | Rule::end | Rule::EOI => continue,
+                Rule::strings | Rule::names | Rule::except | Rule::because => {
+                    let is_clause = matches!(rule, Rule::except | Rule::because);
+                    self.gather(child, if is_clause { rule } else { clause }, depth, parts);
+                    continue;
+                }
+                Rule::block => {
+                    parts.body = Some(self.block(child, depth + 1, &mut parts.faults));
+                    continue;
+                }
+                Rule::comma => last_item = None,
+                Rule::equals | Rule::open | Rule::close => {}
+                Rule::assign => slip(SyntaxError::Assignment { sign: source.to_owned() }, span, ""),
+                Rule::bracket_open => bracket = Some(span),
+                Rule::bracket_close => {
+                    let list = bracket.unwrap_or(span).to(span);
+                    slip(SyntaxError::Brackets, list, self.source(Span::new(list.start + 1, list.end - 1)).trim());
+                }
+                Rule::debris => parts.debris.push((source, span)),
+                Rule::string => match clause {
+                    Rule::except => parts.except.push(strings::text(source, span)),
+                    Rule::because => parts.because.push(strings::text(source, span)),
+                    _ => parts.texts.push(strings::text(source, span)),
+                },
+                Rule::name | Rule::number => {
+                    let text = strings::unquote(source);
+                    if text != source {
+                        slip(SyntaxError::QuotedName, span, text);
+                    }
+                    parts.words.push(Word { text: text.to_owned(), span });
+                }
+                _keyword => {
+                    let text = source.to_ascii_lowercase();
+                    if text != source {
+                        slip(SyntaxError::KeywordCase, span, &text);
+                    }
+                    parts.keywords.push(Word { text, span });
+                }
+            }
+            parts.end = span.end;
+        }
+    }
+
+    fn block(&self, node: Node<'a>, depth: usize, faults: &mut Vec<Report>) -> Vec<Statement> {
+        let span = self.span(&node);
+        let open = Span::new(span.start, span.start + 1);
+        if depth > DEEPEST_BLOCK {
+            faults.push(too_deep(open));
+            return Vec::new();
+        }
+        let children = node.into_inner();
+        if children.clone().next_back().is_none_or(|last| last.as_rule() != Rule::close) {
+            let last = span.start + self.source(span).trim_end().len();
+            let end = Span::new(last, last);
+            let fix = Some(Fix { span: end, text: "\n}".to_owned() });
+            faults.push(Report { fix, ..Report::new(SyntaxError::Unclosed { end }, open) });
+        }
+        children.filter_map(|child| self.statement(child, depth)).collect()
+    }
+}

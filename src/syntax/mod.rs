@@ -1,0 +1,19 @@
+//! Text to a tree with spans, through `grammar/fence.pest`. Knows no meaning.
+//!
+//! Any text gives a tree. Faults hang on the node that they concern, so that the next pass can
+//! name their field and carry on with what was most likely meant.
+
+mod broken;
+mod build;
+mod decode;
+mod error;
+mod strings;
+mod tree;
+
+pub use build::parse;
+pub use decode::{LARGEST_FILE, decode};
+pub use tree::{Kind, Statement, Text, Tree, Word};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "grammar/fence.pest"]
+struct Grammar;

@@ -1,0 +1,67 @@
+//! The launch as data, for a program that starts bwrap itself.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use serde::Serialize;
+
+use super::mounts::Mounts;
+use super::plan::Plan;
+use super::seccomp;
+use crate::target::Access;
+use crate::target::gaps::Lowering;
+
+const SECCOMP_FD: u8 = 9;
+
+#[derive(Serialize)]
+struct Launch<'a> {
+    /// The command goes after these.
+    argv: Vec<String>,
+    seccomp: Option<Seccomp>,
+    /// The whole environment in which to start `argv`.
+    env: BTreeMap<&'a str, &'a str>,
+    /// Empty folders that bwrap makes on the machine and never removes.
+    placeholders: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Seccomp {
+    fd: u8,
+    bpf_base64: String,
+}
+
+pub fn print(cx: &Lowering, plan: &Plan) -> String {
+    let mounts = Mounts::new(cx, plan);
+    let mut argv: Vec<String> = ["bwrap"].iter().chain(&plan.namespaces).map(|word| (*word).to_owned()).collect();
+    argv.extend(mounts.arguments(cx));
+    let mut push = |words: &[&str]| argv.extend(words.iter().map(|word| (*word).to_owned()));
+    // Root needs no capability to change the kernel's settings. But under a covered /proc no sandbox nests.
+    if cx.machine.is_root() || !plan.allows_nesting {
+        push(&["--ro-bind", "/proc/sys", "/proc/sys"]);
+    }
+    if cx.site.variable("TMPDIR").is_some_and(|path| !mounts.is_writable(&cx.machine.resolve(&path).0)) {
+        push(&["--setenv", "TMPDIR", "/tmp"]);
+    }
+    for set in &cx.bound.sets {
+        push(&["--setenv", &set.name, &set.value]);
+    }
+    let workspace = &cx.site.workspace;
+    push(&["--chdir", if cx.access(workspace) == Access::Hidden { "/" } else { workspace.as_str() }]);
+    push(&["--seccomp", &SECCOMP_FD.to_string(), "--"]);
+    let bpf_base64 = base64::engine::general_purpose::STANDARD.encode(seccomp::program(plan.allows_nesting));
+    let placeholders = mounts.placeholders.iter().map(ToString::to_string).collect();
+    text(&Launch { argv, seccomp: Some(Seccomp { fd: SECCOMP_FD, bpf_base64 }), env: environment(cx), placeholders })
+}
+
+pub fn unconfined(cx: &Lowering) -> String {
+    text(&Launch { argv: Vec::new(), seccomp: None, env: environment(cx), placeholders: Vec::new() })
+}
+
+fn environment<'a>(cx: &Lowering<'a>) -> BTreeMap<&'a str, &'a str> {
+    let passed = cx.site.variables.iter().filter(|(name, _)| cx.bound.env.decide(name).allows());
+    passed.map(|(name, value)| (name.as_str(), value.as_str())).collect()
+}
+
+fn text(launch: &Launch) -> String {
+    serde_json::to_string_pretty(launch).unwrap_or_default() + "\n"
+}

@@ -1,0 +1,149 @@
+//! A plan's steps as bwrap arguments, for what exists now. `runtime.sh` does the same at launch.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::plan::{Effect, IfMissing, Plan};
+use crate::machine::Kind;
+use crate::pattern::AbsPath;
+use crate::target::Access;
+use crate::target::gaps::Lowering;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mount<'a> {
+    Bind(Access),
+    Private,
+    /// A socket or a device.
+    Special(&'static str),
+    Link(&'a AbsPath),
+}
+
+#[derive(Default)]
+pub struct Mounts<'a> {
+    tree: BTreeMap<AbsPath, Mount<'a>>,
+    /// The folders to pin inside each writable mount, or to make inside each hidden one.
+    between: BTreeMap<AbsPath, BTreeSet<AbsPath>>,
+    /// What bwrap will make on the machine.
+    pub placeholders: Vec<AbsPath>,
+}
+
+impl<'a> Mounts<'a> {
+    pub fn new(cx: &Lowering, plan: &'a Plan) -> Self {
+        let mut wanted: Vec<(AbsPath, Effect, IfMissing)> =
+            plan.steps.iter().map(|step| (step.path.clone(), step.effect, step.if_missing)).collect();
+        let allowed = cx
+            .bound
+            .sockets
+            .list()
+            .iter()
+            .filter(|rule| rule.allows())
+            .map(|rule| cx.machine.resolve(rule.pattern.base()).0);
+        let candidates = allowed.filter(|path| cx.machine.is_socket(path)).chain(cx.machine.sockets());
+        let (open, closed): (BTreeSet<_>, BTreeSet<_>) =
+            candidates.partition(|path| cx.bound.sockets.decide(path).allows());
+        wanted.extend(closed.into_iter().map(|path| (path, Effect::Close(Access::Hidden), IfMissing::Skip)));
+        wanted.sort_by(|a, b| a.0.cmp(&b.0));
+
+        let mut mounts = Self::default();
+        for (path, effect, if_missing) in wanted {
+            mounts.step(cx, path, effect, if_missing);
+        }
+        open.into_iter().for_each(|path| mounts.insert(path, Mount::Special("--ro-bind")));
+        for link in &plan.links {
+            if matches!(mounts.around(&link.path), Some((_, Mount::Bind(Access::Hidden) | Mount::Private))) {
+                mounts.insert(link.path.clone(), Mount::Link(&link.target));
+            }
+        }
+        mounts
+    }
+
+    fn step(&mut self, cx: &Lowering, path: AbsPath, effect: Effect, if_missing: IfMissing) {
+        let exists = |path: &AbsPath| cx.machine.kind(path).is_some();
+        let outer = self.around(&path).map(|(_, mount)| mount);
+        let holds = if_missing == IfMissing::Hold
+            || (if_missing == IfMissing::HoldInFolder
+                && path.parent().is_some_and(|folder| cx.machine.kind(&folder) == Some(Kind::Folder)));
+        match (effect, outer) {
+            (Effect::Private, _) => self.insert(path, Mount::Private),
+            (Effect::Device, _) => self.insert(path, Mount::Special("--dev-bind-try")),
+            (Effect::Open(access), _) if exists(&path) && outer != Some(Mount::Bind(access)) => {
+                self.insert(path, Mount::Bind(access))
+            }
+            (Effect::Open(_), _) => {}
+            (Effect::Close(access), Some(Mount::Bind(outer))) if outer <= access => {}
+            (Effect::Close(_), Some(Mount::Private)) if if_missing == IfMissing::Skip => {}
+            (Effect::Close(access), _) if exists(&path) => self.insert(path, Mount::Bind(access)),
+            (Effect::Close(_), Some(Mount::Bind(Access::Write) | Mount::Private)) if holds => {
+                match cx.blocking_file(&path) {
+                    Some(file) => self.step(cx, file, Effect::Close(Access::Read), IfMissing::Skip),
+                    None => {
+                        // A folder that is not there yet cannot be pinned, so the first missing one is held.
+                        let path = path.ancestors().take_while(|folder| !exists(folder)).last().unwrap_or(path);
+                        self.placeholders.extend(Some(path.clone()).filter(|_| outer != Some(Mount::Private)));
+                        self.insert(path, Mount::Bind(Access::Hidden));
+                    }
+                }
+            }
+            (Effect::Close(_), _) => {}
+        }
+    }
+
+    /// The mount that holds `path`.
+    fn around(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
+        [path.clone()].into_iter().chain(path.ancestors()).find_map(|at| self.tree.get(&at).map(|mount| (at, *mount)))
+    }
+
+    pub fn is_writable(&self, path: &AbsPath) -> bool {
+        matches!(self.around(path), Some((_, Mount::Bind(Access::Write))))
+    }
+
+    fn insert(&mut self, path: AbsPath, mount: Mount<'a>) {
+        if let Some((top, _)) = path.parent().and_then(|parent| self.around(&parent)) {
+            let folders: Vec<_> = path.ancestors().take_while(|folder| *folder != top).collect();
+            self.between.entry(top).or_default().extend(folders);
+        }
+        self.tree.insert(path, mount);
+    }
+
+    pub fn arguments(&self, cx: &Lowering) -> Vec<String> {
+        let (mut all, mut last): (Vec<&str>, Vec<&str>) = (Vec::new(), Vec::new());
+        for (path, mount) in &self.tree {
+            let (at, between) = (path.as_str(), self.between.get(path));
+            let folders = || between.into_iter().flatten().map(AbsPath::as_str);
+            match mount {
+                Mount::Private => all.extend(["--perms", "1777", "--tmpfs", at]),
+                Mount::Special(option) => all.extend([option, at, at]),
+                Mount::Link(target) => all.extend(["--symlink", target.as_str(), at]),
+                Mount::Bind(Access::Read) => all.extend(["--ro-bind", at, at]),
+                // A mount point cannot be renamed, even when a later mount covers it.
+                Mount::Bind(Access::Write) if !path.is_root() && folders().next().is_some() => {
+                    all.extend([at].into_iter().chain(folders()).flat_map(|folder| ["--ro-bind", folder, folder]));
+                    all.extend(["--bind", at, at]);
+                }
+                Mount::Bind(Access::Write) => {
+                    all.extend([at].into_iter().chain(folders()).flat_map(|folder| ["--bind", folder, folder]))
+                }
+                Mount::Bind(Access::Hidden) if cx.machine.kind(path) == Some(Kind::File) => {
+                    all.extend(["--ro-bind", "/dev/null", at])
+                }
+                Mount::Bind(Access::Hidden) => {
+                    // Git passes over an empty folder in silence only if it can list it.
+                    let is_listed = self.placeholders.contains(path) && cx.access(path) != Access::Hidden;
+                    let mode = if is_listed {
+                        "0555"
+                    } else if between.is_some() {
+                        "0111"
+                    } else {
+                        "0000"
+                    };
+                    all.extend(if path.is_root() { vec![] } else { vec!["--perms", mode, "--tmpfs", at] });
+                    all.extend(folders().flat_map(|folder| ["--perms", "0111", "--dir", folder]));
+                    last.extend(["--remount-ro", at]);
+                }
+            }
+            if path.is_root() {
+                all.extend(["--dev", "/dev", "--proc", "/proc"]);
+            }
+        }
+        all.into_iter().chain(last).map(str::to_owned).collect()
+    }
+}

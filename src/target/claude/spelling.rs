@@ -1,0 +1,125 @@
+//! Paths, in the three syntaxes that the settings have for them. The wrong one misses in silence.
+
+use crate::machine::Site;
+use crate::pattern::{AbsPath, Glob, Segment};
+use crate::policy::Os;
+use crate::target::Scope;
+use crate::target::complement::{Names, Rest};
+use crate::target::gaps::Lowering;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    /// `denyRead` and `allowRead`.
+    ReadList,
+    /// `denyWrite`, `allowWrite` and `additionalDirectories`: plain text on Linux.
+    WriteList,
+    /// `Read(…)` and `Edit(…)`. What it cannot spell becomes `?`, which matches more.
+    Rule,
+}
+
+impl Syntax {
+    fn character(self, c: char, os: Os) -> String {
+        match (self, c) {
+            (Self::WriteList, _) if os == Os::Linux => c.into(),
+            (Self::Rule, '[' | ']' | '*') => format!("\\{c}"),
+            (Self::Rule, _) if is_beyond_rules(c) => "?".to_owned(),
+            (_, '[' | '*' | '?') => format!("[{c}]"),
+            _ => c.into(),
+        }
+    }
+}
+
+fn is_beyond_rules(c: char) -> bool {
+    c == '?' || c == '\\' || c.is_control()
+}
+
+fn is_odd(text: &str) -> bool {
+    text.contains(|c| is_beyond_rules(c) || "[]*".contains(c))
+}
+
+/// Where a path is spelt from, and its rest. None where the scope has no spelling for it.
+fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'static str, &'p str)> {
+    let Site { home, workspace, is_shared, .. } = cx.site;
+    let (in_workspace, in_home) = (path.relative_to(workspace), path.relative_to(home));
+    // Claude Code escapes home and the current folder by itself.
+    let needs_workspace = syntax == Syntax::Rule
+        && in_home.unwrap_or(workspace.as_str()).contains(is_beyond_rules)
+        && workspace.as_str().contains(is_beyond_rules);
+    Some(match (in_workspace.filter(|_| *is_shared || needs_workspace), in_home, cx.options.scope, syntax) {
+        _ if path.is_within(&Site::unnameable()) => return None,
+        (Some(rest), _, Scope::Project, Syntax::Rule) => ("", rest),
+        // In the lists, `.` is the settings file's own folder.
+        (Some(_), _, Scope::Managed, Syntax::ReadList | Syntax::WriteList) => return None,
+        (Some(rest), ..) => (".", rest),
+        (_, Some(rest), ..) if *is_shared || is_odd(home.as_str()) => ("~", rest),
+        // The folders above someone's home or workspace are theirs alone too.
+        _ if *is_shared && workspace.is_within(path) && path.names().count() > 1 => return None,
+        (.., Syntax::Rule) => ("/", path.as_str().trim_start_matches('/')),
+        _ => ("", path.as_str().trim_start_matches('/')),
+    })
+}
+
+pub fn glob(cx: &Lowering, glob: &Glob, syntax: Syntax) -> Option<String> {
+    let (start, rest) = start(cx, glob.base(), syntax)?;
+    let plain = |c| syntax.character(c, cx.site.os);
+    let base = Some(rest.chars().map(plain).collect::<String>()).filter(|rest| !rest.is_empty());
+    let tail = glob
+        .tail()
+        .iter()
+        .map(|segment| Segment::wildcard(segment).map_or("**".to_owned(), |name| name.spell("*", "?", plain)));
+    let text: String = base.into_iter().chain(tail).map(|part| format!("/{part}")).collect();
+    Some(match format!("{start}{text}") {
+        whole if syntax == Syntax::Rule && text.is_empty() => whole + "/**",
+        whole if whole.is_empty() => "/".to_owned(),
+        // A space at the end of a rule is lost.
+        whole if syntax == Syntax::Rule && whole.ends_with(' ') => whole + "/**",
+        whole => whole,
+    })
+}
+
+pub fn path(cx: &Lowering, path: &AbsPath, syntax: Syntax) -> Option<String> {
+    glob(cx, &cx.site.plain(path.clone()), syntax)
+}
+
+/// Whether a rule can name exactly what the glob does.
+pub fn is_exact(cx: &Lowering, glob: &Glob) -> bool {
+    let names = glob.tail().iter().filter_map(Segment::wildcard).map(|name| name.spell("", "", String::from));
+    start(cx, glob.base(), Syntax::Rule)
+        .is_none_or(|(_, rest)| !names.chain([rest.to_owned()]).any(|text| text.contains(is_beyond_rules)))
+}
+
+/// A rule that binds the tools and not Bash, which on Linux drops write rules that have a wildcard.
+pub fn for_tools_alone(rule: &str) -> String {
+    match rule.char_indices().rfind(|(_, c)| c.is_ascii_alphanumeric()).map(|(at, c)| (rule.split_at(at), c)) {
+        Some(((before, after), c)) => format!("{before}[{c}-{c}]{}", after.get(1..).unwrap_or("")),
+        None => rule.to_owned(),
+    }
+}
+
+/// Rules know no negation and ignore case, so "none of these" becomes the ranges around them.
+pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
+    let folder = glob(cx, &names.folder, Syntax::Rule)?;
+    let folder = if names.folder.is_plain() { folder.trim_end_matches("/**") } else { &folder };
+    let start: String = names.start.chars().map(|c| Syntax::Rule.character(c, cx.site.os)).collect();
+    let rest = match &names.rest {
+        Rest::Nothing => String::new(),
+        Rest::Any => "*".to_owned(),
+        Rest::NoneOf(taken) if taken.is_empty() => "?*".to_owned(),
+        Rest::NoneOf(taken) => {
+            // No range may end in a character that means something inside a class, or span the slash.
+            let is_free =
+                |c: &char| !taken.iter().any(|own| own.eq_ignore_ascii_case(c)) && *c != '/' && !c.is_ascii_uppercase();
+            let free: Vec<char> = ('\u{1}'..='\u{7f}').filter(is_free).collect();
+            let runs =
+                free.chunk_by(|a, b| *a as u32 + 1 == *b as u32).filter_map(|run| Some((*run.first()?, *run.last()?)));
+            let range = |(first, last)| match (first, last) {
+                ('[', '^') => "Z-^".to_owned(),
+                ('[', _) => format!("Z-{last}"),
+                (_, '\u{7f}') => format!("{first}-\u{ffff}"),
+                _ => format!("{first}-{last}"),
+            };
+            format!("[{}]*", runs.map(range).collect::<String>())
+        }
+    };
+    Some(format!("{folder}/{start}{rest}"))
+}

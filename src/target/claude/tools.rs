@@ -1,0 +1,241 @@
+//! Paths for Read, Edit, Write, Grep and Glob. Here any deny beats any allow.
+//!
+//! So a deny with something open inside it, like `mode strict`, cannot be a deny rule. It holds by
+//! omission instead: nothing allows what it covers, and nobody is asked.
+
+use std::collections::BTreeMap;
+
+use super::bash::is_protected;
+use super::settings::Settings;
+use super::spelling::{self, Syntax};
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Pattern};
+use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
+use crate::target::Access;
+use crate::target::complement::complement;
+use crate::target::gaps::Lowering;
+use crate::target::places::{Place, beneath};
+
+/// What the tools keep of the system when they are held to named folders.
+const SYSTEM: [&str; 3] = ["/usr", "/etc", "/opt"];
+/// What Bash loses when the tools are so held.
+const LOST_WITH_THEM: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
+
+pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Settings) {
+    let by_path: BTreeMap<&AbsPath, (usize, &Place)> =
+        places.iter().enumerate().map(|(index, place)| (&place.path, (index, place))).collect();
+    let (mut unread, mut unwritten) = (Vec::new(), Vec::new());
+    for rule in cx.read_denies() {
+        let openings = openings(&cx.bound.reads, rule);
+        if !openings.is_empty() && holds_by_omission(cx, rule) {
+            unread.push(rule);
+        } else {
+            settings
+                .permissions
+                .deny
+                .extend(deny(cx, rule, &openings, GapKind::ToolReads).iter().map(|text| format!("Read({text})")));
+        }
+    }
+    for rule in cx.write_denies() {
+        let found = rule.pattern.as_plain().and_then(|path| by_path.get(path));
+        // Bash's places say which openings are left. A deny here would close those for Bash too.
+        if found.is_some_and(|(index, place)| {
+            place.access == Access::Write || beneath(places, *index).any(|inner| inner.access == Access::Write)
+        }) {
+            unwritten.push(rule);
+            continue;
+        }
+        let openings = if rule.pattern.is_plain() { Vec::new() } else { openings(&cx.bound.writes, rule) };
+        if !openings.is_empty() && rule.pattern.matches(&cx.site.workspace) && !rule.pattern.has_any_depth() {
+            unwritten.push(rule);
+            continue;
+        }
+        let alone = found.is_some_and(|(_, place)| !is_protected(cx, place))
+            || (found.is_none() && cx.site.os == Os::Linux && rule.pattern.is_plain());
+        let texts = deny(cx, rule, &openings, GapKind::WriteInDeny);
+        settings.permissions.deny.extend(
+            texts
+                .iter()
+                .map(|text| format!("Edit({})", if alone { spelling::for_tools_alone(text) } else { text.clone() })),
+        );
+    }
+    match cx.bound.prompts {
+        Prompts::Never => allow_all(cx, places, &unread, &unwritten, settings),
+        Prompts::Keep => {
+            allow_written(cx, places, &[unread.as_slice(), &unwritten].concat(), settings);
+            hold_to_folders(cx, places, &unread, &unwritten, settings);
+        }
+    }
+}
+
+fn openings<'r>(rules: &'r Rules<Glob>, deny: &'r Rule<Glob>) -> Vec<&'r Glob> {
+    deny.except.iter().chain(rules.rivals(deny).map(|allow| &allow.pattern)).collect()
+}
+
+fn holds_by_omission(cx: &Lowering, rule: &Rule<Glob>) -> bool {
+    let (glob, workspace) = (&rule.pattern, &cx.site.workspace);
+    let is_around = |path: &AbsPath| glob.matches(path) && !glob.has_any_depth();
+    match glob.base().is_within(workspace) {
+        // The tools read the workspace without any rule.
+        true => false,
+        false if is_around(workspace) => cx.access(workspace) != Access::Hidden,
+        false => {
+            let in_writable = glob.base().ancestors().any(|folder| cx.access(&folder) == Access::Write);
+            is_around(&cx.site.home) || (cx.bound.prompts == Prompts::Never && glob.is_plain() && !in_writable)
+        }
+    }
+}
+
+/// The paths of the deny rules that stand for `rule`.
+fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind) -> Vec<String> {
+    if !spelling::is_exact(cx, &rule.pattern) {
+        cx.narrower(
+            GapKind::PathText,
+            &rule.origin,
+            "a permission rule cannot spell `?` or `\\`, so it matches any character there",
+        );
+    }
+    if !openings.is_empty() {
+        if let Some(parts) = complement(&rule.pattern, openings) {
+            return parts.iter().filter_map(|names| spelling::names(cx, names)).collect();
+        }
+        cx.narrower(
+            kind,
+            &rule.origin,
+            "the file tools cannot open anything inside what this denies, and refuse commands that name it",
+        );
+    }
+    spelling::glob(cx, &rule.pattern, Syntax::Rule).into_iter().collect()
+}
+
+/// Whether an allow of `path` leaves the denies that hold by omission whole.
+fn stays_clear(cx: &Lowering, path: &AbsPath, omitted: &[&Rule<Glob>]) -> bool {
+    let region = cx.site.plain(path.clone());
+    omitted.iter().all(|rule| rule.pattern.matches(path) || !rule.pattern.overlaps(&region))
+}
+
+fn allow(cx: &mut Lowering, tool: &str, place: &Place, settings: &mut Settings) {
+    let glob = cx.site.plain(place.path.clone());
+    if !spelling::is_exact(cx, &glob) {
+        return cx.narrower(
+            GapKind::PathText,
+            &place.cause.origin,
+            "a permission rule cannot spell `?` or `\\`, so the file tools get no allow",
+        );
+    }
+    for text in spelling::glob(cx, &glob, Syntax::Rule).into_iter() {
+        let folder = (place.kind != Some(Kind::File) && !text.ends_with("/**")).then(|| format!("{text}/**"));
+        let itself = (place.kind != Some(Kind::Folder) || folder.is_none()).then_some(text);
+        settings.permissions.allow.extend(folder.into_iter().chain(itself).map(|text| format!("{tool}({text})")));
+    }
+}
+
+/// Unattended, the tools need an allow for everything that they may do.
+fn allow_all<'a>(
+    cx: &mut Lowering<'a>,
+    places: &[Place<'a>],
+    unread: &[&Rule<Glob>],
+    unwritten: &[&Rule<Glob>],
+    settings: &mut Settings,
+) {
+    let above = unread.iter().flat_map(|rule| {
+        rule.pattern.base().ancestors().chain(Some(rule.pattern.base().clone()).filter(|_| !rule.pattern.is_plain()))
+    });
+    let mut beside: Vec<AbsPath> =
+        above.flat_map(|folder| cx.machine.children(&folder)).filter(|_| !cx.site.is_shared).collect();
+    beside.extend(SYSTEM.map(AbsPath::new).into_iter().filter(|_| !unread.is_empty()));
+    let beside = beside
+        .into_iter()
+        .filter(|path| !matches!(path.names().next(), Some("dev" | "proc")) && cx.machine.resolve(path).0 == *path);
+    let mut regions: Vec<Place> = beside
+        .map(|path| cx.place(path))
+        .map(|place| Place { access: place.access.min(Access::Read), ..place })
+        .collect();
+    regions.extend(places.iter().cloned());
+    regions.sort_by(|a, b| a.path.cmp(&b.path));
+    let all_omitted = [unread, unwritten].concat();
+    for (tool, least, omitted) in [("Read", Access::Read, unread), ("Edit", Access::Write, &all_omitted)] {
+        let mut allowed: Option<&AbsPath> = None;
+        for place in regions.iter().filter(|place| place.access >= least) {
+            if !allowed.is_some_and(|outer| place.path.is_within(outer)) && stays_clear(cx, &place.path, omitted) {
+                allow(cx, tool, place, settings);
+                allowed = Some(&place.path);
+            }
+        }
+    }
+    if !unread.is_empty() {
+        cx.limits(&["beside a hidden folder with open parts, the file tools read only what was there when the settings were emitted"]);
+    }
+}
+
+/// The user is not asked about what the policy allows in writing.
+fn allow_written<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], omitted: &[&Rule<Glob>], settings: &mut Settings) {
+    for place in places.iter().filter(|place| stays_clear(cx, &place.path, omitted)).collect::<Vec<_>>() {
+        for (tool, least, rules) in [("Read", Access::Read, &cx.bound.reads), ("Edit", Access::Write, &cx.bound.writes)]
+        {
+            let rule = rules.decide(&place.path);
+            if place.access >= least && rule.origin.role != Role::Default && rule.pattern.starts_at(&place.path) {
+                allow(cx, tool, place, settings);
+            }
+        }
+    }
+}
+
+/// Where the user would be asked, omission takes two switches that no allow rule pierces.
+fn hold_to_folders<'a>(
+    cx: &mut Lowering<'a>,
+    places: &[Place<'a>],
+    unread: &[&Rule<Glob>],
+    unwritten: &[&Rule<Glob>],
+    settings: &mut Settings,
+) {
+    let omitted = [unread, unwritten].concat();
+    if omitted.is_empty() {
+        return;
+    }
+    let permissions = &mut settings.permissions;
+    permissions.block_writes_outside_working_directories = Some(true);
+    permissions.block_reads_outside_working_directories = (!unread.is_empty()).then_some(true);
+    for rule in unread {
+        cx.narrower(GapKind::ToolReads, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders, /usr, /etc and /opt");
+    }
+    let system: Vec<Place> =
+        SYSTEM.iter().map(|path| cx.place(AbsPath::new(path))).filter(|place| place.access == Access::Read).collect();
+    let opened = places.iter().filter(|place| {
+        place.access > place.outer && !place.path.is_root() && !place.path.is_within(&cx.site.workspace)
+    });
+    for place in opened.chain(&system).filter(|place| stays_clear(cx, &place.path, &omitted)).collect::<Vec<_>>() {
+        let is_folder = place.kind == Some(Kind::Folder)
+            || (place.kind.is_none() && cx.site.is_portable && cx.bound.folders.binary_search(&place.path).is_ok());
+        let is_folder = is_folder || (cx.site.is_portable && place.kind.is_none() && !place.path.name().contains('.'));
+        // Bash may write in such a folder, unless a rule that also closes all inside it says otherwise.
+        let holds_writable =
+            || places.iter().any(|inner| inner.access == Access::Write && inner.path.is_within(&place.path));
+        let guard =
+            spelling::path(cx, &place.path, Syntax::Rule).zip(spelling::path(cx, &place.path, Syntax::WriteList));
+        match (place.access, guard) {
+            (Access::Write, Some((_, folder))) if is_folder => drop(permissions.additional_directories.insert(folder)),
+            (Access::Write, _) if place.kind == Some(Kind::File) => {
+                cx.narrower(
+                    GapKind::WriteInDeny,
+                    &place.cause.origin,
+                    "the file tools can be let into folders only, so Bash alone can write this file",
+                );
+            }
+            (Access::Read, Some((rule, folder))) if is_folder && !unread.is_empty() && !holds_writable() => {
+                permissions.deny.insert(format!("Edit({rule})"));
+                settings.sandbox.filesystem.deny_write.insert(folder.clone());
+                permissions.additional_directories.insert(folder);
+            }
+            _ => {}
+        }
+    }
+    let lost = LOST_WITH_THEM
+        .map(AbsPath::new)
+        .into_iter()
+        .filter(|path| !unread.is_empty() && cx.access(path) != Access::Hidden);
+    let lost = lost.filter(|path| {
+        cx.machine.kind(path) == Some(Kind::Folder) && !(cx.site.is_shared && cx.site.workspace.is_within(path))
+    });
+    settings.sandbox.filesystem.allow_read.extend(lost.map(|path| path.to_string()));
+}

@@ -1,0 +1,84 @@
+//! Codex's configuration, as far as fencec writes it. Codex ignores a misspelt key in silence.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct Config {
+    pub default_permissions: &'static str,
+    pub approval_policy: Option<&'static str>,
+    pub web_search: Option<&'static str>,
+    pub features: Option<Features>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub permissions: BTreeMap<&'static str, Permissions>,
+    pub shell_environment_policy: Option<Environment>,
+}
+
+#[derive(Serialize)]
+pub struct Requirements {
+    pub default_permissions: &'static str,
+    pub allowed_approval_policies: Option<[&'static str; 1]>,
+    pub allowed_web_search_modes: Option<[&'static str; 1]>,
+    pub allowed_permission_profiles: BTreeMap<&'static str, bool>,
+    pub experimental_network: ManagedNetwork,
+    pub permissions: BTreeMap<&'static str, Permissions>,
+}
+
+#[derive(Serialize)]
+pub struct Features {
+    pub network_proxy: bool,
+}
+
+#[derive(Serialize)]
+pub struct Permissions {
+    pub filesystem: Filesystem,
+    pub network: Network,
+}
+
+#[derive(Default, Serialize)]
+pub struct Filesystem {
+    pub glob_scan_max_depth: Option<u32>,
+    #[serde(flatten)]
+    pub entries: BTreeMap<String, Entry>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Entry {
+    One(&'static str),
+    /// By path relative to the key, which is then plain text and no glob.
+    Inside(BTreeMap<String, &'static str>),
+}
+
+pub type Domains = BTreeMap<String, &'static str>;
+
+#[derive(Serialize)]
+pub struct Network {
+    pub enabled: bool,
+    pub domains: Domains,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unix_sockets: BTreeMap<String, &'static str>,
+    pub dangerously_allow_all_unix_sockets: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub struct ManagedNetwork {
+    pub enabled: bool,
+    pub managed_allowed_domains_only: bool,
+    pub domains: Domains,
+}
+
+#[derive(Serialize)]
+pub struct Environment {
+    pub inherit: &'static str,
+    pub ignore_default_excludes: bool,
+    pub filters: BTreeMap<String, &'static str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub set: BTreeMap<String, String>,
+}
+
+pub fn print(file: &impl Serialize) -> String {
+    // Only a key that is no string can fail, and these types have none.
+    toml::to_string(file).unwrap_or_default()
+}

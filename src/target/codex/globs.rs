@@ -1,0 +1,179 @@
+//! Wildcards. Codex expands them before each command, for denies only, and only to regular files.
+
+use super::files::Entries;
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Pattern, Segment, Token};
+use crate::policy::{GapKind, Os, Rule};
+use crate::target::complement::{Names, Rest, complement};
+use crate::target::gaps::Lowering;
+use crate::target::{Access, Scope};
+
+/// With many more matches, no command starts.
+const MOST_MATCHES: usize = 500;
+
+const NAMED: &str = "Codex cannot take this wildcard, so it covers what existed when the profile was emitted";
+
+/// A base, and the rest in Codex's syntax.
+pub type Spelt = (AbsPath, String);
+
+/// The denies that go to Codex as globs.
+pub struct Globs<'a>(Vec<Native<'a>>);
+
+struct Native<'a> {
+    rule: &'a Rule<Glob>,
+    spelt: Vec<Spelt>,
+    /// The glob hides the rule's exceptions too.
+    is_blunt: bool,
+}
+
+impl<'a> Globs<'a> {
+    pub fn new(cx: &mut Lowering<'a>) -> Self {
+        let reads = &cx.bound.reads;
+        for rule in
+            cx.write_denies().filter(|rule| !rule.pattern.is_plain() && cx.lies_in_writable(rule)).collect::<Vec<_>>()
+        {
+            name_matches(cx, rule);
+        }
+        for rule in reads.list().iter().filter(|rule| {
+            rule.allows() && !rule.pattern.is_plain()
+                || rule.pattern.is_plain() && !rule.except.iter().all(Glob::is_plain)
+        }) {
+            cx.at_launch(GapKind::Glob, &rule.origin, NAMED);
+        }
+        let mut native = Vec::new();
+        for rule in cx.read_denies().filter(|rule| !rule.pattern.is_plain()) {
+            let (glob, base) = (&rule.pattern, rule.pattern.base());
+            let is_too_many = cx.bound.matches.iter().filter(|path| glob.matches(path)).count() > MOST_MATCHES;
+            if base.is_root() || is_too_many || cx.bound.unsearched.iter().any(|folder| folder.is_within(base)) {
+                name_matches(cx, rule);
+                continue;
+            }
+            // Folders are named one by one, so only an opening that may be a matched file is in the way.
+            let is_in_the_way = |opening: &&Glob| {
+                let depth = |glob: &Glob| glob.base().names().count() + glob.tail().len();
+                glob.has_any_depth()
+                    || (depth(opening) <= depth(glob)
+                        && !(opening.is_plain()
+                            && depth(opening) == depth(glob)
+                            && cx.machine.kind(opening.base()) == Some(Kind::Folder)))
+            };
+            let openings: Vec<&Glob> = rule
+                .except
+                .iter()
+                .chain(reads.rivals(rule).map(|allow| &allow.pattern))
+                .filter(is_in_the_way)
+                .collect();
+            let whole = vec![(base.clone(), spell(glob.tail()))];
+            let (spelt, is_blunt) = match complement(glob, &openings) {
+                _ if openings.is_empty() => (whole, false),
+                Some(parts) => (parts.iter().map(spell_names).collect(), false),
+                None => {
+                    let narrower = "Codex cannot make these exceptions to a wildcard, so the files that it matches are hidden there too";
+                    if cx.widens(
+                        GapKind::GlobExcept,
+                        &[&rule.origin],
+                        narrower,
+                        "only the matches that existed when the profile was emitted are hidden",
+                    ) {
+                        continue;
+                    }
+                    (whole, true)
+                }
+            };
+            native.push(Native { rule, spelt, is_blunt });
+        }
+        Self(native)
+    }
+
+    /// Whether a glob hides the file at `path`, which must then have no entry of its own.
+    pub fn hides(&self, cx: &Lowering, path: &AbsPath) -> bool {
+        cx.machine.kind(path) == Some(Kind::File) && self.0.iter().any(|native| native.hides(cx, path))
+    }
+
+    /// The globs to emit. One that matches inside a denied folder makes every command fail, so its
+    /// matches go to `enter` instead.
+    pub fn keep(
+        self,
+        cx: &mut Lowering<'a>,
+        entries: &mut Entries<'a>,
+        enter: impl Fn(&mut Lowering<'a>, &mut Entries<'a>, AbsPath),
+    ) -> Vec<Spelt> {
+        let mut kept = Vec::new();
+        for native in self.0 {
+            let (rule, base) = (native.rule, native.rule.pattern.base());
+            let is_denied = |path: &AbsPath| matches!(entries.around(path), Some((_, Access::Hidden)));
+            let files: Vec<&AbsPath> = cx
+                .bound
+                .matches
+                .iter()
+                .filter(|path| rule.pattern.matches(path) && cx.machine.kind(path) == Some(Kind::File))
+                .collect();
+            if is_denied(&base.join("any")) || files.iter().any(|path| is_denied(path)) {
+                name_matches(cx, rule);
+                files.into_iter().for_each(|path| enter(cx, entries, path.clone()));
+                continue;
+            }
+            let mut spelt = native.spelt;
+            if cx.options.scope == Scope::Managed && cx.site.os == Os::Linux {
+                // No folder can be named in advance, but the files inside any can be matched.
+                spelt.extend(spelt.clone().into_iter().map(|(base, rest)| (base, rest + "/**")));
+                cx.at_launch(GapKind::Glob, &rule.origin, "Codex hides the files that match or lie in a matching folder when each command starts; their names show");
+            } else {
+                cx.at_launch(GapKind::Glob, &rule.origin, "Codex hides the files that match when each command starts, and the folders and links that matched when the profile was emitted");
+            }
+            kept.extend(spelt);
+        }
+        kept
+    }
+}
+
+impl Native<'_> {
+    fn hides(&self, cx: &Lowering, file: &AbsPath) -> bool {
+        let glob = &self.rule.pattern;
+        let counts_bytes = !file.as_str().is_ascii()
+            && glob.tail().iter().filter_map(Segment::wildcard).any(|name| name.tokens().contains(&Token::One));
+        glob.starts_at(file)
+            && (self.is_blunt || (self.rule.matches(file) && cx.access(file) == Access::Hidden))
+            && !counts_bytes
+    }
+}
+
+/// Reports that a deny holds only through the places of its present matches.
+fn name_matches(cx: &mut Lowering, rule: &Rule<Glob>) {
+    match cx.options.scope {
+        Scope::Managed => cx.wider(
+            GapKind::Glob,
+            &rule.origin,
+            "Codex cannot take this wildcard, and a managed file cannot name its matches",
+        ),
+        _ => cx.at_launch(GapKind::Glob, &rule.origin, NAMED),
+    }
+}
+
+pub fn escape(text: &str) -> String {
+    text.chars().map(escape_char).collect()
+}
+
+fn escape_char(c: char) -> String {
+    if "[]*?{}\\".contains(c) { format!("[{c}]") } else { c.into() }
+}
+
+fn spell(tail: &[Segment]) -> String {
+    let step = |segment: &Segment| segment.wildcard().map_or("**".to_owned(), |name| name.spell("*", "?", escape_char));
+    tail.iter().map(step).collect::<Vec<_>>().join("/")
+}
+
+fn spell_names(names: &Names) -> Spelt {
+    let (mut start, folder) = (escape(&names.start), spell(names.folder.tail()));
+    match &names.rest {
+        // Without a wildcard it would be a plain path, and get a placeholder.
+        Rest::Nothing if folder.is_empty() && !start.ends_with(']') => {
+            start = start.pop().map(|last| format!("{start}[{last}]")).unwrap_or_default()
+        }
+        Rest::Nothing => {}
+        Rest::Any => start += "*",
+        Rest::NoneOf(taken) if taken.is_empty() => start += "?*",
+        Rest::NoneOf(taken) => start += &format!("[!{}]*", taken.iter().collect::<String>()),
+    }
+    (names.folder.base().clone(), if folder.is_empty() { start } else { format!("{folder}/{start}") })
+}

@@ -1,0 +1,109 @@
+//! Spells entries as the keys of `[permissions.NAME.filesystem]`.
+
+use std::collections::BTreeMap;
+
+use super::config::{Entry, Filesystem};
+use super::globs::{Spelt, escape};
+use crate::machine::{Kind, Site};
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{GapKind, Rule};
+use crate::target::Access;
+use crate::target::gaps::Lowering;
+
+/// Read-only directly under every writable entry, unless they are called writable too.
+pub const SELF_PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
+
+const WORKSPACE: &str = ":workspace_roots";
+
+/// Deeper than any path can be. Left unset, Codex warns about each `**`.
+const SCAN_DEPTH: u32 = 2048;
+
+/// By key, then by path relative to it.
+pub struct Keys {
+    tables: BTreeMap<String, BTreeMap<String, &'static str>>,
+    has_any_depth: bool,
+}
+
+fn is_glob(text: &str) -> bool {
+    text.contains(['[', ']', '*', '?'])
+}
+
+impl Keys {
+    pub fn new(is_minimal: bool) -> Self {
+        let mut keys = Self { tables: BTreeMap::new(), has_any_depth: false };
+        if is_minimal {
+            keys.insert(":minimal".to_owned(), ".", "read");
+        }
+        keys
+    }
+
+    fn insert(&mut self, key: String, relative: &str, word: &'static str) {
+        self.tables.entry(key).or_default().insert(relative.to_owned(), word);
+    }
+
+    /// A key and a path relative to it. A shared file names nobody's home or workspace.
+    fn locate(site: &Site, path: &AbsPath) -> (String, String) {
+        match (path.relative_to(&site.workspace), path.relative_to(&site.home)) {
+            (Some(rest), _) if site.is_shared => (WORKSPACE.to_owned(), rest.to_owned()),
+            (_, Some(rest)) if site.is_shared => (format!("~/{rest}").trim_end_matches('/').to_owned(), String::new()),
+            _ => (path.to_string(), String::new()),
+        }
+    }
+
+    pub fn path(&mut self, cx: &mut Lowering, path: &AbsPath, access: Access, cause: &Rule<Glob>) {
+        let (key, relative) = Self::locate(cx.site, path);
+        if is_glob(&relative) {
+            const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, `*` or `?`";
+            return if cause.allows() {
+                cx.narrower(GapKind::PathText, &cause.origin, DETAIL)
+            } else {
+                cx.unspellable(&cause.origin, DETAIL)
+            };
+        }
+        let inside = |name: &str| if relative.is_empty() { name.to_owned() } else { format!("{relative}/{name}") };
+        let (key, word) = match access {
+            Access::Hidden => (key, "deny"),
+            Access::Read if path.is_root() => (":root".to_owned(), "read"),
+            Access::Read => (key, "read"),
+            Access::Write => (key, "write"),
+        };
+        self.insert(key.clone(), if relative.is_empty() { "." } else { &relative }, word);
+        for name in SELF_PROTECTED.into_iter().filter(|_| access == Access::Write) {
+            let is_lifted = match cx.machine.kind(&path.join(name)) {
+                Some(Kind::Link(_)) => true,
+                Some(Kind::File) => false,
+                Some(Kind::Folder) | None => {
+                    cx.access(&path.join(name)) == Access::Write || cx.machine.kind(path) == Some(Kind::File)
+                }
+            };
+            if is_lifted {
+                self.insert(key.clone(), &inside(name), "write");
+            }
+        }
+    }
+
+    pub fn glob(&mut self, cx: &Lowering, (base, rest): &Spelt) {
+        self.has_any_depth |= rest.contains("**");
+        match Self::locate(cx.site, base) {
+            _ if base.is_within(&Site::unnameable()) => {}
+            (key, relative) if key == WORKSPACE => {
+                self.insert(key, format!("{}/{rest}", escape(&relative)).trim_start_matches('/'), "deny")
+            }
+            (key, _) => self.insert(format!("{}/{rest}", escape(&key)), "", "deny"),
+        }
+    }
+
+    pub fn finish(self) -> Filesystem {
+        let entry = |(key, table): (String, BTreeMap<String, &'static str>)| {
+            let alone = table
+                .get("")
+                .or(table.get(".").filter(|_| table.len() == 1 && !is_glob(&key) && key != WORKSPACE))
+                .copied();
+            (key, alone.map_or(Entry::Inside(table), Entry::One))
+        };
+        Filesystem {
+            glob_scan_max_depth: self.has_any_depth.then_some(SCAN_DEPTH),
+            entries: self.tables.into_iter().map(entry).collect(),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The ordered lists, evaluated into a tree of places, for the targets that work by mounting.
+
+use std::collections::BTreeSet;
+
+use super::gaps::Lowering;
+use crate::machine::{Kind, Site};
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Bound, GapKind, Role, Rule};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Hidden,
+    Read,
+    Write,
+}
+
+impl Access {
+    pub fn of(bound: &Bound, path: &AbsPath) -> Self {
+        match (bound.reads.decide(path).allows(), bound.writes.decide(path).allows()) {
+            (false, _) => Self::Hidden,
+            (true, false) => Self::Read,
+            (true, true) => Self::Write,
+        }
+    }
+}
+
+/// A path at which the access may change. It holds for all beneath, down to the next place.
+#[derive(Clone, Debug)]
+pub struct Place<'a> {
+    pub path: AbsPath,
+    pub access: Access,
+    /// The access of the folder above.
+    pub outer: Access,
+    /// The rule that gives the place its access.
+    pub cause: &'a Rule<Glob>,
+    /// None if nothing is there.
+    pub kind: Option<Kind>,
+}
+
+impl Place<'_> {
+    /// A built-in protection of a missing path, where a placeholder would be in git's way.
+    pub fn is_gits_business(&self, cx: &Lowering) -> bool {
+        let origin = &self.cause.origin;
+        let in_repository =
+            self.path.is_within(&cx.site.workspace) && cx.machine.kind(&cx.site.workspace.join(".git")).is_some();
+        !origin.is_written
+            && origin.role == Role::Member
+            && (in_repository || origin.field.starts_with("classes.project-hooks"))
+    }
+
+    pub fn is_default_temp(&self, site: &Site) -> bool {
+        self.access == Access::Write
+            && self.cause.origin.role == Role::Default
+            && !self.path.is_within(&site.workspace)
+            && self.path == site.temp()
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub fn access(&self, path: &AbsPath) -> Access {
+        Access::of(self.bound, path)
+    }
+
+    pub fn place(&self, path: AbsPath) -> Place<'a> {
+        let access = self.access(&path);
+        let outer = path.parent().map_or(Access::Hidden, |parent| self.access(&parent));
+        let is_about_writing =
+            access == Access::Write || (access == Access::Read && outer != Access::Hidden && !path.is_root());
+        let cause = if is_about_writing { &self.bound.writes } else { &self.bound.reads }.decide(&path);
+        Place { kind: self.machine.kind(&path), path, access, outer, cause }
+    }
+
+    /// Every place that a rule names, and `more`, each folder directly before what it holds. A path
+    /// through a link is left out: the rule's twin under the real name stands for it.
+    pub fn places(&self, more: impl IntoIterator<Item = AbsPath>) -> Vec<Place<'a>> {
+        let globs = self.path_rules().flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
+        let named = globs.filter_map(Glob::as_plain).cloned().chain([AbsPath::root(), self.site.home.clone()]);
+        let paths: BTreeSet<AbsPath> = named.chain(more).collect();
+        let is_real = |path: &AbsPath| self.machine.resolve(path).0 == *path && !path.is_within(&Site::unnameable());
+        paths.into_iter().filter(is_real).map(|path| self.place(path)).collect()
+    }
+
+    pub fn path_rules(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
+        self.bound.reads.list().iter().chain(self.bound.writes.list())
+    }
+
+    /// The denies that only take away writing, leaving out those that lose everywhere.
+    pub fn write_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
+        let Bound { reads, writes, .. } = self.bound;
+        let also_hides = |rule: &Rule<Glob>| {
+            reads
+                .touching(&rule.pattern)
+                .any(|other| other.denies() && std::rc::Rc::ptr_eq(&other.origin, &rule.origin))
+        };
+        writes.list().iter().filter(move |rule| rule.denies() && !writes.is_beaten(rule) && !also_hides(rule))
+    }
+
+    pub fn read_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
+        let reads = &self.bound.reads;
+        reads.list().iter().filter(|rule| rule.denies() && !reads.is_beaten(rule))
+    }
+
+    /// Whether anything that `rule` covers might be written but for it.
+    pub fn lies_in_writable(&self, rule: &Rule<Glob>) -> bool {
+        self.bound.writes.touching(&rule.pattern).any(Rule::allows)
+    }
+
+    /// The file that stands where a missing path needs a folder.
+    pub fn blocking_file(&self, path: &AbsPath) -> Option<AbsPath> {
+        path.ancestors()
+            .find(|above| self.machine.kind(above).is_some())
+            .filter(|above| self.machine.kind(above) == Some(Kind::File))
+    }
+
+    /// The gaps that come with mounting, whichever tool does it.
+    pub fn report_mount_gaps(&mut self) {
+        let is_fresh = |path: &AbsPath| ["/dev", "/proc"].iter().any(|folder| path.is_within(&AbsPath::new(folder)));
+        for (rule, hides) in
+            self.read_denies().map(|rule| (rule, true)).chain(self.write_denies().map(|rule| (rule, false)))
+        {
+            let base = rule.pattern.base();
+            if is_fresh(base) {
+                self.wider(
+                    GapKind::Devices,
+                    &rule.origin,
+                    "/dev and /proc are made afresh, so a deny inside them has no effect",
+                );
+            }
+            let named =
+                self.bound.crossed.iter().filter(|link| !rule.pattern.is_plain() && rule.matches(link)).cloned();
+            let links = self.machine.resolve(base).1.into_iter().map(|link| link.path).chain(named);
+            if links.filter_map(|link| link.parent()).any(|folder| self.access(&folder) == Access::Write) {
+                match hides {
+                    true => self.at_launch(
+                        GapKind::Link,
+                        &rule.origin,
+                        "what a link leads to stays hidden, but the link itself can be replaced",
+                    ),
+                    false => self.wider(
+                        GapKind::Link,
+                        &rule.origin,
+                        "a link in a writable folder can be replaced, though what it leads to is read-only",
+                    ),
+                }
+            }
+        }
+    }
+
+    /// The gaps of an artifact that must fit everyone's machine.
+    pub fn report_shared_gaps(&mut self) {
+        const DETAIL: &str =
+            "a shared artifact cannot name `@cache` or a folder above the workspace, so the rule is left out";
+        for rule in self.path_rules().filter(|rule| rule.pattern.base().is_within(&Site::unnameable())) {
+            match rule.allows() {
+                true => self.narrower(GapKind::SharedPath, &rule.origin, DETAIL),
+                false => self.wider(GapKind::SharedPath, &rule.origin, DETAIL),
+            }
+        }
+    }
+
+    /// The links to show inside hidden folders, for tools that can only mount a link's target in its
+    /// stead. Nothing mounted over the target shows there, so it must hold nothing hidden.
+    pub fn mountable_links(&mut self) -> Vec<(AbsPath, &'a Rule<Glob>)> {
+        let mut shown = Vec::new();
+        for link in self
+            .bound
+            .links
+            .iter()
+            .filter(|link| self.place(link.path.clone()).outer == Access::Hidden)
+            .collect::<Vec<_>>()
+        {
+            let (target, cause) = (self.site.plain(link.target.clone()), self.bound.reads.decide(&link.target));
+            let mut stronger = self.bound.reads.touching(&target).take_while(|rule| !std::ptr::eq(*rule, cause));
+            let is_file = self.machine.kind(&link.target) == Some(Kind::File);
+            if cause.allows() && (is_file || !stronger.any(Rule::denies)) {
+                shown.push((link.path.clone(), cause));
+            } else if cause.allows() {
+                self.narrower(
+                    GapKind::Link,
+                    &cause.origin,
+                    "a link in a hidden folder cannot be shown; its target is reachable by its real name",
+                );
+            }
+        }
+        shown
+    }
+}
+
+/// The places beneath the one at `index`.
+pub fn beneath<'p, 'a>(places: &'p [Place<'a>], index: usize) -> impl Iterator<Item = &'p Place<'a>> {
+    let top = places.get(index);
+    places.iter().skip(index + 1).take_while(move |place| top.is_some_and(|top| place.path.is_within(&top.path)))
+}
