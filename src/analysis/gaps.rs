@@ -32,7 +32,7 @@ fn group(target: Target, outcomes: &[Outcome]) -> Groups<'_> {
     }
     for gaps in groups.values_mut() {
         gaps.sort_by_key(|(gap, _)| (gap.origin.span.is_none(), gap.origin.span, gap.detail));
-        gaps.dedup_by_key(|(gap, _)| (gap.origin.span, gap.detail));
+        gaps.dedup_by_key(|(gap, _)| gap.origin.span);
     }
     groups
 }
@@ -55,10 +55,7 @@ fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report>
         (_, Some(covered), _) => {
             (Severity::Note, format!("tolerated because \"{}\"", covered.origin.because.as_deref().unwrap_or("")))
         }
-        (Direction::AtLaunch, ..) => (
-            Severity::Note,
-            "what appears later is not covered; a rule on a folder that exists has no such limit".to_owned(),
-        ),
+        (Direction::AtLaunch, ..) => (Severity::Note, at_launch_help(kind).to_owned()),
         (Direction::Wider, ..) => (Severity::Error, format!("to accept this, write {}{owners}", line(word))),
         (Direction::Narrower, _, None) => (Severity::Warning, format!("to accept this, write {}", line(word))),
         (Direction::Narrower, _, Some(wider)) => (
@@ -69,7 +66,7 @@ fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report>
     let direction = match first.direction {
         Direction::Wider => "would allow more than the policy",
         Direction::Narrower => "denies more than the policy",
-        Direction::AtLaunch => "holds this rule at launch",
+        Direction::AtLaunch => "holds this only for what exists at launch",
     };
     let unnamed = others.len().saturating_sub(MOST_PLACES);
     let detail = first.detail.to_owned()
@@ -85,6 +82,15 @@ fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report>
         gap: Some(GapTag { target: target.word(), kind: kind.word(), direction: word }),
         ..report
     })
+}
+
+fn at_launch_help(kind: GapKind) -> &'static str {
+    match kind {
+        GapKind::Placeholder => "once the path exists, nothing has to stand in for it",
+        GapKind::EnvCase | GapKind::EnvGlob => "emit in the environment in which the tool will run",
+        GapKind::Link => "a deny of the folder that holds the link has no such limit",
+        _ => "a rule that names a folder without wildcards has no such limit",
+    }
 }
 
 /// Such as `narrower: host-port; at-launch: glob`.

@@ -112,7 +112,11 @@ impl<'a> Lowering<'a> {
 
     /// Limits that no rule causes.
     pub fn limits(&mut self, texts: &[&str]) {
-        self.limits.extend(texts.iter().map(|text| (*text).to_owned()));
+        for text in texts {
+            if !self.limits.iter().any(|known| known == text) {
+                self.limits.push((*text).to_owned());
+            }
+        }
     }
 
     /// The comment that opens an artifact, each line after `mark`.

@@ -64,10 +64,19 @@ impl<'a> Lowering<'a> {
     pub fn place(&self, path: AbsPath) -> Place<'a> {
         let access = self.access(&path);
         let outer = path.parent().map_or(Access::Hidden, |parent| self.access(&parent));
+        let kind = self.machine.kind(&path);
+        let Bound { reads, writes, .. } = self.bound;
         let is_about_writing =
             access == Access::Write || (access == Access::Read && outer != Access::Hidden && !path.is_root());
-        let cause = if is_about_writing { &self.bound.writes } else { &self.bound.reads }.decide(&path);
-        Place { kind: self.machine.kind(&path), path, access, outer, cause }
+        let mut cause = if is_about_writing { writes } else { reads }.decide(&path);
+        if kind.is_none() && access != Access::Write && outer == Access::Write {
+            // Whether a missing path is held turns on who named it, and the user's word comes first.
+            let named = writes
+                .candidates(&path)
+                .filter(|rule| rule.denies() && rule.pattern.is_plain() && rule.pattern.starts_at(&path));
+            cause = named.min_by_key(|rule| !rule.origin.is_written).unwrap_or(cause);
+        }
+        Place { path, access, outer, cause, kind }
     }
 
     /// Every place that a rule names, and `more`, each folder directly before what it holds. A path

@@ -95,7 +95,7 @@ hold() {
     [ -d "$1" ] || return 0
     _markers=
     for _entry in "$1"/.fencec-*-*; do
-      [ -d "$_entry" ] && [ ! -L "$_entry" ] || continue
+      if [ ! -d "$_entry" ] || [ -L "$_entry" ]; then continue; fi
       _markers=yes _made=${_entry##*-} _owner=${_entry%-*}
       [ -d "/proc/${_owner##*-}" ] || unmark "$_entry"
     done
@@ -276,7 +276,7 @@ END
 
 # A folder's descriptor would lead round every mount, and the shell can close only the first ten.
 exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
-for _entry in /proc/$$/fd/*; do
+for _entry in "/proc/$$/fd"/*; do
   [ ! -d "$_entry" ] || fail "descriptor ${_entry##*/} is an open folder; close it first"
 done
 

@@ -199,7 +199,8 @@ fn wildcards(cx: &mut Lowering, lists: &mut Filesystem) {
     let opens_by_wildcard = |rule: &&crate::policy::Rule<Glob>| {
         if rule.allows() { !rule.pattern.is_plain() } else { !rule.except.iter().all(Glob::is_plain) }
     };
-    for rule in cx.path_rules().filter(opens_by_wildcard) {
+    let is_globbed = |rule: &&crate::policy::Rule<Glob>| rule.denies() && !rule.pattern.is_plain();
+    for rule in cx.path_rules().filter(opens_by_wildcard).filter(|rule| !is_globbed(rule)) {
         cx.at_launch(GapKind::Glob, &rule.origin, NAMED);
     }
 }

@@ -100,12 +100,14 @@ pub fn for_tools_alone(rule: &str) -> String {
 pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
     let folder = glob(cx, &names.folder, Syntax::Rule)?;
     let folder = if names.folder.is_plain() { folder.trim_end_matches("/**") } else { &folder };
-    let start: String = names.start.chars().map(|c| Syntax::Rule.character(c, cx.site.os)).collect();
+    let [start, end] = [&names.start, &names.end].map(|text| text.chars().map(|c| Syntax::Rule.character(c, cx.site.os)).collect::<String>());
     let rest = match &names.rest {
         Rest::Nothing => String::new(),
         Rest::Any => "*".to_owned(),
         Rest::NoneOf(taken) if taken.is_empty() => "?*".to_owned(),
-        Rest::NoneOf(taken) => {
+        // A range below has to start at `Z`.
+Rest::NoneOf(taken) if taken.contains(&'z') || taken.contains(&'Z') => return None,
+Rest::NoneOf(taken) => {
             // No range may end in a character that means something inside a class, or span the slash.
             let is_free =
                 |c: &char| !taken.iter().any(|own| own.eq_ignore_ascii_case(c)) && *c != '/' && !c.is_ascii_uppercase();
@@ -113,7 +115,7 @@ pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
             let runs =
                 free.chunk_by(|a, b| *a as u32 + 1 == *b as u32).filter_map(|run| Some((*run.first()?, *run.last()?)));
             let range = |(first, last)| match (first, last) {
-                ('[', '^') => "Z-^".to_owned(),
+                
                 ('[', _) => format!("Z-{last}"),
                 (_, '\u{7f}') => format!("{first}-\u{ffff}"),
                 _ => format!("{first}-{last}"),
@@ -121,5 +123,5 @@ pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
             format!("[{}]*", runs.map(range).collect::<String>())
         }
     };
-    Some(format!("{folder}/{start}{rest}"))
+    Some(format!("{folder}/{start}{rest}{end}"))
 }

@@ -12,12 +12,10 @@ use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
 use crate::target::Access;
-use crate::target::complement::complement;
+use crate::target::complement::{complement, that_matter};
 use crate::target::gaps::Lowering;
 use crate::target::places::{Place, beneath};
 
-/// What the tools keep of the system when they are held to named folders.
-const SYSTEM: [&str; 3] = ["/usr", "/etc", "/opt"];
 /// What Bash loses when the tools are so held.
 const LOST_WITH_THEM: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
 
@@ -68,6 +66,11 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
     }
 }
 
+/// What the tools keep of the system when they are held to named folders. Someone's home may be in /opt.
+fn system_folders(cx: &Lowering) -> Vec<AbsPath> {
+    ["/usr", "/etc"].into_iter().chain((!cx.site.is_shared).then_some("/opt")).map(AbsPath::new).collect()
+}
+
 fn openings<'r>(rules: &'r Rules<Glob>, deny: &'r Rule<Glob>) -> Vec<&'r Glob> {
     deny.except.iter().chain(rules.rivals(deny).map(|allow| &allow.pattern)).collect()
 }
@@ -95,10 +98,10 @@ fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind)
             "a permission rule cannot spell `?` or `\\`, so it matches any character there",
         );
     }
+    let openings = that_matter(cx, &rule.pattern, openings.to_vec());
     if !openings.is_empty() {
-        if let Some(parts) = complement(&rule.pattern, openings) {
-            return parts.iter().filter_map(|names| spelling::names(cx, names)).collect();
-        }
+        let parts = complement(&rule.pattern, &openings);
+if let Some(spelt) = parts.and_then(|parts| parts.iter().map(|names| spelling::names(cx, names)).collect()) { return spelt; }
         cx.narrower(
             kind,
             &rule.origin,
@@ -143,7 +146,7 @@ fn allow_all<'a>(
     });
     let mut beside: Vec<AbsPath> =
         above.flat_map(|folder| cx.machine.children(&folder)).filter(|_| !cx.site.is_shared).collect();
-    beside.extend(SYSTEM.map(AbsPath::new).into_iter().filter(|_| !unread.is_empty()));
+    beside.extend(system_folders(cx).into_iter().filter(|_| !unread.is_empty()));
     let beside = beside
         .into_iter()
         .filter(|path| !matches!(path.names().next(), Some("dev" | "proc")) && cx.machine.resolve(path).0 == *path);
@@ -197,10 +200,10 @@ fn hold_to_folders<'a>(
     permissions.block_writes_outside_working_directories = Some(true);
     permissions.block_reads_outside_working_directories = (!unread.is_empty()).then_some(true);
     for rule in unread {
-        cx.narrower(GapKind::ToolReads, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders, /usr, /etc and /opt");
+        cx.narrower(GapKind::ToolReads, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders and the system's");
     }
     let system: Vec<Place> =
-        SYSTEM.iter().map(|path| cx.place(AbsPath::new(path))).filter(|place| place.access == Access::Read).collect();
+        system_folders(cx).into_iter().map(|path| cx.place(path)).filter(|place| place.access == Access::Read).collect();
     let opened = places.iter().filter(|place| {
         place.access > place.outer && !place.path.is_root() && !place.path.is_within(&cx.site.workspace)
     });
@@ -234,8 +237,7 @@ fn hold_to_folders<'a>(
         .map(AbsPath::new)
         .into_iter()
         .filter(|path| !unread.is_empty() && cx.access(path) != Access::Hidden);
-    let lost = lost.filter(|path| {
-        cx.machine.kind(path) == Some(Kind::Folder) && !(cx.site.is_shared && cx.site.workspace.is_within(path))
-    });
+    // In a shared file, one of them may be someone's home.
+let lost = lost.filter(|path| !cx.site.is_shared && cx.machine.kind(path) == Some(Kind::Folder));
     settings.sandbox.filesystem.allow_read.extend(lost.map(|path| path.to_string()));
 }

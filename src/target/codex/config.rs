@@ -38,7 +38,7 @@ pub struct Permissions {
 
 #[derive(Default, Serialize)]
 pub struct Filesystem {
-    pub glob_scan_max_depth: Option<u32>,
+    pub glob_scan_max_depth: Option<usize>,
     #[serde(flatten)]
     pub entries: BTreeMap<String, Entry>,
 }

@@ -16,12 +16,17 @@ use crate::target::places::{Place, beneath};
 /// What `:minimal` shows on Linux.
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
 
-/// What to show of a root whose real listing is not known.
-const USUAL: [&str; 8] = ["/opt", "/var", "/run", "/srv", "/sys", "/nix", "/Applications", "/Library"];
+/// What to show of a root whose real listing is not known. Nobody's home is in these.
+const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
 
 pub struct Entries<'a>(BTreeMap<AbsPath, (Access, &'a Rule<Glob>)>);
 
 impl Entries<'_> {
+    /// Whether any entry above `path` is writable, even with a read-only one between.
+    fn is_in_writable(&self, path: &AbsPath) -> bool {
+        path.ancestors().any(|above| matches!(self.0.get(&above), Some((Access::Write, _))))
+    }
+
     /// The entry that holds `path`. Where there is none, nothing shows.
     pub fn around(&self, path: &AbsPath) -> Option<(AbsPath, Access)> {
         path.ancestors().find_map(|above| self.0.get(&above).map(|(access, _)| (above, *access)))
@@ -56,7 +61,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     pin(cx, &mut entries);
     for (link, cause) in cx.mountable_links() {
         match entries.around(&link) {
-            None => drop(entries.0.insert(link, (Access::Read, cause))),
+            None => entries.0.extend([(link, (Access::Read, cause))]),
             Some(_) => cx.narrower(
                 GapKind::Link,
                 &cause.origin,
@@ -71,8 +76,17 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     }
     entries.0.retain(|path, (access, _)| !(implied.contains(path) && *access == Access::Read));
     let mut keys = Keys::new(!left_out.is_empty());
-    for (path, (access, cause)) in lift_own_protection(cx, entries).0 {
-        keys.path(cx, &path, access, cause);
+    let entries = lift_own_protection(cx, entries);
+    for (path, (access, cause)) in &entries.0 {
+        // Codex's own placeholder for these names is a folder, on which its mask for a missing path fails.
+        let is_codexs = SELF_PROTECTED.contains(&path.name())
+            && entries.around(path) == path.parent().map(|folder| (folder, Access::Write));
+        match access {
+            Access::Hidden if is_codexs && cx.machine.kind(path).is_none() => {
+                keys.glob(cx, &(path.clone(), "**".to_owned()))
+            }
+            _ => keys.path(cx, path, *access, cause),
+        }
     }
     patterns.iter().for_each(|pattern| keys.glob(cx, pattern));
     keys.finish()
@@ -135,7 +149,11 @@ fn enter<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>
             &cause.origin,
             "Codex ignores a writable path that is missing; make it first",
         ),
-        (Some(Access::Write), _) if kind.is_none() && cx.site.os == Os::Linux => return hold(cx, place, entries),
+        (Some(_), Access::Hidden | Access::Read)
+            if kind.is_none() && cx.site.os == Os::Linux && entries.is_in_writable(path) =>
+        {
+            return hold(cx, place, entries);
+        }
         _ if cx.blocking_file(path).is_some() => return,
         _ => {}
     }
@@ -147,11 +165,17 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
     let Place { path, cause, .. } = place;
     if let Some(file) = cx.blocking_file(path) {
         // As a mount of its own, the file cannot give way to a folder.
-        entries.0.entry(file).or_insert((Access::Write, cause));
+        let given = entries.around(&file).map_or(Access::Hidden, |(_, given)| given);
+        if given == Access::Write && cx.access(&file) == Access::Write {
+            entries.0.entry(file).or_insert((Access::Write, cause));
+        }
         return;
     }
-    if place.is_gits_business(cx)
-        && !(SELF_PROTECTED.contains(&path.name()) && path.parent().as_ref() == Some(&cx.site.workspace))
+    if entries.around(path).is_some_and(|(_, given)| given != Access::Write) {
+    // Codex would try to make its placeholder in the read-only folder, and fail.
+    return cx.at_launch(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
+}
+if place.is_gits_business(cx) && !(SELF_PROTECTED.contains(&path.name()) && path.parent().as_ref() == Some(&cx.site.workspace))
     {
         return cx.wider(GapKind::MissingPath, &cause.origin, "a placeholder would be committed or break git, so these are protected only if they existed when the profile was emitted");
     }
@@ -201,7 +225,7 @@ fn lift_own_protection<'a>(cx: &mut Lowering<'a>, mut entries: Entries<'a>) -> E
         let target = cx.machine.resolve(&path).0;
         match cx.machine.kind(&path) {
             Some(Kind::File) if cx.access(&path) == Access::Write => {
-                drop(entries.0.insert(path, (Access::Write, cause)))
+                entries.0.insert(path, (Access::Write, cause));
             }
             // No command starts unless the link is called writable, and that would open its target.
             Some(Kind::Link(_)) if cx.access(&target) != Access::Write => {

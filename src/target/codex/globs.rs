@@ -4,7 +4,7 @@ use super::files::Entries;
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob, Pattern, Segment, Token};
 use crate::policy::{GapKind, Os, Rule};
-use crate::target::complement::{Names, Rest, complement};
+use crate::target::complement::{Names, Rest, complement, that_matter};
 use crate::target::gaps::Lowering;
 use crate::target::{Access, Scope};
 
@@ -63,6 +63,7 @@ impl<'a> Globs<'a> {
                 .chain(reads.rivals(rule).map(|allow| &allow.pattern))
                 .filter(is_in_the_way)
                 .collect();
+            let openings = that_matter(cx, glob, openings);
             let whole = vec![(base.clone(), spell(glob.tail()))];
             let (spelt, is_blunt) = match complement(glob, &openings) {
                 _ if openings.is_empty() => (whole, false),
@@ -164,16 +165,19 @@ fn spell(tail: &[Segment]) -> String {
 }
 
 fn spell_names(names: &Names) -> Spelt {
-    let (mut start, folder) = (escape(&names.start), spell(names.folder.tail()));
-    match &names.rest {
-        // Without a wildcard it would be a plain path, and get a placeholder.
-        Rest::Nothing if folder.is_empty() && !start.ends_with(']') => {
-            start = start.pop().map(|last| format!("{start}[{last}]")).unwrap_or_default()
-        }
-        Rest::Nothing => {}
-        Rest::Any => start += "*",
-        Rest::NoneOf(taken) if taken.is_empty() => start += "?*",
-        Rest::NoneOf(taken) => start += &format!("[!{}]*", taken.iter().collect::<String>()),
+    let middle = match &names.rest {
+        Rest::Nothing => String::new(),
+        Rest::Any => "*".to_owned(),
+        Rest::NoneOf(taken) if taken.is_empty() => "?*".to_owned(),
+        // In order, so that a `-` comes first and is no range.
+        Rest::NoneOf(taken) => format!("[!{}]*", taken.iter().collect::<String>()),
+    };
+    let folder = spell(names.folder.tail());
+    let mut name = format!("{}{middle}{}", escape(&names.start), escape(&names.end));
+    // Without a wildcard it would be a plain path, and get a placeholder.
+    if folder.is_empty() && !name.contains(['*', '[']) {
+        let last = name.rfind(|c: char| c.is_ascii_alphanumeric() || c == '.').and_then(|at| Some((at, name.get(at..=at)?.to_owned())));
+        last.into_iter().for_each(|(at, c)| name.replace_range(at..=at, &format!("[{c}]")));
     }
-    (names.folder.base().clone(), if folder.is_empty() { start } else { format!("{folder}/{start}") })
+    (names.folder.base().clone(), if folder.is_empty() { name } else { format!("{folder}/{name}") })
 }

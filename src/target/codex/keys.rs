@@ -16,12 +16,13 @@ pub const SELF_PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
 const WORKSPACE: &str = ":workspace_roots";
 
 /// Deeper than any path can be. Left unset, Codex warns about each `**`.
-const SCAN_DEPTH: u32 = 2048;
+const DEEPEST: usize = 2048;
 
 /// By key, then by path relative to it.
 pub struct Keys {
     tables: BTreeMap<String, BTreeMap<String, &'static str>>,
-    has_any_depth: bool,
+    /// How far down any glob can match.
+    scan_depth: Option<usize>,
 }
 
 fn is_glob(text: &str) -> bool {
@@ -30,7 +31,7 @@ fn is_glob(text: &str) -> bool {
 
 impl Keys {
     pub fn new(is_minimal: bool) -> Self {
-        let mut keys = Self { tables: BTreeMap::new(), has_any_depth: false };
+        let mut keys = Self { tables: BTreeMap::new(), scan_depth: None };
         if is_minimal {
             keys.insert(":minimal".to_owned(), ".", "read");
         }
@@ -83,7 +84,8 @@ impl Keys {
     }
 
     pub fn glob(&mut self, cx: &Lowering, (base, rest): &Spelt) {
-        self.has_any_depth |= rest.contains("**");
+        let depth = if rest.contains("**") { DEEPEST } else { escape(base.as_str()).split_once('[').map_or(0, |(_, after)| after.split('/').count()) + rest.split('/').count() };
+self.scan_depth = self.scan_depth.max(Some(depth));
         match Self::locate(cx.site, base) {
             _ if base.is_within(&Site::unnameable()) => {}
             (key, relative) if key == WORKSPACE => {
@@ -102,7 +104,7 @@ impl Keys {
             (key, alone.map_or(Entry::Inside(table), Entry::One))
         };
         Filesystem {
-            glob_scan_max_depth: self.has_any_depth.then_some(SCAN_DEPTH),
+            glob_scan_max_depth: self.scan_depth,
             entries: self.tables.into_iter().map(entry).collect(),
         }
     }

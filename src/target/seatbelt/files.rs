@@ -16,8 +16,13 @@ pub fn policy(
     rules: &Rules<Glob>,
 ) {
     profile.heading(heading);
-    // A deny that no allow touches only repeats the default.
-    let matters = |rule: &&Rule<Glob>| !rules.is_beaten(rule) && rules.touching(&rule.pattern).any(Rule::allows);
+    // A rule that only repeats what the weaker ones say is left out.
+    let matters = |rule: &&Rule<Glob>| {
+        let mut weaker = rules.touching(&rule.pattern).skip_while(|other| !std::ptr::eq(*other, *rule)).skip(1);
+        let next =
+            weaker.find(|other| other.verdict != rule.verdict || (rule.allows() && other.contains(&rule.pattern)));
+        !rules.is_beaten(rule) && next.unwrap_or(rules.fallback()).verdict != rule.verdict
+    };
     for rule in rules.list().iter().rev().filter(matters) {
         profile.add(&comment(&rule.origin), rule.verdict, operation, filter(cx, rule));
     }
@@ -101,7 +106,8 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
             cx.at_launch(GapKind::Glob, &rule.origin, detail);
         }
     }
-    wild.dedup();
+    let mut seen = BTreeSet::new();
+    wild.retain(|filter| seen.insert(filter.to_string()));
     profile.heading("The folders above a denied path stay where they are");
     let fixed = fixed.into_iter().map(|folder| Filter::exactly(&cx.site.plain(folder)));
     profile.deny("Neither renamed nor replaced", "file-write-unlink file-write-create", fixed);

@@ -1,0 +1,183 @@
+//! A scratch home with a workspace in it, and the real binary to run there.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn example(name: &str) -> String {
+    fs::read_to_string(project(&format!("examples/{name}.fence"))).unwrap()
+}
+
+pub struct World {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub workspace: PathBuf,
+    pub env: BTreeMap<String, String>,
+    _scratch: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}{}", self.out, self.err);
+        self.out
+    }
+}
+
+/// The diagnostics of a JSON report, across its files.
+pub fn diagnostics(json: &str) -> Vec<Value> {
+    let files: Vec<Value> = serde_json::from_str(json).unwrap_or_else(|error| panic!("{error}: {json}"));
+    files.iter().flat_map(|file| file["diagnostics"].as_array().unwrap().clone()).collect()
+}
+
+/// Each gap of a JSON report, as `direction kind`.
+pub fn gaps(json: &str) -> Vec<String> {
+    let gaps =
+        diagnostics(json).into_iter().map(|diagnostic| diagnostic["data"]["gap"].clone()).filter(|gap| !gap.is_null());
+    gaps.map(|gap| format!("{} {}", gap["direction"].as_str().unwrap(), gap["kind"].as_str().unwrap())).collect()
+}
+
+impl World {
+    /// The workspace is `~/ws`, and no repository yet.
+    pub fn new() -> Self {
+        Self::at("/var/tmp", "home", "ws")
+    }
+
+    /// The policy is `~/ws/policy.fence`.
+    pub fn with(policy: &str) -> Self {
+        let world = Self::new();
+        world.file("policy.fence", policy);
+        world
+    }
+
+    /// Outside /tmp as a rule, since every policy makes that writable.
+    pub fn at(parent: &str, home: &str, workspace: &str) -> Self {
+        let scratch = tempfile::Builder::new().prefix("fencec-").tempdir_in(parent).unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let home = root.join(home);
+        let workspace: PathBuf = home.join(workspace).components().collect();
+        fs::create_dir_all(&workspace).unwrap();
+        let path = std::env::var("PATH").unwrap();
+        let identity = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
+            .map(|name| (name, "t@example.com"));
+        let env = [("PATH", path.as_str()), ("HOME", home.to_str().unwrap()), ("SHELL", "/bin/bash")]
+            .into_iter()
+            .chain(identity);
+        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self { root, home, workspace, env, _scratch: scratch }
+    }
+
+    /// As in a policy: from home, from the root, or else from the workspace.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| self.workspace.join(path), |rest| self.home.join(rest))
+    }
+
+    pub fn text(&self, path: &str) -> String {
+        self.path(path).components().collect::<PathBuf>().to_str().unwrap().to_owned()
+    }
+
+    pub fn file(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+        self
+    }
+
+    pub fn link(&self, path: &str, target: &str) -> &Self {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(self.path(target), self.path(path)).unwrap();
+        self
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.env.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.workspace).env_clear().envs(&self.env);
+        command
+    }
+
+    /// Runs a script unconfined, to set the scene.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        Ran::of(self.command("sh").args(["-ec", script]), b"").ok()
+    }
+
+    pub fn fencec(&self, arguments: &[&str]) -> Ran {
+        self.feed(arguments, "")
+    }
+
+    pub fn feed(&self, arguments: &[&str], input: &str) -> Ran {
+        Ran::of(self.command(env!("CARGO_BIN_EXE_fencec")).args(arguments), input.as_bytes())
+    }
+
+    /// Whether the policy allows each of `questions`, such as `read ~/x`.
+    #[track_caller]
+    pub fn explain(&self, flags: &[&str], questions: &[impl AsRef<str>]) -> Vec<bool> {
+        let input: String = questions.iter().map(|question| format!("{}\n", question.as_ref())).collect();
+        self.feed(&[&["explain", "--batch"], flags].concat(), &input).ok().lines().map(|line| line == "allow").collect()
+    }
+
+    /// Asserts the policy's answers.
+    #[track_caller]
+    pub fn decides(&self, flags: &[&str], allowed: &[&str], denied: &[&str]) {
+        let questions = [allowed, denied].concat();
+        assert_answers("the policy", &questions, &self.explain(flags, &questions), allowed.len());
+    }
+}
+
+/// Asserts that the first `allowed` answers are yes, and the others no.
+#[track_caller]
+pub fn assert_answers(who: &str, questions: &[&str], answers: &[bool], allowed: usize) {
+    assert_eq!(questions.len(), answers.len());
+    let wrong = questions.iter().zip(answers).enumerate().filter(|(index, (_, answer))| **answer != (*index < allowed));
+    let wrong: Vec<_> = wrong
+        .map(|(_, (question, answer))| format!("{} `{question}`", if *answer { "allows" } else { "denies" }))
+        .collect();
+    assert!(wrong.is_empty(), "{who} {}", wrong.join(", "));
+}
+
+/// SplitMix64: the same numbers from the same seed on every machine.
+pub struct Dice(pub u64);
+
+impl Dice {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+}

@@ -1,0 +1,189 @@
+//! Emits an artifact, installs it as its documentation says, and runs a script under the real tool.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::common::{Ran, World, gaps, project};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Enforcer {
+    /// The control: the same lab without a sandbox.
+    Nothing,
+    Script,
+    /// bwrap, started from `--format json`.
+    Arguments,
+    /// With its scope.
+    Codex(&'static str),
+    Claude(&'static str),
+}
+
+pub struct Lab<'a> {
+    pub world: &'a World,
+    pub enforcer: Enforcer,
+    /// Each as `direction kind`.
+    pub gaps: Vec<String>,
+    pub artifact: String,
+    pub hosts: Vec<String>,
+    pub as_root: bool,
+    /// More arguments for Claude Code.
+    pub arguments: Vec<&'static str>,
+}
+
+#[derive(Debug, serde::Deserialize)]
+pub struct ToolResult {
+    pub text: String,
+    pub failed: bool,
+    pub asked: bool,
+}
+
+pub fn tool(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var("FENCEC_TEST_TOOLS").expect("tests/run says where the tools are")).join(name)
+}
+
+impl Enforcer {
+    pub fn has_hosts(self) -> bool {
+        !matches!(self, Self::Script | Self::Arguments)
+    }
+
+    #[track_caller]
+    pub fn install<'a>(self, world: &'a World, flags: &[&str]) -> Lab<'a> {
+        self.try_install(world, flags).unwrap_or_else(|ran| panic!("{self:?}: {}", ran.err))
+    }
+
+    pub fn try_install<'a>(self, world: &'a World, flags: &[&str]) -> Result<Lab<'a>, Ran> {
+        let beside = |name: &str| world.root.join(name).to_str().unwrap().to_owned();
+        let (target, place): (&[&str], String) = match self {
+            Self::Nothing | Self::Script => (&["bwrap"], beside("fence.sh")),
+            Self::Arguments => (&["bwrap", "--format", "json"], beside("fence.json")),
+            Self::Codex("managed") => (&["codex", "--scope", "managed"], beside("etc/codex/requirements.toml")),
+            Self::Codex("user") => (&["codex", "--scope", "user"], "~/.codex/config.toml".to_owned()),
+            Self::Codex(_) => (&["codex"], "~/.codex/fence.config.toml".to_owned()),
+            Self::Claude("managed") => {
+                (&["claude", "--scope", "managed"], beside("etc/claude-code/managed-settings.json"))
+            }
+            Self::Claude("project") => (&["claude", "--scope", "project"], ".claude/settings.json".to_owned()),
+            Self::Claude("user") => (&["claude", "--scope", "user"], "~/.claude/settings.json".to_owned()),
+            Self::Claude(_) => (&["claude"], beside("settings.json")),
+        };
+        world.file(&place, "");
+        std::fs::create_dir_all(world.path("~/.codex")).unwrap();
+        let ran = world.fencec(
+            &[&["emit", "--diagnostics", "json", "-o", &world.text(&place), "--target"], target, flags].concat(),
+        );
+        if ran.code != 0 {
+            return Err(ran);
+        }
+        Ok(Lab {
+            world,
+            enforcer: self,
+            gaps: gaps(&ran.err),
+            artifact: world.text(&place),
+            hosts: Vec::new(),
+            as_root: false,
+            arguments: Vec::new(),
+        })
+    }
+}
+
+impl Lab<'_> {
+    pub fn has_gap(&self, gap: &str) -> bool {
+        self.gaps.iter().any(|own| own.starts_with(gap))
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = self.world.command("python3");
+        command.arg("-B").arg(project("tests/enforce/lab/network.py"));
+        command.args(self.hosts.iter().flat_map(|host| ["--host", host]));
+        if matches!(self.enforcer, Enforcer::Codex("managed") | Enforcer::Claude("managed")) {
+            command.arg("--etc").arg(self.world.root.join("etc"));
+        }
+        command.args(self.as_root.then_some("--user=0")).arg("--");
+        command
+    }
+
+    /// What a script prints. It fails the test unless the sandbox started and the script reached its end.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        const END: &str = "the script ran to its end";
+        // In a file, since Claude Code refuses a command whose text names a denied path.
+        let file = self.world.root.join("script.sh");
+        std::fs::write(&file, format!("exec 2>&1\n{script}\necho\necho '{END}'\n")).unwrap();
+        let text = std::fs::read_to_string(&file).unwrap();
+        let ran = match self.enforcer {
+            Enforcer::Claude(_) => {
+                let results =
+                    self.calls(&[json!({"name": "Bash", "input": {"command": format!("sh {}", file.display())}})]);
+                Ran { code: 0, out: results[0].text.clone(), err: String::new() }
+            }
+            _ => self.run(&["sh", "-c", &text]),
+        };
+        let (printed, _) =
+            ran.out.split_once(END).unwrap_or_else(|| panic!("{:?} did not run the script: {ran:?}", self.enforcer));
+        printed.trim().to_owned()
+    }
+
+    pub fn run(&self, words: &[&str]) -> Ran {
+        let mut command = self.command();
+        match self.enforcer {
+            Enforcer::Nothing | Enforcer::Claude(_) => &mut command,
+            Enforcer::Script => command.args(["sh", &self.artifact]),
+            Enforcer::Arguments => {
+                let launch: Value = serde_json::from_str(&std::fs::read_to_string(&self.artifact).unwrap()).unwrap();
+                let program =
+                    base64::engine::general_purpose::STANDARD.decode(launch["seccomp"]["bpf_base64"].as_str().unwrap());
+                let file = self.world.root.join("seccomp.bpf");
+                std::fs::write(&file, program.unwrap()).unwrap();
+                command
+                    .args(["sh", "-c", &format!("exec \"$@\" {}<\"$0\"", launch["seccomp"]["fd"])])
+                    .arg(file)
+                    .args(["env", "-i"]);
+                command.args(
+                    launch["env"]
+                        .as_object()
+                        .unwrap()
+                        .iter()
+                        .map(|(name, value)| format!("{name}={}", value.as_str().unwrap())),
+                );
+                command.args(launch["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
+            }
+            Enforcer::Codex("managed" | "user") => command.arg(tool("codex")).args(["sandbox", "--"]),
+            Enforcer::Codex(_) => command.arg(tool("codex")).args(["sandbox", "-p", "fence", "--"]),
+        };
+        Ran::of(command.args(words), b"")
+    }
+
+    /// Has Claude Code make tool calls.
+    #[track_caller]
+    pub fn calls(&self, calls: &[Value]) -> Vec<ToolResult> {
+        let file = self.world.root.join("calls.json");
+        std::fs::write(&file, json!(calls).to_string()).unwrap();
+        // Otherwise WebFetch would ask its maker about each host.
+        self.world.file("~/.claude/settings.json", {
+            let old =
+                std::fs::read_to_string(self.world.path("~/.claude/settings.json")).unwrap_or_else(|_| "{}".to_owned());
+            let mut settings: Value = serde_json::from_str(&old).unwrap();
+            settings["skipWebFetchPreflight"] = json!(true);
+            settings.to_string()
+        });
+        self.world.file(
+            "~/.claude.json",
+            json!({"projects": {self.world.text("."): {"hasTrustDialogAccepted": true}}}).to_string(),
+        );
+        let mut command = self.command();
+        command
+            .args(["python3", "-B"])
+            .arg(project("tests/enforce/lab/claude_session.py"))
+            .arg(file)
+            .arg(tool("claude"));
+        if self.enforcer == Enforcer::Claude("flag") {
+            command.args(["--settings", &self.artifact]);
+        }
+        let output = Ran::of(command.args(&self.arguments), b"").ok();
+        let results: Vec<ToolResult> = serde_json::from_str(&output).unwrap();
+        assert_eq!(results.len(), calls.len(), "{output}");
+        results
+    }
+}

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Runs a command on a machine of its own: private network, mount and process namespaces.
+
+The only other host there is a web server, which answers to the given names on ports 80, 8080
+and 443. Nothing in these namespaces can reach the real network.
+"""
+
+import argparse
+import os
+import ssl
+import subprocess
+import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+# Codex refuses private and documentation addresses, and Claude Code the machine's own. So the
+# server has a namespace and an ordinary-looking address, which exists nowhere but in this lab.
+CLIENT, SERVER = "11.22.33.1", "11.22.33.2"
+ORDINARY_USER = 54321
+
+
+class Greeter(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        body = f"greetings from {self.headers['Host']}\n".encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/plain")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def call(*words: str | Path) -> None:
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+
+
+def serve(folder: Path) -> None:
+    """The server's side of the wire. It says when it is ready, and ends with the lab."""
+    call("ip", "link", "add", "server", "type", "veth", "peer", "client", "netns", "1")
+    call("ip", "address", "add", f"{SERVER}/30", "dev", "server")
+    call("ip", "link", "set", "server", "up")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
+    for port in (80, 8080, 443):
+        server = ThreadingHTTPServer((SERVER, port), Greeter)
+        if port == 443:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever).start()
+    print("ready", flush=True)
+
+
+def connect(names: list[str], folder: Path) -> None:
+    (folder / "hosts").write_text(f"127.0.0.1 localhost\n{SERVER} {' '.join(names)}\n")
+    call("mount", "--bind", folder / "hosts", "/etc/hosts")
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=lab"]
+    request += ["-addext", "subjectAltName=" + ",".join(f"DNS:{name}" for name in names)]
+    request += ["-keyout", str(folder / "key.pem"), "-out", str(folder / "certificate.pem")]
+    subprocess.run(request, check=True, capture_output=True)
+    command = ["unshare", "--net", sys.executable, __file__, "--serve", str(folder)]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL)
+    if server.stdout is None or server.stdout.readline() != b"ready\n":
+        sys.exit("lab: the web server did not start")
+    call("ip", "address", "add", f"{CLIENT}/30", "dev", "client")
+    call("ip", "link", "set", "client", "up")
+    os.environ["NODE_EXTRA_CA_CERTS"] = str(folder / "certificate.pem")
+
+
+def cover_etc(extra: Path, folder: Path) -> None:
+    """Shows the files of `extra` in /etc, as an administrator would have installed them."""
+    real, staged = folder / "real-etc", folder / "etc"
+    real.mkdir()
+    staged.mkdir()
+    call("mount", "--rbind", "/etc", real)
+    call("mount", "-t", "tmpfs", "tmpfs", staged)
+    for entry in real.iterdir():
+        target = entry.readlink() if entry.is_symlink() else entry
+        if not (extra / entry.name).exists():
+            (staged / entry.name).symlink_to(target)
+    call("cp", "-r", f"{extra}/.", staged)
+    call("mount", "--bind", staged, "/etc")
+
+
+def inside(options: argparse.Namespace) -> int:
+    folder = Path(options.inside)
+    call("ip", "link", "set", "lo", "up")
+    if options.host:
+        connect(options.host, folder)
+    if options.etc:
+        cover_etc(options.etc, folder)
+    ids = [f"--map-user={options.user}", f"--map-group={options.user}"]
+    return subprocess.run([*(["unshare", *ids] if options.user else []), *options.command]).returncode
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--host", action="append", help="a name for the web server")
+    parser.add_argument("--etc", type=Path, help="a folder of files to show in /etc")
+    parser.add_argument("--user", type=int, default=os.getuid() or ORDINARY_USER, help="0 for root")
+    parser.add_argument("--inside", help=argparse.SUPPRESS)
+    parser.add_argument("--serve", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("command", nargs="*")
+    options = parser.parse_args()
+    if options.serve:
+        serve(options.serve)
+        return 0
+    if options.inside:
+        return inside(options)
+    with tempfile.TemporaryDirectory(prefix="lab-", dir="/var/tmp") as folder:
+        unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"]
+        unshare += ["--map-root-user"] if os.getuid() else []
+        again = [sys.executable, __file__, "--inside", folder, "--user", str(options.user)]
+        return subprocess.run([*unshare, *again, *sys.argv[1:]], timeout=240).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,45 @@
+//! Gives each artifact to the real tool, and looks at what happens. `tests/run` installs the tools and
+//! runs these; a test's name ends in the tool that it needs.
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod enforcer;
+mod probe;
+
+/// One test for each tool, from a function that takes an [`enforcer::Enforcer`].
+macro_rules! under_each_tool {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::enforcer::Enforcer;
+
+            #[test]
+            #[ignore = "needs bubblewrap; use tests/run"]
+            fn under_bwrap() {
+                super::$test(Enforcer::Script);
+                super::$test(Enforcer::Arguments);
+            }
+
+            #[test]
+            #[ignore = "needs Codex; use tests/run"]
+            fn under_codex() {
+                super::$test(Enforcer::Codex("flag"));
+            }
+
+            #[test]
+            #[ignore = "needs Claude Code; use tests/run"]
+            fn under_claude() {
+                super::$test(Enforcer::Claude("flag"));
+            }
+        }
+    )+};
+}
+
+mod examples;
+mod generated;
+mod machines;
+mod odd_paths;
+mod under_bwrap;
+mod under_claude;
+mod under_codex;

@@ -1,0 +1,124 @@
+//! Claude Code's scopes and modes, and where Bash and the tools must agree.
+
+use crate::common::World;
+use crate::enforcer::{Enforcer, Lab};
+use crate::examples;
+use crate::probe::{holds, lay_out, tools_hold};
+
+const CLAUDE: Enforcer = Enforcer::Claude("flag");
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn the_user_scope_holds() {
+    examples::first(Enforcer::Claude("user"));
+    examples::ci(Enforcer::Claude("user"));
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn the_project_scope_holds() {
+    examples::first(Enforcer::Claude("project"));
+    examples::ci(Enforcer::Claude("project"));
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn the_managed_scope_holds() {
+    examples::first(Enforcer::Claude("managed"));
+    let mut world = World::with("mode strict\nprompts never\nwrites { allow \"~/out\"; deny \"./vendor\" }");
+    let (allowed, denied) =
+        (["write file", "write ~/out/file", "read ~/.gitconfig"], ["read ~/notes", "write vendor/file"]);
+    tools_hold(&mut holds(Enforcer::Claude("managed"), &mut world, &[], &allowed, &denied), &allowed, &denied);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn asking_to_bypass_permissions_opens_nothing() {
+    let probes = ["connect a.test", "connect b.test", "write ~/notes"];
+    for scope in ["flag", "project"] {
+        let mut world = World::with("hosts { allow \"a.test\" }");
+        lay_out(&mut world, &probes);
+        let bypassing = |enforcer: Enforcer| Lab {
+            arguments: vec!["--permission-mode", "bypassPermissions"],
+            ..enforcer.install(&world, &[])
+        };
+        assert_eq!(bypassing(Enforcer::Nothing).observe_tools(&probes), [(true, false); 3]);
+        let mut lab = bypassing(Enforcer::Claude(scope));
+        assert_eq!(lab.observe(&probes), [true, false, false]);
+        assert_eq!(lab.observe_tools(&probes), [(true, false), (false, true), (false, false)]);
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn prompts_keep_asks_and_prompts_never_does_not() {
+    let probes = ["write file", "read ~/notes", "write ~/notes", "write ~/out/file", "write vendor/file"];
+    let mut world = World::with("writes { allow \"~/out\"; deny \"./vendor\" }");
+    lay_out(&mut world, &probes);
+    let (asked, runs, refused) = ((false, true), (true, false), (false, false));
+    assert_eq!(CLAUDE.install(&world, &[]).observe_tools(&probes[..2]), [asked, asked]);
+    assert_eq!(CLAUDE.install(&world, &[]).observe_tools(&probes[3..]), [runs, refused]);
+    assert_eq!(
+        CLAUDE.install(&world, &["--with", "prompts never"]).observe_tools(&probes),
+        [runs, runs, refused, runs, refused]
+    );
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn a_write_wildcard_holds_through_its_matches() {
+    let mut world = World::with("prompts never\nwrites { deny \"./pkg/*/lock.json\" }");
+    let (allowed, denied) = (["write pkg/a/main.js"], ["write pkg/a/lock.json", "write pkg/b/lock.json"]);
+    let mut lab = holds(CLAUDE, &mut world, &[], &allowed, &denied);
+    assert_eq!(lab.gaps, ["at-launch glob"]);
+    tools_hold(&mut lab, &allowed, &denied);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn one_name_can_be_excepted_from_a_wildcard() {
+    let mut world = World::with("prompts never\nreads { deny \"./*.pem\" except \"./a-b_c.d.pem\" }");
+    let denied = ["read a.pem", "read a-.pem", "read a,b.pem", "read a-b]c.pem", "read a-b^.pem", "read a-b_c-d.pem", "read a-b_c.dd.pem", "read é.pem"];
+    let mut lab = holds(CLAUDE, &mut world, &[], &["write a-b_c.d.pem"], &denied);
+    tools_hold(&mut lab, &["write a-b_c.d.pem"], &denied);
+    assert_eq!(lab.gaps, ["at-launch glob"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn bash_knows_ports() {
+    let mut world = World::with("prompts never\nhosts { allow \"a.test:8080\", \"b.test\"; deny \"b.test:443\" }");
+    let denied = ["connect a.test:80", "connect a.test", "connect b.test"];
+    let mut lab = holds(CLAUDE, &mut world, &[], &["connect a.test:8080", "connect b.test:8080"], &denied);
+    assert_eq!(lab.gaps, ["narrower host-port"]);
+    tools_hold(&mut lab, &[], &denied[1..]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn an_open_network_keeps_its_denies() {
+    let mut world = World::with("prompts never\nhosts { mode open; deny \"**.b.test\" }");
+    let (allowed, denied) = (["connect a.test"], ["connect b.test", "connect x.b.test"]);
+    tools_hold(&mut holds(CLAUDE, &mut world, &[], &allowed, &denied), &allowed, &denied);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn a_grant_opens_what_claude_code_hides_by_itself() {
+    let mut world = World::with("prompts never\ngrant credentials only \"~/.aws\", \"~/.ssh/known_hosts\"");
+    let (allowed, denied) =
+        (["read ~/.aws/config", "read ~/.ssh/known_hosts"], ["read ~/.ssh/id", "write ~/.aws/config"]);
+    tools_hold(&mut holds(CLAUDE, &mut world, &[], &allowed, &denied), &allowed, &denied);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn the_tools_cannot_make_a_protected_name_that_is_missing() {
+    let world = World::with("prompts never");
+    world.sh("git init -q");
+    let write =
+        |name| serde_json::json!({"name": "Write", "input": {"file_path": world.text(name), "content": "text"}});
+    let names = [".envrc", ".opencode/plugin.js", "free"];
+    CLAUDE.install(&world, &[]).calls(&names.map(write));
+    assert_eq!(names.map(|name| world.path(name).exists()), [false, false, true]);
+}
