@@ -108,14 +108,6 @@ pub enum Finding {
     )]
     HardLink { file: String },
 
-    #[error("this expectation is not checked")]
-    #[diagnostic(
-        code("unproved"),
-        severity(Warning),
-        help("this version of fencec reads expectations but cannot prove them")
-    )]
-    Unproved,
-
     #[error("{who} runs without any sandbox")]
     #[diagnostic(code("unconfined"), severity(Advice))]
     Unconfined { who: String },

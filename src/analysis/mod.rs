@@ -9,7 +9,6 @@ pub use gaps::{Outcome, gap_reports, summary};
 
 use std::rc::Rc;
 
-use self::error::Finding;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
@@ -20,9 +19,7 @@ pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bo
     let binding = bind(policy, profile, machine);
     let mut reports = conflicts::of_profile(profile, &binding.bound, machine.site());
     reports.extend(warnings::of_profile(profile, &binding, machine));
-    reports.extend(
-        profile.all(|block| &block.expectations).map(|expectation| expectation.origin.report(Finding::Unproved)),
-    );
+
     (binding.bound, reports)
 }
 

@@ -10,7 +10,7 @@ use crate::analysis;
 use crate::diagnostic::{Report, Severity, Sources, did_you_mean, printable};
 use crate::machine::Machine;
 use crate::pattern::Endpoint;
-use crate::policy::{Action, Bound, Question, Role, Rule, Verdict, Word};
+use crate::policy::{Action, Bound, Question, Role, Rule, Target, Verdict, Word};
 use crate::target::Scope;
 
 #[derive(clap::Args)]
@@ -22,6 +22,24 @@ pub struct Args {
     /// Read lines of `ACTION SUBJECT`, and print `allow` or `deny` for each
     #[arg(long, conflicts_with = "action")]
     batch: bool,
+    /// Answer with what this target's artifact enforces on commands
+    #[arg(short, long, value_parser = word::<Target>())]
+    target: Option<Target>,
+    /// For claude: ask about its file and web tools instead
+    #[arg(long, value_enum, requires = "target")]
+    via: Option<Via>,
+    /// For claude and codex: where the artifact is installed
+    #[arg(long, value_enum, default_value_t, requires = "target")]
+    scope: Scope,
+    /// For claude and codex: ask about this file of the tool's, and not about the policy's artifact
+    #[arg(long, value_name = "FILE", requires = "target")]
+    artifact: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Via {
+    Commands,
+    Tools,
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
@@ -38,6 +56,32 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     if reports.iter().any(Report::is_error) {
         return Ok(Status::NotAsked);
     }
+    let bound = match args.target {
+        None => bound,
+        Some(target) => {
+            let seen = crate::machine::bind(
+                &project.resolved.policy,
+                &analysis::for_target(profile, target),
+                machine.as_ref(),
+            )
+            .bound;
+            let options = crate::target::Options { scope: args.scope, ..Default::default() };
+            let text = match &args.artifact {
+                Some(file) => std::fs::read_to_string(file).map_err(|error| Failure(cause(&error)))?,
+                None => crate::target::lower(target, &seen, machine.as_ref(), options).artifact,
+            };
+            let lifted = crate::target::lift(target, &text, args.scope, machine.as_ref()).map_err(Failure)?;
+            for remark in &lifted.remarks {
+                err(&format!(
+                    "{}: {}: {}\n",
+                    if remark.is_way_round { "wider" } else { "note" },
+                    printable(&remark.key),
+                    printable(&remark.text)
+                ));
+            }
+            lifted.tools.filter(|_| args.via == Some(Via::Tools)).unwrap_or(lifted.commands)
+        }
+    };
     let asker = Asker { bound: &bound, machine: machine.as_ref() };
     let (Some(action), Some(subject)) = (args.action, &args.subject) else { return batch(&asker) };
     let answer = asker.ask(action, subject).map_err(Failure)?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::links::{Follower, Unfollowed};
 use super::{Kind, Machine, Site, paths, precedence};
-use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern, Wildcard};
+use crate::pattern::{AbsPath, Case, HostPattern, Pattern, Wildcard};
 use crate::policy::{
     Bound, Class, Entry, EnvMode, HostsMode, Mask, Origin, Pick, Policy, Profile, Role, Rule, Rules, Sandbox, Section,
     Sections, Set, Setting, Switch, Value, Verdict, Word,
@@ -199,29 +199,10 @@ fn masks(profile: &Profile) -> Vec<Mask> {
 }
 
 fn unconfined(profile: &Profile, origin: &Rc<Origin>, site: &Site) -> Bound {
-    fn all<P: Pattern>(everything: P, origin: &Rc<Origin>) -> Rules<P> {
-        Rules::new(Vec::new(), Rule::new(Verdict::Allow, everything, origin), Case::Sensitive)
-    }
-    let paths: Rules<Glob> = all(site.plain(AbsPath::root()), origin);
-    let (listens, sets, masks, tolerances, matches, unsearched, links, crossed, folders) = Default::default();
     Bound {
         unconfined: Some(Rc::clone(origin)),
         prompts: setting(profile, |settings| &settings.prompts, None).value,
-        reads: paths.clone(),
-        writes: paths.clone(),
-        sockets: paths,
-        hosts: all(HostPattern::ANY, origin),
-        env: all(Wildcard::any(), origin),
-        services: all(Wildcard::any(), origin),
         nesting: Some(Rc::clone(origin)),
-        listens,
-        sets,
-        masks,
-        tolerances,
-        matches,
-        unsearched,
-        links,
-        crossed,
-        folders,
+        ..Bound::uniform(Verdict::Allow, origin, site.case())
     }
 }

@@ -70,8 +70,8 @@ pub enum PatternError {
     #[diagnostic(code("bad-host"), help("a star stands for every name beneath it"))]
     LeadingDot { fixed: String },
 
-    #[error("this address is not in its usual spelling")]
-    #[diagnostic(code("bad-host"), help("IPv4 takes four decimal numbers, and IPv6 square brackets"))]
+    #[error("an IPv6 address stands in square brackets")]
+    #[diagnostic(code("bad-host"))]
     OddAddress { fixed: String },
 
     #[error("`{port}` is not a port")]

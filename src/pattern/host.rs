@@ -112,7 +112,9 @@ impl HostPattern {
             Some(("", _)) => return Err(PatternError::LeadingDot { fixed: respelt(format!("*{host}")) }),
             _ => match url::Host::parse(host) {
                 Ok(url::Host::Ipv4(address)) if address.to_string() != host.trim_end_matches('.') => {
-                    return Err(PatternError::OddAddress { fixed: respelt(address.to_string()) });
+                    return Err(PatternError::BadHost {
+                        why: "an address is four decimal numbers, without leading zeros",
+                    });
                 }
                 _ => vec![Hosts::One(Host::parse(host)?)],
             },

@@ -14,7 +14,7 @@ pub use glob::{Glob, Segment};
 pub use host::{Endpoint, Host, HostPattern, Hosts};
 pub use index::PrefixIndex;
 pub use path::{Anchor, PathPattern};
-pub use wildcard::{Token, Wildcard};
+pub use wildcard::{CharSet, Token, Wildcard};
 
 /// A set of paths, endpoints or names.
 pub trait Pattern: Clone + std::fmt::Display {

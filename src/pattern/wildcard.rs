@@ -11,6 +11,26 @@ pub enum Token {
     One,
     /// `*`
     Many,
+    /// `[a-z]`, which only other tools' files can hold.
+    Among(CharSet),
+}
+
+/// Any choice of ASCII characters, with all other characters or none of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CharSet {
+    ascii: [u8; 16],
+    has_others: bool,
+}
+
+impl CharSet {
+    pub fn new(holds: impl Fn(char) -> bool, has_others: bool) -> Self {
+        let bits = (0..128_u8).filter(|code| holds(char::from(*code))).fold(0_u128, |bits, code| bits | 1 << code);
+        Self { ascii: bits.to_le_bytes(), has_others }
+    }
+
+    pub fn holds(self, c: char) -> bool {
+        if c.is_ascii() { u128::from_le_bytes(self.ascii) >> u32::from(c) & 1 == 1 } else { self.has_others }
+    }
 }
 
 impl Token {
@@ -23,7 +43,14 @@ impl Token {
         match (self, other) {
             (Token::Many, _) | (_, Token::Many) => None,
             (Token::One, token) | (token, Token::One) => Some(token),
-            (a, b) => (a == b).then_some(a),
+            (Token::Among(set), Token::Char(c)) | (Token::Char(c), Token::Among(set)) => {
+                set.holds(c).then_some(Token::Char(c))
+            }
+            (Token::Among(a), Token::Among(b)) => {
+                let both = CharSet::new(|c| a.holds(c) && b.holds(c), a.has_others && b.has_others);
+                (both.has_others || both.ascii != [0; 16]).then_some(Token::Among(both))
+            }
+            (Token::Char(a), Token::Char(b)) => (a == b).then_some(self),
         }
     }
 }
@@ -82,11 +109,11 @@ impl Wildcard {
         self.0.iter().map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect()
     }
 
-    /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character.
+    /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set is spelt as `?`.
     pub fn spell(&self, many: &str, one: &str, plain: impl Fn(char) -> String) -> String {
         let spell = |token: &Token| match token {
             Token::Many => many.to_owned(),
-            Token::One => one.to_owned(),
+            Token::One | Token::Among(_) => one.to_owned(),
             Token::Char(c) => plain(*c),
         };
         self.0.iter().map(spell).collect()

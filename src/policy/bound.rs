@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Action, Listen, Mask, Origin, Prompts, Rule, Rules, Set, Tolerance};
-use crate::pattern::{AbsPath, Endpoint, Glob, HostPattern, Wildcard};
+use super::{Listen, Mask, Origin, Prompts, Rule, Rules, Set, Tolerance, Verdict};
+use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Wildcard};
 
 #[derive(Clone, Debug)]
 pub struct Bound {
@@ -52,18 +52,33 @@ pub enum Question {
     See(String),
 }
 
-impl Question {
-    pub fn action(&self) -> Action {
-        match self {
-            Self::Read(_) => Action::Read,
-            Self::Write(_) => Action::Write,
-            Self::Connect(_) => Action::Connect,
-            Self::See(_) => Action::See,
+impl Bound {
+    /// One verdict on everything, to be refined field by field.
+    pub fn uniform(verdict: Verdict, origin: &Rc<Origin>, case: Case) -> Self {
+        let paths = Rules::new(Vec::new(), Rule::new(verdict, Glob::plain(AbsPath::root(), case), origin), case);
+        let names = Rules::new(Vec::new(), Rule::new(verdict, Wildcard::any(), origin), Case::Sensitive);
+        Self {
+            unconfined: None,
+            prompts: Prompts::Keep,
+            reads: paths.clone(),
+            writes: paths.clone(),
+            sockets: paths,
+            hosts: Rules::new(Vec::new(), Rule::new(verdict, HostPattern::ANY, origin), Case::Sensitive),
+            env: names.clone(),
+            services: names,
+            listens: Vec::new(),
+            sets: Vec::new(),
+            masks: Vec::new(),
+            nesting: None,
+            tolerances: Vec::new(),
+            matches: Vec::new(),
+            unsearched: Vec::new(),
+            links: Vec::new(),
+            crossed: Vec::new(),
+            folders: Vec::new(),
         }
     }
-}
 
-impl Bound {
     /// The verdict and origin of each rule that answers the question: the winner, then those it beat.
     pub fn answers(&self, question: &Question) -> Vec<Rule<()>> {
         fn ask<P: crate::pattern::Pattern>(rules: &Rules<P>, subject: &P::Subject) -> Vec<Rule<()>> {

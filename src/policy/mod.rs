@@ -15,7 +15,7 @@ pub use words::*;
 use std::rc::Rc;
 
 use crate::diagnostic::FileId;
-use crate::pattern::{HostPattern, PathPattern};
+use crate::pattern::{HostPattern, PathPattern, Wildcard};
 
 /// Everything that the owner file, the policy and `--with` say.
 #[derive(Debug, Default)]
@@ -45,6 +45,8 @@ pub struct Agent {
     pub name: String,
     /// A UUID in lower case.
     pub id: Option<String>,
+    /// The owner file has a block for it.
+    pub is_owners: bool,
 }
 
 impl Profile {
@@ -172,10 +174,20 @@ pub struct Tolerance {
     pub origin: Rc<Origin>,
 }
 
-/// One subject of a `can` or `cannot`.
+/// One subject of a `can` or `cannot`, as the verdict that all of it must get.
 #[derive(Debug)]
 pub struct Expectation {
-    pub origin: Rc<Origin>,
+    pub claims: Claims,
+    /// The agents named after `expect except`.
+    pub exempt: Rc<[(String, Rc<Origin>)]>,
+}
+
+#[derive(Debug)]
+pub enum Claims {
+    Read(Vec<PathRule>),
+    Write(Vec<PathRule>),
+    Connect(Vec<Rule<HostPattern>>),
+    See(Vec<Rule<Wildcard>>),
 }
 
 /// A path rule before it is bound.

@@ -38,6 +38,8 @@ pub enum Role {
     Grant,
     /// An `allow`, a `deny` or any other statement.
     Statement,
+    /// What a target's tool does whatever its settings say, as its baseline lists.
+    Baseline,
 }
 
 #[derive(Clone, Debug, Default)]

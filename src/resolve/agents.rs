@@ -119,6 +119,10 @@ impl Reader<'_> {
                 }
             }
         }
-        Some(Agent { name: first.name.text.clone(), id: first.id.clone().map(|(id, _)| id) })
+        Some(Agent {
+            name: first.name.text.clone(),
+            id: first.id.clone().map(|(id, _)| id),
+            is_owners: matches!(pair, [Some(_), _]),
+        })
     }
 }

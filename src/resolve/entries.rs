@@ -50,7 +50,7 @@ impl Reader<'_> {
         }
     }
 
-    fn rules<P>(
+    pub fn rules<P>(
         &mut self,
         verdict: Verdict,
         entries: &Entries,

@@ -5,6 +5,7 @@ mod authority;
 mod builtin;
 mod entries;
 mod error;
+mod expectations;
 mod placement;
 mod reader;
 mod sections;
@@ -85,6 +86,7 @@ pub fn resolve(inputs: &Inputs, loader: &dyn Loader) -> Resolved {
     policy.targets.dedup();
     policy.profiles = reader.profiles([owner_top, own_top], owner_agents, own_agents, &with_top);
     let Reader { sources, mut reports, .. } = reader;
+    reports.extend(expectations::unknown_agents(&policy));
     reports.extend(authority::check(&policy, &delegated, main));
     Resolved { policy, reports, sources, main }
 }

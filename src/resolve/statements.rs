@@ -7,10 +7,7 @@ use super::builtin::PRESETS;
 use super::error::ResolveError;
 use super::placement::Place;
 use super::reader::{Reader, Scope, Unit};
-use crate::policy::{
-    Action, Block, Class, Expectation, Grant, Origin, Role, Sandbox, Section, Sections, Setting, Tolerance, Verdict,
-    Word,
-};
+use crate::policy::{Class, Grant, Origin, Role, Sandbox, Section, Sections, Setting, Tolerance, Verdict, Word};
 use crate::syntax::{self, Kind, Statement, Text};
 
 impl Reader<'_> {
@@ -36,9 +33,8 @@ impl Reader<'_> {
             (Kind::Tolerate { direction, kind, target, because }, _) => {
                 unit.block.tolerances.extend(self.tolerance(statement, [direction, kind, target], because, scope));
             }
-            (Kind::Expect { body, .. }, _) | (Kind::Broken { body: Some(body), .. }, "expect") => {
-                self.expect(body, scope, &mut unit.block)
-            }
+            (Kind::Expect { except, body }, _) => self.expect(except, body, scope, &mut unit.block),
+            (Kind::Broken { body: Some(body), .. }, "expect") => self.expect(&[], body, scope, &mut unit.block),
             // The inside of a broken block is read as what was most likely meant, for its own errors.
             (Kind::Broken { name: Some(name), body: Some(body), .. }, "agent") => {
                 self.agent(name, None, body, scope, unit)
@@ -165,24 +161,5 @@ impl Reader<'_> {
         let origin =
             Origin { because: Some(because.plain()), ..scope.origin(Role::Statement, statement.span, field, text) };
         Some(Tolerance { leeway: leeway?, kind: kind?, target: target?, origin: Rc::new(origin) })
-    }
-
-    fn expect(&mut self, body: &[Statement], scope: &Scope, block: &mut Block) {
-        let inside = scope.inside(Place::Expect, "expect");
-        for statement in body {
-            let (Some(keyword), Kind::Claim { action, subjects, .. }) =
-                (self.admit(statement, &inside), &statement.kind)
-            else {
-                continue;
-            };
-            let Some(action) = self.word::<Action>(action, "action", &inside.field(keyword)) else { continue };
-            for subject in subjects {
-                let (field, text) =
-                    (self.next_field(&inside, keyword), format!("{keyword} {action} \"{}\"", subject.raw));
-                block
-                    .expectations
-                    .push(Expectation { origin: Rc::new(inside.origin(Role::Statement, subject.span, field, text)) });
-            }
-        }
     }
 }

@@ -21,8 +21,12 @@ pub fn parse(text: &str, start: usize) -> Tree {
         tree.faults.push(too_deep(Span::new(start, start)));
         return tree;
     };
+    let mut depth = 0_usize;
     for node in file.clone().into_inner().flatten() {
+        depth = (depth + usize::from(node.as_rule() == Rule::open))
+            .saturating_sub(usize::from(node.as_rule() == Rule::close));
         tree.faults.extend(match node.as_rule() {
+            Rule::open if depth == DEEPEST_BLOCK + 1 => Some(too_deep(builder.span(&node))),
             Rule::COMMENT => strings::comment_fault(node.as_str(), builder.span(&node)),
             Rule::stray => Some(Report::new(SyntaxError::Stray, builder.span(&node)).with_fix(String::new())),
             _ => None,
@@ -172,7 +176,6 @@ impl<'a> Builder<'a> {
         let span = self.span(&node);
         let open = Span::new(span.start, span.start + 1);
         if depth > DEEPEST_BLOCK {
-            faults.push(too_deep(open));
             return Vec::new();
         }
         let children = node.into_inner();

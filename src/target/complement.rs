@@ -54,7 +54,10 @@ pub fn complement(glob: &Glob, openings: &[&Glob]) -> Option<Vec<Names>> {
             Some(_) => return None,
             None => (opening.with_base(opening.base().parent()?), opening.base().name()),
         };
-        let rest = name.strip_prefix(&start)?.strip_suffix(&end).filter(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)))?;
+        let rest = name
+            .strip_prefix(&start)?
+            .strip_suffix(&end)
+            .filter(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)))?;
         match () {
             () if place == folder => everywhere.push(rest),
             () if Some(&place) == top.as_ref() => at_top.push(rest),

@@ -69,6 +69,35 @@ pub fn lower(target: Target, bound: &Bound, machine: &dyn Machine, options: Opti
     lowering.finish(artifact)
 }
 
+/// An artifact, or anyone's file for the same tool, read back as what the tool would enforce.
+///
+/// It answers for the files that exist on the machine. A wildcard that the tool expands afresh for
+/// each command stays a pattern; what the tool ignores is left out.
+pub struct Lifted {
+    pub commands: Bound,
+    /// Claude Code's file and web tools. What they would ask the user about counts as denied.
+    pub tools: Option<Bound>,
+    pub remarks: Vec<Remark>,
+}
+
+/// Something in a tool's file that its author should know.
+pub struct Remark {
+    /// Such as `sandbox.filesystem.denyWrite[2]`.
+    pub key: String,
+    pub text: String,
+    /// It lets commands run outside the sandbox, or a default stand that the file meant to change.
+    pub is_way_round: bool,
+}
+
+/// The error says why the tool itself would refuse the file.
+pub fn lift(target: Target, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+    match target {
+        Target::Codex => codex::lift::lift(text, scope, machine),
+        Target::Claude => claude::lift::lift(text, scope, machine),
+        Target::Seatbelt | Target::Bwrap => Err("no lift".to_owned()),
+    }
+}
+
 /// The one system on which a target runs, if it has one.
 pub fn only_os(target: Target) -> Option<Os> {
     match target {

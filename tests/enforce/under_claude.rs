@@ -78,7 +78,16 @@ fn a_write_wildcard_holds_through_its_matches() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn one_name_can_be_excepted_from_a_wildcard() {
     let mut world = World::with("prompts never\nreads { deny \"./*.pem\" except \"./a-b_c.d.pem\" }");
-    let denied = ["read a.pem", "read a-.pem", "read a,b.pem", "read a-b]c.pem", "read a-b^.pem", "read a-b_c-d.pem", "read a-b_c.dd.pem", "read é.pem"];
+    let denied = [
+        "read a.pem",
+        "read a-.pem",
+        "read a,b.pem",
+        "read a-b]c.pem",
+        "read a-b^.pem",
+        "read a-b_c-d.pem",
+        "read a-b_c.dd.pem",
+        "read é.pem",
+    ];
     let mut lab = holds(CLAUDE, &mut world, &[], &["write a-b_c.d.pem"], &denied);
     tools_hold(&mut lab, &["write a-b_c.d.pem"], &denied);
     assert_eq!(lab.gaps, ["at-launch glob"]);

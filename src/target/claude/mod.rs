@@ -2,6 +2,7 @@
 //! file and web tools. Each rule is said to both, and each permission rule reaches Bash as well.
 
 mod bash;
+pub mod lift;
 mod network;
 mod settings;
 mod spelling;

@@ -100,14 +100,15 @@ pub fn for_tools_alone(rule: &str) -> String {
 pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
     let folder = glob(cx, &names.folder, Syntax::Rule)?;
     let folder = if names.folder.is_plain() { folder.trim_end_matches("/**") } else { &folder };
-    let [start, end] = [&names.start, &names.end].map(|text| text.chars().map(|c| Syntax::Rule.character(c, cx.site.os)).collect::<String>());
+    let [start, end] = [&names.start, &names.end]
+        .map(|text| text.chars().map(|c| Syntax::Rule.character(c, cx.site.os)).collect::<String>());
     let rest = match &names.rest {
         Rest::Nothing => String::new(),
         Rest::Any => "*".to_owned(),
         Rest::NoneOf(taken) if taken.is_empty() => "?*".to_owned(),
         // A range below has to start at `Z`.
-Rest::NoneOf(taken) if taken.contains(&'z') || taken.contains(&'Z') => return None,
-Rest::NoneOf(taken) => {
+        Rest::NoneOf(taken) if taken.contains(&'z') || taken.contains(&'Z') => return None,
+        Rest::NoneOf(taken) => {
             // No range may end in a character that means something inside a class, or span the slash.
             let is_free =
                 |c: &char| !taken.iter().any(|own| own.eq_ignore_ascii_case(c)) && *c != '/' && !c.is_ascii_uppercase();
@@ -115,7 +116,6 @@ Rest::NoneOf(taken) => {
             let runs =
                 free.chunk_by(|a, b| *a as u32 + 1 == *b as u32).filter_map(|run| Some((*run.first()?, *run.last()?)));
             let range = |(first, last)| match (first, last) {
-                
                 ('[', _) => format!("Z-{last}"),
                 (_, '\u{7f}') => format!("{first}-\u{ffff}"),
                 _ => format!("{first}-{last}"),

@@ -101,7 +101,9 @@ fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind)
     let openings = that_matter(cx, &rule.pattern, openings.to_vec());
     if !openings.is_empty() {
         let parts = complement(&rule.pattern, &openings);
-if let Some(spelt) = parts.and_then(|parts| parts.iter().map(|names| spelling::names(cx, names)).collect()) { return spelt; }
+        if let Some(spelt) = parts.and_then(|parts| parts.iter().map(|names| spelling::names(cx, names)).collect()) {
+            return spelt;
+        }
         cx.narrower(
             kind,
             &rule.origin,
@@ -202,8 +204,11 @@ fn hold_to_folders<'a>(
     for rule in unread {
         cx.narrower(GapKind::ToolReads, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders and the system's");
     }
-    let system: Vec<Place> =
-        system_folders(cx).into_iter().map(|path| cx.place(path)).filter(|place| place.access == Access::Read).collect();
+    let system: Vec<Place> = system_folders(cx)
+        .into_iter()
+        .map(|path| cx.place(path))
+        .filter(|place| place.access == Access::Read)
+        .collect();
     let opened = places.iter().filter(|place| {
         place.access > place.outer && !place.path.is_root() && !place.path.is_within(&cx.site.workspace)
     });
@@ -238,6 +243,6 @@ fn hold_to_folders<'a>(
         .into_iter()
         .filter(|path| !unread.is_empty() && cx.access(path) != Access::Hidden);
     // In a shared file, one of them may be someone's home.
-let lost = lost.filter(|path| !cx.site.is_shared && cx.machine.kind(path) == Some(Kind::Folder));
+    let lost = lost.filter(|path| !cx.site.is_shared && cx.machine.kind(path) == Some(Kind::Folder));
     settings.sandbox.filesystem.allow_read.extend(lost.map(|path| path.to_string()));
 }

@@ -172,10 +172,11 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         return;
     }
     if entries.around(path).is_some_and(|(_, given)| given != Access::Write) {
-    // Codex would try to make its placeholder in the read-only folder, and fail.
-    return cx.at_launch(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
-}
-if place.is_gits_business(cx) && !(SELF_PROTECTED.contains(&path.name()) && path.parent().as_ref() == Some(&cx.site.workspace))
+        // Codex would try to make its placeholder in the read-only folder, and fail.
+        return cx.at_launch(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
+    }
+    if place.is_gits_business(cx)
+        && !(SELF_PROTECTED.contains(&path.name()) && path.parent().as_ref() == Some(&cx.site.workspace))
     {
         return cx.wider(GapKind::MissingPath, &cause.origin, "a placeholder would be committed or break git, so these are protected only if they existed when the profile was emitted");
     }

@@ -40,11 +40,19 @@ impl<'a> Globs<'a> {
         }) {
             cx.at_launch(GapKind::Glob, &rule.origin, NAMED);
         }
+        let has_any_depth = cx.read_denies().any(|rule| rule.pattern.has_any_depth());
         let mut native = Vec::new();
         for rule in cx.read_denies().filter(|rule| !rule.pattern.is_plain()) {
             let (glob, base) = (&rule.pattern, rule.pattern.base());
             let is_too_many = cx.bound.matches.iter().filter(|path| glob.matches(path)).count() > MOST_MATCHES;
-            if base.is_root() || is_too_many || cx.bound.unsearched.iter().any(|folder| folder.is_within(base)) {
+            // One scan depth serves all globs, so beside a `**` this one would have Codex walk all beneath its base.
+            let walks_too_far =
+                has_any_depth && !glob.has_any_depth() && !base.is_within(&cx.site.workspace) && !cx.site.is_shared;
+            if base.is_root()
+                || is_too_many
+                || walks_too_far
+                || cx.bound.unsearched.iter().any(|folder| folder.is_within(base))
+            {
                 name_matches(cx, rule);
                 continue;
             }
@@ -176,7 +184,9 @@ fn spell_names(names: &Names) -> Spelt {
     let mut name = format!("{}{middle}{}", escape(&names.start), escape(&names.end));
     // Without a wildcard it would be a plain path, and get a placeholder.
     if folder.is_empty() && !name.contains(['*', '[']) {
-        let last = name.rfind(|c: char| c.is_ascii_alphanumeric() || c == '.').and_then(|at| Some((at, name.get(at..=at)?.to_owned())));
+        let last = name
+            .rfind(|c: char| c.is_ascii_alphanumeric() || c == '.')
+            .and_then(|at| Some((at, name.get(at..=at)?.to_owned())));
         last.into_iter().for_each(|(at, c)| name.replace_range(at..=at, &format!("[{c}]")));
     }
     (names.folder.base().clone(), if folder.is_empty() { name } else { format!("{folder}/{name}") })

@@ -84,8 +84,13 @@ impl Keys {
     }
 
     pub fn glob(&mut self, cx: &Lowering, (base, rest): &Spelt) {
-        let depth = if rest.contains("**") { DEEPEST } else { escape(base.as_str()).split_once('[').map_or(0, |(_, after)| after.split('/').count()) + rest.split('/').count() };
-self.scan_depth = self.scan_depth.max(Some(depth));
+        let depth = if rest.contains("**") {
+            DEEPEST
+        } else {
+            escape(base.as_str()).split_once('[').map_or(0, |(_, after)| after.split('/').count())
+                + rest.split('/').count()
+        };
+        self.scan_depth = self.scan_depth.max(Some(depth));
         match Self::locate(cx.site, base) {
             _ if base.is_within(&Site::unnameable()) => {}
             (key, relative) if key == WORKSPACE => {
@@ -103,9 +108,6 @@ self.scan_depth = self.scan_depth.max(Some(depth));
                 .copied();
             (key, alone.map_or(Entry::Inside(table), Entry::One))
         };
-        Filesystem {
-            glob_scan_max_depth: self.scan_depth,
-            entries: self.tables.into_iter().map(entry).collect(),
-        }
+        Filesystem { glob_scan_max_depth: self.scan_depth, entries: self.tables.into_iter().map(entry).collect() }
     }
 }

@@ -4,6 +4,7 @@ mod config;
 mod files;
 mod globs;
 mod keys;
+pub mod lift;
 mod network;
 mod variables;
 

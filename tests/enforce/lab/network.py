@@ -19,6 +19,7 @@ from pathlib import Path
 # server has a namespace and an ordinary-looking address, which exists nowhere but in this lab.
 CLIENT, SERVER = "11.22.33.1", "11.22.33.2"
 ORDINARY_USER = 54321
+SCRATCH = Path("/var/tmp")
 
 
 class Greeter(BaseHTTPRequestHandler):
@@ -84,8 +85,22 @@ def cover_etc(extra: Path, folder: Path) -> None:
     call("mount", "--bind", staged, "/etc")
 
 
+def make_room(stage: Path) -> Path:
+    """Leaves only this test's folder in sight, so that other tests' do not come and go meanwhile."""
+    here = Path.cwd()
+    call("mount", "-t", "tmpfs", "tmpfs", stage)
+    needed = [path for path in (here, Path(__file__).resolve()) if path.is_relative_to(SCRATCH)]
+    for own in {path.relative_to(SCRATCH).parts[0] for path in needed}:
+        (stage / own).mkdir()
+        call("mount", "--bind", SCRATCH / own, stage / own)
+    (stage / "lab").mkdir()
+    call("mount", "--rbind", stage, SCRATCH)
+    os.chdir(here)
+    return SCRATCH / "lab"
+
+
 def inside(options: argparse.Namespace) -> int:
-    folder = Path(options.inside)
+    folder = make_room(Path(options.inside))
     call("ip", "link", "set", "lo", "up")
     if options.host:
         connect(options.host, folder)
@@ -109,7 +124,7 @@ def main() -> int:
         return 0
     if options.inside:
         return inside(options)
-    with tempfile.TemporaryDirectory(prefix="lab-", dir="/var/tmp") as folder:
+    with tempfile.TemporaryDirectory(prefix="lab-", dir=SCRATCH) as folder:
         unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"]
         unshare += ["--map-root-user"] if os.getuid() else []
         again = [sys.executable, __file__, "--inside", folder, "--user", str(options.user)]

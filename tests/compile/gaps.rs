@@ -1,0 +1,156 @@
+//! What each target says that it cannot do.
+
+use serde_json::Value;
+
+use crate::common::{Ran, World, gaps};
+
+fn emit(world: &World, target: &str) -> Ran {
+    world.fencec(&[&["emit", "--diagnostics=json", "--target"], &target.split(' ').collect::<Vec<_>>()[..]].concat())
+}
+
+#[test]
+fn a_plain_strict_policy_needs_no_tolerate() {
+    let world = World::with("mode strict\nhosts { allow \"api.example.com\" }\nreads { deny \"**/.env\" }");
+    world.fencec(&["check", "--deny-warnings"]).ok();
+    for target in ["seatbelt", "bwrap", "codex", "claude"] {
+        assert!(!emit(&world, target).ok().is_empty());
+    }
+}
+
+#[test]
+fn an_empty_policy_has_no_gap_anywhere() {
+    for target in [
+        "seatbelt",
+        "bwrap",
+        "bwrap --format=json",
+        "codex",
+        "codex --scope=managed",
+        "claude",
+        "claude --scope=project",
+    ] {
+        assert_eq!(gaps(&emit(&World::with(""), target).err), [""; 0], "{target}");
+    }
+}
+
+#[test]
+fn each_loss_is_named() {
+    let cases = [
+        ("seatbelt", "env { deny \"A\" }", "wider env-filter"),
+        ("seatbelt", "env { mode allowlist }", "wider env-filter"),
+        ("seatbelt", "env { set \"A\" = \"1\" }", "narrower env-set"),
+        ("seatbelt", "hosts { allow \"a.test\" }", "narrower host-list"),
+        ("seatbelt", "grant nested-sandbox", "narrower nested-sandbox"),
+        ("bwrap", "hosts { mode open; deny \"a.test\" }", "narrower host-deny"),
+        ("bwrap", "hosts { listen 3000 }", "narrower listen"),
+        ("bwrap", "env { mask \"A\" for \"a.test\" }", "narrower mask"),
+        ("bwrap", "reads { deny \"/dev/kvm\" }", "wider devices"),
+        ("bwrap", "writes { allow \"~/new.json\" }", "narrower missing-path"),
+        ("bwrap", "writes { deny \"./link\" }", "wider link"),
+        ("codex", "hosts { mode open; deny \"*.a.test\" except \"x.a.test\" }", "narrower host-except"),
+        ("codex", "hosts { allow \"a.test\"; deny \"a.test:22\" }", "narrower host-port"),
+        ("codex", "env { deny \"A*\" except \"AB\" }", "narrower env-except"),
+        ("codex", "reads { deny \"./a\"; allow \"./a/b\" }", "narrower read-in-deny"),
+        ("codex", "reads { deny \"**/*.pem\" except \"./a\" }", "narrower glob-except"),
+        ("codex", "sockets { allow \"/run/a\" }", "narrower socket"),
+        ("codex --os=macos", "grant tls-trust", "narrower service"),
+        ("codex --scope=managed", "env { deny \"A\" }", "wider env-filter"),
+        ("codex --scope=managed", "writes { deny \"./*/a\" }", "wider glob"),
+        ("claude", "writes { deny \"./a\"; allow \"./a/b\" }", "narrower write-in-deny"),
+        ("claude", "hosts { allow \"localhost\" }", "narrower loopback"),
+        ("claude", "grant project-hooks only \".idea\"", "narrower tool-protected"),
+        ("claude", "mode strict", "narrower tool-reads"),
+        ("claude", "env { set \"NODE_OPTIONS\" = \"-r ./a.js\" }", "narrower env-set"),
+        ("claude", "reads { deny \"~/a\\?\" }", "narrower path-text"),
+        ("claude --scope=project", "reads { deny \"../other\" }", "wider shared-path"),
+        ("claude --scope=managed", "env { deny \"A*\" }", "wider env-glob"),
+    ];
+    for (target, policy, gap) in cases {
+        let world = World::with(policy);
+        world.file("a/b/file", "").link("link", "a");
+        let os = if target.contains("--os") || target == "seatbelt" { "" } else { " --os=linux" };
+        let ran = emit(&world, &format!("{target}{os}"));
+        assert!(gaps(&ran.err).contains(&gap.to_owned()), "{target}, {policy}: {:?}", gaps(&ran.err));
+        assert_eq!(
+            (ran.code, ran.out.is_empty()),
+            if gap.starts_with("wider") { (1, true) } else { (0, false) },
+            "{target}, {policy}"
+        );
+        let name = target.split(' ').next().unwrap();
+        world.file("policy.fence", format!("{policy}\ntolerate {gap} on {name} because \"a test\""));
+        let ran = emit(&world, &format!("{target}{os}"));
+        let is_note =
+            |found: &Value| found["data"]["gap"]["kind"] == gap.split(' ').nth(1).unwrap() && found["severity"] == 3;
+        assert!(
+            ran.code == 0 && crate::common::diagnostics(&ran.err).iter().any(is_note),
+            "{target}, {policy}: {}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn a_wider_gap_fails_check_only_for_a_listed_target() {
+    let world = World::with("reads { deny \"/proc/cpuinfo\" }");
+    assert!(world.fencec(&["check", "--deny-warnings"]).ok().contains("bwrap     wider: devices"));
+    assert_eq!(world.fencec(&["check", "--with", "targets seatbelt"]).code, 0);
+    assert_eq!(world.fencec(&["check", "--with", "targets bwrap"]).code, 1);
+}
+
+#[test]
+fn claude_gets_the_present_names_of_a_variable_wildcard() {
+    let mut world = World::with("env { deny \"*TOKEN*\" }");
+    world.set("MY_TOKEN_2", "x");
+    let ran = emit(&world, "claude");
+    assert_eq!(gaps(&ran.err), ["at-launch env-glob"]);
+    assert!(ran.out.contains("\"MY_TOKEN_2\"") && !ran.out.contains("*TOKEN*"));
+}
+
+#[test]
+fn shared_artifacts_name_nobodys_home_or_workspace() {
+    let mut world = World::with(
+        "mode strict\nuse node, rust\nreads { allow \"~/docs\"; deny \"**/.env\" }\nwrites { deny \"./vendor\" }",
+    );
+    world.set("XDG_CONFIG_HOME", &world.text("~/cfg"));
+    world.file("vendor/a", "").file("a/.env", "").file("~/sync/a", "").link("~/docs", "~/sync").sh("git init -q");
+    for target in ["claude --scope=project", "claude --scope=managed", "codex --scope=managed"] {
+        for prompts in ["keep", "never"] {
+            let artifact = world
+                .fencec(
+                    &[
+                        &["emit", "--with", &format!("prompts {prompts}"), "--target"],
+                        &target.split(' ').collect::<Vec<_>>()[..],
+                    ]
+                    .concat(),
+                )
+                .ok();
+            assert!(artifact.contains("~/docs") && artifact.contains("vendor"));
+            assert!(
+                ![world.root.to_str().unwrap(), "/home/user", "differs"].iter().any(|text| artifact.contains(text)),
+                "{artifact}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_agents_own_preset_adds_nothing_to_its_settings() {
+    for target in ["claude", "codex"] {
+        let artifact = |with| World::with("").fencec(&["emit", "--portable", "--target", target, "--with", with]).ok();
+        assert_eq!(artifact("use claude, codex, opencode"), artifact(""));
+    }
+}
+
+#[test]
+fn seatbelt_reaches_hosts_through_the_proxy_alone() {
+    let outbound = |policy: &str, flag: &str| {
+        let profile = emit(&World::with(policy), &format!("seatbelt{flag}")).ok();
+        profile.lines().filter(|line| line.contains("(remote")).map(|line| line.trim().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(outbound("hosts { allow \"a.test\" }", ""), [""; 0]);
+    assert_eq!(
+        outbound("hosts { allow \"a.test\" }", " --proxy-port=8"),
+        ["(allow network-outbound (remote ip \"localhost:8\"))"]
+    );
+    assert_eq!(outbound("hosts { mode none }", " --proxy-port=8"), [""; 0]);
+    assert_eq!(outbound("hosts { mode open }", ""), ["(allow network-outbound (remote ip))"]);
+}

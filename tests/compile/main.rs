@@ -1,0 +1,24 @@
+//! Drives the real binary from text to result. Needs git, and no sandbox tool.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod book;
+mod commands;
+mod diagnostics;
+mod examples;
+mod gaps;
+mod language;
+mod machine;
+mod owner;
+mod robustness;
+
+/// Compares with `snapshots/FOLDER/NAME.snap`.
+fn snapshot(folder: &str, name: &str, text: &str) {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(common::project("snapshots").join(folder));
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(name, text));
+}
