@@ -15,6 +15,8 @@ mod resolve;
 
 mod machine;
 
+mod compare;
+
 mod target;
 
 mod analysis;

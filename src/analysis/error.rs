@@ -108,6 +108,65 @@ pub enum Finding {
     )]
     HardLink { file: String },
 
+    #[error("this rule has no effect: `{rival}` beats it everywhere")]
+    #[diagnostic(code("no-effect"), severity(Warning), help("remove it, or make an exception in the rule that wins"))]
+    NoEffect {
+        rival: String,
+        #[label("this one wins")]
+        place: Option<Span>,
+    },
+
+    #[error("this deny leaves a deeper allow of an earlier layer open")]
+    #[diagnostic(
+        code("deeper-allow"),
+        severity(Warning),
+        help("the deepest rule decides; deny that path here too, or name it after `except`")
+    )]
+    DeeperAllow {
+        #[label("this stays allowed")]
+        allow: Option<Span>,
+    },
+
+    #[error("this grant opens part of what a deny closes")]
+    #[diagnostic(
+        code("grant-overrides-deny"),
+        severity(Warning),
+        help("a grant allows each member; narrow it with `only`, or name the member after the deny's `except`")
+    )]
+    GrantOverridesDeny {
+        #[label("the deny")]
+        deny: Option<Span>,
+    },
+
+    #[error("this expectation fails: {whose} {verb} {example}")]
+    #[diagnostic(code("expectation"))]
+    ExpectationFailed {
+        whose: String,
+        verb: &'static str,
+        example: String,
+        #[label("by this rule")]
+        rule: Option<Span>,
+        #[help]
+        help: String,
+    },
+
+    #[error(
+        "the artifact for {target} does not match the policy: it would {verdict} {who} to {action} {example}, by `{by}`"
+    )]
+    #[diagnostic(code("proof-failed"), help("this is a bug in fencec, not in the policy; please report it"))]
+    ProofFailed {
+        target: &'static str,
+        verdict: &'static str,
+        who: &'static str,
+        action: &'static str,
+        example: String,
+        by: String,
+    },
+
+    #[error("{target} would refuse its artifact: {why}")]
+    #[diagnostic(code("proof-failed"), help("this is a bug in fencec, not in the policy; please report it"))]
+    Refused { target: &'static str, why: String },
+
     #[error("{who} runs without any sandbox")]
     #[diagnostic(code("unconfined"), severity(Advice))]
     Unconfined { who: String },

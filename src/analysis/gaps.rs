@@ -106,7 +106,7 @@ pub fn summary(target: Target, outcomes: &[Outcome]) -> String {
 }
 
 /// The tolerances that no way of emitting their target needs.
-pub fn idle_tolerances(policy: &Policy, outcomes: &dyn Fn(Target, Options) -> Vec<Outcome>) -> Vec<Report> {
+pub fn idle_tolerances(policy: &Policy, mut outcomes: impl FnMut(Target, Options) -> Vec<Outcome>) -> Vec<Report> {
     let all = policy.profiles.iter().flat_map(|profile| profile.all(|block| &block.tolerances));
     let mut idle: Vec<&Tolerance> = all.filter(|tolerance| !OF_A_MACHINE.contains(&tolerance.kind)).collect();
     for &target in Target::ALL {

@@ -1,43 +1,96 @@
 //! All that `check` reports beyond what resolving finds: conflicts, warnings and gaps. Does no IO.
 
 mod conflicts;
+mod effects;
 mod error;
+mod expectations;
 mod gaps;
+mod proof;
 mod warnings;
 
 pub use gaps::{Outcome, gap_reports, summary};
 
-use std::rc::Rc;
-
+use self::effects::Effects;
+use self::error::Finding;
+use self::proof::Proof;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
-use crate::target::{self, Options};
+use crate::target::{self, Lifted, Lowered, Options, Survey};
 
 /// Binds one profile, and reports what shows only then.
 pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bound, Vec<Report>) {
     let binding = bind(policy, profile, machine);
     let mut reports = conflicts::of_profile(profile, &binding.bound, machine.site());
     reports.extend(warnings::of_profile(profile, &binding, machine));
-
+    reports.extend(effects::overridden_denies(&binding.bound));
+    // What a target leaves out, or a shared artifact cannot name, may be what a `can` is about.
+    if !machine.site().is_shared
+        && policy.profiles.iter().any(|own| own.name() == profile.name() && own.blocks.len() == profile.blocks.len())
+    {
+        reports.extend(expectations::failures(profile, &binding.bound, machine, "the policy", false));
+    }
     (binding.bound, reports)
 }
 
 /// The errors and warnings of every agent, found without looking at any machine.
-pub fn examine_all(policy: &Policy, site: &Site) -> (Vec<Rc<Bound>>, Vec<Report>) {
+pub fn examine_all(policy: &Policy, site: &Site) -> (Vec<Bound>, Vec<Report>) {
     let machine = Portable::new(site.clone());
-    let mut reports = conflicts::with_classes(policy, site);
-    let mut examine = |profile| {
+    let (mut reports, mut effects, mut bounds) =
+        (conflicts::with_classes(policy, site), Effects::default(), Vec::new());
+    for profile in &policy.profiles {
         let (bound, found) = examine(policy, profile, &machine);
+        effects.observe(profile, &bound);
         reports.extend(found);
-        Rc::new(bound)
-    };
-    (policy.profiles.iter().map(&mut examine).collect(), reports)
+        bounds.push(bound);
+    }
+    // An entry that is an error has no effect either.
+    let at_fault: Vec<_> = reports.iter().filter(|report| report.is_error()).map(|report| report.span).collect();
+    reports.extend(effects.reports().filter(|report| !at_fault.contains(&report.span)));
+    (bounds, reports)
 }
 
 /// The profile as a target sees it.
 pub fn for_target(profile: &Profile, target: Target) -> Profile {
     if target::confines_commands_only(target) { profile.commands_only() } else { profile.clone() }
+}
+
+/// One agent's artifact, and what reading it back has shown.
+pub struct Compiled<'a> {
+    pub lowered: Lowered<'a>,
+    pub outcome: Outcome,
+    pub lifted: Option<Lifted>,
+    /// A failed proof, and the expectations that the target does not meet.
+    pub reports: Vec<Report>,
+}
+
+/// An agent's policy on one machine, ready to be lowered.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub profile: &'a Profile,
+    pub bound: &'a Bound,
+    pub survey: &'a Survey<'a>,
+    pub machine: &'a dyn Machine,
+}
+
+/// Lowers and proves. With `is_listed` the expectations must hold in the artifact too.
+pub fn compile(subject: Subject, target: Target, options: Options, is_listed: bool) -> Compiled {
+    let Subject { profile, bound, survey, machine } = subject;
+    let lowered = target::lower(target, bound, survey, machine, options);
+    let outcome = Outcome { gaps: lowered.gaps.clone(), tolerances: bound.tolerances.clone() };
+    let mut reports = Vec::new();
+    let refused = |why| reports.push(Report::new(Finding::Refused { target: target.word(), why }, None));
+    let lifted = lowered.artifact.lift(options.scope, machine).map_err(refused).ok();
+    if let Some(lifted) = &lifted {
+        reports.extend(Proof::new(target, bound, &lowered, machine, options).failure(lifted));
+        if is_listed && !machine.site().is_shared {
+            // A launcher or a proxy enforces hosts and variables from the policy itself.
+            let has_files_only =
+                target::only_os(target).is_some() && (options.has_launcher || options.proxy_port.is_some());
+            reports.extend(expectations::failures(profile, &lifted.commands, machine, target.word(), has_files_only));
+        }
+    }
+    Compiled { lowered, outcome, lifted, reports }
 }
 
 pub struct Checked {
@@ -49,23 +102,36 @@ pub struct Checked {
 /// Checks every agent against every target. `site` gives the portable site of a system.
 pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site) -> Checked {
     let (bounds, mut reports) = examine_all(policy, &site(os));
-    let mut summaries = Vec::new();
-    let outcomes = |target: Target, options: Options| -> Vec<Outcome> {
+    let is_valid = is_resolved && !reports.iter().any(Report::is_error);
+    let (own_machine, surveys) = (Portable::new(site(os)), Vec::from_iter(bounds.iter().map(|_| Survey::default())));
+    let mut failures = Vec::new();
+    let mut outcomes = |target: Target, options: Options, proves: bool| -> Vec<Outcome> {
         let own_os = target::only_os(target).unwrap_or(os);
         let machine = Portable::new(Site { is_shared: options.scope.is_shared(), ..site(own_os) });
-        let outcome = |(profile, bound): (&Profile, &Rc<Bound>)| {
-            let seen = for_target(profile, target);
-            let is_same = own_os == os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len();
-            let bound = if is_same { Rc::clone(bound) } else { Rc::new(bind(policy, &seen, &machine).bound) };
-            Outcome {
-                gaps: target::lower(target, &bound, &machine, options).gaps,
-                tolerances: bound.tolerances.clone(),
+        let mut outcome = |subject: Subject| match proves {
+            true => {
+                let compiled = compile(subject, target, options, !policy.targets.is_empty());
+                failures.extend(compiled.reports);
+                compiled.outcome
             }
+            false => Outcome {
+                gaps: target::lower(target, subject.bound, subject.survey, subject.machine, options).gaps,
+                tolerances: subject.bound.tolerances.clone(),
+            },
         };
-        policy.profiles.iter().zip(&bounds).map(outcome).collect()
+        let each = policy.profiles.iter().zip(bounds.iter().zip(&surveys)).map(|(profile, (bound, survey))| {
+            let seen = for_target(profile, target);
+            if own_os == os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len() {
+                return outcome(Subject { profile, bound, survey, machine: &own_machine });
+            }
+            let bound = bind(policy, &seen, &machine).bound;
+            outcome(Subject { profile: &seen, bound: &bound, survey: &Survey::default(), machine: &machine })
+        });
+        each.collect()
     };
+    let mut summaries = Vec::new();
     for &target in Target::ALL.iter().filter(|target| policy.targets.is_empty() || policy.targets.contains(target)) {
-        let found = outcomes(target, Options { has_launcher: true, ..Options::default() });
+        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, is_valid);
         match policy.targets.is_empty() {
             true => summaries.push((target, summary(target, &found))),
             false => reports.extend(gap_reports(target, &found)),
@@ -73,7 +139,8 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
     }
     // A rule that could not be read may be the very one that a `tolerate` is for.
     if is_resolved {
-        reports.extend(gaps::idle_tolerances(policy, &outcomes));
+        reports.extend(gaps::idle_tolerances(policy, |target, options| outcomes(target, options, false)));
     }
+    reports.extend(failures);
     Checked { reports, summaries }
 }

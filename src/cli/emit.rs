@@ -9,11 +9,11 @@ use super::flags::{Common, Format, word};
 use super::output::{cause, err, out, write_file};
 use super::project::{Project, absolute};
 use super::{Failure, Result, Status};
-use crate::analysis::{self, Outcome};
+use crate::analysis::{self, Subject};
 use crate::diagnostic::{Report, count, json};
 use crate::machine::{Machine, Site};
 use crate::policy::{Bound, Target};
-use crate::target::{self, Options, Scope};
+use crate::target::{self, Options, Scope, Survey};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,18 +73,20 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
     let mut reports = project.errors(machine.site());
     let mut lowered = None;
     if reports.is_empty() {
-        let (bound, found) =
-            analysis::examine(&project.resolved.policy, &analysis::for_target(profile, target), machine.as_ref());
+        let (policy, profile) = (&project.resolved.policy, &analysis::for_target(profile, target));
+        let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
         if target != Target::Seatbelt
             && (target != Target::Bwrap || options.as_json)
             && make_caches(&bound, machine.as_ref())?
         {
             machine = new_machine()?;
         }
-        let result = target::lower(target, &bound, machine.as_ref(), options);
-        reports.extend(found.into_iter().chain(note));
-        reports.extend(analysis::gap_reports(target, &[Outcome { gaps: result.gaps, tolerances: bound.tolerances }]));
-        lowered = Some((result.artifact, result.baseline)).filter(|_| !reports.iter().any(Report::is_error));
+        let subject = Subject { profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
+        let compiled = analysis::compile(subject, target, options, policy.targets.contains(&target));
+        reports.extend(found.into_iter().chain(note).chain(compiled.reports));
+        reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
+        lowered = (!reports.iter().any(Report::is_error))
+            .then(|| (compiled.lowered.artifact.print(), compiled.lowered.baseline()));
     }
     if let (Some((artifact, _)), Some(path)) = (&lowered, output) {
         // The JSON form holds the values of the variables that pass.
@@ -96,7 +98,7 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
             err(&project.render(&mut reports));
             if let Some((_, baseline)) = lowered.as_ref().filter(|(_, baseline)| !baseline.is_empty()) {
                 err(&format!(
-                    "note: the baseline of {target} has {} for every policy; `fencec snapshot` lists them\n",
+                    "note: the baseline of {target} has {} for every policy; `fencec status --target {target}` lists them\n",
                     count(baseline.len(), "limit")
                 ));
             }

@@ -68,7 +68,9 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
             let options = crate::target::Options { scope: args.scope, ..Default::default() };
             let text = match &args.artifact {
                 Some(file) => std::fs::read_to_string(file).map_err(|error| Failure(cause(&error)))?,
-                None => crate::target::lower(target, &seen, machine.as_ref(), options).artifact,
+                None => {
+                    crate::target::lower(target, &seen, &Default::default(), machine.as_ref(), options).artifact.print()
+                }
             };
             let lifted = crate::target::lift(target, &text, args.scope, machine.as_ref()).map_err(Failure)?;
             for remark in &lifted.remarks {

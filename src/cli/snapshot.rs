@@ -97,11 +97,12 @@ fn files(project: &Project, os: Os) -> BTreeMap<PathBuf, String> {
         for profile in &policy.profiles {
             let folder = profile.name().map_or_else(PathBuf::new, |name| Path::new("agents").join(name));
             let bound = bind(policy, &analysis::for_target(profile, target), &machine).bound;
-            let lowered = target::lower(target, &bound, &machine, Options::default());
+            let survey = target::Survey::default();
+            let lowered = target::lower(target, &bound, &survey, &machine, Options::default());
             let mut gaps = format!("{target}\n{}", gap_lines(&lowered));
             gaps.extend(bound.unconfined.iter().map(|_| "  unconfined: the policy says `sandbox none`\n"));
             files.entry(folder.join(GAPS)).or_default().push_str(&gaps);
-            files.insert(folder.join(artifact_name(target)), lowered.artifact);
+            files.insert(folder.join(artifact_name(target)), lowered.artifact.print());
         }
     }
     files
@@ -116,7 +117,7 @@ fn gap_lines(lowered: &Lowered) -> String {
     let gaps = gaps
         .into_iter()
         .map(|(direction, kind, rule, detail)| format!("{} {kind}, on `{rule}`: {detail}", direction.word()));
-    gaps.chain(lowered.baseline.iter().map(|limit| format!("baseline: {limit}")))
+    gaps.chain(lowered.baseline().iter().map(|limit| format!("baseline: {limit}")))
         .map(|line| format!("  {}\n", printable(&line)))
         .collect()
 }

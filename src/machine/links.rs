@@ -187,7 +187,7 @@ impl Follower<'_> {
         for (section, allow, real) in candidates {
             // A deny that came through the same link has met this allow under the written name already.
             let closer = |closed: Section| {
-                let near = index.above(&real.prefix()).into_iter().filter_map(|position| denies.get(position));
+                let near = index.above(&real.prefix()).iter().filter_map(|position| denies.get(*position));
                 let others =
                     near.filter(|(_, written)| !written.is_some_and(|written| written.matches(allow.pattern.base())));
                 others

@@ -1,13 +1,13 @@
 //! A machine in memory: a plain repository without links, the same everywhere.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::{Kind, Machine, Site};
 use crate::pattern::AbsPath;
 
 pub struct Portable {
     site: Site,
-    entries: BTreeMap<AbsPath, Kind>,
+    entries: FxHashMap<AbsPath, Kind>,
 }
 
 impl Portable {
@@ -15,7 +15,7 @@ impl Portable {
         let git = site.workspace.join(".git");
         let files = [git.join("config")].into_iter().chain(site.sealed.iter().cloned());
         let folders = [site.home.clone(), site.temp(), git.join("hooks")];
-        let mut entries = BTreeMap::new();
+        let mut entries = FxHashMap::default();
         for (path, kind) in files.map(|path| (path, Kind::File)).chain(folders.map(|path| (path, Kind::Folder))) {
             entries.extend(path.ancestors().map(|folder| (folder, Kind::Folder)));
             entries.insert(path, kind);
@@ -34,7 +34,10 @@ impl Machine for Portable {
     }
 
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath> {
-        self.entries.keys().filter(|path| path.parent().as_ref() == Some(folder)).cloned().collect()
+        let mut children: Vec<_> =
+            self.entries.keys().filter(|path| path.parent().as_ref() == Some(folder)).cloned().collect();
+        children.sort();
+        children
     }
 
     fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<crate::policy::Link>) {

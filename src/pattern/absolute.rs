@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
+use std::rc::Rc;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -18,6 +19,7 @@ impl Case {
     pub fn fold(self, text: &str) -> Cow<'_, str> {
         match self {
             Case::Sensitive => text.into(),
+            Case::Ignored if !text.bytes().any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) => text.into(),
             Case::Ignored if text.is_ascii() => text.to_ascii_lowercase().into(),
             // Through upper case, so that `ſ` and `ς` meet `s` and `σ`.
             Case::Ignored => text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect(),
@@ -35,11 +37,21 @@ impl Case {
 
 /// A path from the root, without `.`, `..`, empty names or a trailing slash.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AbsPath(String);
+pub struct AbsPath(Rc<str>);
+
+/// The names between slashes.
+pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::from_fn(move || {
+        text = text.strip_prefix('/').unwrap_or(text);
+        let name;
+        (name, text) = text.split_at(text.bytes().position(|byte| byte == b'/').unwrap_or(text.len()));
+        Some(name).filter(|name| !name.is_empty())
+    })
+}
 
 impl AbsPath {
     pub fn root() -> Self {
-        Self("/".to_owned())
+        Self("/".into())
     }
 
     /// Reads `text` from the root, whether or not it starts with a slash.
@@ -49,7 +61,8 @@ impl AbsPath {
 
     /// Follows `path` from here, by its names alone. An absolute `path` starts over.
     pub fn join(&self, path: &str) -> Self {
-        let mut text = if path.starts_with('/') || self.is_root() { String::new() } else { self.0.clone() };
+        let start = if path.starts_with('/') || self.is_root() { "" } else { self.as_str() };
+        let mut text = String::with_capacity(start.len() + path.len() + 1) + start;
         for name in path.split('/') {
             match name {
                 "" | "." => {}
@@ -57,7 +70,7 @@ impl AbsPath {
                 _ => text.extend(["/", name]),
             }
         }
-        if text.is_empty() { Self::root() } else { Self(text) }
+        if text.is_empty() { Self::root() } else { Self(text.into()) }
     }
 
     pub fn as_str(&self) -> &str {
@@ -65,19 +78,36 @@ impl AbsPath {
     }
 
     pub fn is_root(&self) -> bool {
-        self.0 == "/"
+        self.0.len() == 1
     }
 
-    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.split('/').filter(|name| !name.is_empty())
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        names(&self.0)
     }
 
     pub fn name(&self) -> &str {
-        self.names().next_back().unwrap_or("")
+        self.0.rsplit_once('/').map_or("", |(_, name)| name)
     }
 
     pub fn parent(&self) -> Option<Self> {
-        (!self.is_root()).then(|| self.join(".."))
+        let (above, _) = self.0.rsplit_once('/').filter(|_| !self.is_root())?;
+        Some(if above.is_empty() { Self::root() } else { Self(above.into()) })
+    }
+
+    /// The names after `base`, as a system compares them.
+    pub(super) fn after(&self, base: &Self, case: Case) -> Option<&str> {
+        if case == Case::Sensitive || base.is_root() {
+            return self.relative_to(base);
+        }
+        if self.0.is_ascii() && base.0.is_ascii() {
+            let (start, rest) = self.0.split_at_checked(base.0.len())?;
+            return (rest.bytes().next().is_none_or(|byte| byte == b'/') && start.eq_ignore_ascii_case(&base.0))
+                .then_some(rest);
+        }
+        let (mut own, mut length) = (self.names(), 0);
+        let mut is_next =
+            |name| own.next().inspect(|next| length += next.len() + 1).is_some_and(|next| case.same(next, name));
+        base.names().all(&mut is_next).then(|| self.0.get(length..))?
     }
 
     /// The folders above, nearest first.
@@ -87,7 +117,7 @@ impl AbsPath {
 
     /// The rest of the path after `base`, which is empty for `base` itself.
     pub fn relative_to(&self, base: &Self) -> Option<&str> {
-        let rest = self.0.strip_prefix(&base.0)?;
+        let rest = self.0.strip_prefix(base.as_str())?;
         if rest.is_empty() || base.is_root() { Some(rest) } else { rest.strip_prefix('/') }
     }
 
@@ -105,7 +135,10 @@ impl AbsPath {
 impl Ord for AbsPath {
     fn cmp(&self, other: &Self) -> Ordering {
         let slash_first = |byte: u8| if byte == b'/' { 0 } else { byte };
-        self.0.bytes().map(slash_first).cmp(other.0.bytes().map(slash_first))
+        match self.0.bytes().zip(other.0.bytes()).find(|(a, b)| a != b) {
+            Some((a, b)) => slash_first(a).cmp(&slash_first(b)),
+            None => self.0.len().cmp(&other.0.len()),
+        }
     }
 }
 

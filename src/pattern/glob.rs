@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::rc::Rc;
 
+use super::absolute::names;
 use super::{AbsPath, Case, Pattern, Token, Wildcard, fits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +33,7 @@ impl Segment {
         }
     }
 
-    fn matches(&self, name: &str, case: Case) -> bool {
+    pub fn matches(&self, name: &str, case: Case) -> bool {
         match (self, case) {
             (Self::Name(own), _) => case.same(own, name),
             (Self::Wild(wild), Case::Sensitive) => wild.matches(name),
@@ -62,20 +64,20 @@ impl fmt::Display for Segment {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Glob {
     base: AbsPath,
-    /// Empty, or starting with a wildcard.
-    tail: Vec<Segment>,
+    /// It starts with a wildcard.
+    tail: Option<Rc<[Segment]>>,
     case: Case,
 }
 
 impl Glob {
     pub fn plain(path: AbsPath, case: Case) -> Self {
-        Self { base: path, tail: Vec::new(), case }
+        Self { base: path, tail: None, case }
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
         let names = segments.iter().map_while(|s| if let Segment::Name(name) = s { Some(name.as_str()) } else { None });
         let names: Vec<&str> = names.collect();
-        let tail = segments.iter().skip(names.len()).cloned().collect();
+        let tail = segments.get(names.len()..).filter(|tail| !tail.is_empty()).map(Rc::from);
         Self { base: start.join(&names.join("/")), tail, case }
     }
 
@@ -85,19 +87,19 @@ impl Glob {
     }
 
     pub fn tail(&self) -> &[Segment] {
-        &self.tail
+        self.tail.as_deref().unwrap_or(&[])
     }
 
     pub fn as_plain(&self) -> Option<&AbsPath> {
-        self.tail.is_empty().then_some(&self.base)
+        self.tail.is_none().then_some(&self.base)
     }
 
     pub fn is_plain(&self) -> bool {
-        self.tail.is_empty()
+        self.tail.is_none()
     }
 
     pub fn has_any_depth(&self) -> bool {
-        self.tail.contains(&Segment::AnyDepth)
+        self.tail().contains(&Segment::AnyDepth)
     }
 
     /// The same wildcards after another base.
@@ -141,12 +143,7 @@ impl Glob {
     }
 
     fn segments(&self) -> Vec<Segment> {
-        self.base.names().map(|name| Segment::Name(name.to_owned())).chain(self.tail.iter().cloned()).collect()
-    }
-
-    /// Whether the bases agree as far as both go: the cheap test that most pairs fail.
-    fn is_in_line_with(&self, other: &Self) -> bool {
-        self.base.names().zip(other.base.names()).all(|(a, b)| self.case.same(a, b))
+        self.base.names().map(|name| Segment::Name(name.to_owned())).chain(self.tail().iter().cloned()).collect()
     }
 }
 
@@ -154,29 +151,39 @@ impl Pattern for Glob {
     type Subject = AbsPath;
 
     fn matches(&self, path: &AbsPath) -> bool {
-        let mut names = path.names();
-        self.base.names().all(|own| names.next().is_some_and(|name| self.case.same(own, name)))
-            && (self.is_plain() || {
-                let rest: Vec<&str> = names.collect();
-                fits(&self.tail, &rest, true, Segment::is_any_depth, |segment, name| segment.matches(name, self.case))
-            })
+        let accepts = |segment: &Segment, name| segment.matches(name, self.case);
+        let fits =
+            |rest| self.is_plain() || fits(self.tail().iter(), names(rest), true, Segment::is_any_depth, accepts);
+        path.after(&self.base, self.case).is_some_and(fits)
     }
 
     fn contains(&self, other: &Self) -> bool {
-        if self.is_plain() || other.is_plain() {
-            return self.matches(&other.base);
+        if self.matches(&other.base) {
+            return true;
         }
         let accepts = |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
-        self.is_in_line_with(other) && fits(&self.segments(), &other.segments(), true, Segment::is_any_depth, accepts)
+        !self.is_plain()
+            && !other.is_plain()
+            && self.overlaps(other)
+            && fits(self.segments().iter(), other.segments().iter(), true, Segment::is_any_depth, accepts)
     }
 
     fn overlaps(&self, other: &Self) -> bool {
+        let beneath = other.base.after(&self.base, self.case).map(|rest| (self, other, rest));
+        let Some((upper, lower, rest)) =
+            beneath.or_else(|| Some((other, self, self.base.after(&other.base, self.case)?)))
+        else {
+            return false;
+        };
         // Both ends are open, so nothing after the first `**` can keep the two apart.
-        self.is_in_line_with(other)
-            && ((self.is_plain() && other.is_plain())
-                || (self.segments().iter().zip(&other.segments()))
-                    .take_while(|(a, b)| !a.is_any_depth() && !b.is_any_depth())
-                    .all(|(a, b)| a.compare(b, self.case, Wildcard::overlaps)))
+        let mut own = upper.tail().iter().take_while(|segment| !segment.is_any_depth()).fuse();
+        names(rest).zip(&mut own).all(|(name, segment)| segment.matches(name, self.case))
+            && lower
+                .tail()
+                .iter()
+                .take_while(|segment| !segment.is_any_depth())
+                .zip(own)
+                .all(|(a, b)| a.compare(b, self.case, Wildcard::overlaps))
     }
 
     fn intersection(&self, other: &Self) -> Vec<Self> {
@@ -220,6 +227,6 @@ impl fmt::Display for Glob {
         if !self.base.is_root() || self.is_plain() {
             self.base.fmt(f)?;
         }
-        self.tail.iter().try_for_each(|segment| write!(f, "/{segment}"))
+        self.tail().iter().try_for_each(|segment| write!(f, "/{segment}"))
     }
 }

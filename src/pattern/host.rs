@@ -1,9 +1,10 @@
 //! Hosts and ports. Every spelling of one host becomes one value.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::{Pattern, PatternError};
+use super::{Case, Pattern, PatternError};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Host {
@@ -64,6 +65,13 @@ impl Endpoint {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
         let (host, port) = split_port(text)?;
         Ok(Self { host: Host::parse(host)?, port: port.unwrap_or(443) })
+    }
+}
+
+/// As `explain` takes it.
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.host, self.port)
     }
 }
 
@@ -153,6 +161,11 @@ fn split_port(text: &str) -> Result<(&str, Option<u16>), PatternError> {
     }
 }
 
+/// A name as a path: `a.test` is `/test/a`.
+fn from_the_top(name: &str) -> String {
+    name.rsplit('.').flat_map(|label| ["/", label]).collect()
+}
+
 impl Pattern for HostPattern {
     type Subject = Endpoint;
 
@@ -162,6 +175,18 @@ impl Pattern for HostPattern {
 
     fn contains(&self, other: &Self) -> bool {
         (self.port.is_none() || self.port == other.port) && self.hosts.contains(&other.hosts)
+    }
+
+    fn prefix(&self) -> Cow<'_, str> {
+        match &self.hosts {
+            Hosts::Any => "".into(),
+            Hosts::One(host) => from_the_top(&host.to_string()).into(),
+            Hosts::Beneath(name) => from_the_top(name).into(),
+        }
+    }
+
+    fn key(to: &Endpoint, _: Case) -> Cow<'_, str> {
+        from_the_top(&to.host.to_string()).into()
     }
 
     fn overlaps(&self, other: &Self) -> bool {

@@ -1,39 +1,85 @@
 //! Finds the few patterns near a path among many, so that plain rules cost linear time.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
 
 use super::Pattern;
+use super::absolute::names;
 
-/// The positions of patterns in a list, by their [`Pattern::prefix`].
+/// The positions of patterns in a list, in a trie of their [`Pattern::prefix`].
+#[derive(Clone, Debug)]
+pub struct PrefixIndex(Vec<Node>);
+
 #[derive(Clone, Debug, Default)]
-pub struct PrefixIndex(BTreeMap<String, Vec<usize>>);
+struct Node {
+    parent: Option<usize>,
+    children: FxHashMap<Box<str>, usize>,
+    own: Vec<usize>,
+    /// Those of this node and all above it.
+    above: OnceCell<Vec<usize>>,
+}
 
 impl PrefixIndex {
     pub fn new<'a, P: Pattern + 'a>(patterns: impl IntoIterator<Item = &'a P>) -> Self {
-        let mut index = Self::default();
+        let mut nodes = vec![Node::default()];
         for (position, pattern) in patterns.into_iter().enumerate() {
-            index.0.entry(pattern.prefix().into_owned()).or_default().push(position);
+            let mut at = 0;
+            for name in names(&pattern.prefix()) {
+                let next = nodes.len();
+                at = match nodes[at].children.get(name) {
+                    Some(child) => *child,
+                    None => {
+                        nodes[at].children.insert(name.into(), next);
+                        nodes.push(Node { parent: Some(at), ..Node::default() });
+                        next
+                    }
+                };
+            }
+            nodes[at].own.push(position);
         }
-        index
+        Self(nodes)
+    }
+
+    /// The last node on the way to `key`, and whether it is the key's own.
+    fn find(&self, key: &str) -> (&Node, bool) {
+        let mut node = &self.0[0];
+        for name in names(key) {
+            match node.children.get(name) {
+                Some(child) => node = &self.0[*child],
+                None => return (node, false),
+            }
+        }
+        (node, true)
+    }
+
+    fn down_to<'a>(&'a self, node: &'a Node) -> &'a [usize] {
+        node.above.get_or_init(|| {
+            let chain = std::iter::successors(Some(node), |node| node.parent.map(|parent| &self.0[parent]));
+            let mut positions: Vec<usize> = chain.flat_map(|node| &node.own).copied().collect();
+            positions.sort_unstable();
+            positions
+        })
     }
 
     /// The patterns whose prefix is `key` or lies above it, in list order.
-    pub fn above(&self, key: &str) -> Vec<usize> {
-        let ends = key.match_indices('/').map(|(at, _)| at.max(1)).chain([key.len()]);
-        sorted(ends.filter_map(|end| self.0.get(key.get(..end)?)))
+    pub fn above(&self, key: &str) -> &[usize] {
+        self.down_to(self.find(key).0)
     }
 
     /// The patterns whose prefix lies above, at or beneath `key`, in list order.
-    pub fn near(&self, key: &str) -> Vec<usize> {
-        let inside = format!("{}/", key.trim_end_matches('/'));
-        let beneath = self.0.range(inside.clone()..).take_while(|(prefix, _)| prefix.starts_with(&inside));
-        sorted(beneath.map(|(_, positions)| positions).chain([&self.above(key)]))
+    pub fn near(&self, key: &str) -> Cow<'_, [usize]> {
+        let (node, is_own) = self.find(key);
+        let mut positions = Cow::from(self.down_to(node));
+        if is_own && !node.children.is_empty() {
+            let mut open: Vec<usize> = node.children.values().copied().collect();
+            while let Some(next) = open.pop() {
+                positions.to_mut().extend(&self.0[next].own);
+                open.extend(self.0[next].children.values());
+            }
+            positions.to_mut().sort_unstable();
+        }
+        positions
     }
-}
-
-fn sorted<'a>(lists: impl Iterator<Item = &'a Vec<usize>>) -> Vec<usize> {
-    let mut positions: Vec<usize> = lists.flatten().copied().collect();
-    positions.sort_unstable();
-    positions.dedup();
-    positions
 }

@@ -8,6 +8,8 @@ mod index;
 mod path;
 mod wildcard;
 
+use std::borrow::Cow;
+
 pub use absolute::{AbsPath, Case};
 pub use error::PatternError;
 pub use glob::{Glob, Segment};
@@ -18,7 +20,7 @@ pub use wildcard::{CharSet, Token, Wildcard};
 
 /// A set of paths, endpoints or names.
 pub trait Pattern: Clone + std::fmt::Display {
-    type Subject: ?Sized;
+    type Subject: ?Sized + ToOwned<Owned: std::fmt::Debug>;
 
     fn matches(&self, subject: &Self::Subject) -> bool;
 
@@ -32,42 +34,40 @@ pub trait Pattern: Clone + std::fmt::Display {
     fn intersection(&self, other: &Self) -> Vec<Self>;
 
     /// A path above everything that the pattern covers, for look-ups in a [`PrefixIndex`].
-    fn prefix(&self) -> std::borrow::Cow<'_, str> {
-        "/".into()
-    }
+    fn prefix(&self) -> Cow<'_, str>;
 
     /// The subject's key in a [`PrefixIndex`].
-    fn key(_subject: &Self::Subject, _case: Case) -> std::borrow::Cow<'_, str> {
-        "/".into()
-    }
+    fn key(subject: &Self::Subject, case: Case) -> Cow<'_, str>;
 }
 
 /// Whether `pattern` accounts for `items`: all of them, or with `open_end` some first ones.
 ///
 /// Only the latest star is ever retried, so the time is at worst the product of the two lengths.
-fn fits<P, I>(
-    pattern: &[P],
-    items: &[I],
+fn fits<P: Copy, I>(
+    mut pattern: impl Iterator<Item = P> + Clone,
+    mut items: impl Iterator<Item = I> + Clone,
     open_end: bool,
-    is_star: impl Fn(&P) -> bool,
-    accepts: impl Fn(&P, &I) -> bool,
+    is_star: impl Fn(P) -> bool,
+    accepts: impl Fn(P, I) -> bool,
 ) -> bool {
-    let (mut at, mut item, mut retry) = (0, 0, None);
+    let mut retry = None;
     loop {
-        match (pattern.get(at), items.get(item)) {
-            (None, None) => return true,
-            (None, Some(_)) if open_end => return true,
-            (Some(piece), _) if is_star(piece) => {
-                at += 1;
-                retry = Some((at, item + 1));
+        let goes_on = match pattern.next() {
+            None if open_end || items.next().is_none() => return true,
+            None => false,
+            Some(piece) if is_star(piece) => {
+                retry = Some((pattern.clone(), items.clone()));
+                true
             }
-            (Some(piece), Some(next)) if accepts(piece, next) => (at, item) = (at + 1, item + 1),
-            _ => match retry {
-                Some((resume, from)) if from <= items.len() => {
-                    (at, item, retry) = (resume, from, Some((resume, from + 1)));
-                }
-                _ => return false,
-            },
+            Some(piece) => items.next().is_some_and(|item| accepts(piece, item)),
+        };
+        if !goes_on {
+            // The star swallows one more.
+            let Some((resume, from)) = &mut retry else { return false };
+            if from.next().is_none() {
+                return false;
+            }
+            (pattern, items) = (resume.clone(), from.clone());
         }
     }
 }

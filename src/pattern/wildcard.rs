@@ -1,6 +1,8 @@
 //! One name with `*` and `?`: a file name, a variable or a service.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::rc::Rc;
 
 use super::{Case, Pattern, PatternError, fits};
 
@@ -38,6 +40,15 @@ impl Token {
         *self == Token::Many
     }
 
+    /// Whether it can stand for `c`.
+    pub fn holds(&self, c: char) -> bool {
+        match self {
+            Token::Char(own) => *own == c,
+            Token::Among(set) => set.holds(c),
+            Token::One | Token::Many => true,
+        }
+    }
+
     /// What two tokens of one character each have in common.
     fn meet(self, other: Token) -> Option<Token> {
         match (self, other) {
@@ -56,7 +67,7 @@ impl Token {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Wildcard(Vec<Token>);
+pub struct Wildcard(Rc<[Token]>);
 
 impl Wildcard {
     /// In a run of wildcards each `?` comes first, and one `*` last, so that equal runs look equal.
@@ -69,7 +80,7 @@ impl Wildcard {
                 _ => normal.push(token),
             }
         }
-        Self(normal)
+        Self(normal.into())
     }
 
     pub fn literal(text: &str) -> Self {
@@ -77,7 +88,7 @@ impl Wildcard {
     }
 
     pub fn any() -> Self {
-        Self(vec![Token::Many])
+        Self([Token::Many].into())
     }
 
     /// A variable's name, in which `*` stands for any text.
@@ -120,9 +131,13 @@ impl Wildcard {
     }
 
     pub fn folded(&self, case: Case) -> Self {
+        let is_folded = |token: &Token| !matches!(token, Token::Char(c) if !c.is_ascii() || c.is_ascii_uppercase());
+        if case == Case::Sensitive || self.0.iter().all(is_folded) {
+            return self.clone();
+        }
         let runs = self.0.chunk_by(|a, b| matches!((a, b), (Token::Char(_), Token::Char(_))));
-        let fold = |run: &[Token]| match Self(run.to_vec()).as_literal() {
-            Some(text) => Self::literal(&case.fold(&text)).0,
+        let fold = |run: &[Token]| match Self(run.into()).as_literal() {
+            Some(text) => Self::literal(&case.fold(&text)).0.to_vec(),
             None => run.to_vec(),
         };
         Self(runs.flat_map(fold).collect())
@@ -133,12 +148,19 @@ impl Pattern for Wildcard {
     type Subject = str;
 
     fn matches(&self, name: &str) -> bool {
-        let chars: Vec<char> = name.chars().collect();
-        fits(&self.0, &chars, false, Token::is_many, |token, c| token.meet(Token::Char(*c)).is_some())
+        fits(self.0.iter(), name.chars(), false, Token::is_many, |token, c| token.holds(c))
     }
 
     fn contains(&self, other: &Self) -> bool {
-        fits(&self.0, &other.0, false, Token::is_many, |outer, inner| outer.meet(*inner) == Some(*inner))
+        fits(self.0.iter(), other.0.iter(), false, Token::is_many, |outer, inner| outer.meet(*inner) == Some(*inner))
+    }
+
+    fn prefix(&self) -> Cow<'_, str> {
+        self.as_literal().filter(|name| !name.contains('/')).unwrap_or_default().into()
+    }
+
+    fn key(name: &str, _: Case) -> Cow<'_, str> {
+        name.into()
     }
 
     fn overlaps(&self, other: &Self) -> bool {
@@ -147,12 +169,12 @@ impl Pattern for Wildcard {
         match (self.0.contains(&Token::Many), other.0.contains(&Token::Many)) {
             // Each star can swallow the other's middle, so only the two ends can disagree.
             (true, true) => {
-                let heads = self.0.iter().zip(&other.0).take_while(solid);
+                let heads = self.0.iter().zip(other.0.iter()).take_while(solid);
                 let tails = self.0.iter().rev().zip(other.0.iter().rev()).take_while(solid);
                 heads.chain(tails).all(|(a, b)| meet(a, b))
             }
-            (_, false) => fits(&self.0, &other.0, false, Token::is_many, meet),
-            (false, true) => fits(&other.0, &self.0, false, Token::is_many, meet),
+            (_, false) => fits(self.0.iter(), other.0.iter(), false, Token::is_many, meet),
+            (false, true) => fits(other.0.iter(), self.0.iter(), false, Token::is_many, meet),
         }
     }
 

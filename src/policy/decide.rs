@@ -1,5 +1,7 @@
 //! An ordered list of rules in which the first match wins.
 
+use std::cell::OnceCell;
+
 use super::Rule;
 use crate::pattern::{Case, Pattern, PrefixIndex};
 
@@ -8,14 +10,17 @@ pub struct Rules<P> {
     list: Vec<Rule<P>>,
     /// Decides what nothing in the list matches.
     fallback: Rule<P>,
-    index: PrefixIndex,
+    /// Built on first use, since a list that is only compared needs none.
+    index: OnceCell<PrefixIndex>,
+    /// For each rule, the positions of its rivals. Every backend asks for them.
+    rivals: Vec<OnceCell<Vec<usize>>>,
     case: Case,
 }
 
 impl<P: Pattern> Rules<P> {
     pub fn new(mut list: Vec<Rule<P>>, fallback: Rule<P>, case: Case) -> Self {
         list.retain(|rule| !rule.is_void());
-        Self { index: PrefixIndex::new(list.iter().map(|rule| &rule.pattern)), list, fallback, case }
+        Self { index: OnceCell::new(), rivals: vec![OnceCell::new(); list.len()], list, fallback, case }
     }
 
     pub fn list(&self) -> &[Rule<P>] {
@@ -26,10 +31,22 @@ impl<P: Pattern> Rules<P> {
         &self.fallback
     }
 
+    pub fn case(&self) -> Case {
+        self.case
+    }
+
+    fn index(&self) -> &PrefixIndex {
+        self.index.get_or_init(|| PrefixIndex::new(self.list.iter().map(|rule| &rule.pattern)))
+    }
+
+    /// The rules that may match, whatever their wildcards and exceptions say, the strongest first.
+    pub fn above<'a>(&'a self, subject: &P::Subject) -> impl Iterator<Item = &'a Rule<P>> + use<'a, P> {
+        self.index().above(&P::key(subject, self.case)).iter().filter_map(|position| self.list.get(*position))
+    }
+
     /// The rules that match, the winner first.
     pub fn candidates<'a>(&'a self, subject: &P::Subject) -> impl Iterator<Item = &'a Rule<P>> {
-        let near = self.index.above(&P::key(subject, self.case));
-        near.into_iter().filter_map(|position| self.list.get(position)).filter(|rule| rule.matches(subject))
+        self.above(subject).filter(|rule| rule.matches(subject))
     }
 
     pub fn decide(&self, subject: &P::Subject) -> &Rule<P> {
@@ -38,14 +55,26 @@ impl<P: Pattern> Rules<P> {
 
     /// The rules that may apply to some of `pattern`, the strongest first.
     pub fn touching<'a>(&'a self, pattern: &P) -> impl Iterator<Item = &'a Rule<P>> {
-        let near = self.index.near(&pattern.prefix());
-        near.into_iter().filter_map(|position| self.list.get(position)).filter(|rule| rule.touches(pattern))
+        let near = self.index().near(&pattern.prefix());
+        (0..near.len()).filter_map(move |at| self.list.get(*near.get(at)?)).filter(|rule| rule.touches(pattern))
     }
 
     /// The rules of the other verdict that beat `rule`, which is one of this list, on part of it.
-    pub fn rivals<'a>(&'a self, rule: &'a Rule<P>) -> impl Iterator<Item = &'a Rule<P>> {
-        let stronger = self.touching(&rule.pattern).take_while(|other| !std::ptr::eq(*other, rule));
-        stronger.filter(|other| other.verdict != rule.verdict && rule.touches(&other.pattern))
+    pub fn rivals<'a>(&'a self, rule: &Rule<P>) -> impl Iterator<Item = &'a Rule<P>> + use<'a, P> {
+        let find = |own: usize| {
+            let near = self.index().near(&rule.pattern.prefix());
+            let is_rival = |other: &Rule<P>| {
+                other.verdict != rule.verdict && other.touches(&rule.pattern) && rule.touches(&other.pattern)
+            };
+            near.iter()
+                .copied()
+                .take_while(|position| *position < own)
+                .filter(|position| self.list.get(*position).is_some_and(is_rival))
+                .collect()
+        };
+        let known =
+            self.list.element_offset(rule).and_then(|own| Some(self.rivals.get(own)?.get_or_init(|| find(own))));
+        known.into_iter().flatten().filter_map(|position| self.list.get(*position))
     }
 
     /// Whether `rule`, which is one of this list, loses everywhere to one other rule.

@@ -15,7 +15,7 @@ pub struct Rule<P> {
 
 impl<P> Rule<P> {
     pub fn new(verdict: Verdict, pattern: P, origin: &Rc<Origin>) -> Self {
-        Self { verdict, pattern, except: Rc::new([]), origin: Rc::clone(origin) }
+        Self { verdict, pattern, except: Rc::default(), origin: Rc::clone(origin) }
     }
 
     pub fn allows(&self) -> bool {
@@ -47,7 +47,10 @@ impl<P: Pattern> Rule<P> {
     where
         P: 'a,
     {
-        let more = more.into_iter().filter(|except| except.overlaps(&self.pattern)).cloned();
+        let mut more = more.into_iter().filter(|except| except.overlaps(&self.pattern)).cloned().peekable();
+        if more.peek().is_none() {
+            return self.clone();
+        }
         Self { except: self.except.iter().cloned().chain(more).collect(), ..self.clone() }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Lowered, Options};
+use super::{Artifact, Lowered, Options, Survey};
 use crate::diagnostic::printable;
 use crate::machine::{Machine, Site};
 use crate::policy::{Bound, GapKind, Leeway, Origin, Role, Target, Tolerance};
@@ -37,6 +37,8 @@ pub struct Gap {
     pub detail: &'static str,
     /// What `tolerate wider` would pick instead, if there is a choice.
     pub wider_form: Option<&'static str>,
+    /// The artifact names what a wildcard matched when it was emitted, and holds no pattern.
+    pub is_by_name: bool,
 }
 
 /// The `tolerate` that covers a gap. Only the owner can widen the owner's rules.
@@ -56,18 +58,36 @@ pub struct Lowering<'a> {
     pub machine: &'a dyn Machine,
     pub site: &'a Site,
     pub options: Options,
+    pub survey: &'a Survey<'a>,
     target: Target,
     gaps: Vec<Gap>,
-    limits: Vec<String>,
+    limits: Vec<&'static str>,
+    narrows_broadly: bool,
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(target: Target, bound: &'a Bound, machine: &'a dyn Machine, options: Options) -> Self {
-        Self { bound, machine, site: machine.site(), options, target, gaps: Vec::new(), limits: Vec::new() }
+    pub fn new(
+        target: Target,
+        bound: &'a Bound,
+        survey: &'a Survey<'a>,
+        machine: &'a dyn Machine,
+        options: Options,
+    ) -> Self {
+        Self {
+            bound,
+            survey,
+            machine,
+            site: machine.site(),
+            options,
+            target,
+            gaps: Vec::new(),
+            limits: Vec::new(),
+            narrows_broadly: false,
+        }
     }
 
     fn gap(&mut self, direction: Direction, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
-        self.gaps.push(Gap { kind, direction, origin: Rc::clone(origin), detail, wider_form: None });
+        self.gaps.push(Gap { kind, direction, origin: Rc::clone(origin), detail, wider_form: None, is_by_name: false });
     }
 
     pub fn narrower(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
@@ -76,6 +96,18 @@ impl<'a> Lowering<'a> {
 
     pub fn at_launch(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
         self.gap(Direction::AtLaunch, kind, origin, detail);
+    }
+
+    /// An at-launch gap of a rule that reaches the artifact only as the names that are present.
+    pub fn by_name(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
+        self.at_launch(kind, origin, detail);
+        self.gaps.iter_mut().rev().take(1).for_each(|gap| gap.is_by_name = true);
+    }
+
+    /// A limit that denies some of what the policy allows, beyond any one rule.
+    pub fn narrows_broadly(&mut self, text: &'static str) {
+        self.limits(&[text]);
+        self.narrows_broadly = true;
     }
 
     pub fn wider(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
@@ -98,7 +130,14 @@ impl<'a> Lowering<'a> {
         wider: &'static str,
     ) -> bool {
         let gaps = |direction, detail, wider_form| {
-            origins.iter().map(move |origin| Gap { kind, direction, origin: Rc::clone(origin), detail, wider_form })
+            origins.iter().map(move |origin| Gap {
+                kind,
+                direction,
+                origin: Rc::clone(origin),
+                detail,
+                wider_form,
+                is_by_name: false,
+            })
         };
         let widens = gaps(Direction::Wider, wider, None)
             .all(|gap| tolerance(&self.bound.tolerances, self.target, &gap).is_some());
@@ -111,10 +150,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// Limits that no rule causes.
-    pub fn limits(&mut self, texts: &[&str]) {
+    pub fn limits(&mut self, texts: &[&'static str]) {
         for text in texts {
             if !self.limits.iter().any(|known| known == text) {
-                self.limits.push((*text).to_owned());
+                self.limits.push(text);
             }
         }
     }
@@ -133,17 +172,24 @@ impl<'a> Lowering<'a> {
         lines.iter().map(|line| format!("{mark} {line}\n")).collect()
     }
 
-    pub fn finish(self, artifact: String) -> Lowered {
-        let (gaps, built_in): (Vec<Gap>, Vec<Gap>) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);
+    pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
+        let (gaps, built_in_gaps) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);
+        Lowered { artifact, gaps, built_in_gaps, limits: self.limits, narrows_broadly: self.narrows_broadly }
+    }
+}
+
+impl Lowered<'_> {
+    /// What holds for every policy, and the gaps of defaults, presets and built-in classes.
+    pub fn baseline(&self) -> Vec<String> {
         let mut by_detail: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        for gap in &built_in {
+        for gap in &self.built_in_gaps {
             let rules = by_detail.entry((gap.direction, gap.kind, gap.detail)).or_default();
             rules.extend(Some(gap.origin.text.as_str()).filter(|text| !rules.contains(text)));
         }
         let lines = by_detail.iter().map(|((direction, kind, detail), rules)| {
             format!("{detail} ({} {kind}: {})", direction.word(), rules.join("; "))
         });
-        Lowered { artifact, gaps, baseline: self.limits.into_iter().chain(lines).collect() }
+        self.limits.iter().map(|limit| (*limit).to_owned()).chain(lines).collect()
     }
 }
 

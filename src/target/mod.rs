@@ -13,7 +13,7 @@ mod places;
 mod seatbelt;
 
 pub use gaps::{Direction, Gap, tolerance};
-pub use places::Access;
+pub use places::{Access, Survey};
 
 use self::gaps::Lowering;
 use crate::machine::Machine;
@@ -50,16 +50,32 @@ pub struct Options {
     pub as_json: bool,
 }
 
-pub struct Lowered {
-    pub artifact: String,
-    /// On the rules that the user wrote.
-    pub gaps: Vec<Gap>,
-    /// What holds for every policy, and the gaps of defaults, presets and built-in classes.
-    pub baseline: Vec<String>,
+pub trait Artifact {
+    fn print(&self) -> String;
+
+    /// What the real tool does with it. The error says why the tool would refuse it.
+    fn lift(&self, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String>;
 }
 
-pub fn lower(target: Target, bound: &Bound, machine: &dyn Machine, options: Options) -> Lowered {
-    let mut lowering = Lowering::new(target, bound, machine, options);
+pub struct Lowered<'a> {
+    pub artifact: Box<dyn Artifact + 'a>,
+    /// On the rules that the user wrote.
+    pub gaps: Vec<Gap>,
+    pub built_in_gaps: Vec<Gap>,
+    /// The baseline denies some of what the policy allows, beyond any one rule.
+    pub narrows_broadly: bool,
+    limits: Vec<&'static str>,
+}
+
+/// One `survey` may serve every target, for as long as the policy and the machine stay the same.
+pub fn lower<'a>(
+    target: Target,
+    bound: &'a Bound,
+    survey: &'a Survey<'a>,
+    machine: &'a dyn Machine,
+    options: Options,
+) -> Lowered<'a> {
+    let mut lowering = Lowering::new(target, bound, survey, machine, options);
     let artifact = match target {
         Target::Seatbelt => seatbelt::lower(&mut lowering),
         Target::Bwrap => bwrap::lower(&mut lowering),
@@ -80,6 +96,12 @@ pub struct Lifted {
     pub remarks: Vec<Remark>,
 }
 
+impl From<Bound> for Lifted {
+    fn from(commands: Bound) -> Self {
+        Self { commands, tools: None, remarks: Vec::new() }
+    }
+}
+
 /// Something in a tool's file that its author should know.
 pub struct Remark {
     /// Such as `sandbox.filesystem.denyWrite[2]`.
@@ -89,12 +111,12 @@ pub struct Remark {
     pub is_way_round: bool,
 }
 
-/// The error says why the tool itself would refuse the file.
+/// Reads anyone's file. The error says why the tool itself would refuse the file.
 pub fn lift(target: Target, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
     match target {
         Target::Codex => codex::lift::lift(text, scope, machine),
         Target::Claude => claude::lift::lift(text, scope, machine),
-        Target::Seatbelt | Target::Bwrap => Err("no lift".to_owned()),
+        Target::Seatbelt | Target::Bwrap => Err(format!("only files of claude and codex can be read, not of {target}")),
     }
 }
 

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::gaps::Lowering;
-use crate::pattern::{HostPattern, Pattern};
-use crate::policy::{GapKind, Origin, Os, Rule, Side};
+use crate::pattern::{Case, HostPattern, Pattern};
+use crate::policy::{GapKind, Origin, Os, Rule, Rules, Side, Verdict};
 
 /// Without exceptions; a deny always wins.
 pub struct HostLists {
-    pub allow: Vec<Rule<HostPattern>>,
+    pub allow: Rules<HostPattern>,
     pub deny: Vec<Rule<HostPattern>>,
 }
 
@@ -20,36 +20,55 @@ pub struct SocketList {
 
 impl HostLists {
     pub fn overlaps_an_allow(&self, pattern: &HostPattern) -> bool {
-        self.allow.iter().any(|allow| allow.pattern.overlaps(pattern))
+        self.allow.touching(pattern).next().is_some()
     }
 }
 
 impl Lowering<'_> {
     /// What is allowed, less the allows that one deny takes away whole.
     pub fn allowed_hosts(&self) -> Vec<Rule<HostPattern>> {
-        let rules = self.bound.hosts.list().iter().chain([self.bound.hosts.fallback()]);
-        let mut allows: Vec<_> = rules.filter(|rule| rule.allows()).cloned().collect();
-        for deny in self.bound.hosts.list().iter().filter(|rule| rule.denies()) {
-            let covered: Vec<_> = allows.extract_if(.., |allow| deny.pattern.contains(&allow.pattern)).collect();
-            for allow in covered {
-                let left = deny.except.iter().flat_map(|except| except.intersection(&allow.pattern));
-                allows.extend(left.map(|pattern| Rule { pattern, ..allow.clone() }));
+        let rules = &self.bound.hosts;
+        let mut allows = Vec::new();
+        for allow in rules.list().iter().chain([rules.fallback()]).filter(|rule| rule.allows()) {
+            let mut left = vec![allow.pattern.clone()];
+            for deny in rules.touching(&allow.pattern).filter(|rule| rule.denies()) {
+                let covered: Vec<_> = left.extract_if(.., |part| deny.pattern.contains(part)).collect();
+                left.extend(
+                    covered.iter().flat_map(|part| deny.except.iter().flat_map(|except| except.intersection(part))),
+                );
             }
+            allows.extend(left.into_iter().map(|pattern| Rule { pattern, ..allow.clone() }));
         }
         allows
     }
 
     /// Whether every host is allowed, without a single deny.
     pub fn is_network_open(&self) -> bool {
-        self.bound.hosts.list().iter().all(Rule::allows)
-            && self.allowed_hosts().iter().any(|allow| allow.pattern == HostPattern::ANY)
+        let rules = &self.bound.hosts;
+        rules.list().iter().all(Rule::allows)
+            && rules
+                .list()
+                .iter()
+                .chain([rules.fallback()])
+                .any(|rule| rule.allows() && rule.pattern == HostPattern::ANY)
+    }
+
+    pub fn only_allowing(&self, allows: Vec<Rule<HostPattern>>) -> Rules<HostPattern> {
+        Rules::new(
+            allows,
+            Rule::new(Verdict::Deny, HostPattern::ANY, &self.bound.hosts.fallback().origin),
+            Case::Sensitive,
+        )
     }
 
     pub fn host_lists(&mut self) -> HostLists {
-        let mut lists = HostLists { allow: self.allowed_hosts(), deny: Vec::new() };
+        let mut lists = HostLists { allow: self.only_allowing(self.allowed_hosts()), deny: Vec::new() };
         for deny in self.bound.hosts.list().iter().filter(|rule| rule.denies()) {
-            let shared: Vec<HostPattern> =
-                lists.allow.iter().flat_map(|allow| allow.pattern.intersection(&deny.pattern)).collect();
+            let shared: Vec<HostPattern> = lists
+                .allow
+                .touching(&deny.pattern)
+                .flat_map(|allow| allow.pattern.intersection(&deny.pattern))
+                .collect();
             let spares = shared.iter().any(|part| !deny.contains(part));
             let cuts = shared.iter().any(|part| deny.touches(part));
             let mut gives_way = || {

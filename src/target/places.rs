@@ -1,11 +1,14 @@
 //! The ordered lists, evaluated into a tree of places, for the targets that work by mounting.
 
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::gaps::Lowering;
 use crate::machine::{Kind, Site};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Bound, GapKind, Role, Rule};
+use crate::policy::{Bound, GapKind, Role, Rule, Rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -37,15 +40,23 @@ pub struct Place<'a> {
     pub kind: Option<Kind>,
 }
 
+/// What backends ask of one bound policy again and again, worked out once for all of them.
+#[derive(Default)]
+pub struct Survey<'a> {
+    places: RefCell<FxHashMap<AbsPath, Place<'a>>>,
+    named: OnceCell<Vec<AbsPath>>,
+    write_denies: OnceCell<Vec<&'a Rule<Glob>>>,
+}
+
 impl Place<'_> {
     /// A built-in protection of a missing path, where a placeholder would be in git's way.
     pub fn is_gits_business(&self, cx: &Lowering) -> bool {
         let origin = &self.cause.origin;
         let in_repository =
-            self.path.is_within(&cx.site.workspace) && cx.machine.kind(&cx.site.workspace.join(".git")).is_some();
+            || self.path.is_within(&cx.site.workspace) && cx.machine.kind(&cx.site.workspace.join(".git")).is_some();
         !origin.is_written
             && origin.role == Role::Member
-            && (in_repository || origin.field.starts_with("classes.project-hooks"))
+            && (origin.field.starts_with("classes.project-hooks") || in_repository())
     }
 
     pub fn is_default_temp(&self, site: &Site) -> bool {
@@ -62,6 +73,15 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn place(&self, path: AbsPath) -> Place<'a> {
+        if let Some(known) = self.survey.places.borrow().get(&path) {
+            return known.clone();
+        }
+        let place = self.look_at(path);
+        self.survey.places.borrow_mut().insert(place.path.clone(), place.clone());
+        place
+    }
+
+    fn look_at(&self, path: AbsPath) -> Place<'a> {
         let access = self.access(&path);
         let outer = path.parent().map_or(Access::Hidden, |parent| self.access(&parent));
         let kind = self.machine.kind(&path);
@@ -82,26 +102,37 @@ impl<'a> Lowering<'a> {
     /// Every place that a rule names, and `more`, each folder directly before what it holds. A path
     /// through a link is left out: the rule's twin under the real name stands for it.
     pub fn places(&self, more: impl IntoIterator<Item = AbsPath>) -> Vec<Place<'a>> {
-        let globs = self.path_rules().flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
-        let named = globs.filter_map(Glob::as_plain).cloned().chain([AbsPath::root(), self.site.home.clone()]);
-        let paths: BTreeSet<AbsPath> = named.chain(more).collect();
-        let is_real = |path: &AbsPath| self.machine.resolve(path).0 == *path && !path.is_within(&Site::unnameable());
-        paths.into_iter().filter(is_real).map(|path| self.place(path)).collect()
+        let unnameable = Site::unnameable();
+        let sorted = |mut paths: Vec<AbsPath>| {
+            paths.sort();
+            paths.dedup();
+            paths
+        };
+        let is_real = |path: &AbsPath| self.machine.resolve(path).0 == *path && !path.is_within(&unnameable);
+        let named = self.survey.named.get_or_init(|| {
+            let globs = self.path_rules().flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
+            let named = globs.filter_map(Glob::as_plain).cloned().chain([AbsPath::root(), self.site.home.clone()]);
+            sorted(named.filter(is_real).collect())
+        });
+        let all = named.iter().cloned().chain(more.into_iter().filter(is_real));
+        sorted(all.collect()).into_iter().map(|path| self.place(path)).collect()
     }
 
     pub fn path_rules(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
         self.bound.reads.list().iter().chain(self.bound.writes.list())
     }
 
-    /// The denies that only take away writing, leaving out those that lose everywhere.
+    /// The denies that take away writing where they do not hide, leaving out those that lose everywhere.
     pub fn write_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
         let Bound { reads, writes, .. } = self.bound;
-        let also_hides = |rule: &Rule<Glob>| {
-            reads
-                .touching(&rule.pattern)
-                .any(|other| other.denies() && std::rc::Rc::ptr_eq(&other.origin, &rule.origin))
+        let openings = |rules: &Rules<Glob>, rule: &Rule<Glob>| rule.except.len() + rules.rivals(rule).count();
+        let find = || {
+            let key = |rule: &'a Rule<Glob>| (Rc::as_ptr(&rule.origin), &rule.pattern);
+            let hiding: FxHashMap<_, _> = self.read_denies().map(|rule| (key(rule), openings(reads, rule))).collect();
+            let only_hides = |rule: &'a Rule<Glob>| hiding.get(&key(rule)) == Some(&openings(writes, rule));
+            writes.list().iter().filter(|rule| rule.denies() && !writes.is_beaten(rule) && !only_hides(rule)).collect()
         };
-        writes.list().iter().filter(move |rule| rule.denies() && !writes.is_beaten(rule) && !also_hides(rule))
+        self.survey.write_denies.get_or_init(find).clone().into_iter()
     }
 
     pub fn read_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
@@ -123,7 +154,7 @@ impl<'a> Lowering<'a> {
 
     /// The gaps that come with mounting, whichever tool does it.
     pub fn report_mount_gaps(&mut self) {
-        let is_fresh = |path: &AbsPath| ["/dev", "/proc"].iter().any(|folder| path.is_within(&AbsPath::new(folder)));
+        let is_fresh = |path: &AbsPath| matches!(path.names().next(), Some("dev" | "proc"));
         for (rule, hides) in
             self.read_denies().map(|rule| (rule, true)).chain(self.write_denies().map(|rule| (rule, false)))
         {
@@ -159,7 +190,8 @@ impl<'a> Lowering<'a> {
     pub fn report_shared_gaps(&mut self) {
         const DETAIL: &str =
             "a shared artifact cannot name `@cache` or a folder above the workspace, so the rule is left out";
-        for rule in self.path_rules().filter(|rule| rule.pattern.base().is_within(&Site::unnameable())) {
+        let unnameable = Site::unnameable();
+        for rule in self.path_rules().filter(|rule| rule.pattern.base().is_within(&unnameable)) {
             match rule.allows() {
                 true => self.narrower(GapKind::SharedPath, &rule.origin, DETAIL),
                 false => self.wider(GapKind::SharedPath, &rule.origin, DETAIL),

@@ -8,18 +8,20 @@ use serde::Serialize;
 use super::mounts::Mounts;
 use super::plan::Plan;
 use super::seccomp;
-use crate::target::Access;
+use crate::machine::Machine;
 use crate::target::gaps::Lowering;
+use crate::target::{Access, Artifact};
+use crate::target::{Lifted, Scope};
 
 const SECCOMP_FD: u8 = 9;
 
 #[derive(Serialize)]
-struct Launch<'a> {
+pub struct Launch<'a> {
     /// The command goes after these.
-    argv: Vec<String>,
+    pub argv: Vec<String>,
     seccomp: Option<Seccomp>,
     /// The whole environment in which to start `argv`.
-    env: BTreeMap<&'a str, &'a str>,
+    pub env: BTreeMap<&'a str, &'a str>,
     /// Empty folders that bwrap makes on the machine and never removes.
     placeholders: Vec<String>,
 }
@@ -30,38 +32,46 @@ struct Seccomp {
     bpf_base64: String,
 }
 
-pub fn print(cx: &Lowering, plan: &Plan) -> String {
-    let mounts = Mounts::new(cx, plan);
-    let mut argv: Vec<String> = ["bwrap"].iter().chain(&plan.namespaces).map(|word| (*word).to_owned()).collect();
-    argv.extend(mounts.arguments(cx));
-    let mut push = |words: &[&str]| argv.extend(words.iter().map(|word| (*word).to_owned()));
-    // Root needs no capability to change the kernel's settings. But under a covered /proc no sandbox nests.
-    if cx.machine.is_root() || !plan.allows_nesting {
-        push(&["--ro-bind", "/proc/sys", "/proc/sys"]);
+impl<'a> Launch<'a> {
+    pub fn new(cx: &Lowering<'a>, plan: &Plan) -> Self {
+        let mounts = Mounts::new(cx, plan);
+        let mut argv: Vec<String> = ["bwrap"].iter().chain(&plan.namespaces).map(|word| (*word).to_owned()).collect();
+        argv.extend(mounts.arguments(cx));
+        let mut push = |words: &[&str]| argv.extend(words.iter().map(|word| (*word).to_owned()));
+        // Root needs no capability to change the kernel's settings. But under a covered /proc no sandbox nests.
+        if cx.machine.is_root() || !plan.allows_nesting {
+            push(&["--ro-bind", "/proc/sys", "/proc/sys"]);
+        }
+        if cx.site.variable("TMPDIR").is_some_and(|path| !mounts.is_writable(&cx.machine.resolve(&path).0)) {
+            push(&["--setenv", "TMPDIR", "/tmp"]);
+        }
+        for set in &cx.bound.sets {
+            push(&["--setenv", &set.name, &set.value]);
+        }
+        let workspace = &cx.site.workspace;
+        push(&["--chdir", if cx.access(workspace) == Access::Hidden { "/" } else { workspace.as_str() }]);
+        push(&["--seccomp", &SECCOMP_FD.to_string(), "--"]);
+        let bpf_base64 = base64::engine::general_purpose::STANDARD.encode(seccomp::program(plan.allows_nesting));
+        let placeholders = mounts.placeholders.iter().map(ToString::to_string).collect();
+        Self { argv, seccomp: Some(Seccomp { fd: SECCOMP_FD, bpf_base64 }), env: environment(cx), placeholders }
     }
-    if cx.site.variable("TMPDIR").is_some_and(|path| !mounts.is_writable(&cx.machine.resolve(&path).0)) {
-        push(&["--setenv", "TMPDIR", "/tmp"]);
+
+    pub fn unconfined(cx: &Lowering<'a>) -> Self {
+        Self { argv: Vec::new(), seccomp: None, env: environment(cx), placeholders: Vec::new() }
     }
-    for set in &cx.bound.sets {
-        push(&["--setenv", &set.name, &set.value]);
-    }
-    let workspace = &cx.site.workspace;
-    push(&["--chdir", if cx.access(workspace) == Access::Hidden { "/" } else { workspace.as_str() }]);
-    push(&["--seccomp", &SECCOMP_FD.to_string(), "--"]);
-    let bpf_base64 = base64::engine::general_purpose::STANDARD.encode(seccomp::program(plan.allows_nesting));
-    let placeholders = mounts.placeholders.iter().map(ToString::to_string).collect();
-    text(&Launch { argv, seccomp: Some(Seccomp { fd: SECCOMP_FD, bpf_base64 }), env: environment(cx), placeholders })
 }
 
-pub fn unconfined(cx: &Lowering) -> String {
-    text(&Launch { argv: Vec::new(), seccomp: None, env: environment(cx), placeholders: Vec::new() })
+impl Artifact for Launch<'_> {
+    fn lift(&self, _: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+        Ok(super::lift::arguments(self, machine).into())
+    }
+
+    fn print(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
 }
 
 fn environment<'a>(cx: &Lowering<'a>) -> BTreeMap<&'a str, &'a str> {
     let passed = cx.site.variables.iter().filter(|(name, _)| cx.bound.env.decide(name).allows());
     passed.map(|(name, value)| (name.as_str(), value.as_str())).collect()
-}
-
-fn text(launch: &Launch) -> String {
-    serde_json::to_string_pretty(launch).unwrap_or_default() + "\n"
 }

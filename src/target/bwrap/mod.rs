@@ -1,11 +1,13 @@
 //! bubblewrap on Linux: mounts, namespaces and a seccomp program, as a script or as JSON.
 
 mod json;
+mod lift;
 mod mounts;
 mod plan;
 mod script;
 mod seccomp;
 
+use super::Artifact;
 use super::gaps::Lowering;
 use crate::policy::{Bound, GapKind};
 
@@ -20,7 +22,7 @@ const LIMITS: &[&str] = &[
     "on a terminal, a signal to the command's own process group reaches that group outside too",
 ];
 
-pub fn lower(cx: &mut Lowering) -> String {
+pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
     let Bound {
         unconfined,
         listens,
@@ -45,7 +47,11 @@ pub fn lower(cx: &mut Lowering) -> String {
         tolerances: _,
     } = cx.bound;
     if unconfined.is_some() {
-        return if cx.options.as_json { json::unconfined(cx) } else { script::unconfined(cx) };
+        return if cx.options.as_json {
+            Box::new(json::Launch::unconfined(cx))
+        } else {
+            Box::new(script::Script::new(cx, None))
+        };
     }
     cx.limits(LIMITS);
     let shares_network = (cx.is_network_open() || !cx.options.has_launcher) && cx.opens_network();
@@ -63,5 +69,9 @@ pub fn lower(cx: &mut Lowering) -> String {
         }
     }
     let plan = plan::Plan::new(cx, shares_network, nesting.is_some());
-    if cx.options.as_json { json::print(cx, &plan) } else { script::print(cx, &plan) }
+    if cx.options.as_json {
+        Box::new(json::Launch::new(cx, &plan))
+    } else {
+        Box::new(script::Script::new(cx, Some(plan)))
+    }
 }

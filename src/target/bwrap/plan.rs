@@ -146,8 +146,7 @@ fn names(cx: &Lowering, path: &AbsPath) -> bool {
             && (rule.allows() || rule.origin.is_written)
             && (rule.pattern == glob || rule.except.contains(&glob))
     };
-    cx.bound.reads.touching(&glob).any(is_here)
-        || cx.bound.writes.list().iter().filter(|rule| !rule.except.is_empty()).any(is_here)
+    cx.bound.reads.above(path).any(is_here) || cx.bound.writes.above(path).any(is_here)
 }
 
 fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
@@ -209,10 +208,13 @@ fn globs<'a>(cx: &mut Lowering<'a>) -> Vec<&'a Rule<Glob>> {
     let denies = cx.read_denies().chain(cx.write_denies().filter(|rule| cx.lies_in_writable(rule)));
     let globs: Vec<_> =
         denies.chain(cx.bound.reads.list().iter().filter(|rule| rule.allows())).filter(is_wild).collect();
-    let detail = match cx.options.as_json {
-        true => "wildcards cover what exists when the arguments are emitted",
-        false => "wildcards cover what exists when the command starts",
-    };
-    globs.iter().for_each(|rule| cx.at_launch(GapKind::Glob, &rule.origin, detail));
+    for rule in &globs {
+        match cx.options.as_json {
+            true => {
+                cx.by_name(GapKind::Glob, &rule.origin, "wildcards cover what exists when the arguments are emitted")
+            }
+            false => cx.at_launch(GapKind::Glob, &rule.origin, "wildcards cover what exists when the command starts"),
+        }
+    }
     globs
 }

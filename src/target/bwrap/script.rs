@@ -2,90 +2,143 @@
 
 use super::plan::{Effect, IfMissing, MOST_MOUNTS, Plan, Step};
 use super::seccomp;
-use crate::pattern::{Glob, Pattern, Segment, Wildcard};
-use crate::policy::{Rule, Rules};
-use crate::target::Access;
+use crate::machine::Machine;
+use crate::pattern::{Glob, Segment, Wildcard};
+use crate::policy::{Origin, Rule, Rules, Set};
 use crate::target::gaps::{Lowering, comment};
+use crate::target::{Access, Artifact};
+use crate::target::{Lifted, Scope};
 
 const RUNTIME: &str = include_str!("runtime.sh");
 const USAGE: &str = "Use: sh FILE COMMAND [ARGUMENT...]";
 
-pub fn unconfined(cx: &Lowering) -> String {
-    format!("#!/bin/sh\n{}exec \"$@\"\n", cx.header("#", USAGE))
+/// A wildcard to expand at each start.
+pub struct Search<'a> {
+    pub glob: &'a Glob,
+    /// None where its matches can only gain access.
+    pub closes: Option<Access>,
+    pub origin: &'a Origin,
 }
 
-pub fn print(cx: &Lowering, plan: &Plan) -> String {
-    let bound = cx.bound;
-    let mut places: Vec<_> = plan.steps.iter().map(|step| (place(step), comment(&step.origin))).collect();
-    places.extend(
-        plan.links.iter().map(|link| {
-            (format!("relink {} {}", quote(link.path.as_str()), quote(link.target.as_str())), String::new())
-        }),
-    );
-    let mut searches = Vec::new();
-    for rule in &plan.globs {
-        let closes = match () {
-            () if rule.allows() => "open",
-            () if bound.reads.list().iter().any(|own| std::ptr::eq(own, *rule)) => "hide",
-            () => "read",
-        };
-        let globs = [(&rule.pattern, closes)].into_iter().chain(rule.except.iter().map(|except| (except, "open")));
-        let search = |(glob, closes): (&Glob, _)| {
-            (format!("search {closes} {} {}", pattern(glob), quote(&comment(&rule.origin))), String::new())
-        };
-        searches.extend(globs.filter(|(glob, _)| !glob.is_plain()).map(search));
+/// One of the script's `may_…` functions: the first rule that matches decides, and the last matches all.
+pub type Verdicts<'a, P> = Vec<&'a Rule<P>>;
+
+pub struct Script<'a> {
+    header: String,
+    /// None for `sandbox none`.
+    pub plan: Option<Plan<'a>>,
+    pub searches: Vec<Search<'a>>,
+    pub may_read: Verdicts<'a, Glob>,
+    pub may_write: Verdicts<'a, Glob>,
+    pub may_connect: Verdicts<'a, Glob>,
+    pub may_see: Verdicts<'a, Wildcard>,
+    pub sets: &'a [Set<String>],
+}
+
+impl<'a> Script<'a> {
+    pub fn new(cx: &Lowering<'a>, plan: Option<Plan<'a>>) -> Self {
+        let bound = cx.bound;
+        let mut searches: Vec<Search> = Vec::new();
+        for rule in plan.iter().flat_map(|plan| &plan.globs) {
+            let hides = bound.reads.list().element_offset(rule).is_some();
+            let closes = rule.denies().then_some(if hides { Access::Hidden } else { Access::Read });
+            for (glob, closes) in
+                [(&rule.pattern, closes)].into_iter().chain(rule.except.iter().map(|except| (except, None)))
+            {
+                let is_new =
+                    !glob.is_plain() && !searches.iter().any(|known| (known.glob, known.closes) == (glob, closes));
+                searches.extend(is_new.then_some(Search { glob, closes, origin: &rule.origin }));
+            }
+        }
+        let searched: Vec<&Glob> = searches.iter().map(|search| search.glob).collect();
+        let open_sockets: Vec<&Glob> =
+            bound.sockets.list().iter().filter(|rule| rule.allows()).map(|rule| &rule.pattern).collect();
+        Self {
+            header: format!("#!/bin/sh\n{}", cx.header("#", USAGE)),
+            plan,
+            may_read: touching(&bound.reads, &searched),
+            may_write: touching(&bound.writes, &searched),
+            may_connect: touching(&bound.sockets, &open_sockets),
+            may_see: bound.env.list().iter().chain([bound.env.fallback()]).collect(),
+            sets: &bound.sets,
+            searches,
+        }
     }
-    let wild: Vec<&Glob> = plan
-        .globs
-        .iter()
-        .flat_map(|rule| rule.except.iter().chain([&rule.pattern]))
-        .filter(|glob| !glob.is_plain())
-        .collect();
-    let near_a_search = |rule: &Rule<Glob>| wild.iter().any(|glob| glob.overlaps(&rule.pattern));
-    let open_sockets: Vec<_> = bound.sockets.list().iter().filter(|rule| rule.allows()).collect();
-    places.extend(
-        open_sockets
-            .iter()
-            .map(|rule| (format!("socket {}", quote(rule.pattern.base().as_str())), comment(&rule.origin))),
-    );
-    let near_a_socket = |rule: &Rule<Glob>| open_sockets.iter().any(|allow| allow.pattern.overlaps(&rule.pattern));
-    let covers = |glob: &Glob| format!("covers {} \"$1\"", pattern(glob));
-    let named = |name: &Wildcard| format!("named {} \"$1\"", quote(&shell_pattern(name)));
-    let sets = bound
-        .sets
-        .iter()
-        .map(|set| (format!("add --setenv {} {}", quote(&set.name), quote(&set.value)), comment(&set.origin)));
-    let options = [(format!("add {}", plan.namespaces.join(" ")), String::new())].into_iter().chain(sets);
-
-    let parts = [
-        format!("#!/bin/sh\n{}", cx.header("#", USAGE)),
-        function("What is mounted where. A place that is missing is skipped, made or held.", "places", places),
-        function("What is searched for at each start.", "searches", searches),
-        function(
-            "For what the searches find: the first rule that matches decides.",
-            "may_read",
-            verdicts(&bound.reads, near_a_search, covers),
-        ),
-        function("", "may_write", verdicts(&bound.writes, near_a_search, covers)),
-        function("The machine's Unix sockets.", "may_connect", verdicts(&bound.sockets, near_a_socket, covers)),
-        function("The variables that are passed on.", "may_see", verdicts(&bound.env, |_| true, named)),
-        function("", "options", options.collect()),
-        format!(
-            "# For x86-64 and arm64. Refuses typing into a terminal, io_uring, keyrings, vsock{} and foreign calls.\n_seccomp={}\n_most_places={MOST_MOUNTS}\n",
-            if plan.allows_nesting { "" } else { ", user namespaces" },
-            octal(&seccomp::program(plan.allows_nesting)),
-        ),
-        RUNTIME.lines().filter(|line| !line.starts_with("# shellcheck")).map(|line| format!("{line}\n")).collect(),
-    ];
-    parts.join("\n")
 }
 
-fn place(step: &Step) -> String {
-    let word = |access| match access {
+fn touching<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob> {
+    let mut near: Vec<_> = globs.iter().flat_map(|glob| rules.touching(glob)).collect();
+    near.sort_by_key(|rule| rules.list().element_offset(rule));
+    near.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    near.into_iter().chain([rules.fallback()]).collect()
+}
+
+impl Artifact for Script<'_> {
+    fn lift(&self, _: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+        Ok(super::lift::script(self, machine).into())
+    }
+
+    fn print(&self) -> String {
+        let Some(plan) = &self.plan else { return format!("{}exec \"$@\"\n", self.header) };
+        let bare = |command| (command, String::new());
+        let mut places: Vec<_> = plan.steps.iter().map(|step| (place(step), comment(&step.origin))).collect();
+        places.extend(
+            plan.links
+                .iter()
+                .map(|link| bare(format!("relink {} {}", quote(link.path.as_str()), quote(link.target.as_str())))),
+        );
+        let open_sockets = self.may_connect.iter().filter(|rule| rule.allows());
+        places.extend(
+            open_sockets.map(|rule| (format!("socket {}", quote(rule.pattern.base().as_str())), comment(&rule.origin))),
+        );
+        let search = |search: &Search| {
+            bare(format!(
+                "search {} {} {}",
+                search.closes.map_or("open", word),
+                pattern(search.glob),
+                quote(&comment(search.origin))
+            ))
+        };
+        let covers = |glob: &Glob| format!("covers {} \"$1\"", pattern(glob));
+        let named = |name: &Wildcard| format!("named {} \"$1\"", quote(&shell_pattern(name)));
+        let sets = self
+            .sets
+            .iter()
+            .map(|set| (format!("add --setenv {} {}", quote(&set.name), quote(&set.value)), comment(&set.origin)));
+        let options = [bare(format!("add {}", plan.namespaces.join(" ")))].into_iter().chain(sets);
+        let parts = [
+            self.header.clone(),
+            function("What is mounted where. A place that is missing is skipped, made or held.", "places", places),
+            function("What is searched for at each start.", "searches", self.searches.iter().map(search).collect()),
+            function(
+                "For what the searches find: the first rule that matches decides.",
+                "may_read",
+                verdicts(&self.may_read, covers),
+            ),
+            function("", "may_write", verdicts(&self.may_write, covers)),
+            function("The machine's Unix sockets.", "may_connect", verdicts(&self.may_connect, covers)),
+            function("The variables that are passed on.", "may_see", verdicts(&self.may_see, named)),
+            function("", "options", options.collect()),
+            format!(
+                "# For x86-64 and arm64. Refuses typing into a terminal, io_uring, keyrings, vsock{} and foreign calls.\n_seccomp={}\n_most_places={MOST_MOUNTS}\n",
+                if plan.allows_nesting { "" } else { ", user namespaces" },
+                octal(&seccomp::program(plan.allows_nesting)),
+            ),
+            RUNTIME.lines().filter(|line| !line.starts_with("# shellcheck")).map(|line| format!("{line}\n")).collect(),
+        ];
+        parts.join("\n")
+    }
+}
+
+fn word(access: Access) -> &'static str {
+    match access {
         Access::Hidden => "hide",
         Access::Read => "read",
         Access::Write => "write",
-    };
+    }
+}
+
+fn place(step: &Step) -> String {
     let effect = match step.effect {
         Effect::Open(access) => format!("open {}", word(access)),
         Effect::Close(access) => format!("close {}", word(access)),
@@ -101,18 +154,14 @@ fn place(step: &Step) -> String {
     format!("{effect} {}{if_missing}", quote(step.path.as_str()))
 }
 
-fn verdicts<P: Pattern>(
-    rules: &Rules<P>,
-    matters: impl Fn(&Rule<P>) -> bool,
-    test: impl Fn(&P) -> String,
-) -> Vec<(String, String)> {
-    let answer = |rule: &Rule<P>| format!("return {}", u8::from(rule.denies()));
-    let line = |rule: &Rule<P>| {
+fn verdicts<P>(rules: &Verdicts<P>, test: impl Fn(&P) -> String) -> Vec<(String, String)> {
+    let line = |(index, rule): (usize, &&Rule<P>)| {
         let exceptions: String = rule.except.iter().map(|except| format!(" && ! {}", test(except))).collect();
-        (format!("{}{exceptions} && {}", test(&rule.pattern), answer(rule)), comment(&rule.origin))
+        let condition =
+            if index + 1 == rules.len() { String::new() } else { format!("{}{exceptions} && ", test(&rule.pattern)) };
+        (format!("{condition}return {}", u8::from(rule.denies())), comment(&rule.origin))
     };
-    let fallback = (answer(rules.fallback()), comment(&rules.fallback().origin));
-    rules.list().iter().filter(|rule| matters(rule)).map(line).chain([fallback]).collect()
+    rules.iter().enumerate().map(line).collect()
 }
 
 /// `lines` pairs each command with its comment.

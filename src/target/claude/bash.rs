@@ -83,17 +83,15 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
     let workspace = &cx.site.workspace;
     let globs: Vec<_> = cx.read_denies().filter(|rule| !rule.pattern.is_plain()).collect();
     let add = |cx: &Lowering, list: &mut List, path: &AbsPath, syntax| list.extend(spelling::path(cx, path, syntax));
-    let mut above: Vec<&Place> = Vec::new();
+    let (mut above, mut read_only): (Vec<&Place>, Option<&AbsPath>) = (Vec::new(), None);
     for (index, place) in places.iter().enumerate() {
         let Place { path, access, cause, .. } = place;
         while above.pop_if(|outer| !path.is_within(&outer.path)).is_some() {}
         let outer = above.last().map_or(Access::Read, |outer| outer.access);
         let is_in_writable = path.is_within(workspace) || above.iter().any(|outer| outer.access == Access::Write);
         let is_globbed = globs.iter().any(|rule| rule.pattern.starts_at(path));
-        let opens_inside = beneath(places, index).any(|inner| inner.access == Access::Write);
-        let is_denied_above = above.iter().any(|outer| {
-            spelling::path(cx, &outer.path, Syntax::WriteList).is_some_and(|text| lists.deny_write.contains(&text))
-        });
+        let opens_inside = || beneath(places, index).any(|inner| inner.access == Access::Write);
+        let is_denied_above = read_only.is_some_and(|above| path.is_within(above));
         above.push(place);
         match access {
             // The current folder is always shown, but what it holds need not be.
@@ -123,7 +121,10 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
                     );
                 }
             }
-            if cause.origin.is_written && SELF_PROTECTED.iter().any(|name| path.is_within(&workspace.join(name))) {
+            if cause.origin.is_written
+                && path.is_beneath(workspace)
+                && SELF_PROTECTED.iter().any(|name| path.is_within(&workspace.join(name)))
+            {
                 cx.narrower(
                     GapKind::ToolProtected,
                     &cause.origin,
@@ -134,10 +135,11 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
             && !is_denied_above
             && (*access == Access::Read
                 || path == workspace
-                || (outer == Access::Write && !opens_inside && !is_globbed))
+                || (outer == Access::Write && !opens_inside() && !is_globbed))
             && protects(cx, place)
         {
             add(cx, &mut lists.deny_write, path, Syntax::WriteList);
+            read_only = Some(path);
         }
     }
     for (link, _) in cx.mountable_links() {
@@ -193,7 +195,7 @@ fn wildcards(cx: &mut Lowering, lists: &mut Filesystem) {
                 &rule.origin,
                 "Bash drops this wildcard, and a managed file cannot name its matches",
             ),
-            (Os::Linux, _) => cx.at_launch(GapKind::Glob, &rule.origin, NAMED),
+            (Os::Linux, _) => cx.by_name(GapKind::Glob, &rule.origin, NAMED),
         }
     }
     let opens_by_wildcard = |rule: &&crate::policy::Rule<Glob>| {
@@ -201,6 +203,6 @@ fn wildcards(cx: &mut Lowering, lists: &mut Filesystem) {
     };
     let is_globbed = |rule: &&crate::policy::Rule<Glob>| rule.denies() && !rule.pattern.is_plain();
     for rule in cx.path_rules().filter(opens_by_wildcard).filter(|rule| !is_globbed(rule)) {
-        cx.at_launch(GapKind::Glob, &rule.origin, NAMED);
+        cx.by_name(GapKind::Glob, &rule.origin, NAMED);
     }
 }

@@ -10,8 +10,8 @@ mod tools;
 mod variables;
 
 use self::settings::Settings;
-use super::Scope;
 use super::gaps::Lowering;
+use super::{Artifact, Scope};
 use crate::policy::{Bound, GapKind, Os, Prompts};
 
 const LIMITS: &[&str] = &[
@@ -26,7 +26,7 @@ const LIMITS: &[&str] = &[
     "Bash reaches hosts through Claude Code's proxy, by clients that use one, and never the machine's own addresses",
 ];
 
-pub fn lower(cx: &mut Lowering) -> String {
+pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let Bound {
         unconfined,
         prompts,
@@ -50,7 +50,7 @@ pub fn lower(cx: &mut Lowering) -> String {
     } = cx.bound;
     let mut settings = Settings::default();
     if unconfined.is_some() {
-        return settings::unconfined(*prompts == Prompts::Never);
+        return Box::new(settings::unconfined(*prompts == Prompts::Never));
     }
     cx.limits(LIMITS);
     cx.limits(match cx.options.scope {
@@ -100,5 +100,5 @@ pub fn lower(cx: &mut Lowering) -> String {
             }
         }
     }
-    settings.print()
+    Box::new(settings.finish())
 }

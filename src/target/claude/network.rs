@@ -9,7 +9,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let lists = cx.host_lists();
     let (network, permissions) = (&mut settings.sandbox.network, &mut settings.permissions);
     network.strict_allowlist = true;
-    let mut has_web_fetch = !lists.allow.is_empty();
+    let mut has_web_fetch = !lists.allow.list().is_empty();
     for rule in &lists.deny {
         network.denied_domains.extend(spell(&rule.pattern));
         let whole = rule.pattern.on_every_port();
@@ -21,20 +21,23 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                     .filter(|_| whole.hosts != Hosts::Any)
                     .map(|host| format!("WebFetch(domain:{host})")),
             );
-        } else if lists.allow.iter().any(|allow| allow.pattern.port.is_none() && allow.pattern.overlaps(&whole)) {
+        } else if lists.allow.touching(&whole).any(|allow| allow.pattern.port.is_none()) {
             let narrower = "WebFetch cannot be kept from one port, so the tool is removed; Bash is exact";
             has_web_fetch &=
                 cx.widens(GapKind::HostPort, &[&rule.origin], narrower, "WebFetch reaches the denied port");
         }
     }
     let mut fetches = Vec::new();
-    for rule in &lists.allow {
+    for rule in lists.allow.list() {
         if rule.pattern.hosts == Hosts::One(Host::Loopback) {
             cx.narrower(GapKind::Loopback, &rule.origin, "Claude Code's sandbox cannot reach the machine's loopback");
             continue;
         }
         network.allowed_domains.extend(spell(&rule.pattern));
-        let is_covered = || lists.allow.iter().any(|other| other.pattern.contains(&rule.pattern.on_every_port()));
+        let is_covered = || {
+            let whole = rule.pattern.on_every_port();
+            lists.allow.touching(&whole).any(|other| other.pattern.contains(&whole))
+        };
         let (narrower, wider) = (
             "WebFetch cannot be limited to one port, so it gets no allow; Bash is exact",
             "Bash and WebFetch reach the host on every port",
@@ -55,7 +58,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
         permissions.deny.insert("WebFetch".to_owned());
     }
     // The hosted search tool is outside the host rules.
-    if lists.allow.is_empty() {
+    if lists.allow.list().is_empty() {
         permissions.deny.insert("WebSearch".to_owned());
     } else if cx.is_network_open() && cx.bound.prompts == Prompts::Never {
         permissions.allow.insert("WebSearch".to_owned());

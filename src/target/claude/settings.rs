@@ -5,6 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::machine::Machine;
+use crate::target::Artifact;
+use crate::target::{Lifted, Scope};
+
 /// The order of a list means nothing to Claude Code.
 pub type List = BTreeSet<String>;
 
@@ -113,27 +117,43 @@ impl Settings {
         self.permissions.allow.insert("Bash".to_owned());
     }
 
-    pub fn print(&self) -> String {
+    pub fn finish(&self) -> File {
         let mut value = json!(self);
         prune(&mut value);
-        format!("{value:#}\n")
+        File(value)
     }
 }
 
-pub fn unconfined(never_asks: bool) -> String {
+pub struct File(Value);
+
+impl Artifact for File {
+    fn lift(&self, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+        super::lift::lift(&self.print(), scope, machine)
+    }
+
+    fn print(&self) -> String {
+        format!("{:#}\n", self.0)
+    }
+}
+
+pub fn unconfined(never_asks: bool) -> File {
     let mut value = json!({"sandbox": {"enabled": false}});
     if never_asks {
         value["permissions"] =
             json!({"defaultMode": "dontAsk", "allow": ["Bash", "Read(//**)", "Edit(//**)", "WebFetch", "WebSearch"]});
     }
-    format!("{value:#}\n")
+    File(value)
 }
 
 /// Drops what is unset or empty. An empty host list stays, since it says that no host is allowed.
 fn prune(value: &mut Value) {
     if let Value::Object(object) = value {
         object.values_mut().for_each(prune);
-        let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+        let is_empty = |value: &Value| {
+            value.is_null()
+                || value.as_array().is_some_and(Vec::is_empty)
+                || value.as_object().is_some_and(|object| object.is_empty())
+        };
         object.retain(|key, value| key == "allowedDomains" || !is_empty(value));
     }
 }

@@ -1,7 +1,7 @@
 //! Paths, in the three syntaxes that the settings have for them. The wrong one misses in silence.
 
 use crate::machine::Site;
-use crate::pattern::{AbsPath, Glob, Segment};
+use crate::pattern::{AbsPath, Glob, Segment, Token};
 use crate::policy::Os;
 use crate::target::Scope;
 use crate::target::complement::{Names, Rest};
@@ -42,11 +42,9 @@ fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'stat
     let Site { home, workspace, is_shared, .. } = cx.site;
     let (in_workspace, in_home) = (path.relative_to(workspace), path.relative_to(home));
     // Claude Code escapes home and the current folder by itself.
-    let needs_workspace = syntax == Syntax::Rule
-        && in_home.unwrap_or(workspace.as_str()).contains(is_beyond_rules)
-        && workspace.as_str().contains(is_beyond_rules);
-    Some(match (in_workspace.filter(|_| *is_shared || needs_workspace), in_home, cx.options.scope, syntax) {
-        _ if path.is_within(&Site::unnameable()) => return None,
+    let needs_workspace = || syntax == Syntax::Rule && workspace.as_str().contains(is_beyond_rules);
+    Some(match (in_workspace.filter(|_| *is_shared || needs_workspace()), in_home, cx.options.scope, syntax) {
+        _ if *is_shared && path.is_within(&Site::unnameable()) => return None,
         (Some(rest), _, Scope::Project, Syntax::Rule) => ("", rest),
         // In the lists, `.` is the settings file's own folder.
         (Some(_), _, Scope::Managed, Syntax::ReadList | Syntax::WriteList) => return None,
@@ -62,7 +60,8 @@ fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'stat
 pub fn glob(cx: &Lowering, glob: &Glob, syntax: Syntax) -> Option<String> {
     let (start, rest) = start(cx, glob.base(), syntax)?;
     let plain = |c| syntax.character(c, cx.site.os);
-    let base = Some(rest.chars().map(plain).collect::<String>()).filter(|rest| !rest.is_empty());
+    let base = Some(if is_odd(rest) { rest.chars().map(plain).collect() } else { rest.to_owned() })
+        .filter(|rest| !rest.is_empty());
     let tail = glob
         .tail()
         .iter()
@@ -83,9 +82,14 @@ pub fn path(cx: &Lowering, path: &AbsPath, syntax: Syntax) -> Option<String> {
 
 /// Whether a rule can name exactly what the glob does.
 pub fn is_exact(cx: &Lowering, glob: &Glob) -> bool {
-    let names = glob.tail().iter().filter_map(Segment::wildcard).map(|name| name.spell("", "", String::from));
-    start(cx, glob.base(), Syntax::Rule)
-        .is_none_or(|(_, rest)| !names.chain([rest.to_owned()]).any(|text| text.contains(is_beyond_rules)))
+    let is_beyond = |segment: &Segment| {
+        segment.wildcard().is_some_and(|name| {
+            name.tokens().iter().any(|token| matches!(token, Token::Char(c) if is_beyond_rules(*c)))
+        })
+    };
+    let is_base_beyond =
+        || start(cx, glob.base(), Syntax::Rule).is_some_and(|(_, rest)| rest.contains(is_beyond_rules));
+    !(glob.tail().iter().any(is_beyond) || (glob.base().as_str().contains(is_beyond_rules) && is_base_beyond()))
 }
 
 /// A rule that binds the tools and not Bash, which on Linux drops write rules that have a wildcard.

@@ -3,7 +3,7 @@
 //! So a deny with something open inside it, like `mode strict`, cannot be a deny rule. It holds by
 //! omission instead: nothing allows what it covers, and nobody is asked.
 
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bash::is_protected;
 use super::settings::Settings;
@@ -20,21 +20,21 @@ use crate::target::places::{Place, beneath};
 const LOST_WITH_THEM: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
 
 pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Settings) {
-    let by_path: BTreeMap<&AbsPath, (usize, &Place)> =
+    let by_path: FxHashMap<&AbsPath, (usize, &Place)> =
         places.iter().enumerate().map(|(index, place)| (&place.path, (index, place))).collect();
-    let (mut unread, mut unwritten) = (Vec::new(), Vec::new());
+    let (mut unread, mut unwritten, mut shut) = (Vec::new(), Vec::new(), FxHashSet::default());
     for rule in cx.read_denies() {
         let openings = openings(&cx.bound.reads, rule);
         if !openings.is_empty() && holds_by_omission(cx, rule) {
             unread.push(rule);
         } else {
-            settings
-                .permissions
-                .deny
-                .extend(deny(cx, rule, &openings, GapKind::ToolReads).iter().map(|text| format!("Read({text})")));
+            let texts = deny(cx, rule, &openings, GapKind::ToolReads);
+            shut.extend((texts.len() == 1).then_some(&rule.pattern));
+            settings.permissions.deny.extend(texts.iter().map(|text| format!("Read({text})")));
         }
     }
-    for rule in cx.write_denies() {
+    // What the tools cannot read they cannot write.
+    for rule in cx.write_denies().filter(|rule| !shut.contains(&rule.pattern)) {
         let found = rule.pattern.as_plain().and_then(|path| by_path.get(path));
         // Bash's places say which openings are left. A deny here would close those for Bash too.
         if found.is_some_and(|(index, place)| {
@@ -169,7 +169,7 @@ fn allow_all<'a>(
         }
     }
     if !unread.is_empty() {
-        cx.limits(&["beside a hidden folder with open parts, the file tools read only what was there when the settings were emitted"]);
+        cx.narrows_broadly("beside a hidden folder with open parts, the file tools read only what was there when the settings were emitted");
     }
 }
 
@@ -217,8 +217,13 @@ fn hold_to_folders<'a>(
             || (place.kind.is_none() && cx.site.is_portable && cx.bound.folders.binary_search(&place.path).is_ok());
         let is_folder = is_folder || (cx.site.is_portable && place.kind.is_none() && !place.path.name().contains('.'));
         // Bash may write in such a folder, unless a rule that also closes all inside it says otherwise.
-        let holds_writable =
-            || places.iter().any(|inner| inner.access == Access::Write && inner.path.is_within(&place.path));
+        let holds_writable = || {
+            places
+                .iter()
+                .skip(places.partition_point(|other| other.path < place.path))
+                .take_while(|inner| inner.path.is_within(&place.path))
+                .any(|inner| inner.access == Access::Write)
+        };
         let guard =
             spelling::path(cx, &place.path, Syntax::Rule).zip(spelling::path(cx, &place.path, Syntax::WriteList));
         match (place.access, guard) {

@@ -63,7 +63,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             None if cx.site.is_shared && cx.site.is_portable => {
                 cx.wider(GapKind::EnvGlob, &rule.origin, "Claude Code takes only exact names, and a managed file cannot know which are present");
             }
-            None => cx.at_launch(GapKind::EnvGlob, &rule.origin, "Claude Code takes only exact names, so this covers those that were present when the settings were emitted"),
+            None => cx.by_name(GapKind::EnvGlob, &rule.origin, "Claude Code takes only exact names, so this covers those that were present when the settings were emitted"),
         }
     }
     // A name that Claude Code does not accept makes it drop the whole file.

@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::machine::Machine;
+use crate::target::Artifact;
+use crate::target::{Lifted, Scope};
+
 #[derive(Default, Serialize)]
 pub struct Config {
     pub default_permissions: &'static str,
@@ -78,7 +82,24 @@ pub struct Environment {
     pub set: BTreeMap<String, String>,
 }
 
-pub fn print(file: &impl Serialize) -> String {
-    // Only a key that is no string can fail, and these types have none.
-    toml::to_string(file).unwrap_or_default()
+pub struct File {
+    header: String,
+    table: toml::Table,
+}
+
+impl File {
+    pub fn boxed(header: String, content: &impl Serialize) -> Box<dyn Artifact> {
+        // Only a key that is no string can fail, and these types have none.
+        Box::new(Self { header, table: toml::Table::try_from(content).unwrap_or_default() })
+    }
+}
+
+impl Artifact for File {
+    fn lift(&self, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+        super::lift::lift(&self.print(), scope, machine)
+    }
+
+    fn print(&self) -> String {
+        format!("{}{}", self.header, self.table)
+    }
 }

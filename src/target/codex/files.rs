@@ -1,7 +1,9 @@
 //! Paths. The deepest entry wins, except that `read` beneath `deny` has no effect; and several forms
 //! load but make every command fail, so each entry is emitted only where it changes something.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::config::Filesystem;
 use super::globs::Globs;
@@ -19,7 +21,7 @@ const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
 /// What to show of a root whose real listing is not known. Nobody's home is in these.
 const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
 
-pub struct Entries<'a>(BTreeMap<AbsPath, (Access, &'a Rule<Glob>)>);
+pub struct Entries<'a>(FxHashMap<AbsPath, (Access, &'a Rule<Glob>)>);
 
 impl Entries<'_> {
     /// Whether any entry above `path` is writable, even with a read-only one between.
@@ -44,7 +46,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
         left_out.iter().flat_map(|folder| cx.machine.children(folder)).chain(usual.filter(|_| !left_out.is_empty()));
     let places = places(cx, program.as_ref(), siblings);
 
-    let mut entries = Entries(BTreeMap::new());
+    let mut entries = Entries(FxHashMap::default());
     let minimal = MINIMAL
         .map(AbsPath::new)
         .into_iter()
@@ -70,9 +72,9 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
         }
     }
     if !left_out.is_empty() {
-        cx.limits(&[
+        cx.narrows_broadly(
             "beside a hidden folder with readable parts, only what was there when the profile was emitted shows",
-        ]);
+        );
     }
     entries.0.retain(|path, (access, _)| !(implied.contains(path) && *access == Access::Read));
     let mut keys = Keys::new(!left_out.is_empty());
@@ -119,8 +121,8 @@ fn left_out(cx: &Lowering, places: &[Place]) -> BTreeSet<AbsPath> {
                 && (inner.access == Access::Read || (inner.access == Access::Write && inner.kind == Some(Kind::File)))
         };
         let is_given = |folder: AbsPath| cx.access(&folder) == Access::Write || MINIMAL.contains(&folder.as_str());
-        let can = !place.path.ancestors().chain([place.path.clone()]).any(is_given);
-        if place.path.is_root() || (can && beneath(places, index).any(needs_it)) {
+        let can = || !place.path.ancestors().chain([place.path.clone()]).any(is_given);
+        if place.path.is_root() || (beneath(places, index).any(needs_it) && can()) {
             folders.extend(place.path.ancestors().chain([place.path.clone()]));
         }
     }
@@ -173,7 +175,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
     }
     if entries.around(path).is_some_and(|(_, given)| given != Access::Write) {
         // Codex would try to make its placeholder in the read-only folder, and fail.
-        return cx.at_launch(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
+        return cx.by_name(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
     }
     if place.is_gits_business(cx)
         && !(SELF_PROTECTED.contains(&path.name()) && path.parent().as_ref() == Some(&cx.site.workspace))

@@ -38,7 +38,7 @@ impl<'a> Globs<'a> {
             rule.allows() && !rule.pattern.is_plain()
                 || rule.pattern.is_plain() && !rule.except.iter().all(Glob::is_plain)
         }) {
-            cx.at_launch(GapKind::Glob, &rule.origin, NAMED);
+            cx.by_name(GapKind::Glob, &rule.origin, NAMED);
         }
         let has_any_depth = cx.read_denies().any(|rule| rule.pattern.has_any_depth());
         let mut native = Vec::new();
@@ -155,7 +155,7 @@ fn name_matches(cx: &mut Lowering, rule: &Rule<Glob>) {
             &rule.origin,
             "Codex cannot take this wildcard, and a managed file cannot name its matches",
         ),
-        _ => cx.at_launch(GapKind::Glob, &rule.origin, NAMED),
+        _ => cx.by_name(GapKind::Glob, &rule.origin, NAMED),
     }
 }
 

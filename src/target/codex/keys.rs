@@ -70,11 +70,12 @@ impl Keys {
         };
         self.insert(key.clone(), if relative.is_empty() { "." } else { &relative }, word);
         for name in SELF_PROTECTED.into_iter().filter(|_| access == Access::Write) {
-            let is_lifted = match cx.machine.kind(&path.join(name)) {
+            let inner = path.join(name);
+            let is_lifted = match cx.machine.kind(&inner) {
                 Some(Kind::Link(_)) => true,
                 Some(Kind::File) => false,
                 Some(Kind::Folder) | None => {
-                    cx.access(&path.join(name)) == Access::Write || cx.machine.kind(path) == Some(Kind::File)
+                    cx.access(&inner) == Access::Write || cx.machine.kind(path) == Some(Kind::File)
                 }
             };
             if is_lifted {

@@ -8,9 +8,9 @@ pub mod lift;
 mod network;
 mod variables;
 
-use self::config::{Config, Features, ManagedNetwork, Permissions, Requirements};
-use super::Scope;
+use self::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
 use super::gaps::Lowering;
+use super::{Artifact, Scope};
 use crate::policy::{Bound, GapKind, Os, Prompts};
 
 /// Profiles of one name merge across Codex's layers, so ours is not a name that people choose.
@@ -26,7 +26,7 @@ const LIMITS: &[&str] = &[
     "a denied variable is dropped in every letter case",
 ];
 
-pub fn lower(cx: &mut Lowering) -> String {
+pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let Bound {
         unconfined,
         prompts,
@@ -60,7 +60,7 @@ pub fn lower(cx: &mut Lowering) -> String {
     let approval_policy = (*prompts == Prompts::Never).then_some("never");
     if unconfined.is_some() {
         let config = Config { default_permissions: ":danger-full-access", approval_policy, ..Config::default() };
-        return if is_managed { header } else { header + &config::print(&config) };
+        return if is_managed { File::boxed(header, &toml::Table::new()) } else { File::boxed(header, &config) };
     }
     cx.limits(LIMITS);
     if cx.site.os == Os::Macos {
@@ -86,8 +86,9 @@ pub fn lower(cx: &mut Lowering) -> String {
     // The hosted search tool is outside the host rules.
     let web_search = (!cx.is_network_open()).then_some("disabled");
     if !is_managed {
-        return header
-            + &config::print(&Config {
+        return File::boxed(
+            header,
+            &Config {
                 default_permissions: PROFILE,
                 approval_policy,
                 web_search,
@@ -95,11 +96,13 @@ pub fn lower(cx: &mut Lowering) -> String {
                 features: Some(Features { network_proxy: true }),
                 permissions: [(PROFILE, permissions)].into(),
                 shell_environment_policy: Some(variables::lower(cx)),
-            });
+            },
+        );
     }
     variables::report_unmanaged(cx);
-    header
-        + &config::print(&Requirements {
+    File::boxed(
+        header,
+        &Requirements {
             default_permissions: PROFILE,
             allowed_approval_policies: approval_policy.map(|policy| [policy]),
             allowed_web_search_modes: web_search.map(|mode| [mode]),
@@ -110,5 +113,6 @@ pub fn lower(cx: &mut Lowering) -> String {
                 domains: permissions.network.domains.clone(),
             },
             permissions: [(PROFILE, permissions)].into(),
-        })
+        },
+    )
 }

@@ -1,24 +1,27 @@
 //! Hosts and sockets. Codex knows no ports: it would take `a.test:443` for every port of `a.test`.
 
 use super::config::{Domains, Network};
-use crate::pattern::{Host, HostPattern, Hosts, Pattern};
-use crate::policy::GapKind;
+use crate::pattern::{Host, Hosts, Pattern};
+use crate::policy::{GapKind, Rule};
 use crate::target::gaps::Lowering;
 
 pub fn lower(cx: &mut Lowering) -> Network {
     let mut lists = cx.host_lists();
-    let whole: Vec<HostPattern> =
-        lists.allow.iter().filter(|rule| rule.pattern.port.is_none()).map(|rule| rule.pattern.clone()).collect();
-    lists.allow.retain(|rule| {
-        let is_covered = whole.iter().any(|other| other.contains(&rule.pattern));
+    let mut allows = Vec::new();
+    for rule in lists.allow.list() {
+        let whole = rule.pattern.on_every_port();
+        let is_covered = || lists.allow.touching(&whole).any(|other| other.pattern.contains(&whole));
         let (narrower, wider) =
             ("Codex cannot limit a host to one port, so the host is left out", "Codex allows the host on every port");
-        rule.pattern.port.is_none() || (!is_covered && cx.widens(GapKind::HostPort, &[&rule.origin], narrower, wider))
-    });
-    lists.allow.iter_mut().for_each(|rule| rule.pattern.port = None);
-
-    let mut domains = Domains::new();
-    domains.extend(lists.allow.iter().flat_map(|rule| spell(&rule.pattern.hosts)).map(|name| (name, "allow")));
+        if rule.pattern.port.is_none()
+            || (!is_covered() && cx.widens(GapKind::HostPort, &[&rule.origin], narrower, wider))
+        {
+            allows.push(Rule { pattern: whole.clone(), ..rule.clone() });
+        }
+    }
+    let mut domains: Domains =
+        allows.iter().flat_map(|rule| spell(&rule.pattern.hosts)).map(|name| (name, "allow")).collect();
+    lists.allow = cx.only_allowing(allows);
     for rule in &lists.deny {
         let (narrower, wider) =
             ("Codex cannot deny one port, so the host is denied on every port", "a deny of one port is left out");

@@ -21,7 +21,7 @@ pub fn lower(cx: &mut Lowering) -> Environment {
     if is_allowlist {
         allows().for_each(|rule| filters.add(&rule.pattern, "include"));
         set.keys().for_each(|name| filters.add(&Wildcard::literal(name), "include"));
-        cx.at_launch(
+        cx.by_name(
             GapKind::EnvCase,
             &env.fallback().origin,
             "Codex ignores case, so a new variable that differs from an allowed one only by case would pass",

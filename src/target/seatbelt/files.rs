@@ -6,7 +6,7 @@ use super::sbpl::{Filter, Profile};
 use crate::pattern::{AbsPath, Glob, Segment};
 use crate::policy::{GapKind, Link, Rule, Rules};
 use crate::target::Access;
-use crate::target::gaps::{Lowering, comment};
+use crate::target::gaps::Lowering;
 
 pub fn policy(
     cx: &mut Lowering,
@@ -24,7 +24,7 @@ pub fn policy(
         !rules.is_beaten(rule) && next.unwrap_or(rules.fallback()).verdict != rule.verdict
     };
     for rule in rules.list().iter().rev().filter(matters) {
-        profile.add(&comment(&rule.origin), rule.verdict, operation, filter(cx, rule));
+        profile.add(&rule.origin, rule.verdict, operation, filter(cx, rule));
     }
 }
 
@@ -38,9 +38,11 @@ pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
         }
     }
     // `subpath` alone is reported not to keep the folder itself from being made.
-    let both = |glob: &Glob| [Filter::tree(glob)].into_iter().chain(glob.is_plain().then(|| Filter::exactly(glob)));
+    let both = |glob: &Glob| {
+        [Filter::Tree(glob.clone())].into_iter().chain(glob.is_plain().then(|| Filter::Exactly(glob.clone())))
+    };
     let exceptions = rule.except.iter().filter(|glob| rule.allows() || can_spell(glob));
-    Some(Filter::tree(&rule.pattern).excepting(exceptions.flat_map(both)))
+    Some(Filter::Tree(rule.pattern.clone()).excepting(exceptions.flat_map(both)))
 }
 
 /// `realpath`, git and npm look at each folder and link on the way to a file.
@@ -59,11 +61,11 @@ pub fn ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
         wild.extend(
             folders_above(glob)
                 .filter(|_| cx.access(glob.base()) == Access::Hidden)
-                .map(|folder| Filter::exactly(&folder).only_folders()),
+                .map(|folder| Filter::Exactly(folder).only_folders()),
         );
     }
     let hidden = ways.into_iter().filter(|path| cx.access(path) == Access::Hidden && Filter::can_spell(path));
-    let filters = hidden.map(|path| Filter::With("literal", path.to_string())).chain(wild);
+    let filters = hidden.map(|path| Filter::Exactly(Glob::plain(path, cx.site.case()))).chain(wild);
     profile.heading("The way to what is readable inside hidden folders");
     profile.allow("Metadata alone: no listing and no content", "file-read-metadata", filters);
     if cx.access(&AbsPath::root()) == Access::Hidden {
@@ -98,7 +100,7 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
         wild.extend(
             folders_above(glob)
                 .filter(|folder| !folder.tail().ends_with(&[Segment::AnyDepth]))
-                .map(|folder| Filter::exactly(&folder).only_folders()),
+                .map(|folder| Filter::Exactly(folder).only_folders()),
         );
         if glob.has_any_depth() && cx.access(glob.base()) == Access::Write {
             let detail =
@@ -106,10 +108,10 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
             cx.at_launch(GapKind::Glob, &rule.origin, detail);
         }
     }
-    let mut seen = BTreeSet::new();
-    wild.retain(|filter| seen.insert(filter.to_string()));
+    let mut seen = rustc_hash::FxHashSet::default();
+    wild.retain(|filter| seen.insert(filter.clone()));
     profile.heading("The folders above a denied path stay where they are");
-    let fixed = fixed.into_iter().map(|folder| Filter::exactly(&cx.site.plain(folder)));
+    let fixed = fixed.into_iter().map(|folder| Filter::Exactly(cx.site.plain(folder)));
     profile.deny("Neither renamed nor replaced", "file-write-unlink file-write-create", fixed);
     profile.deny("Not renamed", "file-write-unlink", wild);
 }

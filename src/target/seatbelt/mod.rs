@@ -4,18 +4,20 @@
 //! on a wider one. So the policy's lists are printed in reverse, on `file-read*` and `file-write*` alone.
 
 mod files;
+mod lift;
 mod sbpl;
 mod system;
 
 use self::sbpl::{Filter, Profile};
-use super::gaps::{Lowering, comment};
+use super::Artifact;
+use super::gaps::Lowering;
 use crate::pattern::{Glob, Pattern, Wildcard};
 use crate::policy::{Bound, GapKind, Listen, Rule, Rules, Verdict};
 
 /// Larger profiles overflow the system's compiler.
 const MOST_FILTERS: usize = 2000;
 
-pub fn lower(cx: &mut Lowering) -> String {
+pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let Bound {
         unconfined,
         reads,
@@ -38,12 +40,13 @@ pub fn lower(cx: &mut Lowering) -> String {
         crossed: _,
         folders: _,
     } = cx.bound;
-    let header = cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND");
-    if unconfined.is_some() {
-        return header + "(version 1)\n(allow default)\n";
+    let mut profile = Profile::new(cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND"));
+    if let Some(origin) = unconfined {
+        profile.unfiltered(origin, Verdict::Allow, "default");
+        return Box::new(profile);
     }
     cx.limits(system::LIMITS);
-    let mut profile = Profile::default();
+
     system::base(&mut profile);
     files::policy(cx, &mut profile, "Reading", "file-read*", reads);
     files::policy(cx, &mut profile, "Writing", "file-write*", writes);
@@ -70,14 +73,14 @@ pub fn lower(cx: &mut Lowering) -> String {
             cx.narrower(GapKind::EnvSet, origin, "a profile cannot set variables; whatever starts `sandbox-exec` must");
         }
     }
-    if let Some(rule) = cx.path_rules().filter(|_| profile.size() > MOST_FILTERS).find(|rule| rule.origin.is_written) {
+    if let Some(rule) = cx.path_rules().find(|rule| rule.origin.is_written).filter(|_| profile.size() > MOST_FILTERS) {
         cx.narrower(
             GapKind::Size,
             &rule.origin,
             "the profile has over 2,000 paths, and macOS may refuse to compile it",
         );
     }
-    header + &profile.print()
+    Box::new(profile)
 }
 
 fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
@@ -101,15 +104,15 @@ fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
         profile.allow(
             "The proxy, which alone decides on hosts",
             "network-outbound",
-            [Filter::raw(&format!("(remote ip \"localhost:{port}\")"))],
+            [Filter::raw(format!("(remote ip \"localhost:{port}\")"))],
         );
     }
     for Listen { port, origin } in listens {
         let port = port.map_or("*".to_owned(), |port| port.to_string());
         profile.allow(
-            &comment(origin),
+            origin,
             "network-bind network-inbound",
-            [Filter::raw(&format!("(local ip \"localhost:{port}\")"))],
+            [Filter::raw(format!("(local ip \"localhost:{port}\")"))],
         );
     }
 }
@@ -119,7 +122,7 @@ fn unix_sockets(cx: &mut Lowering, profile: &mut Profile, sockets: &Rules<Glob>)
     let matters = |rule: &&Rule<Glob>| allows.iter().any(|allow| allow.pattern.overlaps(&rule.pattern));
     profile.heading("Unix sockets of the machine");
     for rule in sockets.list().iter().rev().filter(matters) {
-        profile.add(&comment(&rule.origin), rule.verdict, "network-outbound", files::filter(cx, rule));
+        profile.add(&rule.origin, rule.verdict, "network-outbound", files::filter(cx, rule));
     }
 }
 
@@ -131,10 +134,10 @@ fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
         is_allowed || system::SERVICES.iter().any(|name| rule.matches(name))
     };
     for rule in services.list().iter().rev().filter(is_needed) {
-        let filter = Filter::service(&rule.pattern).excepting(rule.except.iter().map(Filter::service));
+        let filter = Filter::Service(rule.pattern.clone()).excepting(rule.except.iter().cloned().map(Filter::Service));
         let is_browsers = rule.pattern.to_string().contains("MachPortRendezvousServer");
         profile.add(
-            &comment(&rule.origin),
+            &rule.origin,
             rule.verdict,
             if is_browsers { "mach-lookup mach-register" } else { "mach-lookup" },
             [filter],
@@ -146,7 +149,9 @@ fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
         ("com.apple.coreservices.launchservicesd", "lsopen"),
     ] {
         let rule = services.decide(service);
-        let note = if rule.allows() { comment(&rule.origin) } else { "Closed: it acts outside the sandbox".to_owned() };
-        profile.unfiltered(&note, if rule.allows() { Verdict::Allow } else { Verdict::Deny }, operation);
+        match rule.allows() {
+            true => profile.unfiltered(&rule.origin, Verdict::Allow, operation),
+            false => profile.unfiltered("Closed: it acts outside the sandbox", Verdict::Deny, operation),
+        }
     }
 }

@@ -1,54 +1,41 @@
 //! SBPL as data, and its printing. All text goes through one escaper.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::rc::Rc;
 
 use crate::diagnostic::is_hidden;
+use crate::machine::Machine;
 use crate::pattern::{AbsPath, Glob, Segment, Wildcard};
-use crate::policy::Verdict;
+use crate::policy::{Origin, Verdict};
+use crate::target::Artifact;
+use crate::target::gaps::comment;
+use crate::target::{Lifted, Scope};
 
 /// The reader holds 1,023 bytes of a string.
 const LONGEST_STRING: usize = 900;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Filter {
     /// Text of our own, with nothing of the user's in it.
-    Raw(String),
-    With(&'static str, String),
+    Raw(Cow<'static, str>),
+    /// What the glob matches, and all beneath.
+    Tree(Glob),
+    /// What the glob matches, alone.
+    Exactly(Glob),
+    Service(Wildcard),
     All(Vec<Filter>),
     Not(Box<Filter>),
 }
 
 impl Filter {
-    pub fn raw(text: &str) -> Self {
-        Self::Raw(text.to_owned())
+    pub fn raw(text: impl Into<Cow<'static, str>>) -> Self {
+        Self::Raw(text.into())
     }
 
-    /// Whether the path has a spelling. If not, its filters match any character in that position.
+    /// Whether the path has a spelling. If not, its filters match any characters in that position.
     pub fn can_spell(path: &AbsPath) -> bool {
-        !path.as_str().contains(is_hidden)
-    }
-
-    /// What the glob matches, and all beneath.
-    pub fn tree(glob: &Glob) -> Self {
-        match glob.as_plain().filter(|path| Self::can_spell(path)) {
-            Some(path) => Self::With("subpath", path.to_string()),
-            None => Self::With("regex", format!("^{}(/.*)?$", path_regex(glob))),
-        }
-    }
-
-    /// What the glob matches, alone.
-    pub fn exactly(glob: &Glob) -> Self {
-        match glob.as_plain().filter(|path| Self::can_spell(path)) {
-            Some(path) => Self::With("literal", path.to_string()),
-            None => Self::With("regex", format!("^{}$", path_regex(glob))),
-        }
-    }
-
-    pub fn service(name: &Wildcard) -> Self {
-        match name.as_literal() {
-            Some(name) => Self::With("global-name", name),
-            None => Self::With("global-name-regex", format!("^{}$", name.spell(".*", ".", regex_char))),
-        }
+        path.as_str().bytes().all(|byte| (b' '..=b'~').contains(&byte)) || !path.as_str().contains(is_hidden)
     }
 
     pub fn only_folders(self) -> Self {
@@ -95,7 +82,20 @@ impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Raw(text) => f.write_str(text),
-            Self::With(name, text) => write!(f, "({name} {})", string(text)),
+            Self::Tree(glob) | Self::Exactly(glob) => {
+                let (name, beneath) =
+                    if matches!(self, Self::Tree(_)) { ("subpath", "(/.*)?") } else { ("literal", "") };
+                match glob.as_plain().filter(|path| Self::can_spell(path)) {
+                    Some(path) => write!(f, "({name} {})", string(path.as_str())),
+                    None => write!(f, "(regex {})", string(&format!("^{}{beneath}$", path_regex(glob)))),
+                }
+            }
+            Self::Service(name) => match name.as_literal() {
+                Some(name) => write!(f, "(global-name {})", string(&name)),
+                None => {
+                    write!(f, "(global-name-regex {})", string(&format!("^{}$", name.spell(".*", ".", regex_char))))
+                }
+            },
             Self::Not(filter) => write!(f, "(require-not {filter})"),
             Self::All(filters) => {
                 f.write_str("(require-all")?;
@@ -106,78 +106,134 @@ impl fmt::Display for Filter {
     }
 }
 
-enum Item {
-    Heading(&'static str),
-    /// Without filters it is the operation's fallback.
-    Rule {
-        comment: String,
-        verdict: Verdict,
-        operations: &'static str,
-        filters: Vec<Filter>,
-    },
+/// Why a rule is there.
+#[derive(Clone)]
+pub enum Reason {
+    Ours(&'static str),
+    Policy(Rc<Origin>),
 }
 
-#[derive(Default)]
-pub struct Profile(Vec<Item>);
+impl From<&'static str> for Reason {
+    fn from(text: &'static str) -> Self {
+        Self::Ours(text)
+    }
+}
+
+impl From<&Rc<Origin>> for Reason {
+    fn from(origin: &Rc<Origin>) -> Self {
+        Self::Policy(Rc::clone(origin))
+    }
+}
+
+pub struct Statement {
+    pub reason: Reason,
+    pub verdict: Verdict,
+    /// Separated by spaces.
+    pub operations: &'static str,
+    /// Without any it is the operations' fallback.
+    pub filters: Vec<Filter>,
+    heading: &'static str,
+}
+
+pub struct Profile {
+    pub statements: Vec<Statement>,
+    header: String,
+    heading: &'static str,
+}
 
 impl Profile {
-    pub fn heading(&mut self, text: &'static str) {
-        self.0.pop_if(|last| matches!(last, Item::Heading(_)));
-        self.0.push(Item::Heading(text));
+    pub fn new(header: String) -> Self {
+        Self { statements: Vec::new(), header, heading: "" }
     }
 
-    pub fn unfiltered(&mut self, comment: &str, verdict: Verdict, operations: &'static str) {
-        self.0.push(Item::Rule { comment: comment.to_owned(), verdict, operations, filters: Vec::new() });
+    pub fn heading(&mut self, text: &'static str) {
+        self.heading = text;
+    }
+
+    pub fn unfiltered(&mut self, reason: impl Into<Reason>, verdict: Verdict, operations: &'static str) {
+        self.statements.push(Statement {
+            reason: reason.into(),
+            verdict,
+            operations,
+            filters: Vec::new(),
+            heading: self.heading,
+        });
     }
 
     /// Adds nothing for no filters, since an empty list would match everything.
     pub fn add(
         &mut self,
-        comment: &str,
+        reason: impl Into<Reason>,
         verdict: Verdict,
         operations: &'static str,
-        new: impl IntoIterator<Item = Filter>,
+        filters: impl IntoIterator<Item = Filter>,
     ) {
-        let mut new = new.into_iter().peekable();
-        match self.0.last_mut() {
-            _ if new.peek().is_none() => {}
-            Some(Item::Rule { comment: c, verdict: v, operations: o, filters })
-                if (&**c, *v, *o) == (comment, verdict, operations) && !filters.is_empty() =>
-            {
-                filters.extend(new);
-            }
-            _ => self.0.push(Item::Rule { comment: comment.to_owned(), verdict, operations, filters: new.collect() }),
+        let new = Statement {
+            reason: reason.into(),
+            verdict,
+            operations,
+            filters: filters.into_iter().collect(),
+            heading: self.heading,
+        };
+        let continues = |last: &Statement| {
+            let is_same_rule =
+                matches!((&last.reason, &new.reason), (Reason::Policy(a), Reason::Policy(b)) if Rc::ptr_eq(a, b));
+            is_same_rule && (last.verdict, last.operations) == (verdict, operations) && !last.filters.is_empty()
+        };
+        match self.statements.last_mut() {
+            _ if new.filters.is_empty() => {}
+            Some(last) if continues(last) => last.filters.extend(new.filters),
+            _ => self.statements.push(new),
         }
     }
 
-    pub fn allow(&mut self, comment: &str, operations: &'static str, filters: impl IntoIterator<Item = Filter>) {
-        self.add(comment, Verdict::Allow, operations, filters);
+    pub fn allow(
+        &mut self,
+        reason: impl Into<Reason>,
+        operations: &'static str,
+        filters: impl IntoIterator<Item = Filter>,
+    ) {
+        self.add(reason, Verdict::Allow, operations, filters);
     }
 
-    pub fn deny(&mut self, comment: &str, operations: &'static str, filters: impl IntoIterator<Item = Filter>) {
-        self.add(comment, Verdict::Deny, operations, filters);
+    pub fn deny(
+        &mut self,
+        reason: impl Into<Reason>,
+        operations: &'static str,
+        filters: impl IntoIterator<Item = Filter>,
+    ) {
+        self.add(reason, Verdict::Deny, operations, filters);
     }
 
     pub fn size(&self) -> usize {
-        self.0.iter().map(|item| if let Item::Rule { filters, .. } = item { filters.len() } else { 0 }).sum()
+        self.statements.iter().map(|statement| statement.filters.len()).sum()
+    }
+}
+
+impl Artifact for Profile {
+    fn lift(&self, _: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+        Ok(super::lift::lift(self, machine.site()).into())
     }
 
     /// One `begin` holds all the rules, so that a file that is cut short does not load.
-    pub fn print(&self) -> String {
-        let mut text = "(version 1)\n(begin\n".to_owned();
-        let mut last_comment = "";
-        for item in &self.0 {
-            match item {
-                Item::Heading(heading) => text += &format!("\n  ;;; {heading}\n"),
-                Item::Rule { comment, verdict, operations, filters } => {
-                    if std::mem::replace(&mut last_comment, comment) != comment {
-                        text += &format!("  ; {comment}\n");
-                    }
-                    let gap = if matches!(filters.as_slice(), [Filter::All(_)] | [_, _, ..]) { "\n    " } else { " " };
-                    let filters: String = filters.iter().map(|filter| format!("{gap}{filter}")).collect();
-                    text += &format!("  ({verdict} {operations}{filters})\n");
-                }
+    fn print(&self) -> String {
+        let mut text = format!("{}(version 1)\n(begin\n", self.header);
+        let (mut last_heading, mut last_comment) = ("", String::new());
+        for Statement { reason, verdict, operations, filters, heading } in &self.statements {
+            if std::mem::replace(&mut last_heading, heading) != *heading {
+                text += &format!("\n  ;;; {heading}\n");
             }
+            let comment = match reason {
+                Reason::Ours(text) => (*text).to_owned(),
+                Reason::Policy(origin) => comment(origin),
+            };
+            if comment != last_comment {
+                text += &format!("  ; {comment}\n");
+            }
+            last_comment = comment;
+            let gap = if matches!(filters.as_slice(), [Filter::All(_)] | [_, _, ..]) { "\n    " } else { " " };
+            let filters: String = filters.iter().map(|filter| format!("{gap}{filter}")).collect();
+            text += &format!("  ({verdict} {operations}{filters})\n");
         }
         text + ")\n"
     }

@@ -4,7 +4,7 @@ use super::sbpl::{Filter, Profile};
 use crate::pattern::{AbsPath, Glob, Wildcard};
 use crate::policy::Rules;
 use crate::policy::Verdict::{Allow, Deny};
-use crate::target::gaps::{Lowering, comment};
+use crate::target::gaps::Lowering;
 
 pub const LIMITS: &[&str] = &[
     "this profile is written from published measurements, and has not been run on a Mac",
@@ -32,7 +32,7 @@ pub const SERVICES: [&str; 8] = [
 
 const TERMINALS: &str = "(regex \"^/dev/ttys[0-9]+$\")";
 
-fn raw<const N: usize>(texts: [&str; N]) -> [Filter; N] {
+fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
     texts.map(Filter::raw)
 }
 
@@ -84,7 +84,7 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
     let dev = AbsPath::new("/dev");
     let named = |rules: &Rules<Glob>| -> Vec<Filter> {
         let allows = rules.list().iter().filter(|rule| rule.allows() && rule.pattern.base().is_beneath(&dev));
-        allows.map(|rule| Filter::tree(&rule.pattern)).collect()
+        allows.map(|rule| Filter::Tree(rule.pattern.clone())).collect()
     };
     profile.heading("Devices and terminals");
     for (operation, rules) in [("file-read*", &cx.bound.reads), ("file-write*", &cx.bound.writes)] {
@@ -118,16 +118,16 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
         .chain(cx.write_denies().map(|rule| (rule, "file-write*")));
     for (rule, operations) in denies.filter(|(rule, _)| rule.pattern.base().is_within(&dev)) {
         profile.deny(
-            &comment(&rule.origin),
+            &rule.origin,
             operations,
-            [Filter::tree(&rule.pattern).excepting(rule.except.iter().map(Filter::tree))],
+            [Filter::Tree(rule.pattern.clone()).excepting(rule.except.iter().cloned().map(Filter::Tree))],
         );
     }
 }
 
 pub fn services(profile: &mut Profile) {
     profile.deny("No XPC service", "mach-lookup", raw(["(xpc-service-name-prefix \"\")"]));
-    let names = SERVICES.map(|name| Filter::service(&Wildcard::literal(name)));
+    let names = SERVICES.map(|name| Filter::Service(Wildcard::literal(name)));
     profile.allow(
         "User names, notifications, Rosetta, file events, network settings and logging",
         "mach-lookup",

@@ -1,0 +1,94 @@
+//! Warnings that take a comparison: rules that change nothing, and rules that do less than they seem to.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::error::Finding;
+use crate::compare::Compare;
+use crate::diagnostic::Report;
+use crate::policy::{Bound, Layer, Origin, Profile, Role, Rule, Rules, Side};
+
+/// For each written entry that has shown no effect so far, the rule that beats it; None once it has.
+#[derive(Default)]
+pub struct Effects(FxHashMap<*const Origin, Option<(Rc<Origin>, Option<Rc<Origin>>)>>);
+
+impl Effects {
+    /// An entry has an effect if it has one for any agent, in any list.
+    pub fn observe(&mut self, profile: &Profile, bound: &Bound) {
+        if bound.unconfined.is_some() {
+            return;
+        }
+        [&bound.reads, &bound.writes, &bound.sockets].into_iter().for_each(|rules| self.list(rules));
+        [&bound.env, &bound.services].into_iter().for_each(|rules| self.list(rules));
+        self.list(&bound.hosts);
+        // `mode none` keeps the allows out of the list.
+        for rule in profile.all(|block| &block.rules.hosts).filter(|rule| rule.allows() && rule.origin.is_written) {
+            let mode = Some(Rc::clone(&bound.hosts.fallback().origin));
+            self.0.entry(Rc::as_ptr(&rule.origin)).or_insert(Some((Rc::clone(&rule.origin), mode)));
+        }
+    }
+
+    /// A rule that agrees with the defaults still says something: it is never asked about, and holds when
+    /// they change. So only one that wins nowhere, against rules of the other verdict, has no effect.
+    fn list<P: Compare>(&mut self, rules: &Rules<P>) {
+        for rule in rules.list().iter().filter(|rule| rule.origin.is_written && rule.origin.role == Role::Statement) {
+            let known = self.0.entry(Rc::as_ptr(&rule.origin)).or_insert(Some((Rc::clone(&rule.origin), None)));
+            let Some((_, beaten_by)) = known else { continue };
+            let rivals: Vec<&Rule<P>> = rules.rivals(rule).collect();
+            let with = |own: Option<&Rule<P>>| {
+                let otherwise = Rule {
+                    verdict: rivals.first().map_or(rule.verdict, |rival| rival.verdict),
+                    ..rules.fallback().clone()
+                };
+                Rules::new(rivals.iter().copied().chain(own).cloned().collect(), otherwise, rules.case())
+            };
+            // Where the comparison is too hard, nothing is claimed.
+            if rivals.is_empty() || !P::compare(&with(Some(rule)), &with(None)).is_ok_and(|found| found.is_empty()) {
+                *known = None;
+            } else {
+                *beaten_by = beaten_by.take().or(rivals
+                    .iter()
+                    .find(|rival| rival.contains(&rule.pattern))
+                    .or(rivals.first())
+                    .map(|rival| Rc::clone(&rival.origin)));
+            }
+        }
+    }
+
+    pub fn reports(self) -> impl Iterator<Item = Report> {
+        self.0.into_values().flatten().filter_map(|(origin, rival)| {
+            let rival = rival?;
+            Some(origin.report(Finding::NoEffect { rival: rival.text.clone(), place: rival.span }))
+        })
+    }
+}
+
+/// Denies that an allow or a grant gets the better of, where their author may not expect it.
+pub fn overridden_denies(bound: &Bound) -> Vec<Report> {
+    let mut reports = Vec::new();
+    for rules in [&bound.reads, &bound.writes] {
+        for deny in rules
+            .list()
+            .iter()
+            .filter(|rule| rule.denies() && rule.origin.is_written && rule.origin.role == Role::Statement)
+        {
+            let is_agents = matches!(deny.origin.layer, Layer::OwnerAgent | Layer::PolicyAgent);
+            // The owner's allows stand among its denies' exceptions, and no others get past them.
+            let rivals = rules.rivals(deny).chain(rules.touching(&deny.pattern).filter(|allow| {
+                deny.origin.side == Side::Owner
+                    && allow.allows()
+                    && allow.origin.side == Side::Owner
+                    && deny.except.contains(&allow.pattern)
+            }));
+            for allow in rivals.filter(|allow| allow.origin.is_written && !rules.is_beaten(allow)) {
+                if allow.origin.role == Role::Grant {
+                    reports.push(allow.origin.report(Finding::GrantOverridesDeny { deny: deny.origin.span }));
+                } else if is_agents && allow.origin.layer < deny.origin.layer {
+                    reports.push(deny.origin.report(Finding::DeeperAllow { allow: allow.origin.span }));
+                }
+            }
+        }
+    }
+    reports
+}

@@ -1,0 +1,189 @@
+//! Proves that an artifact, read back, equals its policy but for the reported gaps and the baseline.
+
+use std::borrow::Borrow;
+use std::fmt::Display;
+
+use rustc_hash::FxHashMap;
+
+use super::error::Finding;
+use crate::compare::{Compare, Difference};
+use crate::diagnostic::Report;
+use crate::machine::{Kind, Machine, Site};
+use crate::pattern::{AbsPath, Glob, Pattern};
+use crate::policy::{Bound, GapKind, Origin, Os, Prompts, Role, Rules, Target, Word};
+use crate::target::{Direction, Gap, Lifted, Lowered, Options};
+
+/// These close more than the rule on which they are reported.
+const SPREADING: [GapKind; 9] = [
+    GapKind::EnvCase,
+    GapKind::HostDeny,
+    GapKind::HostList,
+    GapKind::HostPort,
+    GapKind::Link,
+    GapKind::MissingPath,
+    GapKind::PathText,
+    GapKind::Socket,
+    GapKind::ToolReads,
+];
+
+pub struct Proof<'a> {
+    target: Target,
+    policy: &'a Bound,
+    lowered: &'a Lowered<'a>,
+    machine: &'a dyn Machine,
+    options: Options,
+    gaps: FxHashMap<(Option<usize>, &'a str), Vec<&'a Gap>>,
+}
+
+/// A gap may hold a copy of its rule's origin.
+fn identity(origin: &Origin) -> (Option<usize>, &str) {
+    (origin.span.map(|span| span.start), &origin.text)
+}
+
+impl<'a> Proof<'a> {
+    pub fn new(
+        target: Target,
+        policy: &'a Bound,
+        lowered: &'a Lowered,
+        machine: &'a dyn Machine,
+        options: Options,
+    ) -> Self {
+        let mut gaps: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for gap in lowered.gaps.iter().chain(&lowered.built_in_gaps) {
+            gaps.entry(identity(&gap.origin)).or_default().push(gap);
+        }
+        Self { target, policy, lowered, machine, options, gaps }
+    }
+
+    /// The first difference that nothing accounts for.
+    pub fn failure(&self, lifted: &Lifted) -> Option<Report> {
+        let (policy, commands) = (self.policy, &lifted.commands);
+        if policy.unconfined.is_some() {
+            return None;
+        }
+        // A launcher or the user's proxy enforces these from the policy itself.
+        let is_launched = crate::target::only_os(self.target).is_some() && self.options.has_launcher;
+        let has_proxy = is_launched || self.options.proxy_port.is_some();
+        let is_macos = self.machine.site().os == Os::Macos;
+        self.files(commands, "commands", false)
+            .or_else(|| self.all("connect", "commands", &policy.hosts, &commands.hosts, |_, _| has_proxy))
+            .or_else(|| {
+                self.all("see", "commands", &policy.env, &commands.env, |name, is_wider| {
+                    self.is_moot(name, is_wider, is_launched)
+                })
+            })
+            .or_else(|| {
+                self.all("connect to the socket", "commands", &policy.sockets, &commands.sockets, |path, _| {
+                    self.is_unreal(path)
+                })
+            })
+            .or_else(|| {
+                self.all("look up the service", "commands", &policy.services, &commands.services, |_, _| !is_macos)
+            })
+            .or_else(|| {
+                // What the tools ask the user about counts as denied.
+                let (tools, asks) = (lifted.tools.as_ref()?, policy.prompts == Prompts::Keep);
+                self.files(tools, "tools", asks).or_else(|| {
+                    self.all("connect", "tools", &policy.hosts, &tools.hosts, |_, is_wider| asks && !is_wider)
+                })
+            })
+    }
+
+    fn files(&self, lifted: &Bound, who: &'static str, asks: bool) -> Option<Report> {
+        // Where nothing is, nothing can be read; but then the examples may miss what is there.
+        let is_absent = |path: &AbsPath| !self.machine.site().is_portable && self.machine.kind(path).is_none();
+        let is_moot = |path: &AbsPath, is_wider: bool| self.is_unreal(path) || (asks && !is_wider);
+        self.all("read", who, &self.policy.reads, &lifted.reads, |path, is_wider| {
+            is_moot(path, is_wider) || is_absent(path)
+        })
+        .or_else(|| self.all("write", who, &self.policy.writes, &lifted.writes, is_moot))
+        .or_else(|| {
+            let lists = [("read", &self.policy.reads, &lifted.reads), ("write", &self.policy.writes, &lifted.writes)];
+            let cases = lists.into_iter().flat_map(|list| self.policy.matches.iter().map(move |path| (list, path)));
+            cases.into_iter().find_map(|((action, own, theirs), path)| {
+                let found =
+                    Difference::<Glob> { example: path.clone(), left: own.decide(path), right: theirs.decide(path) };
+                let differs = found.left.verdict != found.right.verdict && !is_moot(path, found.right.allows());
+                (differs && !self.is_accounted_for(own, &found, true)).then(|| self.report(action, who, &found))
+            })
+        })
+    }
+
+    /// A name through a link or beneath a file is none that a command can use.
+    fn is_unreal(&self, path: &AbsPath) -> bool {
+        let is_beneath_a_file = path.ancestors().any(|above| self.machine.kind(&above) == Some(Kind::File));
+        is_beneath_a_file || self.machine.resolve(path).0 != *path || path.is_within(&Site::unnameable())
+    }
+
+    fn is_moot(&self, name: &str, is_wider: bool, is_launched: bool) -> bool {
+        let is_present = self.machine.site().variables.contains_key(name);
+        let differs_by_case = || {
+            self.policy
+                .env
+                .list()
+                .iter()
+                .any(|rule| rule.pattern.folded(crate::pattern::Case::Ignored).matches(&name.to_lowercase()))
+        };
+        // The temp folder's variable follows the temp folder.
+        (is_launched && self.target == Target::Seatbelt)
+            || (!is_wider && (name == "TMPDIR" || (!is_present && differs_by_case())))
+    }
+
+    fn all<P: Compare>(
+        &self,
+        action: &'static str,
+        who: &'static str,
+        own: &Rules<P>,
+        theirs: &Rules<P>,
+        is_moot: impl Fn(&P::Subject, bool) -> bool,
+    ) -> Option<Report>
+    where
+        P::Subject: Display,
+    {
+        match P::compare(own, theirs) {
+            Err(too_complex) => Some(Report::new(too_complex, None)),
+            Ok(found) => {
+                let is_unexplained = |found: &&Difference<P>| {
+                    !is_moot(found.example.borrow(), found.right.allows()) && !self.is_accounted_for(own, found, false)
+                };
+                found.iter().find(is_unexplained).map(|found| self.report(action, who, found))
+            }
+        }
+    }
+
+    fn is_accounted_for<P: Pattern>(&self, own: &Rules<P>, found: &Difference<P>, exists: bool) -> bool {
+        let (example, is_wider) = (found.example.borrow(), found.right.allows());
+        let direction = if is_wider { Direction::Wider } else { Direction::Narrower };
+        let explains = |gap: &&&Gap| gap.direction == direction || (gap.is_by_name && !exists);
+        // An exception or an opening is lost through the rule around it.
+        let around = own.above(example).filter(|rule| !is_wider && rule.pattern.matches(example));
+        let blamed = [found.left].into_iter().chain(around).chain((!is_wider).then(|| own.fallback()));
+        let all_gaps = || self.lowered.gaps.iter().chain(&self.lowered.built_in_gaps);
+        found.right.origin.role == Role::Baseline
+            || blamed
+                .filter_map(|rule| self.gaps.get(&identity(&rule.origin)))
+                .any(|gaps| gaps.iter().any(|gap| explains(&&gap)))
+            || (!is_wider && self.lowered.narrows_broadly)
+            || all_gaps().any(|gap| {
+                gap.direction == direction
+                    && SPREADING.contains(&gap.kind)
+                    && (!is_wider || !matches!(gap.kind, GapKind::MissingPath | GapKind::Link | GapKind::PathText))
+            })
+    }
+
+    fn report<P: Pattern>(&self, action: &'static str, who: &'static str, found: &Difference<P>) -> Report
+    where
+        P::Subject: Display,
+    {
+        let example: &P::Subject = found.example.borrow();
+        let (verdict, by) = (found.right.verdict.word(), found.right.origin.text.clone());
+        found.left.origin.report(Finding::ProofFailed {
+            target: self.target.word(),
+            verdict,
+            who,
+            action,
+            example: example.to_string(),
+            by,
+        })
+    }
+}
