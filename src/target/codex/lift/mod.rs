@@ -1,8 +1,99 @@
-//! What the tool does with a file.
+//! What Codex enforces on commands, given anyone's configuration file.
+//!
+//! This models the tool, and shares no logic with the lowering that it checks. Where Codex's behaviour
+//! is unknown or has no spelling in a [`Bound`], the model allows more, never less.
 
+mod choice;
+mod entries;
+mod glob;
+mod hidden;
+mod host;
+mod mounts;
+mod network;
+mod paths;
+mod section;
+mod variables;
+
+use toml::{Table, Value};
+
+use self::choice::Choice;
+use self::section::{Remarks, Section};
 use crate::machine::Machine;
+use crate::policy::{Bound, Origin, Prompts, Role, Verdict};
 use crate::target::{Lifted, Scope};
 
-pub fn lift(_text: &str, _scope: Scope, _machine: &dyn Machine) -> Result<Lifted, String> {
-    Err("no lift".to_owned())
+/// The error says why Codex would refuse the file.
+type Result<T> = std::result::Result<T, String>;
+
+/// The keys at the top that bear on the sandbox.
+const CONFIG_KEYS: &[&str] = &[
+    "approval_policy",
+    "default_permissions",
+    "features",
+    "permissions",
+    "sandbox_mode",
+    "sandbox_workspace_write",
+    "shell_environment_policy",
+];
+const MANAGED_KEYS: &[&str] = &[
+    "allowed_approval_policies",
+    "allowed_permission_profiles",
+    "allowed_sandbox_modes",
+    "default_permissions",
+    "experimental_network",
+    "permissions",
+];
+
+pub fn lift(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted> {
+    let text = text.trim_start_matches('\u{feff}');
+    let table = text.parse::<Table>().map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        format!("line {}: {}", 1 + before.filter(|byte| *byte == b'\n').count(), error.message())
+    })?;
+    lift_table(&table, scope, machine)
+}
+
+pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<Lifted> {
+    let (file, is_managed) = (Section::top(table), scope == Scope::Managed);
+    let mut remarks = Remarks::default();
+    let (own, foreign) = if is_managed { (MANAGED_KEYS, CONFIG_KEYS) } else { (CONFIG_KEYS, MANAGED_KEYS) };
+    file.report_misspelt(own, &mut remarks);
+    for key in foreign.iter().filter(|key| file.has(key) && !own.contains(key) && **key != "features") {
+        let place = if is_managed { "config.toml" } else { "requirements.toml" };
+        remarks.way_round(file.field(key), format!("Codex ignores this key here; it belongs in {place}"));
+    }
+
+    let choice = if is_managed {
+        choice::managed(&file, &mut remarks)?
+    } else {
+        choice::configured(&file, machine.site(), &mut remarks)?
+    };
+    let case = machine.site().case();
+    let mut bound = match choice {
+        Choice::Unconfined(origin) => {
+            remarks.way_round(origin.field.clone(), "commands run without a sandbox");
+            Bound { unconfined: Some(origin.clone()), ..Bound::uniform(Verdict::Allow, &origin, case) }
+        }
+        Choice::Confined(profile) => {
+            let nothing = Origin::built_in(Role::Default, "a Codex profile starts from no access");
+            let mut bound = Bound::uniform(Verdict::Deny, &nothing, case);
+            let entries = entries::read(&profile, machine.site(), &mut remarks)?;
+            paths::lift(entries, machine, &mut bound, &mut remarks);
+            network::lift(&file, &profile, is_managed, machine, &mut bound, &mut remarks)?;
+            bound
+        }
+    };
+    let policy = if is_managed { Section::EMPTY } else { file.section("shell_environment_policy")? };
+    (bound.env, bound.sets) = variables::lift(&policy, &mut remarks)?;
+    bound.prompts = prompts(&file, is_managed)?;
+    Ok(Lifted { commands: bound, tools: None, remarks: remarks.finish() })
+}
+
+fn prompts(file: &Section, is_managed: bool) -> Result<Prompts> {
+    let is_never = if is_managed {
+        file.strings("allowed_approval_policies")? == ["never"]
+    } else {
+        file.get("approval_policy").and_then(Value::as_str) == Some("never")
+    };
+    Ok(if is_never { Prompts::Never } else { Prompts::Keep })
 }

@@ -1,0 +1,157 @@
+//! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::entries::{Entry, Grant};
+use super::section::{Remarks, unset};
+use crate::machine::{Kind, Machine, Site};
+use crate::pattern::AbsPath;
+use crate::policy::{Link, Os, Role};
+
+/// Read-only directly under every writable entry, unless an entry names them.
+const PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
+
+pub struct Mounts<'a> {
+    machine: &'a dyn Machine,
+    remarks: &'a mut Remarks,
+    /// By real name. The deepest one above a path decides it.
+    pub placed: BTreeMap<AbsPath, Entry>,
+    pub links: Vec<Link>,
+    /// Every path that an entry names, with a link in its last name left as it is.
+    named: HashSet<AbsPath>,
+}
+
+impl<'a> Mounts<'a> {
+    pub fn new(paths: Vec<(AbsPath, Entry)>, machine: &'a dyn Machine, remarks: &'a mut Remarks) -> Self {
+        let mut mounts = Self { machine, remarks, placed: BTreeMap::new(), links: Vec::new(), named: HashSet::new() };
+        let (mut wanted, mut linked) = (BTreeMap::<AbsPath, Entry>::new(), Vec::new());
+        for (path, entry) in paths {
+            let path = Site::spelling(machine.site().os, path);
+            let (real, links) = machine.resolve(&path);
+            let name = match path.parent().filter(|_| !links.is_empty()) {
+                Some(folder) => machine.resolve(&folder).0.join(path.name()),
+                None => real.clone(),
+            };
+            if entry.grant == Grant::Deny && name != real && mounts.is_linux() {
+                mounts.remarks.fatal(&entry.origin, "a link cannot be denied; deny its target");
+            }
+            if entry.grant == Grant::Read && name != real {
+                linked.push((name.clone(), real, entry.clone()));
+            } else if wanted.get(&real).is_none_or(|rival| rival.grant < entry.grant) {
+                wanted.insert(real, entry.clone());
+            }
+            mounts.links.extend(links.into_iter().filter(|_| entry.grant != Grant::Deny));
+            mounts.named.insert(name);
+        }
+        // In this order, all above a path is placed before it.
+        wanted.into_iter().for_each(|(path, entry)| mounts.place(path, entry));
+        linked.into_iter().for_each(|(link, target, entry)| mounts.show_through(&link, target, entry));
+        mounts.links.sort();
+        mounts.links.dedup();
+        mounts
+    }
+
+    /// Only there does Codex mount paths. On macOS it writes rules, which need nothing to exist.
+    fn is_linux(&self) -> bool {
+        self.machine.site().os == Os::Linux
+    }
+
+    fn around(&self, path: &AbsPath) -> Option<(AbsPath, Grant)> {
+        path.ancestors().find_map(|above| self.placed.get(&above).map(|entry| (above, entry.grant)))
+    }
+
+    fn place(&mut self, path: AbsPath, entry: Entry) {
+        let (kind, around) = (self.machine.kind(&path), self.around(&path));
+        let given = around.as_ref().map(|(_, grant)| *grant);
+        if self.is_linux() {
+            if (given, entry.grant) == (Some(Grant::Deny), Grant::Read) {
+                return self.remarks.note(&entry.origin.field, "`read` beneath a denied folder has no effect");
+            }
+            if kind.is_none() && !self.machine.site().is_portable {
+                return self.place_missing(path, entry, given);
+            }
+            self.report_failure(&path, &entry, given);
+            if let Some((top, Grant::Write)) = around
+                && entry.grant != Grant::Write
+                && path.parent() != Some(top)
+            {
+                let text =
+                    "renaming a folder above this path escapes the entry; give each folder between a `write` entry";
+                self.remarks.note(&entry.origin.field, text);
+            }
+        }
+        if entry.grant == Grant::Write && kind != Some(Kind::File) {
+            self.protect(&path, &entry);
+        }
+        self.placed.insert(path, entry);
+    }
+
+    fn place_missing(&mut self, path: AbsPath, entry: Entry, given: Option<Grant>) {
+        if entry.grant == Grant::Write {
+            // Such an entry is there to lift Codex's protection.
+            if !PROTECTED.contains(&path.name()) && entry.origin.role == Role::Statement {
+                self.remarks.note(&entry.origin.field, format!("{path} is missing, so Codex drops this entry"));
+            }
+            return;
+        }
+        let missing = path.ancestors().take_while(|folder| self.machine.kind(folder).is_none());
+        let first = missing.last().unwrap_or_else(|| path.clone());
+        let is_in_writable = |folder: &AbsPath| self.around(folder).is_some_and(|(_, grant)| grant == Grant::Write);
+        if let Some(file) = first.parent().filter(|parent| self.machine.kind(parent) == Some(Kind::File)) {
+            if file.name() == ".git" {
+                self.remarks.fatal(&entry.origin, &format!("{file} is a file"));
+            }
+        } else if self.placed.contains_key(&first) && is_in_writable(&first) {
+            self.remarks.fatal(&entry.origin, &format!("two entries share the missing folder {first}"));
+        } else if given == Some(Grant::Write) {
+            // An empty file holds the place.
+            self.placed.insert(first, entry);
+            return;
+        }
+        // It holds from the first command after the path appears.
+        self.placed.insert(path, entry);
+    }
+
+    fn report_failure(&mut self, path: &AbsPath, entry: &Entry, given: Option<Grant>) {
+        let kind = self.machine.kind(path);
+        let is_file = kind == Some(Kind::File);
+        let why = match (given, entry.grant) {
+            (Some(Grant::Deny), Grant::Write) if is_file => "a single file cannot be writable beneath a denied folder",
+            (_, Grant::Write) if is_file && !PROTECTED.iter().all(|name| self.named.contains(&path.join(name))) => {
+                "a writable file needs `write` on `.git`, `.codex`, `.agents` and `.aws` beneath it too"
+            }
+            (_, Grant::Write) if path.is_root() && !self.machine.is_root() => "only root can make files in /",
+            (Some(Grant::Deny), Grant::Deny) if kind.is_some() => {
+                let text = "a deny beneath a denied folder can make every command fail; remove it";
+                return self.remarks.note(&entry.origin.field, text);
+            }
+            _ => return,
+        };
+        self.remarks.fatal(&entry.origin, why);
+    }
+
+    fn protect(&mut self, folder: &AbsPath, writable: &Entry) {
+        for path in PROTECTED.map(|name| folder.join(name)).into_iter().filter(|path| !self.named.contains(path)) {
+            if self.is_linux() && matches!(self.machine.kind(&path), Some(Kind::Link(_))) {
+                self.remarks.fatal(&writable.origin, &format!("Codex cannot protect {path}, which is a link"));
+            }
+            let text = format!("Codex keeps {} read-only beneath {}", path.name(), writable.origin.text);
+            self.placed.insert(path, Entry { grant: Grant::Read, origin: unset(&writable.origin.field, &text) });
+        }
+    }
+
+    /// `read` on a link shows its target, and takes nothing from what other entries say of that.
+    fn show_through(&mut self, link: &AbsPath, target: AbsPath, entry: Entry) {
+        match self.around(link).filter(|_| self.is_linux()) {
+            Some((_, Grant::Write)) => {
+                self.remarks.fatal(&entry.origin, "a link in a writable folder cannot be `read`")
+            }
+            Some((_, Grant::Deny)) => {
+                self.links.retain(|other| other.path != *link);
+                self.remarks.note(&entry.origin.field, "`read` beneath a denied folder has no effect");
+            }
+            _ if self.around(&target).is_none() => drop(self.placed.entry(target).or_insert(entry)),
+            _ => {}
+        }
+    }
+}
