@@ -1,8 +1,65 @@
-//! What the tool does with a file.
+//! What Claude Code does with a settings file, in a session that starts in the workspace.
+//!
+//! This models the tool, and shares no logic with the lowering beside it, so each checks the other.
 
+mod bash;
+mod file;
+mod hosts;
+mod ipc;
+mod paths;
+mod permissions;
+mod schema;
+mod syntax;
+mod tools;
+mod variables;
+mod ways_round;
+
+use serde_json::Value;
+
+use self::file::File;
 use crate::machine::Machine;
+use crate::policy::{Bound, Origin, Prompts, Role, Verdict};
 use crate::target::{Lifted, Scope};
 
-pub fn lift(_text: &str, _scope: Scope, _machine: &dyn Machine) -> Result<Lifted, String> {
-    Err("no lift".to_owned())
+pub fn lift(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+    let settings = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
+        .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
+    lift_value(&settings, scope, machine)
+}
+
+pub fn lift_value(settings: &Value, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
+    let file = &File::new(settings, scope, machine);
+    schema::check(file).map_err(|fault| refusal(&fault, scope))?;
+    let permissions = &permissions::read(file);
+    ways_round::report(file, permissions.mode);
+
+    let open = Origin::built_in(Role::Default, "Claude Code's default, which confines nothing");
+    let mut commands = Bound::uniform(Verdict::Allow, &open, file.site.case());
+    if permissions.mode.never_asks() || file.is_on("permissions.denyInsteadOfPrompting") {
+        commands.prompts = Prompts::Never;
+    }
+    let is_sandboxed = file.is_on("sandbox.enabled");
+    variables::lift(file, is_sandboxed, &mut commands);
+    if is_sandboxed {
+        commands.hosts = hosts::for_bash(file, permissions);
+        ipc::lift(file, &mut commands);
+    }
+
+    let mut tools = commands.clone();
+    tools::lift(file, permissions, &mut tools);
+    tools.hosts = hosts::for_web_fetch(permissions);
+
+    if !is_sandboxed {
+        commands.unconfined = Some(file.origin("sandbox.enabled"));
+    } else if !file.is_on("sandbox.filesystem.disabled") {
+        bash::lift(file, permissions, &mut commands);
+    }
+    Ok(Lifted { commands, tools: Some(tools), remarks: file.take_remarks() })
+}
+
+fn refusal(fault: &str, scope: Scope) -> String {
+    match scope {
+        Scope::Flag | Scope::Managed => format!("Claude Code would not load this file: {fault}"),
+        Scope::User | Scope::Project => format!("Claude Code would drop this whole file in silence: {fault}"),
+    }
 }

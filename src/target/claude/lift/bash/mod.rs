@@ -1,0 +1,42 @@
+//! Paths for Bash. For reading the deepest entry wins; for writing any deny does.
+
+mod depth;
+mod reads;
+mod writes;
+
+use super::file::File;
+use super::permissions::Permissions;
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
+
+const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/fd"];
+
+type List = Vec<Rule<Glob>>;
+
+pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
+    let site = file.site;
+    let fallback =
+        |verdict, text| Rule::new(verdict, site.plain(AbsPath::root()), &Origin::built_in(Role::Default, text));
+    let readable = fallback(Verdict::Allow, "Claude Code's default, which lets commands read everywhere");
+    let read_only = fallback(Verdict::Deny, "Claude Code's default, which lets commands write only where listed");
+
+    let (write_denies, writable) = writes::entries(file, permissions);
+    let (credentials, hidden) = (reads::credential_files(file), reads::hidden(file, permissions));
+    // What is writable is shown. Between equals, the earlier of these wins.
+    let ranked = |shown: &[Rule<Glob>]| depth::deepest_first([&credentials, shown, &writable, &hidden].concat());
+    let mut shown = reads::shown(file);
+    bound.links =
+        reads::follow_links(file, &mut shown, |shown| Rules::new(ranked(shown), readable.clone(), site.case()));
+
+    bound.writes =
+        Rules::new([system(file, Verdict::Deny), write_denies, ranked(&[])].concat(), read_only, site.case());
+    bound.reads = Rules::new([system(file, Verdict::Allow), ranked(&shown)].concat(), readable, site.case());
+}
+
+/// The sandbox's own /dev and /proc, with the verdict on the latter.
+fn system(file: &File, processes: Verdict) -> List {
+    let origin = Origin::built_in(Role::Baseline, "the sandbox's own /dev and /proc");
+    let fresh = [(Verdict::Deny, "/dev"), (processes, "/proc")].into_iter().filter(|_| file.site.os == Os::Linux);
+    let all = DEVICES.map(|device| (Verdict::Allow, device)).into_iter().chain(fresh);
+    all.map(|(verdict, path)| Rule::new(verdict, file.site.plain(AbsPath::new(path)), &origin)).collect()
+}

@@ -1,0 +1,77 @@
+//! What is hidden from Bash, and what is shown again.
+
+use super::super::file::File;
+use super::super::paths;
+use super::super::permissions::{Effect, Permissions};
+use super::super::syntax::Syntax;
+use super::List;
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Link, Origin, Os, Role, Rule, Rules, Verdict};
+
+const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
+const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
+/// What that key, which is meant for the tools, takes from Bash.
+const BLOCKED: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
+
+pub fn hidden(file: &File, permissions: &Permissions) -> List {
+    let site = file.site;
+    let mut denies = listed(file, "sandbox.filesystem.denyRead", Verdict::Deny);
+    for rule in permissions.reads.iter().filter(|rule| rule.effect == Effect::Deny) {
+        // The sandbox reads the rule in its own syntax, in which a backslash escapes nothing.
+        let glob = rule.subject.as_ref().map(|path| path.glob(site, Syntax::List));
+        denies.extend(glob.map(|glob| Rule::new(Verdict::Deny, glob, &rule.origin)));
+    }
+    if file.word("sandbox.credentials.preset") != Some("none") {
+        let origin = Origin::built_in(Role::Default, "Claude Code's preset of credentials");
+        denies.extend(PRESET.map(|path| Rule::new(Verdict::Deny, site.plain(site.home.join(path)), &origin)));
+    }
+    if file.is_on(BLOCK_READS) && site.os == Os::Linux {
+        let origin = file.origin(BLOCK_READS);
+        denies.extend(BLOCKED.map(|path| Rule::new(Verdict::Deny, site.plain(AbsPath::new(path)), &origin)));
+    }
+    with_real_names(file, denies)
+}
+
+/// Unlike the other denies, these beat an equal allow.
+pub fn credential_files(file: &File) -> List {
+    let entries = file.credentials("sandbox.credentials.files", "path").into_iter();
+    let denies = entries.filter_map(|entry| {
+        Some(Rule::new(Verdict::Deny, paths::of_list(file, &entry)?.glob(file.site, Syntax::List), &entry.origin))
+    });
+    with_real_names(file, denies.collect())
+}
+
+pub fn shown(file: &File) -> List {
+    listed(file, "sandbox.filesystem.allowRead", Verdict::Allow)
+}
+
+/// An allow of a hidden link shows its target under the link's name. `decided` says what is hidden.
+pub fn follow_links(file: &File, shown: &mut List, decided: impl Fn(&[Rule<Glob>]) -> Rules<Glob>) -> Vec<Link> {
+    let (mut reads, mut followed, mut twins) = (None, Vec::new(), Vec::new());
+    for rule in shown.iter() {
+        let (real, links) = file.machine.resolve(rule.pattern.base());
+        let mut folders = links.iter().filter_map(|link| link.path.parent());
+        if folders.any(|folder| reads.get_or_insert_with(|| decided(shown)).decide(&folder).denies()) {
+            twins.push(Rule::new(Verdict::Allow, rule.pattern.with_base(real), &rule.origin));
+            followed.extend(links);
+        }
+    }
+    shown.extend(twins);
+    followed.sort();
+    followed.dedup();
+    followed
+}
+
+fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
+    let rules = file.list(key).filter_map(|entry| {
+        Some(Rule::new(verdict, paths::of_list(file, &entry)?.glob(file.site, Syntax::List), &entry.origin))
+    });
+    rules.collect()
+}
+
+fn with_real_names(file: &File, denies: List) -> List {
+    let both = |Rule { pattern, origin, .. }| {
+        paths::with_real_name(file, pattern).map(move |glob| Rule::new(Verdict::Deny, glob, &origin))
+    };
+    denies.into_iter().flat_map(both).collect()
+}

@@ -1,0 +1,114 @@
+//! A settings file in its scope: its values by dotted key, and the remarks made on them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::machine::{Machine, Site};
+use crate::policy::{Origin, Role};
+use crate::target::{Remark, Scope};
+
+/// A project's own settings are not trusted with these.
+pub const IGNORED_IN_A_PROJECT: [&str; 4] = [
+    "sandbox.network.strictAllowlist",
+    "sandbox.network.tlsTerminate",
+    "sandbox.filesystem.disabled",
+    "sandbox.allowAppleEvents",
+];
+pub const ONLY_WHEN_MANAGED: [&str; 2] =
+    ["sandbox.network.allowManagedDomainsOnly", "sandbox.filesystem.allowManagedReadPathsOnly"];
+
+pub struct File<'a> {
+    pub settings: &'a Value,
+    pub scope: Scope,
+    pub machine: &'a dyn Machine,
+    pub site: &'a Site,
+    remarks: RefCell<Vec<Remark>>,
+}
+
+/// One string of a list.
+pub struct Entry<'a> {
+    pub text: &'a str,
+    pub origin: Rc<Origin>,
+}
+
+pub fn statement(field: String, text: String) -> Rc<Origin> {
+    Rc::new(Origin { field, text, role: Role::Statement, is_written: true, ..Origin::default() })
+}
+
+impl<'a> File<'a> {
+    pub fn new(settings: &'a Value, scope: Scope, machine: &'a dyn Machine) -> Self {
+        Self { settings, scope, machine, site: machine.site(), remarks: RefCell::default() }
+    }
+
+    pub fn ignores(&self, key: &str) -> bool {
+        (self.scope == Scope::Project && IGNORED_IN_A_PROJECT.contains(&key))
+            || (self.scope != Scope::Managed && ONLY_WHEN_MANAGED.contains(&key))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a Value> {
+        key.split('.').try_fold(self.settings, |value, name| value.get(name)).filter(|_| !self.ignores(key))
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.get(key)?.as_bool()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.flag(key) == Some(true)
+    }
+
+    pub fn word(&self, key: &str) -> Option<&'a str> {
+        self.get(key)?.as_str()
+    }
+
+    /// The origin of a key with one value.
+    pub fn origin(&self, key: &str) -> Rc<Origin> {
+        match self.get(key) {
+            Some(value) => statement(key.to_owned(), format!("{key} {value}")),
+            None => {
+                Rc::new(Origin { field: key.to_owned(), text: format!("{key}, which is not set"), ..Origin::default() })
+            }
+        }
+    }
+
+    pub fn list(&self, key: &'a str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        self.items(key).filter_map(move |(index, item)| Some(Entry::new(key, index, item.as_str()?)))
+    }
+
+    /// The credentials of a list whose real value Bash does not get, each by its `field`.
+    pub fn credentials(&self, key: &'a str, field: &str) -> Vec<Entry<'a>> {
+        let withheld = |(index, item): (usize, &'a Value)| {
+            let entry = Entry::new(key, index, item.get(field)?.as_str()?);
+            if self.scope == Scope::Project && item.get("mode")? == "mask" {
+                self.way_round(&entry.origin.field, "a project's settings cannot mask, so the real value shows");
+                return None;
+            }
+            Some(entry)
+        };
+        self.items(key).filter_map(withheld).collect()
+    }
+
+    fn items(&self, key: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
+        self.get(key).and_then(Value::as_array).into_iter().flatten().enumerate()
+    }
+
+    pub fn remark(&self, key: &str, text: impl Into<String>) {
+        self.remarks.borrow_mut().push(Remark { key: key.to_owned(), text: text.into(), is_way_round: false });
+    }
+
+    pub fn way_round(&self, key: &str, text: impl Into<String>) {
+        self.remarks.borrow_mut().push(Remark { key: key.to_owned(), text: text.into(), is_way_round: true });
+    }
+
+    pub fn take_remarks(&self) -> Vec<Remark> {
+        self.remarks.take()
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn new(key: &str, index: usize, text: &'a str) -> Self {
+        Self { text, origin: statement(format!("{key}[{index}]"), format!("{key} \"{text}\"")) }
+    }
+}

@@ -1,0 +1,102 @@
+//! Paths for Read, Edit and Write: any deny beats any allow, and the rest needs approval.
+
+use super::file::File;
+use super::paths::{self, Spelt};
+use super::permissions::{Mode, Permission, Permissions};
+use super::syntax::Syntax;
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Segment};
+use crate::policy::{Bound, Origin, Role, Rule, Rules, Verdict};
+
+const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
+const BLOCK_WRITES: &str = "permissions.blockWritesOutsideWorkingDirectories";
+
+/// Wherever these stand, no allow rule approves an edit of them.
+const PROTECTED: [&str; 14] = [
+    ".git",
+    ".claude",
+    ".idea",
+    ".vscode",
+    ".bash_profile",
+    ".bashrc",
+    ".claude.json",
+    ".gitconfig",
+    ".gitmodules",
+    ".mcp.json",
+    ".profile",
+    ".ripgreprc",
+    ".zprofile",
+    ".zshrc",
+];
+
+type List = Vec<Rule<Glob>>;
+
+pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
+    let site = file.site;
+    let (mut reads, read_allows) = denies_and_allows(file, &permissions.reads);
+    let (edit_denies, mut edit_allows) = denies_and_allows(file, &permissions.edits);
+    let mut writes = [reads.clone(), edit_denies].concat();
+
+    let folders = permissions.folders.iter().filter(|(path, _)| file.machine.kind(path) != Some(Kind::File));
+    let folders: List =
+        folders.map(|(path, origin)| Rule::new(Verdict::Allow, site.plain(path.clone()), origin)).collect();
+    if matches!(permissions.mode, Mode::AcceptEdits | Mode::Bypass) {
+        let origin = file.origin("permissions.defaultMode");
+        edit_allows.extend(folders.iter().map(|folder| Rule::new(Verdict::Allow, folder.pattern.clone(), &origin)));
+    }
+    if permissions.mode != Mode::Bypass {
+        let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of names whose edits need approval");
+        let anywhere =
+            |name: &str| Glob::new(&AbsPath::root(), &[Segment::AnyDepth, Segment::Name(name.to_owned())], site.case());
+        writes.extend(PROTECTED.map(|name| Rule::new(Verdict::Deny, anywhere(name), &origin)));
+    }
+
+    let fallback = |blocker: Option<&str>| match blocker {
+        Some(key) => Rule::new(Verdict::Deny, site.plain(AbsPath::root()), &file.origin(key)),
+        None => Rule::new(permissions.fallback(), site.plain(AbsPath::root()), &permissions.mode_origin),
+    };
+    let read_blocker = Some(BLOCK_READS).filter(|key| file.is_on(key));
+    // The tools change no file that they have not read.
+    let write_blocker = Some(BLOCK_WRITES).filter(|key| file.is_on(key)).or(read_blocker);
+
+    reads.extend(folders.iter().cloned());
+    if read_blocker.is_none() {
+        reads.extend(read_allows.into_iter().chain(edit_allows.iter().cloned()));
+    }
+    match write_blocker {
+        Some(_) => writes.extend(within(&Rules::new(folders, fallback(write_blocker), site.case()), &edit_allows)),
+        None => writes.extend(edit_allows),
+    }
+    bound.reads = Rules::new(reads, fallback(read_blocker), site.case());
+    bound.writes = Rules::new(writes, fallback(write_blocker), site.case());
+}
+
+fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, List) {
+    let (site, mut denies, mut allows) = (file.site, Vec::new(), Vec::new());
+    for Permission { effect, subject, origin } in permissions {
+        let glob = subject.as_ref().map_or_else(|| site.plain(AbsPath::root()), |path| path.glob(site, Syntax::Rule));
+        match effect.for_tools() {
+            Verdict::Deny => {
+                denies.extend(paths::with_real_name(file, glob).map(|glob| Rule::new(Verdict::Deny, glob, origin)));
+            }
+            Verdict::Allow => allows.push(Rule::new(Verdict::Allow, glob, origin)),
+        }
+    }
+    (denies, allows)
+}
+
+/// The parts of `allows` that lie in the folders.
+fn within(folders: &Rules<Glob>, allows: &[Rule<Glob>]) -> List {
+    let mut parts = Vec::new();
+    for allow in allows {
+        if folders.decide(allow.pattern.base()).allows() {
+            parts.push(allow.clone());
+            continue;
+        }
+        for folder in folders.touching(&allow.pattern).map(|folder| folder.pattern.base()) {
+            let inside = allow.pattern.moved(folder, folder).into_iter();
+            parts.extend(inside.map(|glob| Rule::new(Verdict::Allow, glob, &allow.origin)));
+        }
+    }
+    parts
+}
