@@ -39,6 +39,7 @@ macro_rules! under_each_tool {
 mod examples;
 mod generated;
 mod machines;
+mod manual;
 mod odd_paths;
 mod under_bwrap;
 mod under_claude;
