@@ -1,5 +1,6 @@
 //! All that `check` reports beyond what resolving finds: conflicts, warnings and gaps. Does no IO.
 
+pub mod changes;
 mod conflicts;
 mod effects;
 mod error;
@@ -16,7 +17,7 @@ use self::proof::Proof;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
-use crate::target::{self, Lifted, Lowered, Options, Survey};
+use crate::target::{self, Lowered, Options, Survey};
 
 /// Binds one profile, and reports what shows only then.
 pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bound, Vec<Report>) {
@@ -59,7 +60,6 @@ pub fn for_target(profile: &Profile, target: Target) -> Profile {
 pub struct Compiled<'a> {
     pub lowered: Lowered<'a>,
     pub outcome: Outcome,
-    pub lifted: Option<Lifted>,
     /// A failed proof, and the expectations that the target does not meet.
     pub reports: Vec<Report>,
 }
@@ -90,7 +90,7 @@ pub fn compile(subject: Subject, target: Target, options: Options, is_listed: bo
             reports.extend(expectations::failures(profile, &lifted.commands, machine, target.word(), has_files_only));
         }
     }
-    Compiled { lowered, outcome, lifted, reports }
+    Compiled { lowered, outcome, reports }
 }
 
 pub struct Checked {

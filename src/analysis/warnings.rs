@@ -82,7 +82,7 @@ fn denies_that_stop_short(profile: &Profile, bound: &Bound, site: &Site) -> Vec<
             let folder = other.pattern.base();
             let start = if folder.is_within(&site.home) { "~" } else { folder.as_str().trim_end_matches('/') };
             let wider = glob.tail().iter().fold(start.to_owned(), |text, segment| format!("{text}/{segment}"));
-            let folder = folder.relative_to(&site.home).map_or_else(|| folder.to_string(), |rest| format!("~/{rest}"));
+            let folder = site.abbreviate(folder);
             reports.push(deny.origin.report(Finding::DenyStopsAtWorkspace { folder, wider, allow: other.origin.span }));
         }
     }

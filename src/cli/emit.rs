@@ -13,7 +13,7 @@ use crate::analysis::{self, Subject};
 use crate::diagnostic::{Report, count, json};
 use crate::machine::{Machine, Site};
 use crate::policy::{Bound, Target};
-use crate::target::{self, Options, Scope, Survey};
+use crate::target::{Options, Scope, Survey};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,7 +56,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
 }
 
 fn emit(args: &Args, common: &Common) -> Result<Status> {
-    let (target, options) = (args.target, options(args, common)?);
+    let (target, options, os) = (args.target, options(args)?, common.os_for(Some(args.target), args.scope)?);
     let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
     let (profile, note) = project.profile()?;
     let output = args.output.as_deref().filter(|path| path.as_os_str() != "-");
@@ -65,7 +65,7 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
     }) {
         return Err(Failure("the output would overwrite a policy file".to_owned()));
     }
-    let os = target::only_os(target).unwrap_or(common.os());
+
     let sealed = output.filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
     let new_machine = || project.machine(os, args.scope, sealed.clone());
     let mut machine = new_machine()?;
@@ -111,29 +111,21 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
     }
 }
 
-fn options(args: &Args, common: &Common) -> Result<Options> {
-    let target = args.target;
-    let refusal = match () {
-        () if args.format.is_some() && target != Target::Bwrap => "--format is for the bwrap target only".to_owned(),
-        () if args.proxy_port.is_some() && target != Target::Seatbelt => {
-            "--proxy-port is for the seatbelt target only".to_owned()
+fn options(args: &Args) -> Result<Options> {
+    match args.target {
+        target if args.format.is_some() && target != Target::Bwrap => {
+            Err(Failure("--format is for the bwrap target only".to_owned()))
         }
-        () if !target::scopes(target).contains(&args.scope) => {
-            format!("{target} has no {} scope", format!("{:?}", args.scope).to_lowercase())
+        target if args.proxy_port.is_some() && target != Target::Seatbelt => {
+            Err(Failure("--proxy-port is for the seatbelt target only".to_owned()))
         }
-        () => match target::only_os(target).filter(|own| common.os.is_some_and(|os| os != *own)) {
-            Some(own) => format!("{target} runs only on {own}"),
-            None => {
-                return Ok(Options {
-                    scope: args.scope,
-                    has_launcher: false,
-                    proxy_port: args.proxy_port,
-                    as_json: args.format == Some(Form::Json),
-                });
-            }
-        },
-    };
-    Err(Failure(refusal))
+        _ => Ok(Options {
+            scope: args.scope,
+            has_launcher: false,
+            proxy_port: args.proxy_port,
+            as_json: args.format == Some(Form::Json),
+        }),
+    }
 }
 
 /// Makes the writable folders in `@cache`, which is fencec's own, for tools that ignore a missing one.

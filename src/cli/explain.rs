@@ -5,13 +5,13 @@ use std::io::{self, BufRead};
 use super::flags::{Common, word};
 use super::output::{cause, err, out};
 use super::project::Project;
-use super::{Failure, Result, Status};
+use super::{Failure, Result, Status, source};
 use crate::analysis;
 use crate::diagnostic::{Report, Severity, Sources, did_you_mean, printable};
-use crate::machine::Machine;
+use crate::machine::{Machine, bind};
 use crate::pattern::Endpoint;
 use crate::policy::{Action, Bound, Question, Role, Rule, Target, Verdict, Word};
-use crate::target::Scope;
+use crate::target::{Options, Remark, Scope, Survey, lower};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,44 +46,45 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     if args.batch && common.policy.as_ref().is_some_and(|source| source.as_os_str() == "-") {
         return Err(Failure("standard input cannot hold both the policy and the questions".to_owned()));
     }
+    if args.via == Some(Via::Tools) && args.target != Some(Target::Claude) {
+        return Err(Failure("only claude has tools to ask about".to_owned()));
+    }
     let project = Project::load(common.policy.as_ref(), common, true)?;
     let (profile, note) = project.profile()?;
-    let machine = project.machine(common.os(), Scope::Flag, None)?;
-    let (bound, found) = analysis::examine(&project.resolved.policy, profile, machine.as_ref());
+    let os = common.os_for(args.target, args.scope)?;
+    let machine = project.machine(os, Scope::Flag, None)?;
+    let (mut bound, found) = analysis::examine(&project.resolved.policy, profile, machine.as_ref());
     let mut reports = project.errors(machine.site());
     reports.extend(found.into_iter().filter(|report| report.severity != Severity::Warning).chain(note));
     err(&project.render(&mut reports));
     if reports.iter().any(Report::is_error) {
         return Ok(Status::NotAsked);
     }
-    let bound = match args.target {
-        None => bound,
-        Some(target) => {
-            let seen = crate::machine::bind(
-                &project.resolved.policy,
-                &analysis::for_target(profile, target),
-                machine.as_ref(),
-            )
-            .bound;
-            let options = crate::target::Options { scope: args.scope, ..Default::default() };
-            let text = match &args.artifact {
-                Some(file) => std::fs::read_to_string(file).map_err(|error| Failure(cause(&error)))?,
-                None => {
-                    crate::target::lower(target, &seen, &Default::default(), machine.as_ref(), options).artifact.print()
-                }
-            };
-            let lifted = crate::target::lift(target, &text, args.scope, machine.as_ref()).map_err(Failure)?;
-            for remark in &lifted.remarks {
-                err(&format!(
-                    "{}: {}: {}\n",
-                    if remark.is_way_round { "wider" } else { "note" },
-                    printable(&remark.key),
-                    printable(&remark.text)
-                ));
+    if let Some(target) = args.target {
+        let lifted = match &args.artifact {
+            Some(file) => source::lift(target, file, args.scope, machine.as_ref())?,
+            None => {
+                // A shared artifact is made with less knowledge of the machine than it then meets.
+                let maker = project.machine(os, args.scope, None)?;
+                let (seen, survey) = (
+                    bind(&project.resolved.policy, &analysis::for_target(profile, target), maker.as_ref()).bound,
+                    Survey::default(),
+                );
+                let lowered =
+                    lower(target, &seen, &survey, maker.as_ref(), Options { scope: args.scope, ..Options::default() });
+                lowered.artifact.lift(args.scope, machine.as_ref()).map_err(Failure)?
             }
-            lifted.tools.filter(|_| args.via == Some(Via::Tools)).unwrap_or(lifted.commands)
+        };
+        for Remark { key, text, is_way_round } in &lifted.remarks {
+            err(&format!(
+                "{}: {}: {}\n",
+                if *is_way_round { "wider" } else { "note" },
+                printable(key),
+                printable(text)
+            ));
         }
-    };
+        bound = lifted.tools.filter(|_| args.via == Some(Via::Tools)).unwrap_or(lifted.commands);
+    }
     let asker = Asker { bound: &bound, machine: machine.as_ref() };
     let (Some(action), Some(subject)) = (args.action, &args.subject) else { return batch(&asker) };
     let answer = asker.ask(action, subject).map_err(Failure)?;

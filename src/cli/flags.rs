@@ -6,8 +6,12 @@ use std::path::PathBuf;
 use clap::ColorChoice;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::project::absolute;
 use super::{Failure, Result};
-use crate::policy::{Os, Word};
+use crate::machine::Site;
+use crate::pattern::AbsPath;
+use crate::policy::{Os, Target, Word};
+use crate::target::{self, Scope};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -46,6 +50,28 @@ pub struct Common {
 impl Common {
     pub fn os(&self) -> Os {
         self.os.unwrap_or(if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux })
+    }
+
+    /// The system to compile for, if the flags fit the target.
+    pub fn os_for(&self, target: Option<Target>, scope: Scope) -> Result<Os> {
+        let Some(target) = target else { return Ok(self.os()) };
+        match target::only_os(target) {
+            _ if !target::scopes(target).contains(&scope) => {
+                Err(Failure(format!("{target} has no {} scope", format!("{scope:?}").to_lowercase())))
+            }
+            Some(own) if self.os.is_some_and(|os| os != own) => Err(Failure(format!("{target} runs only on {own}"))),
+            own => Ok(own.unwrap_or(self.os())),
+        }
+    }
+
+    /// Home and the workspace as the flags name them.
+    pub fn folders(&self) -> Result<[Option<AbsPath>; 2]> {
+        let [home, workspace] = [&self.home, &self.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
+        Ok([home?, workspace?])
+    }
+
+    pub fn portable_site(&self, os: Os) -> Result<Site> {
+        self.folders().map(|[home, workspace]| Site::portable(os, home, workspace))
     }
 
     /// The policy that the flag or the argument names.

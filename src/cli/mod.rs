@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod check;
+mod diff;
 mod emit;
 mod explain;
 mod flags;
@@ -8,6 +9,7 @@ mod output;
 mod project;
 mod snapshot;
 mod source;
+mod status;
 
 use std::process::ExitCode;
 
@@ -43,6 +45,10 @@ enum Command {
     Snapshot(snapshot::Args),
     /// Say whether an action is allowed, and by which rule
     Explain(explain::Args),
+    /// Show what each agent can do, and what a target loses
+    Status(status::Args),
+    /// Compare the meaning of two policies, or of tools' own files
+    Diff(diff::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Emit(args) => emit::run(&args, &common),
         Command::Snapshot(args) => snapshot::run(&args, &common),
         Command::Explain(args) => explain::run(&args, &common),
+        Command::Status(args) => status::run(&args, &common),
+        Command::Diff(args) => diff::run(&args, &common),
     };
     ExitCode::from(result.unwrap_or_else(output::fail) as u8)
 }

@@ -26,8 +26,7 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn load(source: Option<&PathBuf>, flags: &'a Common, seeks_owner: bool) -> Result<Self> {
-        let [home, workspace] = [&flags.home, &flags.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
-        let (home, workspace) = (home?, workspace?);
+        let [home, workspace] = flags.folders()?;
         let found =
             if source.is_none() { Some(source::find(Path::new(absolute(Path::new("."))?.as_str()))?) } else { None };
         let policy = source::read(source.or(found.as_ref()).map_or(Path::new(""), PathBuf::as_path))?;

@@ -7,8 +7,11 @@ use std::process::{Command, Stdio};
 
 use super::output::cause;
 use super::{Failure, Result};
+use crate::machine::Machine;
+use crate::policy::Target;
 use crate::resolve::{Document, Loader};
 use crate::syntax::LARGEST_FILE;
+use crate::target::{Lifted, Scope};
 
 const DEFAULT_NAME: &str = "policy.fence";
 
@@ -19,6 +22,17 @@ pub fn read(source: &Path) -> Result<Document> {
         _ => file(source),
     };
     found.map_err(|why| Failure(format!("cannot read {}: {why}", source.display())))
+}
+
+/// Reads a tool's own file as what the tool would enforce.
+pub fn lift(target: Target, file: &Path, scope: Scope, machine: &dyn Machine) -> Result<Lifted> {
+    let refusal = |why: &str| Failure(format!("{}: {why}", file.display()));
+    let bytes = read(file)?.bytes;
+    let text = std::str::from_utf8(&bytes).map_err(|_| refusal("it is not UTF-8"))?;
+    if bytes.len() > LARGEST_FILE {
+        return Err(refusal("it is too large"));
+    }
+    crate::target::lift(target, text, scope, machine).map_err(|why| refusal(&why))
 }
 
 /// The one `policy.fence` from the current folder up to the repository's root. Two are refused, so

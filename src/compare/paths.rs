@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::{Classes, group};
 use super::{Budget, Compared, Difference, TooComplex, roles};
-use crate::pattern::{AbsPath, Case, Glob, Pattern, Segment};
+use crate::pattern::{AbsPath, Case, Glob, Segment};
 use crate::policy::{Rule, Rules};
 
 /// A rule's pattern, or one of its exceptions. They are numbered in list order, side by side.

@@ -74,6 +74,13 @@ impl Site {
         Self::spelling(self.os, AbsPath::new("/tmp"))
     }
 
+    /// As a policy would write it.
+    pub fn abbreviate(&self, path: &AbsPath) -> String {
+        let starts = [("@cache", self.cache()), (".", self.workspace.clone()), ("~", self.home.clone())];
+        let short = starts.iter().find_map(|(start, folder)| Some(format!("{start}/{}", path.relative_to(folder)?)));
+        short.map_or_else(|| path.to_string(), |text| text.trim_end_matches('/').to_owned())
+    }
+
     /// The path that a variable names.
     pub fn variable(&self, name: &str) -> Option<AbsPath> {
         let value = self.variables.get(name).filter(|_| !self.is_shared)?;

@@ -104,6 +104,11 @@ impl<'a> Lowering<'a> {
         self.gaps.iter_mut().rev().take(1).for_each(|gap| gap.is_by_name = true);
     }
 
+    /// A small narrowing that every rule of this shape has, and so part of the baseline.
+    pub fn always_narrower(&mut self, kind: GapKind, origin: &Origin, detail: &'static str) {
+        self.narrower(kind, &Rc::new(Origin { is_written: false, ..origin.clone() }), detail);
+    }
+
     /// A limit that denies some of what the policy allows, beyond any one rule.
     pub fn narrows_broadly(&mut self, text: &'static str) {
         self.limits(&[text]);

@@ -89,6 +89,7 @@ pub fn lower<'a>(
 ///
 /// It answers for the files that exist on the machine. A wildcard that the tool expands afresh for
 /// each command stays a pattern; what the tool ignores is left out.
+#[derive(Clone)]
 pub struct Lifted {
     pub commands: Bound,
     /// Claude Code's file and web tools. What they would ask the user about counts as denied.
@@ -103,6 +104,7 @@ impl From<Bound> for Lifted {
 }
 
 /// Something in a tool's file that its author should know.
+#[derive(Clone)]
 pub struct Remark {
     /// Such as `sandbox.filesystem.denyWrite[2]`.
     pub key: String,

@@ -147,6 +147,9 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
     }
     for rule in globs {
         lists.deny_read.extend(spelling::glob(cx, &rule.pattern, Syntax::ReadList));
+if !rule.except.is_empty() || cx.bound.reads.rivals(rule).next().is_some() {
+    cx.always_narrower(GapKind::GlobExcept, &rule.origin, "for Bash, what is open inside a wildcard is what existed when the settings were emitted");
+}
         cx.at_launch(GapKind::Glob, &rule.origin, "for Bash, wildcards cover what exists when each command starts");
     }
     wildcards(cx, lists);

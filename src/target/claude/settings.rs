@@ -128,7 +128,7 @@ pub struct File(Value);
 
 impl Artifact for File {
     fn lift(&self, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
-        super::lift::lift(&self.print(), scope, machine)
+        super::lift::lift_value(&self.0, scope, machine)
     }
 
     fn print(&self) -> String {

@@ -98,7 +98,7 @@ fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind)
             "a permission rule cannot spell `?` or `\\`, so it matches any character there",
         );
     }
-    let openings = that_matter(cx, &rule.pattern, openings.to_vec());
+    let openings = that_matter(cx, rule, openings.to_vec());
     if !openings.is_empty() {
         let parts = complement(&rule.pattern, &openings);
         if let Some(spelt) = parts.and_then(|parts| parts.iter().map(|names| spelling::names(cx, names)).collect()) {

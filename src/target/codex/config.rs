@@ -96,7 +96,7 @@ impl File {
 
 impl Artifact for File {
     fn lift(&self, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
-        super::lift::lift(&self.print(), scope, machine)
+        super::lift::lift_table(&self.table, scope, machine)
     }
 
     fn print(&self) -> String {

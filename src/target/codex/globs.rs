@@ -71,7 +71,7 @@ impl<'a> Globs<'a> {
                 .chain(reads.rivals(rule).map(|allow| &allow.pattern))
                 .filter(is_in_the_way)
                 .collect();
-            let openings = that_matter(cx, glob, openings);
+            let openings = that_matter(cx, rule, openings);
             let whole = vec![(base.clone(), spell(glob.tail()))];
             let (spelt, is_blunt) = match complement(glob, &openings) {
                 _ if openings.is_empty() => (whole, false),

@@ -64,8 +64,9 @@ fn search(scans: &[Scan], machine: &dyn Machine, rules: &mut Vec<Rule<Glob>>, re
     let sought: Vec<Glob> = scans.iter().map(Scan::sought).collect();
     let found = machine.search(&sought.iter().filter(|glob| !glob.is_plain()).collect::<Vec<_>>());
     let index = PrefixIndex::new(scans.iter().map(|scan| &scan.pattern));
-    let above =
-        |path: &AbsPath| index.above(&Glob::key(path, case)).into_iter().filter_map(|at| Some((at, scans.get(at)?)));
+    let above = |path: &AbsPath| {
+        index.above(&Glob::key(path, case)).iter().copied().filter_map(|at| Some((at, scans.get(at)?)))
+    };
 
     // An escaped name, such as `[[]id[]]`, leaves nothing to search for.
     let named = scans.iter().filter_map(|scan| scan.pattern.as_plain());

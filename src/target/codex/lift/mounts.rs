@@ -1,5 +1,7 @@
 //! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
 
+use std::rc::Rc;
+use crate::policy::Origin;
 use std::collections::{BTreeMap, HashSet};
 
 use super::entries::{Entry, Grant};
@@ -136,7 +138,10 @@ impl<'a> Mounts<'a> {
                 self.remarks.fatal(&writable.origin, &format!("Codex cannot protect {path}, which is a link"));
             }
             let text = format!("Codex keeps {} read-only beneath {}", path.name(), writable.origin.text);
-            self.placed.insert(path, Entry { grant: Grant::Read, origin: unset(&writable.origin.field, &text) });
+            // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
+let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
+let origin = Rc::new(Origin { role, ..(*unset(&writable.origin.field, &text)).clone() });
+self.placed.insert(path, Entry { grant: Grant::Read, origin });
         }
     }
 

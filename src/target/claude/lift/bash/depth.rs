@@ -13,7 +13,7 @@ pub fn deepest_first(mut rules: List) -> List {
     let index = PrefixIndex::new(recursive.iter().map(|rule| &rule.pattern));
     let mut repeated = Vec::new();
     for entry in rules.iter().filter(|entry| entry.pattern.is_plain() && !recursive.is_empty()) {
-        let above = index.above(&entry.pattern.prefix()).into_iter().filter_map(|position| recursive.get(position));
+        let above = index.above(&entry.pattern.prefix()).iter().copied().filter_map(|position| recursive.get(position));
         for rule in above.filter(|rule| rule.verdict != entry.verdict && depth(&rule.pattern) <= depth(&entry.pattern))
         {
             let inside = beneath(&rule.pattern, entry.pattern.base()).into_iter();
