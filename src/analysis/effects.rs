@@ -22,10 +22,27 @@ impl Effects {
         [&bound.reads, &bound.writes, &bound.sockets].into_iter().for_each(|rules| self.list(rules));
         [&bound.env, &bound.services].into_iter().for_each(|rules| self.list(rules));
         self.list(&bound.hosts);
-        // `mode none` keeps the allows out of the list.
-        for rule in profile.all(|block| &block.rules.hosts).filter(|rule| rule.allows() && rule.origin.is_written) {
-            let mode = Some(Rc::clone(&bound.hosts.fallback().origin));
-            self.0.entry(Rc::as_ptr(&rule.origin)).or_insert(Some((Rc::clone(&rule.origin), mode)));
+        // Two kinds never reach a list: the allows under `mode none`, and a deny that its exceptions empty.
+        for rule in profile.all(|block| &block.rules.hosts).filter(|rule| rule.allows()) {
+            self.unlisted(&rule.origin, &bound.hosts.fallback().origin);
+        }
+        let rules = || profile.blocks.iter().map(|block| &block.rules);
+        let paths = rules()
+            .flat_map(|own| own.paths())
+            .filter(|(_, rule)| !rule.except.is_empty())
+            .map(|(_, rule)| &rule.origin);
+        let names = rules()
+            .flat_map(|own| own.env.iter().chain(&own.services))
+            .filter(|rule| rule.is_void())
+            .map(|rule| &rule.origin);
+        let hosts = rules().flat_map(|own| &own.hosts).filter(|rule| rule.is_void()).map(|rule| &rule.origin);
+        let its_exception = Origin::built_in(Role::Default, "except");
+        paths.chain(names).chain(hosts).for_each(|origin| self.unlisted(origin, &its_exception));
+    }
+
+    fn unlisted(&mut self, origin: &Rc<Origin>, beaten_by: &Rc<Origin>) {
+        if origin.is_written {
+            self.0.entry(Rc::as_ptr(origin)).or_insert_with(|| Some((Rc::clone(origin), Some(Rc::clone(beaten_by)))));
         }
     }
 

@@ -8,48 +8,16 @@ use crate::compare::Compare;
 use crate::diagnostic::Report;
 use crate::machine::Machine;
 use crate::pattern::{Glob, HostPattern};
-use crate::policy::{Bound, Claims, PathRule, Profile, Role, Rule, Rules, Verdict};
+use crate::policy::{Bound, Claims, Expectation, Origin, PathRule, Profile, Role, Rule, Rules, Verdict};
 
-/// `whose` is "the policy", or a target. The agent's name goes into a label, so that one failure is
-/// reported once however many agents share it.
-pub fn failures(
-    profile: &Profile,
-    bound: &Bound,
-    machine: &dyn Machine,
-    whose: &str,
-    has_files_only: bool,
-) -> Vec<Report> {
-    let applies = |expectation: &&crate::policy::Expectation| {
-        !expectation.exempt.iter().any(|(name, _)| Some(name.as_str()) == profile.name())
-    };
-    let check = Check { whose, agent: profile.name() };
-    let mut reports = Vec::new();
-    for expectation in profile.all(|block| &block.expectations).filter(applies) {
-        let paths = |claims: &[PathRule]| claims.iter().flat_map(|claim| anchored(claim, machine)).collect::<Vec<_>>();
-        match &expectation.claims {
-            Claims::Read(claims) => {
-                reports.extend(paths(claims).iter().filter_map(|claim| check.path(claim, &bound.reads)))
-            }
-            Claims::Write(claims) => {
-                reports.extend(paths(claims).iter().filter_map(|claim| check.path(claim, &bound.writes)))
-            }
-            Claims::Connect(_) | Claims::See(_) if has_files_only => {}
-            Claims::Connect(claims) => {
-                // As for `explain`, one host without a port is its port 443.
-                let single = |claim: &Rule<HostPattern>| HostPattern {
-                    port: claim.pattern.port.or(claim.allows().then_some(443)),
-                    ..claim.pattern.clone()
-                };
-                reports.extend(
-                    claims
-                        .iter()
-                        .filter_map(|claim| check.all(&Rule { pattern: single(claim), ..claim.clone() }, &bound.hosts)),
-                );
-            }
-            Claims::See(claims) => reports.extend(claims.iter().filter_map(|claim| check.all(claim, &bound.env))),
-        }
-    }
-    reports
+#[derive(Clone, Copy)]
+pub struct Check<'a> {
+    pub profile: &'a Profile,
+    pub machine: &'a dyn Machine,
+    /// "the policy", or a target.
+    pub whose: &'a str,
+    /// Picks the claims to check.
+    pub counts: &'a dyn Fn(&Origin, Verdict) -> bool,
 }
 
 /// Under its real name, which is what commands reach.
@@ -59,12 +27,40 @@ fn anchored(claim: &PathRule, machine: &dyn Machine) -> Option<Rule<Glob>> {
     Some(Rule::new(claim.verdict, real(&claim.pattern)?, &claim.origin).excepting(&except))
 }
 
-struct Check<'a> {
-    whose: &'a str,
-    agent: Option<&'a str>,
-}
-
 impl Check<'_> {
+    pub fn failures(&self, bound: &Bound, has_files_only: bool) -> Vec<Report> {
+        let applies =
+            |own: &&Expectation| !own.exempt.iter().any(|(name, _)| Some(name.as_str()) == self.profile.name());
+        let mut reports = Vec::new();
+        for expectation in self.profile.all(|block| &block.expectations).filter(applies) {
+            let paths = |claims: &[PathRule], rules| {
+                let claims = self.counted(claims).filter_map(|claim| anchored(claim, self.machine));
+                claims.filter_map(|claim| self.path(&claim, rules)).collect::<Vec<_>>()
+            };
+            match &expectation.claims {
+                Claims::Read(claims) => reports.extend(paths(claims, &bound.reads)),
+                Claims::Write(claims) => reports.extend(paths(claims, &bound.writes)),
+                Claims::Connect(_) | Claims::See(_) if has_files_only => {}
+                Claims::Connect(claims) => reports.extend(self.counted(claims).filter_map(|claim| {
+                    // As for `explain`, one host without a port is its port 443.
+                    let port = claim.pattern.port.or(claim.allows().then_some(443));
+                    self.all(
+                        &Rule { pattern: HostPattern { port, ..claim.pattern.clone() }, ..claim.clone() },
+                        &bound.hosts,
+                    )
+                })),
+                Claims::See(claims) => {
+                    reports.extend(self.counted(claims).filter_map(|claim| self.all(claim, &bound.env)))
+                }
+            }
+        }
+        reports
+    }
+
+    fn counted<'c, P>(&self, claims: &'c [Rule<P>]) -> impl Iterator<Item = &'c Rule<P>> {
+        claims.iter().filter(|claim| (self.counts)(&claim.origin, claim.verdict))
+    }
+
     /// `can` is about the one path, and `cannot` about all beneath it too.
     fn path(&self, claim: &Rule<Glob>, rules: &Rules<Glob>) -> Option<Report> {
         match claim.verdict {
@@ -99,7 +95,7 @@ impl Check<'_> {
 
     fn report<P>(&self, claim: &Rule<P>, rule: &Rule<P>, example: &dyn Display) -> Report {
         let verb = if rule.allows() { "allows" } else { "denies" };
-        let who = self.agent.map_or_else(|| "the top level".to_owned(), |name| format!("agent `{name}`"));
+        let who = self.profile.name().map_or_else(|| "the top level".to_owned(), |name| format!("agent `{name}`"));
         let help = format!("for {who}, the deciding rule is: {}", rule.origin.text);
         let failed = Finding::ExpectationFailed {
             whose: self.whose.to_owned(),

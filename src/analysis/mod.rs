@@ -7,16 +7,19 @@ mod error;
 mod expectations;
 mod gaps;
 mod proof;
+#[cfg(test)]
+mod tests;
 mod warnings;
 
 pub use gaps::{Outcome, gap_reports, summary};
 
 use self::effects::Effects;
 use self::error::Finding;
+use self::expectations::Check;
 use self::proof::Proof;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
-use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
+use crate::policy::{Bound, Origin, Os, Policy, Profile, Side, Target, Verdict, Word};
 use crate::target::{self, Lowered, Options, Survey};
 
 /// Binds one profile, and reports what shows only then.
@@ -25,13 +28,15 @@ pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bo
     let mut reports = conflicts::of_profile(profile, &binding.bound, machine.site());
     reports.extend(warnings::of_profile(profile, &binding, machine));
     reports.extend(effects::overridden_denies(&binding.bound));
-    // What a target leaves out, or a shared artifact cannot name, may be what a `can` is about.
-    if !machine.site().is_shared
-        && policy.profiles.iter().any(|own| own.name() == profile.name() && own.blocks.len() == profile.blocks.len())
-    {
-        reports.extend(expectations::failures(profile, &binding.bound, machine, "the policy", false));
-    }
+    let counts = |_: &Origin, verdict| verdict == Verdict::Deny || is_whole(policy, profile, machine);
+    reports.extend(Check { profile, machine, whose: "the policy", counts: &counts }.failures(&binding.bound, false));
     (binding.bound, reports)
+}
+
+/// What a target leaves out, or a shared artifact cannot name, may be just what a `can` is about.
+fn is_whole(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> bool {
+    !machine.site().is_shared
+        && policy.profiles.iter().any(|own| own.name() == profile.name() && own.blocks.len() == profile.blocks.len())
 }
 
 /// The errors and warnings of every agent, found without looking at any machine.
@@ -67,15 +72,17 @@ pub struct Compiled<'a> {
 /// An agent's policy on one machine, ready to be lowered.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
+    pub policy: &'a Policy,
     pub profile: &'a Profile,
     pub bound: &'a Bound,
     pub survey: &'a Survey<'a>,
     pub machine: &'a dyn Machine,
 }
 
-/// Lowers and proves. With `is_listed` the expectations must hold in the artifact too.
-pub fn compile(subject: Subject, target: Target, options: Options, is_listed: bool) -> Compiled {
-    let Subject { profile, bound, survey, machine } = subject;
+/// Lowers and proves.
+pub fn compile(subject: Subject, target: Target, options: Options) -> Compiled {
+    let Subject { policy, profile, bound, survey, machine } = subject;
+    let is_listed = policy.targets.contains(&target);
     let lowered = target::lower(target, bound, survey, machine, options);
     let outcome = Outcome { gaps: lowered.gaps.clone(), tolerances: bound.tolerances.clone() };
     let mut reports = Vec::new();
@@ -83,11 +90,22 @@ pub fn compile(subject: Subject, target: Target, options: Options, is_listed: bo
     let lifted = lowered.artifact.lift(options.scope, machine).map_err(refused).ok();
     if let Some(lifted) = &lifted {
         reports.extend(Proof::new(target, bound, &lowered, machine, options).failure(lifted));
-        if is_listed && !machine.site().is_shared {
+        {
             // A launcher or a proxy enforces hosts and variables from the policy itself.
             let has_files_only =
                 target::only_os(target).is_some() && (options.has_launcher || options.proxy_port.is_some());
-            reports.extend(expectations::failures(profile, &lifted.commands, machine, target.word(), has_files_only));
+            // Leaving a target off the list must not lift the owner's ceiling.
+            let counts = |claim: &Origin, verdict| {
+                (is_listed || (claim.side == Side::Owner && verdict == Verdict::Deny))
+                    && (verdict == Verdict::Deny || is_whole(policy, profile, machine))
+            };
+            let check = Check { profile, machine, whose: target.word(), counts: &counts };
+            reports.extend(check.failures(&lifted.commands, has_files_only));
+            // A question to the user is no failure of a `can`.
+            let counts = |claim: &Origin, verdict| verdict == Verdict::Deny && counts(claim, verdict);
+            reports.extend(
+                lifted.tools.iter().flat_map(|tools| Check { counts: &counts, ..check }.failures(tools, false)),
+            );
         }
     }
     Compiled { lowered, outcome, reports }
@@ -110,8 +128,14 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
         let machine = Portable::new(Site { is_shared: options.scope.is_shared(), ..site(own_os) });
         let mut outcome = |subject: Subject| match proves {
             true => {
-                let compiled = compile(subject, target, options, !policy.targets.is_empty());
-                failures.extend(compiled.reports);
+                let compiled = compile(subject, target, options);
+                // Without a `targets` line, no target fails the check for what it cannot enforce.
+                failures.extend(
+                    compiled
+                        .reports
+                        .into_iter()
+                        .filter(|report| !policy.targets.is_empty() || report.code != "expectation"),
+                );
                 compiled.outcome
             }
             false => Outcome {
@@ -122,10 +146,10 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
         let each = policy.profiles.iter().zip(bounds.iter().zip(&surveys)).map(|(profile, (bound, survey))| {
             let seen = for_target(profile, target);
             if own_os == os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len() {
-                return outcome(Subject { profile, bound, survey, machine: &own_machine });
+                return outcome(Subject { policy, profile, bound, survey, machine: &own_machine });
             }
             let bound = bind(policy, &seen, &machine).bound;
-            outcome(Subject { profile: &seen, bound: &bound, survey: &Survey::default(), machine: &machine })
+            outcome(Subject { policy, profile: &seen, bound: &bound, survey: &Survey::default(), machine: &machine })
         });
         each.collect()
     };

@@ -92,7 +92,9 @@ impl<'a> Proof<'a> {
     fn files(&self, lifted: &Bound, who: &'static str, asks: bool) -> Option<Report> {
         // Where nothing is, nothing can be read; but then the examples may miss what is there.
         let is_absent = |path: &AbsPath| !self.machine.site().is_portable && self.machine.kind(path).is_none();
-        let is_moot = |path: &AbsPath, is_wider: bool| self.is_unreal(path) || (asks && !is_wider);
+        let is_moot = |path: &AbsPath, is_wider: bool| {
+            self.is_unreal(path) || (asks && !is_wider) || (who == "tools" && self.is_a_matter_of_case(path, is_wider))
+        };
         self.all("read", who, &self.policy.reads, &lifted.reads, |path, is_wider| {
             is_moot(path, is_wider) || is_absent(path)
         })
@@ -107,6 +109,12 @@ impl<'a> Proof<'a> {
                 (differs && !self.is_accounted_for(own, &found, true)).then(|| self.report(action, who, &found))
             })
         })
+    }
+
+    /// The tools' rules ignore letter case, as the baseline says. A path that the policy spells out has no such excuse.
+    fn is_a_matter_of_case(&self, path: &AbsPath, is_wider: bool) -> bool {
+        path.name().contains(|c: char| c.is_ascii_uppercase())
+            && !(is_wider && self.policy.writes.decide(path).pattern.is_plain())
     }
 
     /// A name through a link or beneath a file is none that a command can use.

@@ -81,8 +81,8 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
         {
             machine = new_machine()?;
         }
-        let subject = Subject { profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
-        let compiled = analysis::compile(subject, target, options, policy.targets.contains(&target));
+        let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
+        let compiled = analysis::compile(subject, target, options);
         reports.extend(found.into_iter().chain(note).chain(compiled.reports));
         reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
         lowered = (!reports.iter().any(Report::is_error))

@@ -43,7 +43,7 @@ pub fn find(current: &Path) -> Result<PathBuf> {
     match candidates.filter(|path| path.symlink_metadata().is_ok()).collect::<Vec<_>>().as_slice() {
         [only] => Ok(only.clone()),
         [] => Err(Failure(format!(
-            "there is no {DEFAULT_NAME} from here up to the repository's root; write one, or name a policy with --policy"
+            "there is no {DEFAULT_NAME} in this folder, or above it in a repository; write one, or name a policy with --policy"
         ))),
         [first, second, ..] => Err(Failure(format!(
             "both {} and {} could be the policy; name one with --policy",

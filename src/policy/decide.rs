@@ -53,10 +53,17 @@ impl<P: Pattern> Rules<P> {
         self.candidates(subject).next().unwrap_or(&self.fallback)
     }
 
+    /// The rules whose patterns overlap `pattern`, whatever their exceptions say, the strongest first.
+    pub fn overlapping<'a>(&'a self, pattern: &P) -> impl Iterator<Item = &'a Rule<P>> {
+        let near = self.index().near(&pattern.prefix());
+        (0..near.len())
+            .filter_map(move |at| self.list.get(*near.get(at)?))
+            .filter(|rule| rule.pattern.overlaps(pattern))
+    }
+
     /// The rules that may apply to some of `pattern`, the strongest first.
     pub fn touching<'a>(&'a self, pattern: &P) -> impl Iterator<Item = &'a Rule<P>> {
-        let near = self.index().near(&pattern.prefix());
-        (0..near.len()).filter_map(move |at| self.list.get(*near.get(at)?)).filter(|rule| rule.touches(pattern))
+        self.overlapping(pattern).filter(|rule| !rule.except.iter().any(|except| except.contains(pattern)))
     }
 
     /// The rules of the other verdict that beat `rule`, which is one of this list, on part of it.

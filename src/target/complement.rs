@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::gaps::Lowering;
-use crate::policy::{GapKind, Rule};
 use crate::pattern::{Glob, Pattern, Segment, Token, Wildcard};
+use crate::policy::{GapKind, Rule};
 
 /// Names in the folders that `folder` matches.
 pub struct Names {
@@ -26,12 +26,16 @@ pub enum Rest {
 /// The openings that can matter to `glob`. `**/.env.example` is none to `**/.env`, short of one being a
 /// folder that holds the other; the baseline says that this stays closed.
 pub fn that_matter<'g>(cx: &mut Lowering, rule: &Rule<Glob>, mut openings: Vec<&'g Glob>) -> Vec<&'g Glob> {
-let glob = &rule.pattern;
+    let glob = &rule.pattern;
     let split = |glob: &Glob| {
         glob.tail().split_last().and_then(|(last, above)| Some((glob.with_tail(above), last.wildcard()?)))
     };
     if glob.has_any_depth() && !openings.is_empty() {
-        cx.always_narrower(GapKind::GlobExcept, &rule.origin, "an exception to a `**` deny does not reach into or through a folder of the excepted name");
+        cx.always_narrower(
+            GapKind::GlobExcept,
+            &rule.origin,
+            "an exception to a `**` deny does not reach into or through a folder of the excepted name",
+        );
     }
     openings.retain(|opening| {
         !split(glob).zip(split(opening)).is_some_and(|(own, other)| own.0 == other.0 && !own.1.overlaps(&other.1))

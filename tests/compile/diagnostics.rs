@@ -24,6 +24,8 @@ pub fn codes() -> BTreeSet<String> {
 #[test]
 fn every_code_has_a_snapshot() {
     let mut unseen = codes();
+    // No policy earns this one. The tests that break artifacts show it.
+    unseen.remove("proof-failed");
     for file in fs::read_dir(project("tests/compile/faults")).unwrap().map(|file| file.unwrap().path()) {
         let (name, bytes) = (file.file_stem().unwrap().to_str().unwrap(), fs::read(&file).unwrap());
         let (world, text) = (World::new(), String::from_utf8_lossy(&bytes));

@@ -37,7 +37,7 @@ fn each_loss_is_named() {
     let cases = [
         ("seatbelt", "env { deny \"A\" }", "wider env-filter"),
         ("seatbelt", "env { mode allowlist }", "wider env-filter"),
-        ("seatbelt", "env { set \"A\" = \"1\" }", "narrower env-set"),
+        ("seatbelt", "env { set \"A\" = \"1\" }", "wider env-filter"),
         ("seatbelt", "hosts { allow \"a.test\" }", "narrower host-list"),
         ("seatbelt", "grant nested-sandbox", "narrower nested-sandbox"),
         ("bwrap", "hosts { mode open; deny \"a.test\" }", "narrower host-deny"),
@@ -60,6 +60,7 @@ fn each_loss_is_named() {
         ("claude", "grant project-hooks only \".idea\"", "narrower tool-protected"),
         ("claude", "mode strict", "narrower tool-reads"),
         ("claude", "env { set \"NODE_OPTIONS\" = \"-r ./a.js\" }", "narrower env-set"),
+        ("claude", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),
         ("claude", "reads { deny \"~/a\\?\" }", "narrower path-text"),
         ("claude --scope=project", "reads { deny \"../other\" }", "wider shared-path"),
         ("claude --scope=managed", "env { deny \"A*\" }", "wider env-glob"),

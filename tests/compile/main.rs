@@ -8,11 +8,14 @@ mod book;
 mod commands;
 mod diagnostics;
 mod examples;
+mod expectations;
 mod gaps;
 mod language;
 mod machine;
 mod owner;
+mod proofs;
 mod robustness;
+mod understanding;
 
 /// Compares with `snapshots/FOLDER/NAME.snap`.
 fn snapshot(folder: &str, name: &str, text: &str) {

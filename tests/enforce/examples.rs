@@ -159,6 +159,7 @@ fn company(enforcer: Enforcer) {
     let denied = [
         "write vendor/lib.py",
         "read ~/customers/list",
+        "read fixtures/live/key",
         "read ~/customers/samples/one",
         "read ~/.config/staging/key",
         "connect paste.example.com",

@@ -37,7 +37,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         let profile = &args.target.map_or_else(|| profile.clone(), |target| analysis::for_target(profile, target));
         let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
         reports.extend(found.into_iter().filter(|report| report.severity != Severity::Note));
-        let subject = Subject { profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
+        let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
         let lowered = args.target.map(|own| {
             (
                 own,

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::json::Launch;
 use super::plan::{Effect, IfMissing};
 use super::script::{Script, Verdicts};
@@ -71,32 +73,6 @@ pub fn script(script: &Script, machine: &dyn Machine) -> Bound {
     let fresh = Origin::built_in(Role::Baseline, "--dev /dev --proc /proc");
     ["/dev", "/proc"].into_iter().for_each(|path| stack.put_under(&AbsPath::new(path), Access::Read, &fresh));
 
-    // A match gets a mount with the access that `may_read` and `may_write` give it. So a rule of
-    // theirs holds where it is searched for, unless an earlier one of the other verdict matches.
-    for (verdicts, list) in [(&script.may_read, &mut stack.reads), (&script.may_write, &mut stack.writes)] {
-        let is_searched = |glob: &Glob| script.searches.iter().any(|search| search.glob == glob);
-        let rules = first_match(verdicts, &unconfined().reads);
-        for rule in rules.list() {
-            let own = Some(&rule.pattern).filter(|glob| is_searched(glob));
-            // Where an exception's match is mounted, the rules after it decide.
-            let reopened =
-                rules.list().iter().flat_map(|other| other.except.iter()).filter(|except| is_searched(except));
-            let parts =
-                reopened.flat_map(|except| except.intersection(&rule.pattern)).filter(|part| !part.has_any_depth());
-            for pattern in own.cloned().into_iter().chain(parts) {
-                let part = Rule { pattern, ..rule.clone() };
-                let stronger: Vec<&Rule<Glob>> = rules.rivals(rule).collect();
-                list.extend(
-                    stronger
-                        .iter()
-                        .flat_map(|rival| rival.except.iter().flat_map(|except| except.intersection(&part.pattern)))
-                        .map(|pattern| Rule { pattern, ..part.clone() })
-                        .filter(|_| rule.denies()),
-                );
-                list.push(part.excepting(stronger.iter().map(|rival| &rival.pattern)));
-            }
-        }
-    }
     let mut steps: Vec<_> = plan.steps.iter().collect();
     steps.sort_by_cached_key(|step| std::cmp::Reverse(step.path.names().count()));
     let sockets = Origin::built_in(Role::Baseline, "/run is hidden");
@@ -112,7 +88,13 @@ pub fn script(script: &Script, machine: &dyn Machine) -> Bound {
             Effect::Open(_) | Effect::Close(_) | Effect::Device => {}
         }
     }
-    let bound = stack.finish(plan.namespaces.contains(&"--share-net"));
+    let mounted = stack.finish(plan.namespaces.contains(&"--share-net"));
+    let searched: Vec<&Glob> = script.searches.iter().map(|search| search.glob).collect();
+    let (reads, writes) = (
+        with_searches(&mounted.reads, &script.may_read, &searched),
+        with_searches(&mounted.writes, &script.may_write, &searched),
+    );
+    let bound = Bound { reads, writes, ..mounted };
     let replaced = script.sets.iter().map(|set| Rule::new(Verdict::Deny, Wildcard::literal(&set.name), &set.origin));
     let env = first_match(&script.may_see, &bound.env);
     Bound {
@@ -121,6 +103,33 @@ pub fn script(script: &Script, machine: &dyn Machine) -> Bound {
         links: plan.links.clone(),
         ..bound
     }
+}
+
+/// Each match of a search is mounted with the access that `verdicts` give it. So near a search they
+/// decide, as far as each one has a search or a mount that puts it into effect.
+fn with_searches(mounts: &Rules<Glob>, verdicts: &Verdicts<Glob>, searched: &[&Glob]) -> Rules<Glob> {
+    let asked = first_match(verdicts, mounts);
+    let is_in_effect = |glob: &Glob| match glob.as_plain() {
+        None => searched.contains(&glob),
+        Some(path) => {
+            let verdict = asked.decide(path).verdict;
+            mounts.decide(path).verdict == verdict
+                || path.parent().is_some_and(|above| asked.decide(&above).verdict == verdict)
+        }
+    };
+    let near: FxHashSet<_> = searched.iter().flat_map(|glob| mounts.touching(glob)).map(std::ptr::from_ref).collect();
+    let (near, apart): (Vec<_>, Vec<_>) =
+        mounts.list().iter().partition(|mount| near.contains(&std::ptr::from_ref(*mount)));
+    let in_effect = asked.list().iter().filter(|rule| is_in_effect(&rule.pattern));
+    let in_effect = in_effect.map(|rule| Rule {
+        except: rule.except.iter().filter(|except| is_in_effect(except)).cloned().collect(),
+        ..rule.clone()
+    });
+    Rules::new(
+        apart.into_iter().cloned().chain(in_effect).chain(near.into_iter().cloned()).collect(),
+        mounts.fallback().clone(),
+        Case::Sensitive,
+    )
 }
 
 pub fn arguments(launch: &Launch, machine: &dyn Machine) -> Bound {

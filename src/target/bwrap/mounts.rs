@@ -57,7 +57,7 @@ impl<'a> Mounts<'a> {
     }
 
     fn step(&mut self, cx: &Lowering, path: AbsPath, effect: Effect, if_missing: IfMissing) {
-        let exists = |path: &AbsPath| cx.machine.kind(path).is_some();
+        let exists = |path: &AbsPath| cx.site.is_portable || cx.machine.kind(path).is_some();
         let outer = self.around(&path).map(|(_, mount)| mount);
         let holds = if_missing == IfMissing::Hold
             || (if_missing == IfMissing::HoldInFolder

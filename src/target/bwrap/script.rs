@@ -56,9 +56,9 @@ impl<'a> Script<'a> {
         Self {
             header: format!("#!/bin/sh\n{}", cx.header("#", USAGE)),
             plan,
-            may_read: touching(&bound.reads, &searched),
-            may_write: touching(&bound.writes, &searched),
-            may_connect: touching(&bound.sockets, &open_sockets),
+            may_read: near(&bound.reads, &searched),
+            may_write: near(&bound.writes, &searched),
+            may_connect: near(&bound.sockets, &open_sockets),
             may_see: bound.env.list().iter().chain([bound.env.fallback()]).collect(),
             sets: &bound.sets,
             searches,
@@ -66,8 +66,8 @@ impl<'a> Script<'a> {
     }
 }
 
-fn touching<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob> {
-    let mut near: Vec<_> = globs.iter().flat_map(|glob| rules.touching(glob)).collect();
+fn near<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob> {
+    let mut near: Vec<_> = globs.iter().flat_map(|glob| rules.overlapping(glob)).collect();
     near.sort_by_key(|rule| rules.list().element_offset(rule));
     near.dedup_by(|a, b| std::ptr::eq(*a, *b));
     near.into_iter().chain([rules.fallback()]).collect()

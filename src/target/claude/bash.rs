@@ -111,7 +111,8 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
             _ => {}
         }
         if *access == Access::Write {
-            if outer != Access::Write && path != workspace {
+            let is_granted = || cx.bound.reads.decide(path).origin.role == Role::Grant && !path.is_within(workspace);
+            if (outer != Access::Write || is_granted()) && path != workspace {
                 add(cx, &mut lists.allow_write, path, Syntax::WriteList);
                 if place.kind.is_none() && !cx.site.is_portable {
                     cx.narrower(
@@ -147,9 +148,13 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
     }
     for rule in globs {
         lists.deny_read.extend(spelling::glob(cx, &rule.pattern, Syntax::ReadList));
-if !rule.except.is_empty() || cx.bound.reads.rivals(rule).next().is_some() {
-    cx.always_narrower(GapKind::GlobExcept, &rule.origin, "for Bash, what is open inside a wildcard is what existed when the settings were emitted");
-}
+        if !rule.except.is_empty() || cx.bound.reads.rivals(rule).next().is_some() {
+            cx.always_narrower(
+                GapKind::GlobExcept,
+                &rule.origin,
+                "for Bash, what is open inside a wildcard is what existed when the settings were emitted",
+            );
+        }
         cx.at_launch(GapKind::Glob, &rule.origin, "for Bash, wildcards cover what exists when each command starts");
     }
     wildcards(cx, lists);

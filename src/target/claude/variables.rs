@@ -6,11 +6,11 @@ use crate::pattern::{Pattern, Wildcard};
 use crate::policy::GapKind;
 use crate::target::gaps::Lowering;
 
+/// No shell works without these.
+const NEEDED: [&str; 3] = ["PATH", "HOME", "SHELL"];
+
 /// Setting one of these would steer Claude Code or its hooks, which run outside the sandbox.
-const STEERS_THE_AGENT: [&str; 17] = [
-    "PATH",
-    "HOME",
-    "SHELL",
+const STEERS_THE_AGENT: [&str; 14] = [
     "ENV",
     "BASH_ENV",
     "ZDOTDIR",
@@ -32,17 +32,19 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     for set in &cx.bound.sets {
         let is_personal =
             [&cx.site.home, &Site::unnameable()].iter().any(|folder| set.value.starts_with(folder.as_str()));
-        if STEERS_THE_AGENT.into_iter().flat_map(Wildcard::variable).any(|name| name.matches(&set.name)) {
+        if NEEDED.contains(&set.name.as_str()) {
+            cx.wider(GapKind::EnvSet, &set.origin, "Claude Code would set this variable for itself too, outside the sandbox, so it keeps its inherited value");
+        } else if STEERS_THE_AGENT.into_iter().flat_map(Wildcard::variable).any(|name| name.matches(&set.name)) {
             cx.narrower(
                 GapKind::EnvSet,
                 &set.origin,
-                "Claude Code would set this variable for itself too, outside the sandbox, so it is left as it is",
+                "Claude Code would set this variable for itself too, outside the sandbox, so it is dropped instead",
             );
         } else if cx.site.is_shared && is_personal {
             cx.narrower(
                 GapKind::EnvSet,
                 &set.origin,
-                "a shared file cannot hold a value that starts at home or `@cache`",
+                "a shared file cannot hold a value that starts at home or `@cache`, so the variable is dropped",
             );
         } else {
             settings.env.insert(set.name.clone(), set.value.clone());
@@ -70,15 +72,8 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let is_accepted = |name: &str| {
         !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
-    let is_set = |name: &str| cx.bound.sets.iter().any(|set| set.name == name);
-    let is_written_deny = |name: &str| {
-        env.candidates(name).any(|rule| {
-            rule.denies() && !cx.bound.sets.iter().any(|set| std::rc::Rc::ptr_eq(&set.origin, &rule.origin))
-        })
-    };
-    names.retain(|name| {
-        env.decide(name).denies() && !settings.env.contains_key(name) && (!is_set(name) || is_written_deny(name))
-    });
+    let is_kept = |name: &str| NEEDED.contains(&name) && cx.bound.sets.iter().any(|set| set.name == name);
+    names.retain(|name| env.decide(name).denies() && !settings.env.contains_key(name) && !is_kept(name));
     for name in names {
         match is_accepted(&name) {
             true => drop(settings.sandbox.credentials.env_vars.insert(Variable { name, mode: "deny" })),

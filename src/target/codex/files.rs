@@ -85,7 +85,8 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
             && entries.around(path) == path.parent().map(|folder| (folder, Access::Write));
         match access {
             Access::Hidden if is_codexs && cx.machine.kind(path).is_none() => {
-                keys.glob(cx, &(path.clone(), "**".to_owned()))
+                cx.by_name(GapKind::MissingPath, &cause.origin, "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and not their names");
+                keys.glob(cx, &(path.clone(), "**".to_owned()));
             }
             _ => keys.path(cx, path, *access, cause),
         }

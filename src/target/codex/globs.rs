@@ -34,7 +34,7 @@ impl<'a> Globs<'a> {
         {
             name_matches(cx, rule);
         }
-        for rule in reads.list().iter().filter(|rule| {
+        for rule in cx.path_rules().filter(|rule| {
             rule.allows() && !rule.pattern.is_plain()
                 || rule.pattern.is_plain() && !rule.except.iter().all(Glob::is_plain)
         }) {
@@ -71,6 +71,9 @@ impl<'a> Globs<'a> {
                 .chain(reads.rivals(rule).map(|allow| &allow.pattern))
                 .filter(is_in_the_way)
                 .collect();
+            if openings.len() < rule.except.len() + reads.rivals(rule).count() {
+                cx.always_narrower(GapKind::GlobExcept, &rule.origin, "a file that matches is hidden even where a rule takes its name for a folder with something open inside");
+            }
             let openings = that_matter(cx, rule, openings);
             let whole = vec![(base.clone(), spell(glob.tail()))];
             let (spelt, is_blunt) = match complement(glob, &openings) {
@@ -130,6 +133,12 @@ impl<'a> Globs<'a> {
             } else {
                 cx.at_launch(GapKind::Glob, &rule.origin, "Codex hides the files that match when each command starts, and the folders and links that matched when the profile was emitted");
             }
+            if counts_bytes(&rule.pattern) {
+                match cx.options.scope {
+        Scope::Managed => cx.wider(GapKind::Glob, &rule.origin, "to Codex `?` is one byte, so it misses characters outside ASCII"),
+        _ => cx.by_name(GapKind::Glob, &rule.origin, "to Codex `?` is one byte, so names outside ASCII are hidden if they existed when the profile was emitted"),
+    }
+            }
             kept.extend(spelt);
         }
         kept
@@ -139,12 +148,14 @@ impl<'a> Globs<'a> {
 impl Native<'_> {
     fn hides(&self, cx: &Lowering, file: &AbsPath) -> bool {
         let glob = &self.rule.pattern;
-        let counts_bytes = !file.as_str().is_ascii()
-            && glob.tail().iter().filter_map(Segment::wildcard).any(|name| name.tokens().contains(&Token::One));
         glob.starts_at(file)
             && (self.is_blunt || (self.rule.matches(file) && cx.access(file) == Access::Hidden))
-            && !counts_bytes
+            && (file.as_str().is_ascii() || !counts_bytes(glob))
     }
+}
+
+fn counts_bytes(glob: &Glob) -> bool {
+    glob.tail().iter().filter_map(Segment::wildcard).any(|name| name.tokens().contains(&Token::One))
 }
 
 /// Reports that a deny holds only through the places of its present matches.

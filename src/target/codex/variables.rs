@@ -76,12 +76,9 @@ pub fn lower(cx: &mut Lowering) -> Environment {
 
 /// `requirements.toml` has no place for the environment.
 pub fn report_unmanaged(cx: &mut Lowering) {
-    let (env, sets) = (&cx.bound.env, &cx.bound.sets);
+    let env = &cx.bound.env;
     for rule in env.list().iter().chain([env.fallback()]).filter(|rule| rule.denies()) {
-        match sets.iter().any(|set| std::rc::Rc::ptr_eq(&set.origin, &rule.origin)) {
-            true => cx.narrower(GapKind::EnvSet, &rule.origin, "a managed file cannot set variables"),
-            false => cx.wider(GapKind::EnvFilter, &rule.origin, "a managed file cannot filter variables"),
-        }
+        cx.wider(GapKind::EnvFilter, &rule.origin, "a managed file cannot drop or set variables");
     }
 }
 

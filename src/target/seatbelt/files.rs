@@ -102,7 +102,7 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
                 .filter(|folder| !folder.tail().ends_with(&[Segment::AnyDepth]))
                 .map(|folder| Filter::Exactly(folder).only_folders()),
         );
-        if glob.has_any_depth() && cx.access(glob.base()) == Access::Write {
+        if glob.has_any_depth() {
             let detail =
                 "a folder that gains a match after the profile was emitted can be moved out of the pattern's reach";
             cx.at_launch(GapKind::Glob, &rule.origin, detail);

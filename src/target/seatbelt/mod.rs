@@ -26,13 +26,14 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         services,
         listens,
         env,
-        sets,
-        masks,
         nesting,
         links,
         matches,
         // Read through the shared host functions.
         hosts: _,
+        // Each has its deny in `env`.
+        sets: _,
+        masks: _,
         // No question is ever asked, and nothing is mounted or made.
         prompts: _,
         tolerances: _,
@@ -61,16 +62,13 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         cx.narrower(GapKind::NestedSandbox, grant, "Seatbelt profiles do not nest, so a sandbox inside cannot start");
     }
     if !cx.options.has_launcher {
-        let is_set = |rule: &&Rule<Wildcard>| sets.iter().any(|set| std::rc::Rc::ptr_eq(&set.origin, &rule.origin));
-        for rule in env.list().iter().chain([env.fallback()]).filter(|rule| rule.denies() && !is_set(rule)) {
+        // A `set` or a `mask` denies the inherited value too.
+        for rule in env.list().iter().chain([env.fallback()]).filter(|rule| rule.denies()) {
             cx.wider(
                 GapKind::EnvFilter,
                 &rule.origin,
-                "a profile cannot filter variables; whatever starts `sandbox-exec` must",
+                "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
             );
-        }
-        for origin in sets.iter().map(|set| &set.origin).chain(masks.iter().map(|mask| &mask.origin)) {
-            cx.narrower(GapKind::EnvSet, origin, "a profile cannot set variables; whatever starts `sandbox-exec` must");
         }
     }
     if let Some(rule) = cx.path_rules().find(|rule| rule.origin.is_written).filter(|_| profile.size() > MOST_FILTERS) {

@@ -1,8 +1,8 @@
 //! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
 
-use std::rc::Rc;
 use crate::policy::Origin;
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 use super::entries::{Entry, Grant};
 use super::section::{Remarks, unset};
@@ -139,9 +139,9 @@ impl<'a> Mounts<'a> {
             }
             let text = format!("Codex keeps {} read-only beneath {}", path.name(), writable.origin.text);
             // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
-let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
-let origin = Rc::new(Origin { role, ..(*unset(&writable.origin.field, &text)).clone() });
-self.placed.insert(path, Entry { grant: Grant::Read, origin });
+            let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
+            let origin = Rc::new(Origin { role, ..(*unset(&writable.origin.field, &text)).clone() });
+            self.placed.insert(path, Entry { grant: Grant::Read, origin });
         }
     }
 
