@@ -11,6 +11,7 @@ mod examples;
 mod expectations;
 mod gaps;
 mod language;
+mod lift_codex;
 mod machine;
 mod owner;
 mod proofs;

@@ -10,7 +10,7 @@ under_each_tool!(plain_rules, wildcard_rules);
 const STARTS: [&str; 2] = [".", "~"];
 const NAMES: [&str; 2] = ["a", "b"];
 
-fn path(dice: &mut Dice, has_wildcards: bool, may_recurse: bool) -> String {
+pub fn path(dice: &mut Dice, has_wildcards: bool, may_recurse: bool) -> String {
     let mut path = dice.pick(&STARTS).to_owned();
     for _ in 0..=dice.below(3) {
         let wild: &[&str] = if may_recurse { &["*", "?", "b*", "**"] } else { &["*", "?", "b*"] };
@@ -22,7 +22,7 @@ fn path(dice: &mut Dice, has_wildcards: bool, may_recurse: bool) -> String {
     path.replace("./*", "./?") + dice.pick(&["", "", "", "/f"])
 }
 
-fn policy(dice: &mut Dice, has_wildcards: bool) -> String {
+pub fn policy(dice: &mut Dice, has_wildcards: bool) -> String {
     let mut text =
         format!("{}\n{}\n", dice.pick(&["", "", "mode strict"]), dice.pick(&["prompts keep", "prompts never"]));
     for _ in 0..2 + dice.below(7) {
@@ -35,7 +35,7 @@ fn policy(dice: &mut Dice, has_wildcards: bool) -> String {
     text
 }
 
-fn probes() -> Vec<String> {
+pub fn probes() -> Vec<String> {
     let mut folders: Vec<String> = STARTS.map(str::to_owned).into();
     for at in 0..14 {
         folders.extend(NAMES.map(|name| format!("{}/{name}", folders[at])));

@@ -8,10 +8,20 @@ use super::entries::{Entry, Grant};
 use super::section::{Remarks, unset};
 use crate::machine::{Kind, Machine, Site};
 use crate::pattern::AbsPath;
-use crate::policy::{Link, Os, Role};
+use crate::policy::{Link, Origin, Os, Role};
 
 /// Read-only directly under every writable entry, unless an entry names them.
 const PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
+
+/// A link that no other entry shows becomes a second mount of its target, under the link's name.
+/// Only the denies that are written with that name reach into it.
+pub struct Alias {
+    pub name: AbsPath,
+    pub target: AbsPath,
+    pub origin: Rc<Origin>,
+    /// By real name.
+    pub denied: Vec<AbsPath>,
+}
 
 pub struct Mounts<'a> {
     machine: &'a dyn Machine,
@@ -19,14 +29,23 @@ pub struct Mounts<'a> {
     /// By real name. The deepest one above a path decides it.
     pub placed: BTreeMap<AbsPath, Entry>,
     pub links: Vec<Link>,
+    pub aliases: Vec<Alias>,
     /// Every path that an entry names, with a link in its last name left as it is.
     named: HashSet<AbsPath>,
 }
 
 impl<'a> Mounts<'a> {
     pub fn new(paths: Vec<(AbsPath, Entry)>, machine: &'a dyn Machine, remarks: &'a mut Remarks) -> Self {
-        let mut mounts = Self { machine, remarks, placed: BTreeMap::new(), links: Vec::new(), named: HashSet::new() };
+        let mut mounts = Self {
+            machine,
+            remarks,
+            placed: BTreeMap::new(),
+            links: Vec::new(),
+            aliases: Vec::new(),
+            named: HashSet::new(),
+        };
         let (mut wanted, mut linked) = (BTreeMap::<AbsPath, Entry>::new(), Vec::new());
+        let (mut aliases, mut denied_through_links) = (Vec::new(), BTreeMap::new());
         for (path, entry) in paths {
             let path = Site::spelling(machine.site().os, path);
             let (real, links) = machine.resolve(&path);
@@ -37,17 +56,29 @@ impl<'a> Mounts<'a> {
             if entry.grant == Grant::Deny && name != real && mounts.is_linux() {
                 mounts.remarks.fatal(&entry.origin, "a link cannot be denied; deny its target");
             }
+            match entry.grant {
+                Grant::Read if path != real => aliases.push((path, real.clone(), entry.origin.clone())),
+                Grant::Deny if path != real => drop(denied_through_links.insert(path, real.clone())),
+                _ => {}
+            }
             if entry.grant == Grant::Read && name != real {
                 linked.push((name.clone(), real, entry.clone()));
             } else if wanted.get(&real).is_none_or(|rival| rival.grant < entry.grant) {
                 wanted.insert(real, entry.clone());
             }
-            mounts.links.extend(links.into_iter().filter(|_| entry.grant != Grant::Deny));
+            mounts.links.extend(links.into_iter().filter(|_| entry.grant == Grant::Read));
             mounts.named.insert(name);
         }
         // In this order, all above a path is placed before it.
         wanted.into_iter().for_each(|(path, entry)| mounts.place(path, entry));
         linked.into_iter().for_each(|(link, target, entry)| mounts.show_through(&link, target, entry));
+        for (name, target, origin) in aliases {
+            if mounts.is_linux() && mounts.around(&name).is_none() {
+                let inside = denied_through_links.range(name.clone()..).take_while(|(path, _)| path.is_within(&name));
+                let denied = inside.map(|(_, real)| real.clone()).collect();
+                mounts.aliases.push(Alias { name, target, origin, denied });
+            }
+        }
         mounts.links.sort();
         mounts.links.dedup();
         mounts
@@ -66,11 +97,11 @@ impl<'a> Mounts<'a> {
         let (kind, around) = (self.machine.kind(&path), self.around(&path));
         let given = around.as_ref().map(|(_, grant)| *grant);
         if self.is_linux() {
-            if (given, entry.grant) == (Some(Grant::Deny), Grant::Read) {
-                return self.remarks.note(&entry.origin.field, "`read` beneath a denied folder has no effect");
-            }
             if kind.is_none() && !self.machine.site().is_portable {
                 return self.place_missing(path, entry, given);
+            }
+            if (given, entry.grant) == (Some(Grant::Deny), Grant::Read) {
+                return self.remarks.note(&entry.origin.field, "`read` beneath a denied folder has no effect");
             }
             self.report_failure(&path, &entry, given);
             if let Some((top, Grant::Write)) = around
@@ -99,6 +130,7 @@ impl<'a> Mounts<'a> {
         let missing = path.ancestors().take_while(|folder| self.machine.kind(folder).is_none());
         let first = missing.last().unwrap_or_else(|| path.clone());
         let is_in_writable = |folder: &AbsPath| self.around(folder).is_some_and(|(_, grant)| grant == Grant::Write);
+        let is_writable = |folder: AbsPath| self.placed.get(&folder).is_some_and(|entry| entry.grant == Grant::Write);
         if let Some(file) = first.parent().filter(|parent| self.machine.kind(parent) == Some(Kind::File)) {
             if file.name() == ".git" {
                 self.remarks.fatal(&entry.origin, &format!("{file} is a file"));
@@ -109,9 +141,13 @@ impl<'a> Mounts<'a> {
             // An empty file holds the place.
             self.placed.insert(first, entry);
             return;
+        } else if given == Some(Grant::Read) && entry.grant == Grant::Deny && path.ancestors().any(is_writable) {
+            self.remarks.fatal(&entry.origin, "Codex cannot hold this missing path's place in a read-only folder");
         }
         // It holds from the first command after the path appears.
-        self.placed.insert(path, entry);
+        if (given, entry.grant) != (Some(Grant::Deny), Grant::Read) {
+            self.placed.insert(path, entry);
+        }
     }
 
     fn report_failure(&mut self, path: &AbsPath, entry: &Entry, given: Option<Grant>) {

@@ -1,33 +1,41 @@
 //! Puts mounts and globs in the order in which they beat each other.
 
+use std::rc::Rc;
+
 use super::entries::{Entries, Grant};
 use super::hidden;
-use super::mounts::Mounts;
+use super::mounts::{Alias, Mounts};
 use super::section::Remarks;
-use crate::machine::{Kind, Machine};
-use crate::pattern::AbsPath;
+use crate::machine::{Kind, Machine, Site};
+use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
 
 pub fn lift(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks: &mut Remarks) {
     let site = machine.site();
-    let Mounts { placed, links, .. } = Mounts::new(entries.paths, machine, remarks);
-    let hidden = hidden::rules(entries.globs, entries.scan_depth, machine, remarks);
+    let Mounts { placed, links, aliases, .. } = Mounts::new(entries.paths, machine, remarks);
+    let (linked, direct) = entries.globs.into_iter().partition(|(glob, _)| !machine.resolve(&glob.folder).1.is_empty());
+    let [linked, direct] = [linked, direct].map(|globs| hidden::rules(globs, entries.scan_depth, machine, remarks));
     let (own, text): (&[_], _) = match site.os {
         Os::Linux => (&[("/dev", Grant::Write), ("/proc", Grant::Read)], "Codex makes /dev and /proc afresh"),
         Os::Macos => (&[("/dev/null", Grant::Write)], "Codex always opens /dev/null"),
     };
-    let baseline = Origin::built_in(Role::Baseline, text);
-    let list = |allows: fn(Grant) -> bool| {
+    let (baseline, fallback) = (Origin::built_in(Role::Baseline, text), bound.reads.fallback().clone());
+    let list = |first: Vec<Rule<Glob>>, allows: fn(Grant) -> bool| {
         let rule = |path, grant, origin| {
             Rule::new(if allows(grant) { Verdict::Allow } else { Verdict::Deny }, site.plain(path), origin)
         };
         let own = own.iter().map(|(path, grant)| rule(AbsPath::new(path), *grant, &baseline));
         // Backwards, each path comes before the folders above it.
         let deepest_first = placed.iter().rev().map(|(path, entry)| rule(path.clone(), entry.grant, &entry.origin));
-        let rules = hidden.iter().cloned().chain(own).chain(deepest_first);
-        Rules::new(rules.collect(), bound.reads.fallback().clone(), site.case())
+        let rules = first.into_iter().chain(direct.iter().cloned()).chain(own).chain(deepest_first);
+        Rules::new(rules.collect(), fallback.clone(), site.case())
     };
-    (bound.reads, bound.writes) = (list(|grant| grant != Grant::Deny), list(|grant| grant == Grant::Write));
+    let is_readable = |grant| grant != Grant::Deny;
+    let by_real_name = list(Vec::new(), is_readable);
+    let leaks: Vec<_> = aliases.iter().filter_map(|alias| leak(alias, &by_real_name, site, remarks)).collect();
+    let first = [linked.clone(), leaks].concat();
+    bound.reads = if first.is_empty() { by_real_name } else { list(first, is_readable) };
+    bound.writes = list(linked, |grant| grant == Grant::Write);
     bound.links = links;
 
     if site.os == Os::Linux {
@@ -43,4 +51,17 @@ pub fn lift(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks:
             remarks.note("default_permissions", text);
         }
     }
+}
+
+/// An allow for the alias's target, if it shows something that is denied under its real name.
+fn leak(alias: &Alias, reads: &Rules<Glob>, site: &Site, remarks: &mut Remarks) -> Option<Rule<Glob>> {
+    let origin = Rc::new(Origin { role: Role::Statement, ..Origin::clone(&alias.origin) });
+    let except = alias.denied.iter().map(|path| site.plain(path.clone())).collect();
+    let shown = Rule { except, ..Rule::new(Verdict::Allow, site.plain(alias.target.clone()), &origin) };
+    let inside = |rule: &&Rule<Glob>| !rule.pattern.is_plain() || rule.pattern.base().is_within(&alias.target);
+    let deny = (reads.touching(&shown.pattern).filter(inside).chain([reads.decide(&alias.target)]))
+        .find(|rule| rule.denies() && shown.touches(&rule.pattern))?;
+    let text = format!("what this denies stays readable through the link {}; deny it under that name too", alias.name);
+    remarks.way_round(&deny.origin.field, text);
+    Some(shown)
 }
