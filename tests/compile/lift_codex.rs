@@ -186,6 +186,8 @@ fn what_codex_ignores_or_fails_on_gets_a_remark() {
         (format!("{PROFILE}'~/ws/file' = 'write'"), "every command fails: a writable file"),
         (format!("{PROFILE}'~/link' = 'deny'"), "every command fails: a link"),
         (format!("{PROFILE}'/**/x' = 'deny'"), "every command fails: a glob"),
+        (format!("{PROFILE}'~/a' = 'deny'\n'~/*/fil?' = 'deny'"), "a match beneath a denied folder"),
+        (format!("{PROFILE}'~/a' = 'deny'\n'~/a/**' = 'deny'"), "a match beneath a denied folder"),
         (format!("{PROFILE}'~/a' = {{ '.' = 'write', 'p/q' = 'deny', 'p/r' = 'read' }}"), "share the missing folder"),
     ];
     for (text, remark) in cases {

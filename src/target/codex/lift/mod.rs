@@ -5,6 +5,7 @@
 
 mod choice;
 mod entries;
+mod failures;
 mod glob;
 mod hidden;
 mod host;

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::entries::{Entries, Grant};
-use super::hidden;
 use super::mounts::{Alias, Mounts};
 use super::section::Remarks;
-use crate::machine::{Kind, Machine, Site};
+use super::{failures, hidden};
+use crate::machine::{Machine, Site};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
 
@@ -39,17 +39,7 @@ pub fn lift(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks:
     bound.links = links;
 
     if site.os == Os::Linux {
-        for (path, entry) in placed.iter().filter(|(_, entry)| entry.grant == Grant::Write) {
-            if machine.kind(path) == Some(Kind::File) && bound.reads.decide(path).denies() {
-                remarks.fatal(&entry.origin, "a glob denies this writable file");
-            }
-        }
-        if let Some(program) = machine.program("codex").filter(|_| !site.is_shared)
-            && bound.reads.decide(&program).denies()
-        {
-            let text = format!("every command fails: Codex starts itself inside the sandbox, and {program} is hidden");
-            remarks.note("default_permissions", text);
-        }
+        failures::report(&placed, &bound.reads, machine, remarks);
     }
 }
 
