@@ -11,7 +11,7 @@ mod examples;
 mod expectations;
 mod gaps;
 mod language;
-mod lift_codex;
+mod lift_claude;
 mod machine;
 mod owner;
 mod proofs;

@@ -41,7 +41,7 @@ mod generated;
 mod machines;
 mod manual;
 mod odd_paths;
-mod predictions_codex;
+mod predictions_claude;
 mod under_bwrap;
 mod under_claude;
 mod under_codex;

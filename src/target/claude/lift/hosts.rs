@@ -6,12 +6,11 @@ use crate::pattern::{Case, Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Rules, Verdict};
 
 /// Those of WebFetch's own hosts that were seen to load without a rule.
-const BUILT_IN: [&str; 8] = [
+const BUILT_IN: [&str; 7] = [
     "developer.mozilla.org",
     "doc.rust-lang.org",
     "docs.python.org",
     "en.cppreference.com",
-    "go.dev",
     "kubernetes.io",
     "nodejs.org",
     "react.dev",

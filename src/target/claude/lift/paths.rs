@@ -4,7 +4,7 @@ use super::file::{Entry, File};
 use super::syntax::{self, Syntax};
 use crate::machine::Site;
 use crate::pattern::{AbsPath, Glob, Segment};
-use crate::policy::{Origin, Os};
+use crate::policy::{Origin, Os, Verdict};
 use crate::target::Scope;
 
 /// A path whose prefix is settled. What its rest means depends on who reads it.
@@ -75,7 +75,7 @@ pub fn of_list<'a>(file: &File, Entry { text, origin }: &Entry<'a>) -> Option<Sp
 }
 
 /// The path in `Read(…)` or `Edit(…)`.
-pub fn of_rule<'a>(file: &File, text: &'a str, origin: &Origin) -> Option<Spelt<'a>> {
+pub fn of_rule<'a>(file: &File, text: &'a str, verdict: Verdict, origin: &Origin) -> Option<Spelt<'a>> {
     match fixed(file, text, origin) {
         None if text.starts_with('/') => Some(Spelt::new(&base(file, origin)?, text)),
         None if text.starts_with('!') => {
@@ -83,8 +83,11 @@ pub fn of_rule<'a>(file: &File, text: &'a str, origin: &Origin) -> Option<Spelt<
             None
         }
         None => {
+            let text = text.strip_prefix("./").unwrap_or(text);
             let spelt = Spelt::new(&file.site.workspace, text);
-            Some(Spelt { is_lone: !text.trim_end_matches('/').contains('/') && !spelt.rest.is_empty(), ..spelt })
+            // A trailing `/**` ties an allow to the current folder, but not a deny.
+            let name = if verdict == Verdict::Deny { spelt.rest } else { text.trim_end_matches('/') };
+            Some(Spelt { is_lone: !name.contains('/') && !matches!(spelt.rest, "" | "." | ".."), ..spelt })
         }
         spelt => spelt,
     }

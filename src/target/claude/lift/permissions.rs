@@ -114,7 +114,7 @@ fn add<'a>(file: &File<'a>, permissions: &mut Permissions<'a>, effect: Effect, E
     let useless = |instead| file.remark(&origin.field, format!("`{tool}(…)` matches nothing; write `{instead}(…)`"));
     match (tool, content) {
         ("Read" | "Edit", _) => {
-            let subject = content.map(|path| paths::of_rule(file, path, &origin));
+            let subject = content.map(|path| paths::of_rule(file, path, effect.for_tools(), &origin));
             let list = if tool == "Read" { &mut permissions.reads } else { &mut permissions.edits };
             if !matches!(subject, Some(None)) {
                 list.push(Permission { effect, subject: subject.flatten(), origin });

@@ -12,17 +12,20 @@ const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
 const BLOCK_WRITES: &str = "permissions.blockWritesOutsideWorkingDirectories";
 
 /// Wherever these stand, no allow rule approves an edit of them.
-const PROTECTED: [&str; 14] = [
+const PROTECTED: [&str; 17] = [
     ".git",
     ".claude",
+    ".husky",
     ".idea",
     ".vscode",
     ".bash_profile",
     ".bashrc",
     ".claude.json",
+    ".envrc",
     ".gitconfig",
     ".gitmodules",
     ".mcp.json",
+    ".npmrc",
     ".profile",
     ".ripgreprc",
     ".zprofile",
@@ -44,12 +47,8 @@ pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
         let origin = file.origin("permissions.defaultMode");
         edit_allows.extend(folders.iter().map(|folder| Rule::new(Verdict::Allow, folder.pattern.clone(), &origin)));
     }
-    if permissions.mode != Mode::Bypass {
-        let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of names whose edits need approval");
-        let anywhere =
-            |name: &str| Glob::new(&AbsPath::root(), &[Segment::AnyDepth, Segment::Name(name.to_owned())], site.case());
-        writes.extend(PROTECTED.map(|name| Rule::new(Verdict::Deny, anywhere(name), &origin)));
-    }
+    let protected = if permissions.mode == Mode::Bypass { Vec::new() } else { protected(file) };
+    writes.extend(protected.iter().cloned());
 
     let fallback = |blocker: Option<&str>| match blocker {
         Some(key) => Rule::new(Verdict::Deny, site.plain(AbsPath::root()), &file.origin(key)),
@@ -61,7 +60,8 @@ pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
 
     reads.extend(folders.iter().cloned());
     if read_blocker.is_none() {
-        reads.extend(read_allows.into_iter().chain(edit_allows.iter().cloned()));
+        // What may be edited may be read.
+        reads.extend(read_allows.into_iter().chain(protected).chain(edit_allows.iter().cloned()));
     }
     match write_blocker {
         Some(_) => writes.extend(within(&Rules::new(folders, fallback(write_blocker), site.case()), &edit_allows)),
@@ -69,6 +69,14 @@ pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
     }
     bound.reads = Rules::new(reads, fallback(read_blocker), site.case());
     bound.writes = Rules::new(writes, fallback(write_blocker), site.case());
+}
+
+fn protected(file: &File) -> List {
+    let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of names whose edits need approval");
+    let anywhere = |name: &str| {
+        Glob::new(&AbsPath::root(), &[Segment::AnyDepth, Segment::Name(name.to_owned())], file.site.case())
+    };
+    PROTECTED.map(|name| Rule::new(Verdict::Deny, anywhere(name), &origin)).into()
 }
 
 fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, List) {

@@ -1,5 +1,7 @@
 //! What is hidden from Bash, and what is shown again.
 
+use std::collections::HashSet;
+
 use super::super::file::File;
 use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
@@ -10,7 +12,7 @@ use crate::policy::{Link, Origin, Os, Role, Rule, Rules, Verdict};
 
 const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
 const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
-/// What that key, which is meant for the tools, takes from Bash.
+/// What that key, which is meant for the tools, takes from Bash beside the home folder.
 const BLOCKED: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
 
 pub fn hidden(file: &File, permissions: &Permissions) -> List {
@@ -27,7 +29,8 @@ pub fn hidden(file: &File, permissions: &Permissions) -> List {
     }
     if file.is_on(BLOCK_READS) && site.os == Os::Linux {
         let origin = file.origin(BLOCK_READS);
-        denies.extend(BLOCKED.map(|path| Rule::new(Verdict::Deny, site.plain(AbsPath::new(path)), &origin)));
+        let blocked = BLOCKED.map(AbsPath::new).into_iter().chain([site.home.clone()]);
+        denies.extend(blocked.map(|path| Rule::new(Verdict::Deny, site.plain(path), &origin)));
     }
     with_real_names(file, denies)
 }
@@ -45,17 +48,25 @@ pub fn shown(file: &File) -> List {
     listed(file, "sandbox.filesystem.allowRead", Verdict::Allow)
 }
 
-/// An allow of a hidden link shows its target under the link's name. `decided` says what is hidden.
+/// An allow of a hidden link shows its target under the link's name, if the target is hidden too.
+/// A `Bound` decides by real names, so it opens the target under both.
 pub fn follow_links(file: &File, shown: &mut List, decided: impl Fn(&[Rule<Glob>]) -> Rules<Glob>) -> Vec<Link> {
     let (mut reads, mut followed, mut twins) = (None, Vec::new(), Vec::new());
+    let mut lost = HashSet::new();
     for rule in shown.iter() {
         let (real, links) = file.machine.resolve(rule.pattern.base());
-        let mut folders = links.iter().filter_map(|link| link.path.parent());
-        if folders.any(|folder| reads.get_or_insert_with(|| decided(shown)).decide(&folder).denies()) {
+        let mut is_hidden = |path: &AbsPath| reads.get_or_insert_with(|| decided(shown)).decide(path).denies();
+        if links.iter().filter_map(|link| link.path.parent()).any(|folder| is_hidden(&folder)) {
+            if !is_hidden(&real) {
+                file.remark(&rule.origin.field, "this link leads out of its hidden folder, so it stays hidden");
+                lost.insert(rule.pattern.clone());
+                continue;
+            }
             twins.push(Rule::new(Verdict::Allow, rule.pattern.with_base(real), &rule.origin));
             followed.extend(links);
         }
     }
+    shown.retain(|rule| !lost.contains(&rule.pattern));
     shown.extend(twins);
     followed.sort();
     followed.dedup();

@@ -5,15 +5,17 @@ use super::super::paths::{self, Spelt};
 use super::super::permissions::Permissions;
 use super::super::syntax::Syntax;
 use super::List;
+use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Os, Role, Rule, Verdict};
 
 /// What Claude Code keeps read-only in the current folder.
-const PROTECTED: [&str; 17] = [
+const PROTECTED: [&str; 19] = [
     ".git/config",
     ".git/hooks",
     ".claude/agents",
     ".claude/commands",
+    ".claude/hooks",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".claude/skills",
@@ -25,6 +27,7 @@ const PROTECTED: [&str; 17] = [
     ".gitmodules",
     ".mcp.json",
     ".profile",
+    ".ripgreprc",
     ".zprofile",
     ".zshrc",
 ];
@@ -59,7 +62,9 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
         }
     }
     let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of read-only names");
-    denies.extend(PROTECTED.map(|name| Rule::new(Verdict::Deny, site.plain(site.workspace.join(name)), &origin)));
+    let is_repository = file.machine.kind(&site.workspace.join(".git")) == Some(Kind::Folder);
+    let names = PROTECTED.into_iter().filter(|name| is_repository || !name.starts_with(".git/"));
+    denies.extend(names.map(|name| Rule::new(Verdict::Deny, site.plain(site.workspace.join(name)), &origin)));
     (denies, allows)
 }
 
