@@ -67,6 +67,14 @@ fn a_read_wildcard_holds_inside_a_reopened_folder() {
 }
 
 #[test]
+fn a_reopened_file_stays_writable_and_a_reopened_folder_does_not() {
+    let world =
+        with(json!({"sandbox": {"filesystem": {"denyRead": ["~/ws/k*"], "allowRead": ["~/ws/key", "~/ws/keys"]}}}));
+    world.file("key", "").file("keys/a", "");
+    decides(&world, &[], &["write key", "read keys/a"], &["write keys/a", "read kept"]);
+}
+
+#[test]
 fn permission_rules_bind_the_tools_and_feed_bash() {
     let world = with(json!({
         "sandbox": {"filesystem": {"allowRead": ["~/closed/open"]}},

@@ -216,3 +216,17 @@ fn missing_paths_are_predicted_under_claude() {
     lab.sh(&folders.map(|folder| format!("mkdir -p {0} && touch {0}/f\n", world.text(folder))).concat());
     assert_eq!(predicted, folders.map(|folder| world.path(folder).join("f").exists()));
 }
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn reopened_paths_are_predicted_under_claude() {
+    let filesystem = json!({
+        "denyRead": ["~/ws/a", "~/ws/tie", "~/ws/*.pem", "~/ws/**/secret", "~/both", "~/out/a"],
+        "allowRead": ["~/ws/a/shown", "~/ws/tie", "~/ws/b.pem", "~/ws/secret/shown", "~/out/a/shown"],
+        "allowWrite": ["~/ws/a/open", "~/both", "~/out"],
+    });
+    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/both/f \
+                 ~/out/a/shown/f";
+    let settings = json!({"sandbox": {"filesystem": filesystem}});
+    assert_predicted(World::with(""), settings, &files.split(' ').collect::<Vec<_>>());
+}

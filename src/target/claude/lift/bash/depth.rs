@@ -17,7 +17,7 @@ pub fn deepest_first(mut rules: List) -> List {
         for rule in above.filter(|rule| rule.verdict != entry.verdict && depth(&rule.pattern) <= depth(&entry.pattern))
         {
             let inside = beneath(&rule.pattern, entry.pattern.base()).into_iter();
-            repeated.extend(inside.map(|glob| Rule::new(rule.verdict, glob, &rule.origin)));
+            repeated.extend(inside.map(|pattern| Rule { pattern, ..Rule::clone(rule) }));
         }
     }
     let (allows, denies): (List, List) = repeated.into_iter().partition(Rule::allows);

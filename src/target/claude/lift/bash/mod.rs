@@ -23,14 +23,18 @@ pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
     let (write_denies, writable) = writes::entries(file, permissions);
     let (credentials, hidden) = (reads::credential_files(file), reads::hidden(file, permissions));
     // What is writable is shown. Between equals, the earlier of these wins.
-    let ranked = |shown: &[Rule<Glob>]| depth::deepest_first([&credentials, shown, &writable, &hidden].concat());
+    let ranked = |shown: &[Rule<Glob>], hidden: &[Rule<Glob>]| {
+        depth::deepest_first([&credentials, shown, &writable, hidden].concat())
+    };
+    let reads = |shown: &[Rule<Glob>]| {
+        Rules::new([system(file, Verdict::Allow), ranked(shown, &hidden)].concat(), readable.clone(), site.case())
+    };
     let mut shown = reads::shown(file);
-    bound.links =
-        reads::follow_links(file, &mut shown, |shown| Rules::new(ranked(shown), readable.clone(), site.case()));
+    bound.links = reads::follow_links(file, &mut shown, reads);
+    bound.reads = reads(&shown);
 
-    bound.writes =
-        Rules::new([system(file, Verdict::Deny), write_denies, ranked(&[])].concat(), read_only, site.case());
-    bound.reads = Rules::new([system(file, Verdict::Allow), ranked(&shown)].concat(), readable, site.case());
+    let mounted = ranked(&[], &reads::without_cancelled(file, &hidden, &shown));
+    bound.writes = Rules::new([system(file, Verdict::Deny), write_denies, mounted].concat(), read_only, site.case());
 }
 
 /// The sandbox's own /dev and /proc, with the verdict on the latter.

@@ -7,7 +7,8 @@ use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
 use super::super::syntax::Syntax;
 use super::List;
-use crate::pattern::{AbsPath, Glob};
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex};
 use crate::policy::{Link, Origin, Os, Role, Rule, Rules, Verdict};
 
 const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
@@ -71,6 +72,18 @@ pub fn follow_links(file: &File, shown: &mut List, decided: impl Fn(&[Rule<Glob>
     followed.sort();
     followed.dedup();
     followed
+}
+
+/// A folder that is shown again is read-only. For a file the deny is just left out, so it may be writable.
+pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>]) -> List {
+    let is_file = |glob: &&Glob| glob.as_plain().is_some_and(|path| file.machine.kind(path) != Some(Kind::Folder));
+    let files: Vec<&Glob> = shown.iter().map(|rule| &rule.pattern).filter(is_file).collect();
+    let index = PrefixIndex::new(files.iter().copied());
+    let rest = |deny: &Rule<Glob>| {
+        let near = index.near(&deny.pattern.prefix()).into_iter().filter_map(|position| files.get(position).copied());
+        deny.excepting(near.filter(|glob| deny.pattern.starts_at(glob.base())))
+    };
+    hidden.iter().map(rest).collect()
 }
 
 fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
