@@ -117,7 +117,7 @@ pub struct Checked {
     pub summaries: Vec<(Target, String)>,
 }
 
-/// Checks every agent against every target. `site` gives the portable site of a system.
+/// Checks every agent against every target, and proves the listed ones. `site` gives the portable site of a system.
 pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site) -> Checked {
     let (bounds, mut reports) = examine_all(policy, &site(os));
     let is_valid = is_resolved && !reports.iter().any(Report::is_error);
@@ -129,13 +129,7 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
         let mut outcome = |subject: Subject| match proves {
             true => {
                 let compiled = compile(subject, target, options);
-                // Without a `targets` line, no target fails the check for what it cannot enforce.
-                failures.extend(
-                    compiled
-                        .reports
-                        .into_iter()
-                        .filter(|report| !policy.targets.is_empty() || report.code != "expectation"),
-                );
+                failures.extend(compiled.reports);
                 compiled.outcome
             }
             false => Outcome {
@@ -155,7 +149,11 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
     };
     let mut summaries = Vec::new();
     for &target in Target::ALL.iter().filter(|target| policy.targets.is_empty() || policy.targets.contains(target)) {
-        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, is_valid);
+        let found = outcomes(
+            target,
+            Options { has_launcher: true, ..Options::default() },
+            is_valid && !policy.targets.is_empty(),
+        );
         match policy.targets.is_empty() {
             true => summaries.push((target, summary(target, &found))),
             false => reports.extend(gap_reports(target, &found)),

@@ -1,6 +1,7 @@
 //! Proves that an artifact, read back, equals its policy but for the reported gaps and the baseline.
 
 use std::borrow::Borrow;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
@@ -10,21 +11,19 @@ use crate::compare::{Compare, Difference};
 use crate::diagnostic::Report;
 use crate::machine::{Kind, Machine, Site};
 use crate::pattern::{AbsPath, Glob, Pattern};
-use crate::policy::{Bound, GapKind, Origin, Os, Prompts, Role, Rules, Target, Word};
+use crate::policy::{Bound, GapKind, Origin, Os, Prompts, Role, Rule, Rules, Target, Word};
 use crate::target::{Direction, Gap, Lifted, Lowered, Options};
 
-/// These close more than the rule on which they are reported.
-const SPREADING: [GapKind; 9] = [
-    GapKind::EnvCase,
-    GapKind::HostDeny,
-    GapKind::HostList,
-    GapKind::HostPort,
-    GapKind::Link,
-    GapKind::MissingPath,
-    GapKind::PathText,
-    GapKind::Socket,
-    GapKind::ToolReads,
-];
+/// The gaps that reach further than the rule on which they are reported.
+fn spreading(action: &str, is_wider: bool) -> &'static [GapKind] {
+    match (action, is_wider) {
+        ("read" | "write", false) => &[GapKind::Link, GapKind::MissingPath, GapKind::PathText, GapKind::ToolReads],
+        ("connect", _) => &[GapKind::HostDeny, GapKind::HostList, GapKind::HostPort],
+        ("see", false) => &[GapKind::EnvCase],
+        ("connect to the socket", _) => &[GapKind::Socket],
+        _ => &[],
+    }
+}
 
 pub struct Proof<'a> {
     target: Target,
@@ -33,6 +32,7 @@ pub struct Proof<'a> {
     machine: &'a dyn Machine,
     options: Options,
     gaps: FxHashMap<(Option<usize>, &'a str), Vec<&'a Gap>>,
+    kinds: BTreeSet<(Direction, GapKind)>,
 }
 
 /// A gap may hold a copy of its rule's origin.
@@ -52,7 +52,8 @@ impl<'a> Proof<'a> {
         for gap in lowered.gaps.iter().chain(&lowered.built_in_gaps) {
             gaps.entry(identity(&gap.origin)).or_default().push(gap);
         }
-        Self { target, policy, lowered, machine, options, gaps }
+        let kinds = gaps.values().flatten().map(|gap| (gap.direction, gap.kind)).collect();
+        Self { target, policy, lowered, machine, options, gaps, kinds }
     }
 
     /// The first difference that nothing accounts for.
@@ -92,11 +93,16 @@ impl<'a> Proof<'a> {
     fn files(&self, lifted: &Bound, who: &'static str, asks: bool) -> Option<Report> {
         // Where nothing is, nothing can be read; but then the examples may miss what is there.
         let is_absent = |path: &AbsPath| !self.machine.site().is_portable && self.machine.kind(path).is_none();
+        let is_always_listed = |path: &AbsPath| {
+            self.target == Target::Claude
+                && *path == self.machine.site().workspace
+                && self.policy.reads.decide(path).denies()
+        };
         let is_moot = |path: &AbsPath, is_wider: bool| {
             self.is_unreal(path) || (asks && !is_wider) || (who == "tools" && self.is_a_matter_of_case(path, is_wider))
         };
         self.all("read", who, &self.policy.reads, &lifted.reads, |path, is_wider| {
-            is_moot(path, is_wider) || is_absent(path)
+            is_moot(path, is_wider) || is_absent(path) || is_always_listed(path)
         })
         .or_else(|| self.all("write", who, &self.policy.writes, &lifted.writes, is_moot))
         .or_else(|| {
@@ -106,7 +112,7 @@ impl<'a> Proof<'a> {
                 let found =
                     Difference::<Glob> { example: path.clone(), left: own.decide(path), right: theirs.decide(path) };
                 let differs = found.left.verdict != found.right.verdict && !is_moot(path, found.right.allows());
-                (differs && !self.is_accounted_for(own, &found, true)).then(|| self.report(action, who, &found))
+                (differs && !self.is_accounted_for(action, own, &found, true)).then(|| self.report(action, who, &found))
             })
         })
     }
@@ -152,31 +158,28 @@ impl<'a> Proof<'a> {
             Err(too_complex) => Some(Report::new(too_complex, None)),
             Ok(found) => {
                 let is_unexplained = |found: &&Difference<P>| {
-                    !is_moot(found.example.borrow(), found.right.allows()) && !self.is_accounted_for(own, found, false)
+                    !self.is_accounted_for(action, own, found, false)
+                        && !is_moot(found.example.borrow(), found.right.allows())
                 };
                 found.iter().find(is_unexplained).map(|found| self.report(action, who, found))
             }
         }
     }
 
-    fn is_accounted_for<P: Pattern>(&self, own: &Rules<P>, found: &Difference<P>, exists: bool) -> bool {
+    fn is_accounted_for<P: Pattern>(&self, action: &str, own: &Rules<P>, found: &Difference<P>, exists: bool) -> bool {
         let (example, is_wider) = (found.example.borrow(), found.right.allows());
         let direction = if is_wider { Direction::Wider } else { Direction::Narrower };
-        let explains = |gap: &&&Gap| gap.direction == direction || (gap.is_by_name && !exists);
+        let gaps_of = |rule: &Rule<P>| self.gaps.get(&identity(&rule.origin)).cloned().unwrap_or_default().into_iter();
+        let is_by_name = |gap: &Gap| gap.is_by_name && !exists;
         // An exception or an opening is lost through the rule around it.
-        let around = own.above(example).filter(|rule| !is_wider && rule.pattern.matches(example));
-        let blamed = [found.left].into_iter().chain(around).chain((!is_wider).then(|| own.fallback()));
-        let all_gaps = || self.lowered.gaps.iter().chain(&self.lowered.built_in_gaps);
+        let around = || own.above(example).filter(|rule| rule.pattern.matches(example));
+        let mut blamed = [found.left].into_iter().chain(around().chain([own.fallback()]).filter(|_| !is_wider));
         found.right.origin.role == Role::Baseline
-            || blamed
-                .filter_map(|rule| self.gaps.get(&identity(&rule.origin)))
-                .any(|gaps| gaps.iter().any(|gap| explains(&&gap)))
-            || (!is_wider && self.lowered.narrows_broadly)
-            || all_gaps().any(|gap| {
-                gap.direction == direction
-                    && SPREADING.contains(&gap.kind)
-                    && (!is_wider || !matches!(gap.kind, GapKind::MissingPath | GapKind::Link | GapKind::PathText))
-            })
+            || blamed.any(|rule| gaps_of(rule).any(|gap| gap.direction == direction || is_by_name(gap)))
+            // What lies beneath a match that is not there yet is not there either.
+            || own.candidates(example).any(|rule| rule.denies() && gaps_of(rule).any(is_by_name))
+            || (!is_wider && self.lowered.narrows_broadly && matches!(action, "read" | "write"))
+            || spreading(action, is_wider).iter().any(|kind| self.kinds.contains(&(direction, *kind)))
     }
 
     fn report<P: Pattern>(&self, action: &'static str, who: &'static str, found: &Difference<P>) -> Report

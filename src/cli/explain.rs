@@ -75,7 +75,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
                 lowered.artifact.lift(args.scope, machine.as_ref()).map_err(Failure)?
             }
         };
-        for Remark { key, text, is_way_round } in &lifted.remarks {
+        for Remark { key, text, is_way_round } in lifted.remarks.iter().filter(|_| args.artifact.is_some()) {
             err(&format!(
                 "{}: {}: {}\n",
                 if *is_way_round { "wider" } else { "note" },

@@ -136,8 +136,7 @@ fn settle(wildcards: &Grouped, mut state: State) -> State {
 /// Each character that a pattern names, and one for each way of being none of them.
 fn alphabet(wildcards: &Grouped, case: Case) -> Vec<char> {
     let tokens = || wildcards.iter().flat_map(|(wildcard, _)| wildcard.tokens());
-    let named: BTreeSet<char> =
-        tokens().filter_map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect();
+    let named: BTreeSet<char> = tokens().filter_map(Token::as_char).collect();
     let sets: Vec<&Token> = tokens().filter(|token| matches!(token, Token::Among(_))).collect();
     let readable_first = ('x'..='z')
         .chain('a'..='w')

@@ -1,7 +1,9 @@
 //! Walks both sides' tries of names together. A plain name is a look-up; only the wildcards that are
 //! alive at a folder enter the automaton.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,7 +34,7 @@ struct Node<'a> {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct State {
     /// The entries that cover the path.
-    matched: Vec<usize>,
+    matched: Rc<[usize]>,
     /// Entries that may still match, with the position reached in their wildcards.
     alive: Vec<(usize, usize)>,
 }
@@ -41,7 +43,7 @@ struct Walk<'a> {
     sides: [&'a Rules<Glob>; 2],
     entries: Vec<Entry<'a>>,
     nodes: Vec<Node<'a>>,
-    edges: FxHashMap<(usize, std::borrow::Cow<'a, str>), usize>,
+    edges: FxHashMap<(usize, Cow<'a, str>), usize>,
     case: Case,
 }
 
@@ -50,7 +52,7 @@ pub fn compare<'a>(sides: [&'a Rules<Glob>; 2]) -> Compared<'a, Glob> {
     let (mut budget, mut classes) = (Budget::for_lists(sides), Classes::new(walk.case));
     let (mut seen, mut pairs, mut differences) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
     // Each step as its parent and its name, so that only an example is ever spelt out.
-    let mut steps: Vec<(usize, std::borrow::Cow<str>)> = vec![(0, "".into())];
+    let mut steps: Vec<(usize, Cow<str>)> = vec![(0, "".into())];
     let mut open = VecDeque::from([(0, Some(0), walk.arrive(State::default(), Some(0)))]);
     while let Some((step, node, mut state)) = open.pop_front() {
         budget.spend(1 + state.alive.len() + state.matched.len())?;
@@ -123,26 +125,34 @@ impl<'a> Walk<'a> {
             Segment::AnyDepth => Some((entry, at)),
             segment => segment.matches(name, self.case).then_some((entry, at + 1)),
         };
-        State { matched: state.matched.clone(), alive: state.alive.iter().filter_map(step).collect() }
+        let mut alive = Vec::with_capacity(state.alive.len());
+        alive.extend(state.alive.iter().filter_map(step));
+        State { matched: Rc::clone(&state.matched), alive }
     }
 
     /// Takes up the entries that start at `node`, lets `**` match nothing, and notes what has matched.
     fn arrive(&self, mut state: State, node: Option<usize>) -> State {
-        state.alive.extend(node.iter().flat_map(|node| &self.nodes[*node].starts).map(|entry| (*entry, 0)));
-        let known = state.matched.len();
-        let mut next = 0;
+        let (mut matched, mut next) = (Vec::with_capacity(state.matched.len() + 8), 0);
+        for &entry in node.iter().flat_map(|node| &self.nodes[*node].starts) {
+            match self.entries[entry].glob.is_plain() {
+                true => matched.push(entry),
+                false => state.alive.push((entry, 0)),
+            }
+        }
         while let Some(&(entry, at)) = state.alive.get(next) {
             match self.rest((entry, at)).first() {
                 Some(Segment::AnyDepth) => state.alive.push((entry, at + 1)),
                 Some(_) => {}
-                None => state.matched.push(entry),
+                None => matched.push(entry),
             }
             next += 1;
         }
-        if state.matched.len() > known {
-            state.matched.sort_unstable();
-            state.matched.dedup();
-            state.alive.retain(|(entry, _)| state.matched.binary_search(entry).is_err());
+        if !matched.is_empty() {
+            matched.extend_from_slice(&state.matched);
+            matched.sort_unstable();
+            matched.dedup();
+            state.alive.retain(|(entry, _)| matched.binary_search(entry).is_err());
+            state.matched = matched.into();
         }
         state.alive.sort_unstable();
         state.alive.dedup();
@@ -176,7 +186,7 @@ impl<'a> Walk<'a> {
                 && !is_excepted(rule)
                 && (entry == rule || is_possible())
         };
-        let matched: Vec<usize> = state.matched.iter().copied().filter(|entry| can_decide(*entry)).collect();
+        let matched: Rc<[usize]> = state.matched.iter().copied().filter(|entry| can_decide(*entry)).collect();
         let alive: Vec<(usize, usize)> = state.alive.iter().copied().filter(|(entry, _)| can_decide(*entry)).collect();
         let verdicts =
             [0, 1].map(|side| sure[side].map_or(self.sides[side].fallback(), |entry| self.rule(entry)).verdict);
@@ -193,7 +203,7 @@ impl<'a> Walk<'a> {
         node: Option<usize>,
         classes: &mut Classes,
         budget: &mut Budget,
-    ) -> Result<Vec<std::borrow::Cow<'a, str>>, TooComplex> {
+    ) -> Result<Vec<Cow<'a, str>>, TooComplex> {
         if state.alive.is_empty() {
             return Ok(Vec::new());
         }
@@ -216,7 +226,13 @@ impl<'a> Walk<'a> {
         names.sort_unstable();
         names.dedup();
         let is_taken = |name: &str| is_child(name) || names.iter().any(|own| self.case.same(own, name));
-        let others = classes.names(group(uses), is_taken, budget)?;
+        // Without a wildcard, all other names are one class.
+        let any_other = || (1..).map(|length| "x".repeat(length)).find(|name| !is_taken(name));
+        let others = if uses.is_empty() {
+            any_other().into_iter().collect()
+        } else {
+            classes.names(group(uses), is_taken, budget)?
+        };
         Ok(names
             .iter()
             .filter(|name| !is_child(name))

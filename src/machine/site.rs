@@ -127,7 +127,9 @@ impl Site {
             Anchor::Home => self.home.clone(),
             Anchor::Cache => self.cache(),
             Anchor::Workspace { up: 1.. } if self.is_shared => Self::unnameable(),
-            Anchor::Workspace { up } => self.workspace.join(&"../".repeat(*up)),
+            Anchor::Workspace { up } => {
+                self.workspace.ancestors().take(*up).last().unwrap_or_else(|| self.workspace.clone())
+            }
             Anchor::Variable(name) => self.variable(name)?,
         };
         let glob = Glob::new(&start, &pattern.segments, self.case());

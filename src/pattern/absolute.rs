@@ -56,12 +56,15 @@ impl AbsPath {
 
     /// Reads `text` from the root, whether or not it starts with a slash.
     pub fn new(text: &str) -> Self {
-        Self::root().join(text)
+        Self::following("", text)
     }
 
     /// Follows `path` from here, by its names alone. An absolute `path` starts over.
     pub fn join(&self, path: &str) -> Self {
-        let start = if path.starts_with('/') || self.is_root() { "" } else { self.as_str() };
+        Self::following(if path.starts_with('/') || self.is_root() { "" } else { self.as_str() }, path)
+    }
+
+    fn following(start: &str, path: &str) -> Self {
         let mut text = String::with_capacity(start.len() + path.len() + 1) + start;
         for name in path.split('/') {
             match name {

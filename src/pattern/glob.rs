@@ -75,10 +75,13 @@ impl Glob {
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
-        let names = segments.iter().map_while(|s| if let Segment::Name(name) = s { Some(name.as_str()) } else { None });
-        let names: Vec<&str> = names.collect();
-        let tail = segments.get(names.len()..).filter(|tail| !tail.is_empty()).map(Rc::from);
-        Self { base: start.join(&names.join("/")), tail, case }
+        let (mut base, mut tail) = (String::with_capacity(64) + start.as_str(), segments);
+        while let [Segment::Name(name), rest @ ..] = tail {
+            base.extend(["/", name]);
+            tail = rest;
+        }
+        let base = if tail.len() == segments.len() { start.clone() } else { AbsPath::new(&base) };
+        Self { base, tail: (!tail.is_empty()).then(|| tail.into()), case }
     }
 
     /// The leading plain names.

@@ -47,6 +47,10 @@ impl PathPattern {
                 None => PatternError::Variable,
             });
         }
+        if !raw.contains(['\\', '*', '?', '{', '}']) && !raw.is_empty() {
+            let names = raw.split('/').map(|name| Segment::Name(name.to_owned())).collect();
+            return Ok(vec![Self::single(names, with_variables)?]);
+        }
         let mut chars = raw.chars();
         let mut pieces = std::iter::from_fn(|| {
             Some(match chars.next()? {
@@ -58,21 +62,27 @@ impl PathPattern {
                 c => Piece::Token(Token::Char(c)),
             })
         });
-        expand(&mut pieces, 0)?.iter().map(|tokens| Self::single(tokens, with_variables)).collect()
+        let single = |tokens: &Vec<Token>| match tokens.is_empty() {
+            true => Err(PatternError::Empty),
+            false => Self::single(
+                tokens.split(|token| *token == SLASH).map(segment).collect::<Result<_, _>>()?,
+                with_variables,
+            ),
+        };
+        expand(&mut pieces, 0)?.iter().map(single).collect()
     }
 
-    fn single(tokens: &[Token], with_variables: bool) -> Result<Self, PatternError> {
-        if tokens.is_empty() {
-            return Err(PatternError::Empty);
-        }
-        let mut names = tokens.split(|token| *token == SLASH).map(segment).collect::<Result<Vec<_>, _>>()?;
+    fn single(mut names: Vec<Segment>, with_variables: bool) -> Result<Self, PatternError> {
         let mut is_folder = false;
         while names.len() > 1 && names.pop_if(|last| is(last, "") || *last == Segment::AnyDepth).is_some() {
             is_folder = true;
         }
         let is_one_name = names.len() == 1;
         let mut names = names.into_iter().peekable();
-        let first = names.peek().map(Segment::to_string).unwrap_or_default();
+        let first = match names.peek() {
+            Some(Segment::Name(name)) => name.clone(),
+            other => other.map(Segment::to_string).unwrap_or_default(),
+        };
         let mut anchor = match (first.as_str(), first.strip_prefix('$')) {
             ("", _) => Anchor::Root,
             ("~", _) => Anchor::Home,
@@ -110,7 +120,10 @@ fn segment(tokens: &[Token]) -> Result<Segment, PatternError> {
     match tokens {
         _ if tokens == DOUBLE => Ok(Segment::AnyDepth),
         _ if tokens.windows(2).any(|pair| pair == DOUBLE) => Err(PatternError::PartialAnyDepth),
-        _ => Ok(Segment::new(Wildcard::new(tokens.iter().copied()))),
+        _ if tokens.iter().all(|token| matches!(token, Token::Char(_))) => {
+            Ok(Segment::Name(tokens.iter().filter_map(Token::as_char).collect()))
+        }
+        _ => Ok(Segment::Wild(Wildcard::new(tokens.iter().copied()))),
     }
 }
 

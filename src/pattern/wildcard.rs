@@ -40,6 +40,10 @@ impl Token {
         *self == Token::Many
     }
 
+    pub fn as_char(&self) -> Option<char> {
+        if let Token::Char(c) = self { Some(*c) } else { None }
+    }
+
     /// Whether it can stand for `c`.
     pub fn holds(&self, c: char) -> bool {
         match self {
@@ -72,7 +76,8 @@ pub struct Wildcard(Rc<[Token]>);
 impl Wildcard {
     /// In a run of wildcards each `?` comes first, and one `*` last, so that equal runs look equal.
     pub fn new(tokens: impl IntoIterator<Item = Token>) -> Self {
-        let mut normal = Vec::new();
+        let tokens = tokens.into_iter();
+        let mut normal = Vec::with_capacity(tokens.size_hint().1.unwrap_or(0));
         for token in tokens {
             match (normal.last(), token) {
                 (Some(Token::Many), Token::Many) => {}
@@ -117,7 +122,8 @@ impl Wildcard {
 
     /// The one name that matches, if there is no wildcard.
     pub fn as_literal(&self) -> Option<String> {
-        self.0.iter().map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect()
+        let mut text = String::with_capacity(self.0.len());
+        self.0.iter().try_for_each(|token| token.as_char().map(|c| text.push(c))).map(|()| text)
     }
 
     /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set is spelt as `?`.

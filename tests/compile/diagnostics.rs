@@ -37,7 +37,7 @@ fn every_code_has_a_snapshot() {
             match name {
                 "sh" => drop(world.sh(content)),
                 "arguments" => arguments = content.split_whitespace().collect(),
-                _ => drop(world.file(name, content)),
+                _ => _ = world.file(name, content),
             }
         }
         arguments.extend(if world.path("owner.fence").exists() {

@@ -12,6 +12,7 @@ mod expectations;
 mod gaps;
 mod language;
 mod lift_claude;
+mod lift_codex;
 mod machine;
 mod owner;
 mod proofs;

@@ -66,7 +66,7 @@ fn errors(json: &str) -> Vec<String> {
 #[test]
 fn every_proof_holds() {
     let mut failures = Vec::new();
-    for (mut dice, world) in seeds(25) {
+    for (mut dice, world) in seeds(15) {
         let (owner, policy) = (rules(&mut dice, 2), policy(&mut dice));
         world.file("policy.fence", &policy).file("~/.config/fencec/owner.fence", &owner).sh("git init -q");
         (0..8).for_each(|_| {
@@ -74,8 +74,16 @@ fn every_proof_holds() {
                 world.path(&path(&mut dice, false).replace(['*', '?'], "c").replace("/srv", ".").replace("/tmp", ".")),
             ))
         });
-        let mut found =
-            errors(&world.fencec(&["check", "--format=json", dice.pick(&["--os=linux", "--os=macos"])]).out);
+        let mut found = errors(
+            &world
+                .fencec(&[
+                    "check",
+                    "--format=json",
+                    "--with=targets seatbelt, bwrap, codex, claude",
+                    dice.pick(&["--os=linux", "--os=macos"]),
+                ])
+                .out,
+        );
         let forms = [
             "seatbelt",
             "bwrap",

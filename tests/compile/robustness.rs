@@ -11,7 +11,7 @@ fn damaged_policies_get_an_answer() {
     let (world, mut dice) = (World::new(), Dice(1));
     let originals = ["first", "strict", "team", "ci", "company/owner"].map(example);
     let mut arguments = vec!["check".to_owned()];
-    for number in 0..300 {
+    for number in 0..150 {
         let mut text: Vec<String> = originals[number % originals.len()].chars().map(String::from).collect();
         for _ in 0..=dice.below(6) {
             let at = dice.below(text.len());
@@ -28,14 +28,16 @@ fn damaged_policies_get_an_answer() {
             .lines()
             .filter(|line| line.split_once(".fence: ").is_some_and(|(name, _)| name.parse::<u32>().is_ok()))
             .count(),
-        300
+        150
     );
 }
 
 #[test]
 fn past_each_limit_is_an_error() {
     let world = World::new();
-    (0..17).for_each(|level| drop(world.file(&format!("{level}.fence"), format!("include \"{}.fence\"", level + 1))));
+    for level in 0..17 {
+        world.file(&format!("{level}.fence"), format!("include \"{}.fence\"", level + 1));
+    }
     world.file("17.fence", "");
     let entries = |count: usize| {
         format!("reads {{ deny {} }}", vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(","))

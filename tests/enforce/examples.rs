@@ -54,7 +54,6 @@ pub fn first(enforcer: Enforcer) {
     // A managed file can neither filter Codex's variables nor know which files exist.
     let skipped = match enforcer {
         Enforcer::Codex("managed") => &["see GH_TOKEN", "write .envrc", "write policy.fence"][..],
-        Enforcer::Claude("managed") => &["write .envrc", "write policy.fence"],
         _ => &[],
     };
     let denied: Vec<_> = denied.into_iter().filter(|probe| !skipped.contains(probe)).collect();

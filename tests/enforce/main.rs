@@ -42,6 +42,7 @@ mod machines;
 mod manual;
 mod odd_paths;
 mod predictions_claude;
+mod predictions_codex;
 mod under_bwrap;
 mod under_claude;
 mod under_codex;

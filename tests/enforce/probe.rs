@@ -24,7 +24,7 @@ pub fn lay_out(world: &mut World, probes: &[&str]) {
     for (action, subject) in probes.iter().map(|probe| parts(probe)) {
         match action {
             "see" => world.set(subject, INHERITED),
-            "read" | "write" if !world.path(subject).exists() => drop(world.file(subject, format!("# {CONTENT}\n"))),
+            "read" | "write" if !world.path(subject).exists() => _ = world.file(subject, format!("# {CONTENT}\n")),
             _ => {}
         }
     }

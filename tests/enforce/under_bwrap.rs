@@ -164,7 +164,9 @@ fn the_script_expands_wildcards_at_each_start() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_script_refuses_thousands_of_matches_and_names_the_rule() {
     let world = World::with("reads { deny \"./keys/*.pem\" }");
-    (0..1001).for_each(|number| drop(world.file(&format!("keys/{number}.pem"), "")));
+    for number in 0..1001 {
+        world.file(&format!("keys/{number}.pem"), "");
+    }
     let ran = directly(&Enforcer::Script.install(&world, &[]), "echo ran");
     assert_eq!((ran.code, ran.out.as_str()), (125, ""));
     assert!(ran.err.contains("reads.deny[0]: reads deny \"./keys/*.pem\""), "{}", ran.err);

@@ -24,7 +24,10 @@ fn the_project_scope_holds() {
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn the_managed_scope_holds() {
-    examples::first(Enforcer::Claude("managed"));
+    let mut world =
+        World::with("reads { deny \"**/.env.*\" }\nwrites { deny \"./vendor\" }\nhosts { allow \"a.test\" }");
+    let denied = ["read a/.env.PROD", "write vendor/file", "read ~/.netrc", "connect b.test", "see GH_TOKEN"];
+    holds(Enforcer::Claude("managed"), &mut world, &[], &["write file", "connect a.test"], &denied);
     let mut world = World::with("mode strict\nprompts never\nwrites { allow \"~/out\"; deny \"./vendor\" }");
     let (allowed, denied) =
         (["write file", "write ~/out/file", "read ~/.gitconfig"], ["read ~/notes", "write vendor/file"]);

@@ -100,6 +100,13 @@ fn forms_that_would_fail_to_start_are_avoided() {
 
 #[test]
 #[ignore = "needs Codex; use tests/run"]
+fn a_denied_program_is_hidden_under_its_other_name_too() {
+    let mut world = World::with("mode strict\nreads { deny \"/usr/bin/zcat\", \"/bin/zcat\" }");
+    holds(CODEX, &mut world, &[], &["read ~/.gitconfig", "read /bin/sh"], &["read /bin/zcat"]);
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
 fn a_linked_agents_folder_starts_and_opens_nothing() {
     let mut world = World::with("");
     world.file(".claude/settings.json", "{}").link(".agents", ".claude");

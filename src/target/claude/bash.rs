@@ -144,7 +144,11 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], lists: &mut Filesy
         }
     }
     for (link, _) in cx.mountable_links() {
-        add(cx, &mut lists.allow_read, &link, Syntax::ReadList);
+        if cx.machine.resolve(&link).0.ancestors().any(|folder| cx.access(&folder) == Access::Hidden) {
+            add(cx, &mut lists.allow_read, &link, Syntax::ReadList);
+        } else {
+            cx.narrower(GapKind::Link, &cx.bound.reads.decide(&link).origin, "Bash cannot be shown a link that leads out of a hidden folder; its target is reachable by its real name");
+        }
     }
     for rule in globs {
         lists.deny_read.extend(spelling::glob(cx, &rule.pattern, Syntax::ReadList));

@@ -68,6 +68,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         Prompts::Never => settings.never_ask(),
     }
     if cx.options.scope == Scope::Managed {
+        cx.narrows_broadly("for the file tools, a denied name at the top of the workspace is denied at every depth");
         settings.sandbox.network.allow_managed_domains_only = Some(true);
         settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
     }

@@ -11,10 +11,10 @@ use super::spelling::{self, Syntax};
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
-use crate::target::Access;
 use crate::target::complement::{complement, that_matter};
 use crate::target::gaps::Lowering;
 use crate::target::places::{Place, beneath};
+use crate::target::{Access, Scope};
 
 /// What Bash loses when the tools are so held.
 const LOST_WITH_THEM: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
@@ -56,6 +56,10 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
                 .iter()
                 .map(|text| format!("Edit({})", if alone { spelling::for_tools_alone(text) } else { text.clone() })),
         );
+    }
+    if cx.options.scope == Scope::Managed && cx.access(&cx.site.workspace) == Access::Hidden {
+        // The only way in which a managed file can keep Bash from writing there.
+        settings.permissions.deny.insert("Edit(./**)".to_owned());
     }
     match cx.bound.prompts {
         Prompts::Never => allow_all(cx, places, &unread, &unwritten, settings),
@@ -100,7 +104,8 @@ fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind)
     }
     let openings = that_matter(cx, rule, openings.to_vec());
     if !openings.is_empty() {
-        let parts = complement(&rule.pattern, &openings);
+        // In a managed file Bash hears of the workspace only through these rules, and to Bash case matters.
+        let parts = complement(&rule.pattern, &openings).filter(|_| cx.options.scope != Scope::Managed);
         if let Some(spelt) = parts.and_then(|parts| parts.iter().map(|names| spelling::names(cx, names)).collect()) {
             return spelt;
         }

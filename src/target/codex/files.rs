@@ -61,6 +61,9 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     }
     let patterns = globs.keep(cx, &mut entries, |cx, entries, path| enter(cx, &cx.place(path), entries));
     pin(cx, &mut entries);
+    if !left_out.is_empty() {
+        hide_behind_system_links(cx, &places, &mut entries);
+    }
     for (link, cause) in cx.mountable_links() {
         match entries.around(&link) {
             None => entries.0.extend([(link, (Access::Read, cause))]),
@@ -204,6 +207,24 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
     );
     let entry = entries.0.entry(folder).or_insert((place.access, cause));
     entry.0 = entry.0.min(place.access);
+}
+
+/// Where /bin is a link to /usr/bin, `:minimal` mounts it a second time, without the denies inside.
+fn hide_behind_system_links<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], entries: &mut Entries<'a>) {
+    for link in MINIMAL.map(AbsPath::new) {
+        let target = if cx.site.is_shared { AbsPath::new(&format!("/usr{link}")) } else { cx.machine.resolve(&link).0 };
+        if target == link {
+            continue;
+        }
+        if cx.access(&target) == Access::Hidden && !cx.site.is_shared {
+            let detail = "Codex always shows /bin, /sbin and /lib, and so what they lead to";
+            cx.wider(GapKind::Link, &cx.bound.reads.decide(&target).origin, detail);
+        }
+        let hidden = places.iter().filter(|place| place.access == Access::Hidden && place.outer != Access::Hidden);
+        let aliases = hidden
+            .filter_map(|place| Some((place.path.relative_to(&target).filter(|rest| !rest.is_empty())?, place.cause)));
+        entries.0.extend(aliases.map(|(rest, cause)| (link.join(rest), (Access::Hidden, cause))));
+    }
 }
 
 /// A folder above a denied path could be renamed, unless it has an entry and so a mount of its own.

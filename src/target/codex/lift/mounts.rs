@@ -1,6 +1,5 @@
 //! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
 
-use crate::policy::Origin;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 

@@ -80,7 +80,8 @@ pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>
     let files: Vec<&Glob> = shown.iter().map(|rule| &rule.pattern).filter(is_file).collect();
     let index = PrefixIndex::new(files.iter().copied());
     let rest = |deny: &Rule<Glob>| {
-        let near = index.near(&deny.pattern.prefix()).into_iter().filter_map(|position| files.get(position).copied());
+        let near = index.near(&deny.pattern.prefix());
+        let near = near.iter().filter_map(|position| files.get(*position).copied());
         deny.excepting(near.filter(|glob| deny.pattern.starts_at(glob.base())))
     };
     hidden.iter().map(rest).collect()
