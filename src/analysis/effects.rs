@@ -9,9 +9,12 @@ use crate::compare::Compare;
 use crate::diagnostic::Report;
 use crate::policy::{Bound, Layer, Origin, Profile, Role, Rule, Rules, Side};
 
-/// For each written entry that has shown no effect so far, the rule that beats it; None once it has.
+/// A written entry, and the rule that beats it.
+type Idle = (Rc<Origin>, Option<Rc<Origin>>);
+
+/// Each entry that was met; None once it has shown an effect.
 #[derive(Default)]
-pub struct Effects(FxHashMap<*const Origin, Option<(Rc<Origin>, Option<Rc<Origin>>)>>);
+pub struct Effects(FxHashMap<*const Origin, Option<Idle>>);
 
 impl Effects {
     /// An entry has an effect if it has one for any agent, in any list.

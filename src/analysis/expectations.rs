@@ -7,15 +7,17 @@ use super::error::Finding;
 use crate::compare::Compare;
 use crate::diagnostic::Report;
 use crate::machine::Machine;
-use crate::pattern::{Glob, HostPattern};
-use crate::policy::{Bound, Claims, Expectation, Origin, PathRule, Profile, Role, Rule, Rules, Verdict};
+use crate::pattern::{AbsPath, Glob, HostPattern};
+use crate::policy::{Bound, Claims, Expectation, Origin, PathRule, Profile, Role, Rule, Rules, Target, Verdict, Word};
+
+type List<P> = fn(&Bound) -> &Rules<P>;
 
 #[derive(Clone, Copy)]
 pub struct Check<'a> {
     pub profile: &'a Profile,
     pub machine: &'a dyn Machine,
-    /// "the policy", or a target.
-    pub whose: &'a str,
+    /// The target and the policy that it was lowered from, unless the policy itself is checked.
+    pub target: Option<(Target, &'a Bound)>,
     /// Picks the claims to check.
     pub counts: &'a dyn Fn(&Origin, Verdict) -> bool,
 }
@@ -33,25 +35,23 @@ impl Check<'_> {
             |own: &&Expectation| !own.exempt.iter().any(|(name, _)| Some(name.as_str()) == self.profile.name());
         let mut reports = Vec::new();
         for expectation in self.profile.all(|block| &block.expectations).filter(applies) {
-            let paths = |claims: &[PathRule], rules| {
+            let paths = |claims: &[PathRule], pick: List<Glob>, is_reading| {
                 let claims = self.counted(claims).filter_map(|claim| anchored(claim, self.machine));
-                claims.filter_map(|claim| self.path(&claim, rules)).collect::<Vec<_>>()
+                claims.filter_map(|claim| self.path(&claim, bound, pick, is_reading)).collect::<Vec<_>>()
             };
             match &expectation.claims {
-                Claims::Read(claims) => reports.extend(paths(claims, &bound.reads)),
-                Claims::Write(claims) => reports.extend(paths(claims, &bound.writes)),
+                Claims::Read(claims) => reports.extend(paths(claims, |bound| &bound.reads, true)),
+                Claims::Write(claims) => reports.extend(paths(claims, |bound| &bound.writes, false)),
                 Claims::Connect(_) | Claims::See(_) if has_files_only => {}
                 Claims::Connect(claims) => reports.extend(self.counted(claims).filter_map(|claim| {
                     // As for `explain`, one host without a port is its port 443.
                     let port = claim.pattern.port.or(claim.allows().then_some(443));
-                    self.all(
-                        &Rule { pattern: HostPattern { port, ..claim.pattern.clone() }, ..claim.clone() },
-                        &bound.hosts,
-                    )
+                    let claim = Rule { pattern: HostPattern { port, ..claim.pattern.clone() }, ..claim.clone() };
+                    self.all(&claim, bound, |bound| &bound.hosts, |_| false)
                 })),
-                Claims::See(claims) => {
-                    reports.extend(self.counted(claims).filter_map(|claim| self.all(claim, &bound.env)))
-                }
+                Claims::See(claims) => reports.extend(
+                    self.counted(claims).filter_map(|claim| self.all(claim, bound, |bound| &bound.env, |_| false)),
+                ),
             }
         }
         reports
@@ -62,20 +62,34 @@ impl Check<'_> {
     }
 
     /// `can` is about the one path, and `cannot` about all beneath it too.
-    fn path(&self, claim: &Rule<Glob>, rules: &Rules<Glob>) -> Option<Report> {
+    fn path(&self, claim: &Rule<Glob>, bound: &Bound, pick: List<Glob>, is_reading: bool) -> Option<Report> {
+        let is_absent = |path: &AbsPath| !self.machine.site().is_portable && self.machine.kind(path).is_none();
+        // Claude Code's rules ignore letter case, as its baseline says.
+        let is_about_case =
+            |path: &AbsPath| !claim.pattern.is_plain() && path.name().contains(|c: char| c.is_ascii_uppercase());
+        let is_moot = |path: &AbsPath| {
+            self.target.is_some_and(|(target, _)| {
+                (is_reading && is_absent(path)) || (target == Target::Claude && is_about_case(path))
+            })
+        };
+        let path = claim.pattern.base();
         match claim.verdict {
-            Verdict::Deny => self.all(claim, rules),
-            Verdict::Allow => Some(rules.decide(claim.pattern.base()))
-                .filter(|rule| rule.denies())
-                .map(|rule| self.report(claim, rule, claim.pattern.base())),
+            Verdict::Deny => self.all(claim, bound, pick, is_moot),
+            Verdict::Allow => Some(pick(bound).decide(path))
+                .filter(|rule| rule.denies() && !is_moot(path))
+                .map(|rule| self.report(claim, rule, path)),
         }
     }
 
     /// The claim holds if putting it first changes nothing.
-    fn all<P: Compare>(&self, claim: &Rule<P>, rules: &Rules<P>) -> Option<Report>
-    where
-        P::Subject: Display,
-    {
+    fn all<P: Compare<Subject: Display>>(
+        &self,
+        claim: &Rule<P>,
+        bound: &Bound,
+        pick: List<P>,
+        is_moot: impl Fn(&P::Subject) -> bool,
+    ) -> Option<Report> {
+        let rules = pick(bound);
         let near: Vec<Rule<P>> = rules.touching(&claim.pattern).cloned().collect();
         let claimed = Rules::new(
             [claim.clone()].into_iter().chain(near.iter().cloned()).collect(),
@@ -83,14 +97,20 @@ impl Check<'_> {
             rules.case(),
         );
         let actual = Rules::new(near, rules.fallback().clone(), rules.case());
-        match P::compare(&claimed, &actual) {
-            Err(too_complex) => Some(claim.origin.report(too_complex)),
-            // Proofs assume the baseline.
-            Ok(found) => found.iter().find(|found| found.right.origin.role != Role::Baseline).map(|found| {
-                let example: &P::Subject = found.example.borrow();
-                self.report(claim, found.right, &example)
-            }),
-        }
+        let found = match P::compare(&claimed, &actual) {
+            Ok(found) => found,
+            Err(too_complex) => return Some(claim.origin.report(too_complex)),
+        };
+        found.iter().find_map(|found| {
+            let example: &P::Subject = found.example.borrow();
+            // Proofs assume the baseline: the tool's own ways, and what it loses of built-in rules.
+            let is_built_in = self.target.is_some_and(|(_, policy)| {
+                !pick(policy).decide(example).origin.is_written
+                    && pick(policy).decide(example).origin.role != Role::Default
+            });
+            let is_assumed = is_built_in || found.right.origin.role == Role::Baseline || is_moot(example);
+            (!is_assumed).then(|| self.report(claim, found.right, &example))
+        })
     }
 
     fn report<P>(&self, claim: &Rule<P>, rule: &Rule<P>, example: &dyn Display) -> Report {
@@ -98,7 +118,7 @@ impl Check<'_> {
         let who = self.profile.name().map_or_else(|| "the top level".to_owned(), |name| format!("agent `{name}`"));
         let help = format!("for {who}, the deciding rule is: {}", rule.origin.text);
         let failed = Finding::ExpectationFailed {
-            whose: self.whose.to_owned(),
+            whose: self.target.map_or("the policy", |(target, _)| target.word()).to_owned(),
             verb,
             example: example.to_string(),
             rule: rule.origin.span,

@@ -20,7 +20,7 @@ use self::proof::Proof;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Bound, Origin, Os, Policy, Profile, Side, Target, Verdict, Word};
-use crate::target::{self, Lowered, Options, Survey};
+use crate::target::{self, Lifted, Lowered, Options, Survey};
 
 /// Binds one profile, and reports what shows only then.
 pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bound, Vec<Report>) {
@@ -29,7 +29,7 @@ pub fn examine(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> (Bo
     reports.extend(warnings::of_profile(profile, &binding, machine));
     reports.extend(effects::overridden_denies(&binding.bound));
     let counts = |_: &Origin, verdict| verdict == Verdict::Deny || is_whole(policy, profile, machine);
-    reports.extend(Check { profile, machine, whose: "the policy", counts: &counts }.failures(&binding.bound, false));
+    reports.extend(Check { profile, machine, target: None, counts: &counts }.failures(&binding.bound, false));
     (binding.bound, reports)
 }
 
@@ -81,34 +81,33 @@ pub struct Subject<'a> {
 
 /// Lowers and proves.
 pub fn compile(subject: Subject, target: Target, options: Options) -> Compiled {
-    let Subject { policy, profile, bound, survey, machine } = subject;
-    let is_listed = policy.targets.contains(&target);
+    let Subject { bound, survey, machine, .. } = subject;
     let lowered = target::lower(target, bound, survey, machine, options);
     let outcome = Outcome { gaps: lowered.gaps.clone(), tolerances: bound.tolerances.clone() };
-    let mut reports = Vec::new();
-    let refused = |why| reports.push(Report::new(Finding::Refused { target: target.word(), why }, None));
-    let lifted = lowered.artifact.lift(options.scope, machine).map_err(refused).ok();
-    if let Some(lifted) = &lifted {
-        reports.extend(Proof::new(target, bound, &lowered, machine, options).failure(lifted));
-        {
-            // A launcher or a proxy enforces hosts and variables from the policy itself.
-            let has_files_only =
-                target::only_os(target).is_some() && (options.has_launcher || options.proxy_port.is_some());
-            // Leaving a target off the list must not lift the owner's ceiling.
-            let counts = |claim: &Origin, verdict| {
-                (is_listed || (claim.side == Side::Owner && verdict == Verdict::Deny))
-                    && (verdict == Verdict::Deny || is_whole(policy, profile, machine))
-            };
-            let check = Check { profile, machine, whose: target.word(), counts: &counts };
-            reports.extend(check.failures(&lifted.commands, has_files_only));
-            // A question to the user is no failure of a `can`.
-            let counts = |claim: &Origin, verdict| verdict == Verdict::Deny && counts(claim, verdict);
-            reports.extend(
-                lifted.tools.iter().flat_map(|tools| Check { counts: &counts, ..check }.failures(tools, false)),
-            );
+    let reports = match lowered.artifact.lift(options.scope, machine) {
+        Err(why) => vec![Report::new(Finding::Refused { target: target.word(), why }, None)],
+        Ok(lifted) => {
+            let failure = Proof::new(target, bound, &lowered, machine, options).failure(&lifted);
+            failure.into_iter().chain(unmet(subject, target, options, &lifted)).collect()
         }
-    }
+    };
     Compiled { lowered, outcome, reports }
+}
+
+/// The expectations that an artifact does not meet.
+fn unmet(subject: Subject, target: Target, options: Options, lifted: &Lifted) -> Vec<Report> {
+    let Subject { policy, profile, bound, machine, .. } = subject;
+    let is_listed = policy.targets.contains(&target);
+    // Leaving a target off the list must not lift the owner's ceiling.
+    let cannot = |claim: &Origin, verdict| verdict == Verdict::Deny && (is_listed || claim.side == Side::Owner);
+    let all = |claim: &Origin, verdict| cannot(claim, verdict) || (is_listed && is_whole(policy, profile, machine));
+    let check = Check { profile, machine, target: Some((target, bound)), counts: &all };
+    // A launcher or a proxy enforces hosts and variables from the policy itself.
+    let has_files_only = target::only_os(target).is_some() && (options.has_launcher || options.proxy_port.is_some());
+    let mut reports = check.failures(&lifted.commands, has_files_only);
+    // A question to the user is no failure of a `can`.
+    reports.extend(lifted.tools.iter().flat_map(|tools| Check { counts: &cannot, ..check }.failures(tools, false)));
+    reports
 }
 
 pub struct Checked {

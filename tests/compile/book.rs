@@ -75,7 +75,12 @@ fn imports_run_the_way_that_the_architecture_page_says() {
     let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once('`')).map(|(name, _)| name);
     let folders: Vec<&str> = rows.filter(|name| !name.contains('/')).collect();
     let source = crate::common::project("src");
-    for file in walkdir::WalkDir::new(&source).min_depth(2).into_iter().map(Result::unwrap).filter(|file| file.file_type().is_file()) {
+    for file in walkdir::WalkDir::new(&source)
+        .min_depth(2)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|file| file.file_type().is_file())
+    {
         let folder = file.path().strip_prefix(&source).unwrap().iter().next().unwrap();
         let own = folders.iter().position(|name| *name == folder).unwrap();
         let text = std::fs::read_to_string(file.path()).unwrap();

@@ -52,7 +52,7 @@ impl<'a> Report<'a> {
     pub fn print(&self, style: Style) -> String {
         match style {
             Style::Json => self.json(),
-            Style::Human => self.prose(style, |text| printable(text)),
+            Style::Human => self.prose(style, printable),
             Style::Markdown => self.prose(style, code),
         }
     }

@@ -165,7 +165,8 @@ fn paths(Subject { bound, machine, .. }: Subject) -> Vec<Place> {
             && !site.is_portable
             && machine.kind(path).is_none();
         found.extend(
-            (outer != Some(access) && !is_idle).then(|| (site.plain(path.clone()), access, excepting.unwrap_or(rule))),
+            ((outer != Some(access) || *path == site.workspace) && !is_idle)
+                .then(|| (site.plain(path.clone()), access, excepting.unwrap_or(rule))),
         );
     }
     for (rules, denied, allowed) in

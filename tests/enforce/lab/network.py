@@ -107,7 +107,7 @@ def inside(options: argparse.Namespace) -> int:
     if options.etc:
         cover_etc(options.etc, folder)
     ids = [f"--map-user={options.user}", f"--map-group={options.user}"]
-    return subprocess.run([*(["unshare", *ids] if options.user else []), *options.command]).returncode
+    return subprocess.call([*(["unshare", *ids] if options.user else []), *options.command])
 
 
 def main() -> int:
@@ -128,7 +128,7 @@ def main() -> int:
         unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"]
         unshare += ["--map-root-user"] if os.getuid() else []
         again = [sys.executable, __file__, "--inside", folder, "--user", str(options.user)]
-        return subprocess.run([*unshare, *again, *sys.argv[1:]], timeout=240).returncode
+        return subprocess.call([*unshare, *again, *sys.argv[1:]], timeout=240)
 
 
 if __name__ == "__main__":
