@@ -98,11 +98,13 @@ impl<'a> Proof<'a> {
                 && *path == self.machine.site().workspace
                 && self.policy.reads.decide(path).denies()
         };
+        let is_the_tool =
+            |path: &AbsPath| self.lowered.own_program.as_ref().is_some_and(|program| path.is_within(program));
         let is_moot = |path: &AbsPath, is_wider: bool| {
             self.is_unreal(path) || (asks && !is_wider) || (who == "tools" && self.is_a_matter_of_case(path, is_wider))
         };
         self.all("read", who, &self.policy.reads, &lifted.reads, |path, is_wider| {
-            is_moot(path, is_wider) || is_absent(path) || is_always_listed(path)
+            is_moot(path, is_wider) || is_absent(path) || is_always_listed(path) || is_the_tool(path)
         })
         .or_else(|| self.all("write", who, &self.policy.writes, &lifted.writes, is_moot))
         .or_else(|| {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Artifact, Lowered, Options, Survey};
 use crate::diagnostic::printable;
 use crate::machine::{Machine, Site};
+use crate::pattern::AbsPath;
 use crate::policy::{Bound, GapKind, Leeway, Origin, Role, Target, Tolerance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,7 @@ pub struct Lowering<'a> {
     gaps: Vec<Gap>,
     limits: Vec<&'static str>,
     narrows_broadly: bool,
+    pub own_program: Option<AbsPath>,
 }
 
 impl<'a> Lowering<'a> {
@@ -83,6 +85,7 @@ impl<'a> Lowering<'a> {
             gaps: Vec::new(),
             limits: Vec::new(),
             narrows_broadly: false,
+            own_program: None,
         }
     }
 
@@ -179,7 +182,14 @@ impl<'a> Lowering<'a> {
 
     pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
         let (gaps, built_in_gaps) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);
-        Lowered { artifact, gaps, built_in_gaps, limits: self.limits, narrows_broadly: self.narrows_broadly }
+        Lowered {
+            artifact,
+            gaps,
+            built_in_gaps,
+            limits: self.limits,
+            narrows_broadly: self.narrows_broadly,
+            own_program: self.own_program,
+        }
     }
 }
 

@@ -17,6 +17,7 @@ pub use places::{Access, Survey};
 
 use self::gaps::Lowering;
 use crate::machine::Machine;
+use crate::pattern::AbsPath;
 use crate::policy::{Bound, Os, Target};
 
 /// Where an artifact for Codex or Claude Code is installed.
@@ -64,6 +65,8 @@ pub struct Lowered<'a> {
     pub built_in_gaps: Vec<Gap>,
     /// The baseline denies some of what the policy allows, beyond any one rule.
     pub narrows_broadly: bool,
+    /// The tool's program, where the baseline shows it although the policy hides it.
+    pub own_program: Option<AbsPath>,
     limits: Vec<&'static str>,
 }
 

@@ -51,7 +51,8 @@ fn every_code_has_a_section_with_an_example() {
     let page = read("book/src/diagnostics.md");
     let sections: Vec<_> = page.split("\n## ").skip(1).map(|section| section.split_once('\n').unwrap()).collect();
     assert_eq!(crate::diagnostics::codes(), sections.iter().map(|(code, _)| (*code).to_owned()).collect());
-    for (code, text) in sections {
+    // No policy earns `proof-failed`.
+    for (code, text) in sections.into_iter().filter(|(code, _)| *code != "proof-failed") {
         assert!(text.contains(&format!("```fence,{code}\n")) || text.contains(&format!("[{code}]")), "{code}");
     }
 }

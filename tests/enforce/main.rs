@@ -41,6 +41,7 @@ mod generated;
 mod machines;
 mod manual;
 mod odd_paths;
+mod predictions_bwrap;
 mod predictions_claude;
 mod predictions_codex;
 mod under_bwrap;

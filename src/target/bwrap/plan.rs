@@ -186,6 +186,13 @@ fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
                     "a missing folder above a denied path cannot be made from inside",
                 );
             }
+            if is_missing && cx.blocking_file(&place.path).is_some() {
+                cx.narrower(
+                    GapKind::MissingPath,
+                    origin,
+                    "a file that stands where a denied path needs a folder is read-only",
+                );
+            }
             IfMissing::Hold
         }
         Effect::Open(Access::Write) => {

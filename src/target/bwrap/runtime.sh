@@ -137,6 +137,7 @@ walk() {
   if [ ! -r "$1/" ] || [ ! -x "$1/" ]; then [ "$_closes" = open ] || close "$_closes" "$1"; return; fi
   case $2 in
     '**/'*)
+      find_quickly "$1" "${2#*/}" && return
       walk "$1" "${2#*/}"
       for _entry in "$1"/*/ "$1"/.[!.]*/ "$1"/..?*/; do
         [ ! -d "$_entry" ] || [ -L "${_entry%/}" ] || walk "${_entry%/}" "$2"
@@ -150,6 +151,25 @@ walk() {
         *) step "$1/${2%%/*}" "${2#*/}" ;;
       esac ;;
   esac
+}
+
+# find_quickly FOLDER STEPS does the walk beneath a last `**` with find, and fails if that met any
+# trouble. Each path starts with two slashes, which no line inside a name can.
+find_quickly() {
+  case ${1:+named}:$2 in :* | *'**/'* | *\?* | *\[*) return 1 ;; esac
+  _found=$(find "/$1" -name "${2%%/*}" 2>/dev/null && echo //) || return 1
+  _candidate=
+  while IFS= read -r _row; do
+    case $_row in //*) ;; *) _candidate="$_candidate
+$_row"; continue ;; esac
+    if [ "${_candidate:-$1}" != "$1" ]; then
+      if [ -x "${_candidate%/*}/" ]; then step "$_candidate" "${2#*/}"; else walk "${_candidate%/*}" "$2"; fi
+    fi
+    _candidate=${_row#/}
+  done <<END
+$_found
+END
+  return 0
 }
 
 step() { if [ -e "$1" ] || [ -L "$1" ]; then walk "$1" "$2"; fi; }

@@ -68,7 +68,6 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         Prompts::Never => settings.never_ask(),
     }
     if cx.options.scope == Scope::Managed {
-        cx.narrows_broadly("for the file tools, a denied name at the top of the workspace is denied at every depth");
         settings.sandbox.network.allow_managed_domains_only = Some(true);
         settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
     }
@@ -77,6 +76,11 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let places = bash::places(cx);
     bash::lower(cx, &places, &mut settings.sandbox.filesystem);
     tools::lower(cx, &places, &mut settings);
+    if settings.permissions.deny.iter().any(|rule| rule.contains('\\') || rule.contains("(./")) {
+        cx.narrows_broadly(
+            "a permission rule with an escape, or one that starts at the current folder, may deny more than it names",
+        );
+    }
     network::lower(cx, &mut settings);
     variables::lower(cx, &mut settings);
 

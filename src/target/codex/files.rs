@@ -39,6 +39,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
     cx.report_shared_gaps();
     let program = own_program(cx);
+    cx.own_program.clone_from(&program);
     let left_out = left_out(cx, &places(cx, program.as_ref(), []));
     // A folder that is left out takes the folders above with it, so all else in those is named.
     let usual = USUAL.iter().filter(|_| cx.site.is_portable).chain(&MINIMAL).map(|path| AbsPath::new(path));

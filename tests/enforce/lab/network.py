@@ -85,22 +85,26 @@ def cover_etc(extra: Path, folder: Path) -> None:
     call("mount", "--bind", staged, "/etc")
 
 
-def make_room(stage: Path) -> Path:
-    """Leaves only this test's folder in sight, so that other tests' do not come and go meanwhile."""
-    here = Path.cwd()
+def make_private(shared: Path, stage: Path, needed: list[Path]) -> None:
+    """Leaves only what is needed in a folder where other tests' files come and go."""
+    stage.mkdir()
     call("mount", "-t", "tmpfs", "tmpfs", stage)
-    needed = [path for path in (here, Path(__file__).resolve()) if path.is_relative_to(SCRATCH)]
-    for own in {path.relative_to(SCRATCH).parts[0] for path in needed}:
+    for own in {path.relative_to(shared).parts[0] for path in needed if shared in path.parents}:
         (stage / own).mkdir()
-        call("mount", "--bind", SCRATCH / own, stage / own)
-    (stage / "lab").mkdir()
-    call("mount", "--rbind", stage, SCRATCH)
-    os.chdir(here)
-    return SCRATCH / "lab"
+        call("mount", "--bind", shared / own, stage / own)
+    call("mount", "--no-mtab", "--move", stage, shared)
 
 
 def inside(options: argparse.Namespace) -> int:
-    folder = make_room(Path(options.inside))
+    here, program = Path.cwd(), Path(options.command[0])
+    needed = [here, Path(__file__), program]
+    # Codex puts placeholders into /tmp, on which another Codex then trips.
+    if program.name == "codex":
+        make_private(Path("/tmp"), Path(options.inside, "tmp"), needed)
+    make_private(SCRATCH, Path(options.inside, "scratch"), needed)
+    os.chdir(here)
+    folder = SCRATCH / "lab"
+    folder.mkdir()
     call("ip", "link", "set", "lo", "up")
     if options.host:
         connect(options.host, folder)
