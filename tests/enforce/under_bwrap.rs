@@ -258,3 +258,22 @@ fn the_script_protects_itself() {
         "other\n"
     );
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn on_a_terminal_ctrl_c_is_for_the_command() {
+    let world = World::with("");
+    let lab = Enforcer::Script.install(&world, &[]);
+    let terminal = r#"
+import os, pty, sys
+pid, screen = pty.fork()
+if pid == 0:
+    os.execvp("sh", ["sh", sys.argv[1], "sh", "-c", "trap 'exit 7' INT; echo ready >/dev/tty; for n in 1 2 3 4 5; do sleep 1; done"])
+seen = b""
+while b"ready" not in seen:
+    seen += os.read(screen, 100)
+os.write(screen, b"\x03")
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))"#;
+    assert_eq!(Ran::of(world.command("python3").args(["-c", terminal, &lab.artifact]), b"").ok(), "7\n");
+    assert!(!world.path(".mcp.json").exists());
+}
