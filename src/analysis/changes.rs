@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::compare::{Compare, TooComplex};
-use crate::policy::{Bound, Leeway, Role, Rules, Verdict};
+use crate::policy::{Bound, Leeway, Rules, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
@@ -61,9 +61,7 @@ fn in_list<P: Compare<Subject: Display>>(
     old: &Rules<P>,
     new: &Rules<P>,
 ) -> Result<Vec<Change>, TooComplex> {
-    let mut found = P::compare(old, new)?;
-    // What a tool does whatever its file says is no change that anyone made.
-    found.retain(|found| found.left.origin.role != Role::Baseline && found.right.origin.role != Role::Baseline);
+    let found = P::compare_beyond_baseline(old, new)?;
     let change = |found: crate::compare::Difference<P>| {
         let example: &P::Subject = found.example.borrow();
         let [before, after] = [found.left, found.right].map(|rule| Some(rule.origin.text.clone()));

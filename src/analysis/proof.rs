@@ -156,7 +156,7 @@ impl<'a> Proof<'a> {
     where
         P::Subject: Display,
     {
-        match P::compare(own, theirs) {
+        match P::compare_beyond_baseline(own, theirs) {
             Err(too_complex) => Some(Report::new(too_complex, None)),
             Ok(found) => {
                 let is_unexplained = |found: &&Difference<P>| {
@@ -171,17 +171,19 @@ impl<'a> Proof<'a> {
     fn is_accounted_for<P: Pattern>(&self, action: &str, own: &Rules<P>, found: &Difference<P>, exists: bool) -> bool {
         let (example, is_wider) = (found.example.borrow(), found.right.allows());
         let direction = if is_wider { Direction::Wider } else { Direction::Narrower };
-        let gaps_of = |rule: &Rule<P>| self.gaps.get(&identity(&rule.origin)).cloned().unwrap_or_default().into_iter();
+        let has_gap = |rule: &Rule<P>, counts: &dyn Fn(&Gap) -> bool| {
+            self.gaps.get(&identity(&rule.origin)).is_some_and(|gaps| gaps.iter().any(|gap| counts(gap)))
+        };
         let is_by_name = |gap: &Gap| gap.is_by_name && !exists;
         // An exception or an opening is lost through the rule around it.
         let around = || own.above(example).filter(|rule| rule.pattern.matches(example));
         let mut blamed = [found.left].into_iter().chain(around().chain([own.fallback()]).filter(|_| !is_wider));
         found.right.origin.role == Role::Baseline
-            || blamed.any(|rule| gaps_of(rule).any(|gap| gap.direction == direction || is_by_name(gap)))
-            // What lies beneath a match that is not there yet is not there either.
-            || own.candidates(example).any(|rule| rule.denies() && gaps_of(rule).any(is_by_name))
             || (!is_wider && self.lowered.narrows_broadly && matches!(action, "read" | "write"))
             || spreading(action, is_wider).iter().any(|kind| self.kinds.contains(&(direction, *kind)))
+            || blamed.any(|rule| has_gap(rule, &|gap| gap.direction == direction || is_by_name(gap)))
+            // What lies beneath a match that is not there yet is not there either.
+            || own.candidates(example).any(|rule| rule.denies() && has_gap(rule, &is_by_name))
     }
 
     fn report<P: Pattern>(&self, action: &'static str, who: &'static str, found: &Difference<P>) -> Report

@@ -74,7 +74,7 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
     let start = settle(wildcards, (0..wildcards.len()).map(|wildcard| (wildcard, 0)).collect());
     let (mut seen, mut signatures) = (FxHashSet::default(), FxHashSet::default());
     let mut open = VecDeque::from([(start, String::new())]);
-    let mut names = Vec::new();
+    let (mut names, mut stepped, mut previous) = (Vec::new(), State::new(), None::<State>);
     while let Some((state, name)) = open.pop_front() {
         for &c in &alphabet {
             budget.spend(1 + state.len())?;
@@ -82,7 +82,14 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
                 let token = wildcards[wildcard].0.tokens().get(at).filter(|token| token.holds(c))?;
                 Some((wildcard, if *token == Token::Many { at } else { at + 1 }))
             };
-            let next = settle(wildcards, state.iter().filter_map(step).collect());
+            stepped.clear();
+            stepped.extend(state.iter().filter_map(step));
+            // Most characters lead where the one before led.
+            if previous.as_ref() == Some(&stepped) {
+                continue;
+            }
+            let next = settle(wildcards, stepped.clone());
+            previous.get_or_insert_default().clone_from(&stepped);
             if !seen.contains(&next) {
                 let accepted = next.iter().filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
                 let longer = format!("{name}{c}");
@@ -108,6 +115,9 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
 /// and its other members no longer matter.
 fn settle(wildcards: &Grouped, mut state: State) -> State {
     let token = |(wildcard, at): (usize, usize)| wildcards[wildcard].0.tokens().get(at);
+    if !state.iter().any(|item| matches!(token(*item), Some(Token::Many))) {
+        return state;
+    }
     let past_stars: State = state
         .iter()
         .filter(|item| token(**item) == Some(&Token::Many))

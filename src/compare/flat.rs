@@ -6,13 +6,9 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::classes::{Classes, group};
-use super::{Budget, Compared, Difference, roles};
+use super::{Budget, Compared, Difference, patterns, roles};
 use crate::pattern::{Case, Endpoint, Host, HostPattern, Hosts, Pattern, Wildcard};
 use crate::policy::Rules;
-
-fn patterns<P: Pattern>(sides: [&Rules<P>; 2]) -> impl Iterator<Item = &P> {
-    sides.into_iter().flat_map(Rules::list).flat_map(|rule| [&rule.pattern].into_iter().chain(rule.except.iter()))
-}
 
 fn differences<P: Pattern>(
     [left, right]: [&Rules<P>; 2],

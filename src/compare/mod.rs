@@ -5,10 +5,11 @@
 
 mod classes;
 mod flat;
+mod matcher;
 mod paths;
 
 use crate::pattern::{Glob, HostPattern, Pattern, Wildcard};
-use crate::policy::{Rule, Rules};
+use crate::policy::{Role, Rule, Rules};
 
 /// Where two lists disagree. There is one for each pair of deciding rules that was met.
 #[derive(Debug)]
@@ -27,11 +28,26 @@ pub type Compared<'a, P> = Result<Vec<Difference<'a, P>>, TooComplex>;
 
 pub trait Compare: Pattern {
     fn compare<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self>;
+
+    /// Leaves out what a tool does whatever its settings say.
+    fn compare_beyond_baseline<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self> {
+        let mut found = Self::compare(left, right)?;
+        found.retain(|found| !is_baseline(found.left) && !is_baseline(found.right));
+        Ok(found)
+    }
+}
+
+fn is_baseline<P>(rule: &Rule<P>) -> bool {
+    rule.origin.role == Role::Baseline
 }
 
 impl Compare for Glob {
     fn compare<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self> {
-        paths::compare([left, right])
+        paths::compare([left, right], |_| false)
+    }
+
+    fn compare_beyond_baseline<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self> {
+        paths::compare([left, right], is_baseline)
     }
 }
 
@@ -61,10 +77,16 @@ impl Budget {
     }
 }
 
+/// Each rule's pattern and then its exceptions, side by side.
+fn patterns<P: Pattern>(sides: [&Rules<P>; 2]) -> impl Iterator<Item = &P> {
+    sides.into_iter().flat_map(Rules::list).flat_map(|rule| [&rule.pattern].into_iter().chain(rule.except.iter()))
+}
+
 /// Numbers the rules so that neighbours with one verdict and the same exceptions share a number.
 /// Which of them matches makes no difference, and that keeps many wildcards from multiplying.
 fn roles<P: Pattern + PartialEq>(rules: &Rules<P>) -> Vec<usize> {
-    let runs = rules.list().chunk_by(|a, b| a.verdict == b.verdict && a.except == b.except);
+    let runs =
+        rules.list().chunk_by(|a, b| (a.verdict, is_baseline(a), &a.except) == (b.verdict, is_baseline(b), &b.except));
     runs.enumerate().flat_map(|(number, run)| std::iter::repeat_n(number, run.len())).collect()
 }
 

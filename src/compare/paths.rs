@@ -1,243 +1,107 @@
-//! Walks both sides' tries of names together. A plain name is a look-up; only the wildcards that are
-//! alive at a folder enter the automaton.
+//! Walks the trie of both sides' plain names, and from it the names that only wildcards tell apart.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::classes::{Classes, group};
-use super::{Budget, Compared, Difference, TooComplex, roles};
-use crate::pattern::{AbsPath, Case, Glob, Segment};
+use super::classes::Classes;
+use super::matcher::{Matcher, State};
+use super::{Budget, Compared, Difference, TooComplex, patterns};
+use crate::pattern::{AbsPath, Children, Glob, Groups, Pattern, Trie};
 use crate::policy::{Rule, Rules};
 
-/// A rule's pattern, or one of its exceptions. They are numbered in list order, side by side.
-struct Entry<'a> {
-    glob: &'a Glob,
-    side: usize,
-    /// The number of the rule's own pattern, which comes before its exceptions.
-    rule: usize,
-    position: usize,
-    role: usize,
-}
-
-#[derive(Default)]
-struct Node<'a> {
-    /// With the name as it was first spelt.
-    children: Vec<(&'a str, usize)>,
-    /// The entries whose plain names end here.
-    starts: Vec<usize>,
-}
-
-/// All that decides what happens at a path and beneath it, apart from the trie.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct State {
-    /// The entries that cover the path.
-    matched: Rc<[usize]>,
-    /// Entries that may still match, with the position reached in their wildcards.
-    alive: Vec<(usize, usize)>,
-}
-
 struct Walk<'a> {
-    sides: [&'a Rules<Glob>; 2],
-    entries: Vec<Entry<'a>>,
-    nodes: Vec<Node<'a>>,
-    edges: FxHashMap<(usize, Cow<'a, str>), usize>,
-    case: Case,
+    matcher: Matcher<'a>,
+    budget: Budget,
+    classes: Classes,
+    /// The pairs of deciding rules that have an example.
+    pairs: FxHashSet<[*const Rule<Glob>; 2]>,
+    differences: Vec<Difference<'a, Glob>>,
+    /// The states from which every name has been tried.
+    seen: FxHashSet<State>,
+    off_the_trie: VecDeque<(String, State)>,
 }
 
-pub fn compare<'a>(sides: [&'a Rules<Glob>; 2]) -> Compared<'a, Glob> {
-    let walk = Walk::new(sides);
-    let (mut budget, mut classes) = (Budget::for_lists(sides), Classes::new(walk.case));
-    let (mut seen, mut pairs, mut differences) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
-    // Each step as its parent and its name, so that only an example is ever spelt out.
-    let mut steps: Vec<(usize, Cow<str>)> = vec![(0, "".into())];
-    let mut open = VecDeque::from([(0, Some(0), walk.arrive(State::default(), Some(0)))]);
-    while let Some((step, node, mut state)) = open.pop_front() {
-        budget.spend(1 + state.alive.len() + state.matched.len())?;
-        let [left, right] = [0, 1].map(|side| walk.winner(&state, side));
-        if left.verdict != right.verdict && pairs.insert((&raw const *left, &raw const *right)) {
-            let chain = std::iter::successors(Some(step), |step| Some(steps[*step].0).filter(|_| *step != 0));
-            let mut names: Vec<&str> = chain.map(|step| steps[step].1.as_ref()).collect();
-            names.reverse();
-            differences.push(Difference { example: AbsPath::new(&names.join("/")), left, right });
-        }
-        let children = node.map_or(&[][..], |node| &walk.nodes[node].children);
-        if children.is_empty() && (state.alive.is_empty() || walk.prune(&mut state) || !seen.insert(state.clone())) {
-            continue;
-        }
-        let others = walk.other_names(&state, node, &mut classes, &mut budget)?;
-        let named = children.iter().map(|(name, child)| ((*name).into(), Some(*child)));
-        for (name, child) in named.chain(others.into_iter().map(|name| (name, None))) {
-            open.push_back((steps.len(), child, walk.arrive(walk.advance(&state, &name), child)));
-            steps.push((step, name));
+/// Where a rule that `ignores` picks decides, there is no difference.
+pub fn compare<'a>(sides: [&'a Rules<Glob>; 2], ignores: fn(&Rule<Glob>) -> bool) -> Compared<'a, Glob> {
+    let (case, globs) = (sides[0].case(), Vec::from_iter(patterns(sides)));
+    let keys: Vec<Cow<str>> = globs.iter().map(|glob| glob.prefix()).collect();
+    let mut trie = Trie::<&str>::with_capacity(keys.len());
+    // Each node's folder and name, as they were first spelt.
+    let (mut spelt, mut nodes) = (vec![("", "")], Vec::with_capacity(keys.len()));
+    for (key, glob) in keys.iter().zip(&globs) {
+        nodes.push(trie.insert(key));
+        let known = spelt.len();
+        let upwards = std::iter::successors(Some(split(glob.base().as_str())), |(folder, _)| Some(split(folder)));
+        if trie.len() > known {
+            spelt.extend(upwards.take(trie.len() - known));
+            spelt[known..].reverse();
         }
     }
-    Ok(differences)
+    let (children, starts) = (Children::of(&trie), Groups::new(trie.len(), &nodes));
+
+    let mut walk = Walk {
+        matcher: Matcher::new(sides, ignores),
+        budget: Budget::for_lists(sides),
+        classes: Classes::new(case),
+        pairs: FxHashSet::default(),
+        differences: Vec::new(),
+        seen: FxHashSet::default(),
+        off_the_trie: VecDeque::new(),
+    };
+    // Breadth first, so that examples are short.
+    let mut open = VecDeque::from([(0, walk.matcher.step(&State::default(), "", starts.get(0)))]);
+    while let Some((node, state)) = open.pop_front() {
+        let (path, named) = (|| [spelt[node].0, "/", spelt[node].1].concat(), children.get(node));
+        let is_child = |name: &str| trie.get(&case.fold(&beneath(&path(), name))).is_some();
+        walk.visit(&path, &state, (!named.is_empty()).then_some(&is_child))?;
+        open.extend(named.iter().map(|child| (*child, walk.matcher.step(&state, spelt[*child].1, starts.get(*child)))));
+    }
+    while let Some((path, state)) = walk.off_the_trie.pop_front() {
+        walk.visit(&|| path.clone(), &state, None)?;
+    }
+    Ok(walk.differences)
 }
 
-impl<'a> Walk<'a> {
-    fn new(sides: [&'a Rules<Glob>; 2]) -> Self {
-        let mut walk = Self {
-            sides,
-            entries: Vec::new(),
-            nodes: vec![Node::default()],
-            edges: FxHashMap::default(),
-            case: sides[0].case(),
-        };
-        for (side, rules) in sides.into_iter().enumerate() {
-            for (position, (rule, role)) in rules.list().iter().zip(roles(rules)).enumerate() {
-                let first = walk.entries.len();
-                for glob in [&rule.pattern].into_iter().chain(rule.except.iter()) {
-                    walk.add(Entry { glob, side, rule: first, position, role });
-                }
-            }
-        }
-        walk
-    }
+fn split(path: &str) -> (&str, &str) {
+    let (folder, name) = path.split_at(path.bytes().rposition(|byte| byte == b'/').unwrap_or(0));
+    (folder, name.strip_prefix('/').unwrap_or(name))
+}
 
-    fn add(&mut self, entry: Entry<'a>) {
-        let mut at = 0;
-        for name in entry.glob.base().names() {
-            let fresh = self.nodes.len();
-            let child = *self.edges.entry((at, self.case.fold(name))).or_insert(fresh);
-            if child == fresh {
-                self.nodes[at].children.push((name, child));
-                self.nodes.push(Node::default());
-            }
-            at = child;
-        }
-        self.nodes[at].starts.push(self.entries.len());
-        self.entries.push(entry);
-    }
+fn beneath(folder: &str, name: &str) -> String {
+    [folder.trim_end_matches('/'), "/", name].concat()
+}
 
-    fn rest(&self, (entry, at): (usize, usize)) -> &'a [Segment] {
-        self.entries[entry].glob.tail().get(at..).unwrap_or(&[])
-    }
-
-    fn rule(&self, entry: usize) -> &'a Rule<Glob> {
-        &self.sides[self.entries[entry].side].list()[self.entries[entry].position]
-    }
-
-    fn advance(&self, state: &State, name: &str) -> State {
-        let step = |&(entry, at): &(usize, usize)| match self.rest((entry, at)).first()? {
-            Segment::AnyDepth => Some((entry, at)),
-            segment => segment.matches(name, self.case).then_some((entry, at + 1)),
-        };
-        let mut alive = Vec::with_capacity(state.alive.len());
-        alive.extend(state.alive.iter().filter_map(step));
-        State { matched: Rc::clone(&state.matched), alive }
-    }
-
-    /// Takes up the entries that start at `node`, lets `**` match nothing, and notes what has matched.
-    fn arrive(&self, mut state: State, node: Option<usize>) -> State {
-        let (mut matched, mut next) = (Vec::with_capacity(state.matched.len() + 8), 0);
-        for &entry in node.iter().flat_map(|node| &self.nodes[*node].starts) {
-            match self.entries[entry].glob.is_plain() {
-                true => matched.push(entry),
-                false => state.alive.push((entry, 0)),
-            }
-        }
-        while let Some(&(entry, at)) = state.alive.get(next) {
-            match self.rest((entry, at)).first() {
-                Some(Segment::AnyDepth) => state.alive.push((entry, at + 1)),
-                Some(_) => {}
-                None => matched.push(entry),
-            }
-            next += 1;
-        }
-        if !matched.is_empty() {
-            matched.extend_from_slice(&state.matched);
-            matched.sort_unstable();
-            matched.dedup();
-            state.alive.retain(|(entry, _)| matched.binary_search(entry).is_err());
-            state.matched = matched.into();
-        }
-        state.alive.sort_unstable();
-        state.alive.dedup();
-        state
-    }
-
-    /// The rules of one side that match, the strongest first.
-    fn matching(&self, state: &State, side: usize) -> impl Iterator<Item = usize> {
-        let by_rule = state.matched.chunk_by(|a, b| self.entries[*a].rule == self.entries[*b].rule);
-        by_rule.filter_map(move |entries| match entries {
-            [only] if self.entries[*only].rule == *only && self.entries[*only].side == side => Some(*only),
-            _ => None,
-        })
-    }
-
-    fn winner(&self, state: &State, side: usize) -> &'a Rule<Glob> {
-        self.matching(state, side).next().map_or(self.sides[side].fallback(), |entry| self.rule(entry))
-    }
-
-    /// Off the trie: forgets what can no longer decide. Returns whether both verdicts are final.
-    fn prune(&self, state: &mut State) -> bool {
-        let rule_of = |entry: usize| self.entries[entry].rule;
-        let is_excepted = |rule: usize| state.matched.iter().any(|entry| *entry != rule && rule_of(*entry) == rule);
-        let may_be_excepted =
-            |rule: usize| state.alive.iter().any(|(entry, _)| *entry != rule && rule_of(*entry) == rule);
-        let sure = [0, 1].map(|side| self.matching(state, side).find(|rule| !may_be_excepted(*rule)));
-        let can_decide = |entry: usize| {
-            let rule = rule_of(entry);
-            let is_possible = || state.matched.contains(&rule) || state.alive.iter().any(|(own, _)| *own == rule);
-            sure[self.entries[entry].side].is_none_or(|sure| rule <= sure)
-                && !is_excepted(rule)
-                && (entry == rule || is_possible())
-        };
-        let matched: Rc<[usize]> = state.matched.iter().copied().filter(|entry| can_decide(*entry)).collect();
-        let alive: Vec<(usize, usize)> = state.alive.iter().copied().filter(|(entry, _)| can_decide(*entry)).collect();
-        let verdicts =
-            [0, 1].map(|side| sure[side].map_or(self.sides[side].fallback(), |entry| self.rule(entry)).verdict);
-        let mut left = matched.iter().chain(alive.iter().map(|(entry, _)| entry));
-        let is_final = left.all(|entry| self.rule(*entry).verdict == verdicts[self.entries[*entry].side]);
-        *state = State { matched, alive };
-        is_final
-    }
-
-    /// The names besides the trie's that the live wildcards tell apart.
-    fn other_names(
-        &self,
+impl Walk<'_> {
+    /// Decides a path, and queues a child for each class of the names that the trie lacks.
+    fn visit(
+        &mut self,
+        path: &dyn Fn() -> String,
         state: &State,
-        node: Option<usize>,
-        classes: &mut Classes,
-        budget: &mut Budget,
-    ) -> Result<Vec<Cow<'a, str>>, TooComplex> {
-        if state.alive.is_empty() {
-            return Ok(Vec::new());
+        is_child: Option<&dyn Fn(&str) -> bool>,
+    ) -> Result<(), TooComplex> {
+        self.budget.spend(1 + state.size())?;
+        let [left, right] = self.matcher.winners(state);
+        let differs = left.verdict != right.verdict;
+        if differs && !self.matcher.ignores(left) && !self.matcher.ignores(right) && self.pairs.insert([left, right]) {
+            self.differences.push(Difference { example: AbsPath::new(&path()), left, right });
         }
-        let is_child = |name: &str| node.is_some_and(|node| self.edges.contains_key(&(node, self.case.fold(name))));
-        let (mut names, mut uses) = (Vec::new(), Vec::new());
-        for &(entry, at) in &state.alive {
-            match self.rest((entry, at)) {
-                [Segment::Name(name), ..] => names.push(name.as_str()),
-                [Segment::Wild(wildcard), after @ ..] => {
-                    let Entry { side, role, rule, .. } = self.entries[entry];
-                    // Only last names can stand in for each other.
-                    uses.push((
-                        wildcard.folded(self.case),
-                        (side, role, rule == entry, if after.is_empty() { None } else { Some((entry, at)) }),
-                    ));
-                }
-                _ => {}
+        let Some((state, is_final)) = self.matcher.prune(state) else { return Ok(()) };
+        // Beside named children an unnamed one may be the only example of a pair, so a difference is followed.
+        let is_done = match is_child {
+            Some(_) => (is_final && !differs) || self.seen.contains(&state),
+            None => is_final || !self.seen.insert(state.clone()),
+        };
+        if !is_done {
+            let is_child = is_child.unwrap_or(&|_| false);
+            let path = path();
+            for name in self.matcher.names(&state, is_child, &mut self.classes, &mut self.budget)? {
+                // A path's text is all that grows with its depth.
+                self.budget.spend(path.len() / 16)?;
+                self.off_the_trie.push_back((beneath(&path, &name), self.matcher.step(&state, &name, &[])));
             }
         }
-        names.sort_unstable();
-        names.dedup();
-        let is_taken = |name: &str| is_child(name) || names.iter().any(|own| self.case.same(own, name));
-        // Without a wildcard, all other names are one class.
-        let any_other = || (1..).map(|length| "x".repeat(length)).find(|name| !is_taken(name));
-        let others = if uses.is_empty() {
-            any_other().into_iter().collect()
-        } else {
-            classes.names(group(uses), is_taken, budget)?
-        };
-        Ok(names
-            .iter()
-            .filter(|name| !is_child(name))
-            .map(|name| (*name).into())
-            .chain(others.into_iter().map(Into::into))
-            .collect())
+        Ok(())
     }
 }

@@ -96,6 +96,31 @@ fn paths_agree_with_brute_force() {
 }
 
 #[test]
+fn leaving_out_the_baseline_hides_no_other_difference() {
+    let universe: Vec<_> = sequences(&["/a", "/x", "/ax", "/bb"], 4).iter().map(|text| AbsPath::new(text)).collect();
+    for seed in 0..1500 {
+        let pattern = |dice: &mut Dice| {
+            let names =
+                (0..=dice.below(3)).map(|_| format!("/{}", dice.pick(&["a", "x", "ax", "*", "a*", "**", "**"])));
+            glob(&names.collect::<String>(), Case::Sensitive)
+        };
+        let mut dice = Dice(seed);
+        let [left, right] = lists(&mut dice, &glob("/", Case::Sensitive), Case::Sensitive, pattern).map(|rules| {
+            let role = |dice: &mut Dice| if dice.below(3) == 0 { Role::Baseline } else { Role::Default };
+            let list =
+                rules.list().iter().map(|own| Rule { origin: Origin::built_in(role(&mut dice), ""), ..own.clone() });
+            Rules::new(list.collect(), rules.fallback().clone(), rules.case())
+        });
+        let found = Glob::compare_beyond_baseline(&left, &right).unwrap();
+        assert!(found.iter().all(|found| !is_baseline(found.left) && !is_baseline(found.right)));
+        for [a, b] in universe.iter().map(|path| [left.decide(path), right.decide(path)]) {
+            let counts = a.verdict != b.verdict && !is_baseline(a) && !is_baseline(b);
+            assert!(!counts || found.iter().any(|found| found.left.verdict == a.verdict), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn names_agree_with_brute_force() {
     let universe = sequences(&["A", "x", "c"], 5);
     for seed in 0..600 {

@@ -49,6 +49,11 @@ pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
     })
 }
 
+/// Whether a relative path has no name that is empty, `.` or `..`.
+fn is_tidy(path: &str) -> bool {
+    path.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+}
+
 impl AbsPath {
     pub fn root() -> Self {
         Self("/".into())
@@ -65,7 +70,13 @@ impl AbsPath {
     }
 
     fn following(start: &str, path: &str) -> Self {
+        if start.is_empty() && path.strip_prefix('/').is_some_and(is_tidy) {
+            return Self(path.into());
+        }
         let mut text = String::with_capacity(start.len() + path.len() + 1) + start;
+        if is_tidy(path) {
+            return Self((text + "/" + path).into());
+        }
         for name in path.split('/') {
             match name {
                 "" | "." => {}
@@ -89,11 +100,15 @@ impl AbsPath {
     }
 
     pub fn name(&self) -> &str {
-        self.0.rsplit_once('/').map_or("", |(_, name)| name)
+        self.0.get(self.last_slash() + 1..).unwrap_or("")
+    }
+
+    fn last_slash(&self) -> usize {
+        self.0.bytes().rposition(|byte| byte == b'/').unwrap_or(0)
     }
 
     pub fn parent(&self) -> Option<Self> {
-        let (above, _) = self.0.rsplit_once('/').filter(|_| !self.is_root())?;
+        let above = self.0.get(..self.last_slash()).filter(|_| !self.is_root())?;
         Some(if above.is_empty() { Self::root() } else { Self(above.into()) })
     }
 
@@ -138,8 +153,11 @@ impl AbsPath {
 impl Ord for AbsPath {
     fn cmp(&self, other: &Self) -> Ordering {
         let slash_first = |byte: u8| if byte == b'/' { 0 } else { byte };
-        match self.0.bytes().zip(other.0.bytes()).find(|(a, b)| a != b) {
-            Some((a, b)) => slash_first(a).cmp(&slash_first(b)),
+        let (own, others) = (self.0.as_bytes(), other.0.as_bytes());
+        // Most paths share a long start.
+        let shared = 8 * own.as_chunks::<8>().0.iter().zip(others.as_chunks().0).take_while(|(a, b)| a == b).count();
+        match own[shared..].iter().zip(&others[shared..]).find(|(a, b)| a != b) {
+            Some((a, b)) => slash_first(*a).cmp(&slash_first(*b)),
             None => self.0.len().cmp(&other.0.len()),
         }
     }

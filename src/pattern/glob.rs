@@ -75,7 +75,7 @@ impl Glob {
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
-        let (mut base, mut tail) = (String::with_capacity(64) + start.as_str(), segments);
+        let (mut base, mut tail) = (String::with_capacity(128) + start.as_str().trim_end_matches('/'), segments);
         while let [Segment::Name(name), rest @ ..] = tail {
             base.extend(["/", name]);
             tail = rest;

@@ -3,61 +3,32 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
-
-use super::Pattern;
-use super::absolute::names;
+use super::{Children, Groups, Pattern, Trie};
 
 /// The positions of patterns in a list, in a trie of their [`Pattern::prefix`].
 #[derive(Clone, Debug)]
-pub struct PrefixIndex(Vec<Node>);
-
-#[derive(Clone, Debug, Default)]
-struct Node {
-    parent: Option<usize>,
-    children: FxHashMap<Box<str>, usize>,
-    own: Vec<usize>,
-    /// Those of this node and all above it.
-    above: OnceCell<Vec<usize>>,
+pub struct PrefixIndex {
+    trie: Trie<Box<str>>,
+    children: Children,
+    own: Groups,
+    /// For each node, its own and those of all above it.
+    above: Vec<OnceCell<Vec<usize>>>,
 }
 
 impl PrefixIndex {
     pub fn new<'a, P: Pattern + 'a>(patterns: impl IntoIterator<Item = &'a P>) -> Self {
-        let mut nodes = vec![Node::default()];
-        for (position, pattern) in patterns.into_iter().enumerate() {
-            let mut at = 0;
-            for name in names(&pattern.prefix()) {
-                let next = nodes.len();
-                at = match nodes[at].children.get(name) {
-                    Some(child) => *child,
-                    None => {
-                        nodes[at].children.insert(name.into(), next);
-                        nodes.push(Node { parent: Some(at), ..Node::default() });
-                        next
-                    }
-                };
-            }
-            nodes[at].own.push(position);
-        }
-        Self(nodes)
+        let patterns = patterns.into_iter();
+        let mut trie = Trie::with_capacity(patterns.size_hint().0);
+        let nodes: Vec<usize> = patterns.map(|pattern| trie.insert(&pattern.prefix())).collect();
+        let (children, own) = (Children::of(&trie), Groups::new(trie.len(), &nodes));
+        Self { above: vec![OnceCell::new(); trie.len()], children, own, trie }
     }
 
-    /// The last node on the way to `key`, and whether it is the key's own.
-    fn find(&self, key: &str) -> (&Node, bool) {
-        let mut node = &self.0[0];
-        for name in names(key) {
-            match node.children.get(name) {
-                Some(child) => node = &self.0[*child],
-                None => return (node, false),
-            }
-        }
-        (node, true)
-    }
-
-    fn down_to<'a>(&'a self, node: &'a Node) -> &'a [usize] {
-        node.above.get_or_init(|| {
-            let chain = std::iter::successors(Some(node), |node| node.parent.map(|parent| &self.0[parent]));
-            let mut positions: Vec<usize> = chain.flat_map(|node| &node.own).copied().collect();
+    fn down_to(&self, node: usize) -> &[usize] {
+        self.above[node].get_or_init(|| {
+            let chain = std::iter::successors(Some(node), |node| self.trie.parent(*node));
+            let mut positions = Vec::with_capacity(8);
+            chain.for_each(|node| positions.extend_from_slice(self.own.get(node)));
             positions.sort_unstable();
             positions
         })
@@ -65,18 +36,18 @@ impl PrefixIndex {
 
     /// The patterns whose prefix is `key` or lies above it, in list order.
     pub fn above(&self, key: &str) -> &[usize] {
-        self.down_to(self.find(key).0)
+        self.down_to(self.trie.find(key).0)
     }
 
     /// The patterns whose prefix lies above, at or beneath `key`, in list order.
     pub fn near(&self, key: &str) -> Cow<'_, [usize]> {
-        let (node, is_own) = self.find(key);
+        let (node, found) = self.trie.find(key);
         let mut positions = Cow::from(self.down_to(node));
-        if is_own && !node.children.is_empty() {
-            let mut open: Vec<usize> = node.children.values().copied().collect();
+        if found.len() == key.len() && !self.children.get(node).is_empty() {
+            let mut open = self.children.get(node).to_vec();
             while let Some(next) = open.pop() {
-                positions.to_mut().extend(&self.0[next].own);
-                open.extend(self.0[next].children.values());
+                positions.to_mut().extend_from_slice(self.own.get(next));
+                open.extend_from_slice(self.children.get(next));
             }
             positions.to_mut().sort_unstable();
         }

@@ -6,6 +6,7 @@ mod glob;
 mod host;
 mod index;
 mod path;
+mod trie;
 mod wildcard;
 
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ pub use glob::{Glob, Segment};
 pub use host::{Endpoint, Host, HostPattern, Hosts};
 pub use index::PrefixIndex;
 pub use path::{Anchor, PathPattern};
+pub use trie::{Children, Groups, Trie};
 pub use wildcard::{CharSet, Token, Wildcard};
 
 /// A set of paths, endpoints or names.

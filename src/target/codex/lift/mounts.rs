@@ -1,10 +1,12 @@
 //! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::entries::{Entry, Grant};
-use super::section::{Remarks, unset};
+use super::section::Remarks;
 use crate::machine::{Kind, Machine, Site};
 use crate::pattern::AbsPath;
 use crate::policy::{Link, Origin, Os, Role};
@@ -26,11 +28,11 @@ pub struct Mounts<'a> {
     machine: &'a dyn Machine,
     remarks: &'a mut Remarks,
     /// By real name. The deepest one above a path decides it.
-    pub placed: BTreeMap<AbsPath, Entry>,
+    pub placed: FxHashMap<AbsPath, Entry>,
     pub links: Vec<Link>,
     pub aliases: Vec<Alias>,
     /// Every path that an entry names, with a link in its last name left as it is.
-    named: HashSet<AbsPath>,
+    named: FxHashSet<AbsPath>,
 }
 
 impl<'a> Mounts<'a> {
@@ -38,10 +40,10 @@ impl<'a> Mounts<'a> {
         let mut mounts = Self {
             machine,
             remarks,
-            placed: BTreeMap::new(),
+            placed: FxHashMap::default(),
             links: Vec::new(),
             aliases: Vec::new(),
-            named: HashSet::new(),
+            named: FxHashSet::default(),
         };
         let (mut wanted, mut linked) = (BTreeMap::<AbsPath, Entry>::new(), Vec::new());
         let (mut aliases, mut denied_through_links) = (Vec::new(), BTreeMap::new());
@@ -168,15 +170,15 @@ impl<'a> Mounts<'a> {
     }
 
     fn protect(&mut self, folder: &AbsPath, writable: &Entry) {
+        let text = ["Codex keeps this name read-only beneath ", &writable.origin.text].concat();
+        // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
+        let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
+        let origin = Rc::new(Origin { role, text, field: writable.origin.field.clone(), ..Origin::default() });
         for path in PROTECTED.map(|name| folder.join(name)).into_iter().filter(|path| !self.named.contains(path)) {
             if self.is_linux() && matches!(self.machine.kind(&path), Some(Kind::Link(_))) {
                 self.remarks.fatal(&writable.origin, &format!("Codex cannot protect {path}, which is a link"));
             }
-            let text = format!("Codex keeps {} read-only beneath {}", path.name(), writable.origin.text);
-            // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
-            let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
-            let origin = Rc::new(Origin { role, ..(*unset(&writable.origin.field, &text)).clone() });
-            self.placed.insert(path, Entry { grant: Grant::Read, origin });
+            self.placed.insert(path, Entry { grant: Grant::Read, origin: Rc::clone(&origin) });
         }
     }
 

@@ -1,5 +1,6 @@
 //! Puts mounts and globs in the order in which they beat each other.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::entries::{Entries, Grant};
@@ -13,6 +14,7 @@ use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
 pub fn lift(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks: &mut Remarks) {
     let site = machine.site();
     let Mounts { placed, links, aliases, .. } = Mounts::new(entries.paths, machine, remarks);
+    let placed = BTreeMap::from_iter(placed);
     let (linked, direct) = entries.globs.into_iter().partition(|(glob, _)| !machine.resolve(&glob.folder).1.is_empty());
     let [linked, direct] = [linked, direct].map(|globs| hidden::rules(globs, entries.scan_depth, machine, remarks));
     let (own, text): (&[_], _) = match site.os {
