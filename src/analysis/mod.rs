@@ -116,7 +116,7 @@ pub struct Checked {
     pub summaries: Vec<(Target, String)>,
 }
 
-/// Checks every agent against every target, and proves the listed ones. `site` gives the portable site of a system.
+/// Checks every agent against every target, and proves each artifact. `site` gives the portable site of a system.
 pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site) -> Checked {
     let (bounds, mut reports) = examine_all(policy, &site(os));
     let is_valid = is_resolved && !reports.iter().any(Report::is_error);
@@ -128,7 +128,9 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
         let mut outcome = |subject: Subject| match proves {
             true => {
                 let compiled = compile(subject, target, options);
-                failures.extend(compiled.reports);
+                // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
+                let counts = |report: &Report| !policy.targets.is_empty() || report.code != "expectation";
+                failures.extend(compiled.reports.into_iter().filter(counts));
                 compiled.outcome
             }
             false => Outcome {
@@ -148,11 +150,7 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
     };
     let mut summaries = Vec::new();
     for &target in Target::ALL.iter().filter(|target| policy.targets.is_empty() || policy.targets.contains(target)) {
-        let found = outcomes(
-            target,
-            Options { has_launcher: true, ..Options::default() },
-            is_valid && !policy.targets.is_empty(),
-        );
+        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, is_valid);
         match policy.targets.is_empty() {
             true => summaries.push((target, summary(target, &found))),
             false => reports.extend(gap_reports(target, &found)),

@@ -76,14 +76,15 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
     let mut open = VecDeque::from([(start, String::new())]);
     let (mut names, mut stepped, mut previous) = (Vec::new(), State::new(), None::<State>);
     while let Some((state, name)) = open.pop_front() {
+        budget.spend(alphabet.len() * (1 + state.len()))?;
+        let step = |&(wildcard, at): &(usize, usize)| {
+            let token = wildcards[wildcard].0.tokens().get(at)?;
+            Some((token, (wildcard, if matches!(token, Token::Many) { at } else { at + 1 })))
+        };
+        let steps = Vec::from_iter(state.iter().filter_map(step));
         for &c in &alphabet {
-            budget.spend(1 + state.len())?;
-            let step = |&(wildcard, at): &(usize, usize)| {
-                let token = wildcards[wildcard].0.tokens().get(at).filter(|token| token.holds(c))?;
-                Some((wildcard, if *token == Token::Many { at } else { at + 1 }))
-            };
             stepped.clear();
-            stepped.extend(state.iter().filter_map(step));
+            steps.iter().filter(|(token, _)| token.holds(c)).for_each(|(_, next)| stepped.push(*next));
             // Most characters lead where the one before led.
             if previous.as_ref() == Some(&stepped) {
                 continue;
@@ -92,7 +93,7 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
             previous.get_or_insert_default().clone_from(&stepped);
             if !seen.contains(&next) {
                 let accepted = next.iter().filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
-                let longer = format!("{name}{c}");
+                let longer = name.clone() + c.encode_utf8(&mut [0; 4]);
                 if signatures.insert(accepted.map(|(wildcard, _)| wildcards[*wildcard].1).collect::<BTreeSet<_>>()) {
                     names.push(longer.clone());
                 }
@@ -103,7 +104,7 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
     }
     // A group needs one name, but a reader wants to see each of its members.
     for (wildcard, _) in wildcards {
-        let own = wildcard.spell("x", "x", String::from);
+        let own = wildcard.example();
         if wildcard.matches(&own) && !names.iter().any(|name| wildcard.matches(name)) {
             names.push(own);
         }
@@ -147,7 +148,7 @@ fn settle(wildcards: &Grouped, mut state: State) -> State {
 fn alphabet(wildcards: &Grouped, case: Case) -> Vec<char> {
     let tokens = || wildcards.iter().flat_map(|(wildcard, _)| wildcard.tokens());
     let named: BTreeSet<char> = tokens().filter_map(Token::as_char).collect();
-    let sets: Vec<&Token> = tokens().filter(|token| matches!(token, Token::Among(_))).collect();
+    let sets: FxHashSet<&Token> = tokens().filter(|token| matches!(token, Token::Among(_))).collect();
     let readable_first = ('x'..='z')
         .chain('a'..='w')
         .chain('0'..='9')

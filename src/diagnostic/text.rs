@@ -15,6 +15,12 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The text in double quotes, with escapes where it needs them.
+pub fn quoted(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'));
+    if is_plain { ["\"", text, "\""].concat() } else { format!("{text:?}") }
+}
+
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
     let mut chars = text.chars().peekable();

@@ -30,8 +30,8 @@ impl CharSet {
         Self { ascii: bits.to_le_bytes(), has_others }
     }
 
-    pub fn holds(self, c: char) -> bool {
-        if c.is_ascii() { u128::from_le_bytes(self.ascii) >> u32::from(c) & 1 == 1 } else { self.has_others }
+    pub fn holds(&self, c: char) -> bool {
+        self.ascii.get(c as usize / 8).map_or(self.has_others, |byte| byte >> (c as usize % 8) & 1 == 1)
     }
 }
 
@@ -124,6 +124,11 @@ impl Wildcard {
     pub fn as_literal(&self) -> Option<String> {
         let mut text = String::with_capacity(self.0.len());
         self.0.iter().try_for_each(|token| token.as_char().map(|c| text.push(c))).map(|()| text)
+    }
+
+    /// A name that matches, unless a set lacks `x`.
+    pub fn example(&self) -> String {
+        self.0.iter().map(|token| token.as_char().unwrap_or('x')).collect()
     }
 
     /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set is spelt as `?`.

@@ -119,10 +119,12 @@ pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
             let free: Vec<char> = ('\u{1}'..='\u{7f}').filter(is_free).collect();
             let runs =
                 free.chunk_by(|a, b| *a as u32 + 1 == *b as u32).filter_map(|run| Some((*run.first()?, *run.last()?)));
-            let range = |(first, last)| match (first, last) {
-                ('[', _) => format!("Z-{last}"),
-                (_, '\u{7f}') => format!("{first}-\u{ffff}"),
-                _ => format!("{first}-{last}"),
+            let range = |(first, last)| {
+                format!(
+                    "{}-{}",
+                    if first == '[' { 'Z' } else { first },
+                    if last == '\u{7f}' { '\u{ffff}' } else { last }
+                )
             };
             format!("[{}]*", runs.map(range).collect::<String>())
         }

@@ -45,7 +45,7 @@ impl<'a> Mounts<'a> {
             aliases: Vec::new(),
             named: FxHashSet::default(),
         };
-        let (mut wanted, mut linked) = (BTreeMap::<AbsPath, Entry>::new(), Vec::new());
+        let (mut wanted, mut linked) = (Vec::new(), Vec::new());
         let (mut aliases, mut denied_through_links) = (Vec::new(), BTreeMap::new());
         for (path, entry) in paths {
             let path = Site::spelling(machine.site().os, path);
@@ -64,13 +64,15 @@ impl<'a> Mounts<'a> {
             }
             if entry.grant == Grant::Read && name != real {
                 linked.push((name.clone(), real, entry.clone()));
-            } else if wanted.get(&real).is_none_or(|rival| rival.grant < entry.grant) {
-                wanted.insert(real, entry.clone());
+            } else {
+                wanted.push((real, entry.clone()));
             }
             mounts.links.extend(links.into_iter().filter(|_| entry.grant == Grant::Read));
             mounts.named.insert(name);
         }
         // In this order, all above a path is placed before it.
+        wanted.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.grant.cmp(&a.1.grant)));
+        wanted.dedup_by(|a, b| a.0 == b.0);
         wanted.into_iter().for_each(|(path, entry)| mounts.place(path, entry));
         linked.into_iter().for_each(|(link, target, entry)| mounts.show_through(&link, target, entry));
         for (name, target, origin) in aliases {
@@ -114,7 +116,9 @@ impl<'a> Mounts<'a> {
                 self.remarks.note(&entry.origin.field, text);
             }
         }
-        if entry.grant == Grant::Write && kind != Some(Kind::File) {
+        // A portable site has no `.git` or `.aws` but those that it knows of.
+        let is_there = kind.is_some() || !PROTECTED.contains(&path.name());
+        if entry.grant == Grant::Write && kind != Some(Kind::File) && is_there {
             self.protect(&path, &entry);
         }
         self.placed.insert(path, entry);

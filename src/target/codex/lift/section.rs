@@ -5,7 +5,7 @@ use std::rc::Rc;
 use toml::{Table, Value};
 
 use super::Result;
-use crate::diagnostic::{closest, one_of};
+use crate::diagnostic::{closest, one_of, quoted};
 use crate::policy::{Origin, Role};
 use crate::target::Remark;
 
@@ -65,13 +65,13 @@ impl<'a> Section<'a> {
 
     /// The key's full name, such as `permissions.dev.filesystem."~/.ssh"`.
     pub fn field(&self, key: &str) -> String {
-        if self.name.is_empty() { spell(key) } else { format!("{}.{}", self.name, spell(key)) }
+        if self.name.is_empty() { spell(key) } else { [&self.name, ".", &spell(key)].concat() }
     }
 
     /// Quotes `key = value`.
     pub fn origin(&self, key: &str) -> Rc<Origin> {
         let text = match self.get(key) {
-            Some(Value::String(word)) => format!("{} = {word:?}", spell(key)),
+            Some(Value::String(word)) => [&spell(key), " = ", &quoted(word)].concat(),
             Some(value) => format!("{} = {value}", spell(key)),
             None => spell(key),
         };
@@ -156,7 +156,7 @@ impl<'a> Section<'a> {
 
 fn spell(key: &str) -> String {
     let is_bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    if is_bare { key.to_owned() } else { format!("{key:?}") }
+    if is_bare { key.to_owned() } else { quoted(key) }
 }
 
 fn statement(field: String, text: String) -> Rc<Origin> {
