@@ -11,6 +11,7 @@ use super::{Failure, Result};
 use crate::machine::Site;
 use crate::pattern::AbsPath;
 use crate::policy::{Os, Target, Word};
+use crate::resolve::Document;
 use crate::target::{self, Scope};
 
 #[derive(clap::Args)]
@@ -49,7 +50,11 @@ pub struct Common {
 
 impl Common {
     pub fn os(&self) -> Os {
-        self.os.unwrap_or(if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux })
+        self.os.unwrap_or(Self::own_os())
+    }
+
+    pub fn own_os() -> Os {
+        if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux }
     }
 
     /// The system to compile for, if the flags fit the target.
@@ -80,6 +85,14 @@ impl Common {
             (Some(_), Some(_)) => Err(Failure("the policy is named twice, by --policy and as an argument".to_owned())),
             (flag, argument) => Ok(flag.as_ref().or(argument)),
         }
+    }
+
+    pub fn with(&self) -> Vec<Document> {
+        let document = |(index, text): (usize, &String)| Document {
+            key: format!("<with {index}>"),
+            ..Document::in_memory("<with>", text)
+        };
+        self.with.iter().enumerate().map(document).collect()
     }
 
     pub fn has_colour(&self) -> bool {

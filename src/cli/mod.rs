@@ -1,15 +1,19 @@
 //! The command line, with one file for each command.
 
+mod approve;
 mod check;
 mod diff;
+mod doctor;
 mod emit;
 mod explain;
 mod flags;
+mod guard;
 mod output;
 mod project;
 mod snapshot;
 mod source;
 mod status;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -49,6 +53,14 @@ enum Command {
     Status(status::Args),
     /// Compare the meaning of two policies, or of tools' own files
     Diff(diff::Args),
+    /// Probe a policy under a target's real tool, in scratch folders
+    Verify(verify::Args),
+    /// Refuse changes to hooks, to policies, and to what the agent may not write
+    Guard(guard::Args),
+    /// Show what a policy opens, and approve it for this workspace
+    Approve(approve::Args),
+    /// Say what this machine can enforce, and how to mend what it cannot
+    Doctor,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +85,10 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args, &common),
         Command::Status(args) => status::run(&args, &common),
         Command::Diff(args) => diff::run(&args, &common),
+        Command::Verify(args) => verify::run(&args, &common),
+        Command::Guard(args) => guard::run(&args, &common),
+        Command::Approve(args) => approve::run(&args, &common),
+        Command::Doctor => doctor::run(&common),
     };
     ExitCode::from(result.unwrap_or_else(output::fail) as u8)
 }

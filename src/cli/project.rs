@@ -4,6 +4,7 @@ use std::env;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::approve::{Recorder, Texts};
 use super::flags::Common;
 use super::output::cause;
 use super::{Failure, Result, source};
@@ -17,6 +18,7 @@ use crate::target::Scope;
 
 pub struct Project<'a> {
     pub resolved: Resolved,
+    pub texts: Texts,
     flags: &'a Common,
     home: Option<AbsPath>,
     workspace: Option<AbsPath>,
@@ -30,20 +32,17 @@ impl<'a> Project<'a> {
         let found =
             if source.is_none() { Some(source::find(Path::new(absolute(Path::new("."))?.as_str()))?) } else { None };
         let policy = source::read(source.or(found.as_ref()).map_or(Path::new(""), PathBuf::as_path))?;
-        let owner = match &flags.owner {
-            Some(path) => Some(source::read(path)?),
-            None if seeks_owner && !flags.no_owner => default_owner(home.clone())?,
-            None => None,
-        };
-        let with = flags
-            .with
-            .iter()
-            .enumerate()
-            .map(|(index, text)| Document { key: format!("<with {index}>"), ..Document::in_memory("<with>", text) });
+        let owner = owner(flags, home.clone(), seeks_owner)?;
         // An owner file that is itself the policy is its own owner.
-        let inputs = Inputs { owner: owner.filter(|owner| owner.key != policy.key), policy, with: with.collect() };
+        let inputs = Inputs { owner: owner.filter(|owner| owner.key != policy.key), policy, with: flags.with() };
         let found_in = found.map(|path| absolute(&path)).transpose()?.and_then(|path| path.parent());
-        Ok(Self { resolved: resolve(&inputs, &source::Disk), flags, home, workspace, found_in })
+        let recorder = Recorder::default();
+        let resolved = resolve(&inputs, &recorder);
+        Ok(Self { resolved, texts: recorder.texts(&inputs), flags, home, workspace, found_in })
+    }
+
+    pub fn with(&self) -> Vec<Document> {
+        self.flags.with()
     }
 
     pub fn is_resolved(&self) -> bool {
@@ -159,14 +158,23 @@ pub fn absolute(path: &Path) -> Result<AbsPath> {
     whole.to_str().map(AbsPath::new).ok_or_else(|| Failure(format!("the path {} is not UTF-8", whole.display())))
 }
 
-fn variables() -> std::collections::BTreeMap<String, String> {
+pub fn variables() -> std::collections::BTreeMap<String, String> {
     env::vars_os()
         .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
         .collect()
 }
 
-fn own_home() -> Option<AbsPath> {
+pub fn own_home() -> Option<AbsPath> {
     env::var("HOME").ok().filter(|home| home.starts_with('/')).map(|home| AbsPath::new(&home))
+}
+
+/// The owner file that the flags name, else with `seeks` the machine's.
+pub fn owner(flags: &Common, home: Option<AbsPath>, seeks: bool) -> Result<Option<Document>> {
+    match &flags.owner {
+        Some(path) => source::read(path).map(Some),
+        None if seeks && !flags.no_owner => default_owner(home),
+        None => Ok(None),
+    }
 }
 
 /// An owner file that may be there and cannot be read stops the command, rather than be left out.

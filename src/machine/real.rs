@@ -1,6 +1,6 @@
 //! The machine on which fencec runs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
@@ -14,12 +14,14 @@ pub struct Real {
     site: Site,
     /// One answer for each path, so that all of an artifact rests on the same facts.
     kinds: RefCell<HashMap<AbsPath, Option<Kind>>>,
+    git: OnceCell<Git>,
 }
 
 impl Real {
     /// Takes home and the workspace under their real names.
     pub fn new(site: Site) -> Self {
-        let all_seeing = Self { site: Site { is_shared: false, ..site.clone() }, kinds: RefCell::default() };
+        let all_seeing =
+            Self { site: Site { is_shared: false, ..site.clone() }, kinds: RefCell::default(), git: OnceCell::new() };
         let real = |path: &AbsPath| all_seeing.resolve(path).0;
         let site = Site {
             home: real(&site.home),
@@ -27,7 +29,12 @@ impl Real {
             output: site.output.as_ref().map(real),
             ..site
         };
-        Self { site, kinds: RefCell::default() }
+        Self { site, kinds: RefCell::default(), git: OnceCell::new() }
+    }
+
+    /// The same machine, had git said this.
+    pub fn with_git(self, git: Git) -> Self {
+        Self { git: git.into(), ..self }
     }
 
     /// What lies outside the workspace has no place in an artifact that people share.
@@ -78,7 +85,7 @@ impl Machine for Real {
     }
 
     fn git(&self) -> Git {
-        let mut facts = git::inspect(self);
+        let mut facts = self.git.get_or_init(|| git::inspect(self)).clone();
         facts.folder.take_if(|_| self.site.is_shared);
         facts.hooks.take_if(|hooks| !self.may_see(hooks));
         facts

@@ -98,16 +98,21 @@ impl Site {
         AbsPath::new("/<differs by machine>")
     }
 
-    /// `@cache`. The digest keeps two workspaces of one name apart.
+    /// `@cache`.
     pub fn cache(&self) -> AbsPath {
-        if self.is_shared {
-            return Self::unnameable().join("@cache");
+        match self.is_shared {
+            true => Self::unnameable().join("@cache"),
+            false => self.own_folder("XDG_CACHE_HOME", ".cache").join(&self.workspace_key()),
         }
+    }
+
+    /// A file name for the workspace. The digest keeps two of one name apart.
+    pub fn workspace_key(&self) -> String {
         let digest: String =
             Sha256::digest(self.workspace.as_str()).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
         let name: String =
             self.workspace.name().chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(32).collect();
-        self.own_folder("XDG_CACHE_HOME", ".cache").join(&format!("{name}-{digest}"))
+        format!("{name}-{digest}")
     }
 
     /// Where the owner file is sought, in order.

@@ -10,6 +10,7 @@ mod diagnostics;
 mod examples;
 mod expectations;
 mod gaps;
+mod guard;
 mod language;
 mod lift_claude;
 mod lift_codex;

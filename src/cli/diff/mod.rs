@@ -5,15 +5,17 @@ mod report;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use self::report::{Report, Style};
+pub use self::report::Style;
+
+use self::report::Report;
 use super::flags::Common;
 use super::output::{err, out};
 use super::project::Project;
 use super::{Failure, Result, Status, source};
 use crate::analysis::changes::{self, Change};
-use crate::diagnostic::printable;
+use crate::compare::TooComplex;
 use crate::machine::{Machine, Portable, Site, bind};
-use crate::policy::{Profile, Target, Word};
+use crate::policy::{Policy, Profile, Target, Word};
 use crate::target::{Lifted, Scope};
 
 #[derive(clap::Args)]
@@ -41,7 +43,18 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         return Ok(Status::NotAsked);
     };
     let mut report = Report::new(machine.site());
-    for (agent, profiles) in pairs(&old, &new, common)? {
+    let [old_profiles, new_profiles] = [&old, &new]
+        .map(|side| if let Side::Policy(project) = side { project.resolved.policy.profiles.as_slice() } else { &[] });
+    let wanted = common.agent.as_deref().filter(|wanted| !wanted.is_empty());
+    let mut pairs = pairs(old_profiles, new_profiles, wanted);
+    match wanted {
+        Some(wanted) if pairs.len() == 1 && !crate::policy::is_uuid(wanted) => {
+            return Err(Failure(format!("neither side has an agent `{wanted}`")));
+        }
+        Some(_) if pairs.len() > 1 => pairs = pairs.split_off(1),
+        _ => {}
+    }
+    for (agent, profiles) in pairs {
         let is_vendors = matches!(old, Side::Tool(_)) || matches!(new, Side::Tool(_));
         let [old, new] = [(&old, profiles[0]), (&new, profiles[1])].map(|(side, profile)| match (side, profile) {
             (Side::Tool(lifted), _) => (**lifted).clone(),
@@ -64,6 +77,20 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     }
     out(&report.print(args.format))?;
     Ok(if report.opens() { Status::No } else { Status::Fine })
+}
+
+/// What changes for every agent, with each policy bound to a machine of its own.
+pub fn of_policies<'a>(
+    old: (&Policy, &dyn Machine),
+    new: (&Policy, &'a dyn Machine),
+) -> std::result::Result<Report<'a>, TooComplex> {
+    let mut report = Report::new(new.1.site());
+    for (agent, [before, after]) in pairs(&old.0.profiles, &new.0.profiles, None) {
+        let [before, after] = [(old, before), (new, after)]
+            .map(|((policy, machine), profile)| bind(policy, &profile.cloned().unwrap_or_default(), machine).bound);
+        report.add(agent, changes::of_commands(&before, &after)?);
+    }
+    Ok(report)
 }
 
 /// None for an invalid policy, whose errors have then been shown.
@@ -98,15 +125,12 @@ fn usual_scope(file: &Path) -> Scope {
 type Pair<'a> = (Option<String>, [Option<&'a Profile>; 2]);
 
 /// What each name and each id selects on the two sides. Without a block, that is the top level.
-fn pairs<'a>(old: &'a Side, new: &'a Side, common: &Common) -> Result<Vec<Pair<'a>>> {
-    let [old, new] = [old, new]
-        .map(|side| if let Side::Policy(project) = side { project.resolved.policy.profiles.as_slice() } else { &[] });
+fn pairs<'a>(old: &'a [Profile], new: &'a [Profile], wanted: Option<&str>) -> Vec<Pair<'a>> {
     let select = |selects: &dyn Fn(&Profile) -> bool| {
         [old, new].map(|profiles| profiles.iter().find(|own| selects(own)).or(profiles.first()))
     };
     let mut pairs = vec![(None, select(&|_| false))];
     let mut seen = BTreeSet::new();
-    let wanted = common.agent.as_deref().filter(|wanted| !wanted.is_empty());
     for agent in new.iter().chain(old).filter_map(|profile| profile.agent.as_ref()) {
         let by_id = agent
             .id
@@ -123,16 +147,10 @@ fn pairs<'a>(old: &'a Side, new: &'a Side, common: &Common) -> Result<Vec<Pair<'
             );
         }
     }
-    match wanted {
-        Some(wanted) if pairs.len() == 1 && !crate::policy::is_uuid(wanted) => {
-            Err(Failure(format!("neither side has an agent `{}`", printable(wanted))))
-        }
-        Some(_) if pairs.len() > 1 => Ok(pairs.split_off(1)),
-        _ => Ok(pairs),
-    }
+    pairs
 }
 
-fn compare(old: &Lifted, new: &Lifted) -> std::result::Result<Vec<Change>, crate::compare::TooComplex> {
+fn compare(old: &Lifted, new: &Lifted) -> std::result::Result<Vec<Change>, TooComplex> {
     let mut found = changes::of_commands(&old.commands, &new.commands)?;
     if let Some(tools) = &new.tools {
         // Against what has no tools, a question to the user is no narrowing.
