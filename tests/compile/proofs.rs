@@ -28,6 +28,9 @@ fn rule(dice: &mut Dice, verdict: &str) -> String {
         _ => path(dice, verdict == "deny"),
     };
     let first = entry(dice);
+    if verdict == "deny" && matches!(section, "reads" | "writes") && dice.below(6) == 0 {
+        return format!("{section} {{ deny \"{first}/k*\" except \"{first}/k{}\" }}\n", dice.pick(&["1", "b", ".", "_", "Z"]));
+    }
     let except = match (verdict, dice.below(5), section) {
         ("deny", 0, _) => format!(" except \"{}\"", entry(dice)),
         ("deny", 1, "reads" | "writes") => format!(" except \"{first}/{}\"", dice.pick(&["a", "b*"])),
@@ -106,6 +109,13 @@ fn every_proof_holds() {
         );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+#[test]
+fn an_exception_spelt_as_ranges_leaves_no_script_open() {
+    let world = World::with("prompts never\nreads { deny \"./k*\" except \"./k1\" }");
+    let denied = ["read k2", "read ka", "read k一", "write k一", "read k1é"];
+    world.decides(&["--target", "claude", "--via", "tools"], &["read k1", "write k1"], &denied);
 }
 
 fn diff(world: &World, flags: &[&str]) -> Value {

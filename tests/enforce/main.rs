@@ -36,6 +36,7 @@ macro_rules! under_each_tool {
     )+};
 }
 
+mod checkups;
 mod examples;
 mod generated;
 mod machines;
