@@ -21,6 +21,8 @@ mod target;
 
 mod analysis;
 
+mod sandbox;
+
 mod cli;
 
 pub use cli::main;

@@ -10,6 +10,7 @@ mod flags;
 mod guard;
 mod output;
 mod project;
+mod run;
 mod snapshot;
 mod source;
 mod status;
@@ -35,6 +36,7 @@ const EXAMPLES: &str = "\
 Examples:
   fencec check
   fencec explain read ~/.ssh/id_ed25519
+  fencec run -- make test
   fencec emit --target bwrap -o fence.sh && sh fence.sh make test
 
 Exit status: 0 fine; 1 the answer is no; 2 the question could not be asked.";
@@ -61,6 +63,8 @@ enum Command {
     Approve(approve::Args),
     /// Say what this machine can enforce, and how to mend what it cannot
     Doctor,
+    /// Run a command confined
+    Run(run::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,8 +81,12 @@ type Result<T> = std::result::Result<T, Failure>;
 
 /// Runs the `fencec` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    if let Some(status) = crate::sandbox::serve_as_init() {
+        return ExitCode::from(status);
+    }
+    let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| run::exit_with_usage(&error));
     let result = match command {
+        Command::Run(args) => return ExitCode::from(run::run(&args, &common)),
         Command::Check(args) => check::run(&args, &common),
         Command::Emit(args) => emit::run(&args, &common),
         Command::Snapshot(args) => snapshot::run(&args, &common),

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::{Failure, Result, Status};
+pub use crate::diagnostic::cause;
 use crate::diagnostic::printable;
 
 /// A reader that has seen enough and closed the pipe is no failure.
@@ -27,11 +28,6 @@ pub fn err(text: &str) {
 pub fn fail(Failure(message): Failure) -> Status {
     err(&format!("error: {}\n", printable(&message)));
     Status::NotAsked
-}
-
-/// The system's words for an error, without its number.
-pub fn cause(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
 /// Writes a file whole or not at all. A link stays a link, and a file never gains permissions.

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use super::output::cause;
 use super::{Failure, Result};
-use crate::machine::Machine;
+use crate::machine::{Machine, is_work_tree};
 use crate::policy::Target;
 use crate::resolve::{Document, Loader};
 use crate::syntax::LARGEST_FILE;
@@ -38,7 +38,7 @@ pub fn lift(target: Target, file: &Path, scope: Scope, machine: &dyn Machine) ->
 /// The one `policy.fence` from the current folder up to the repository's root. Two are refused, so
 /// that nobody can shadow the real one. Outside a repository only the current folder counts.
 pub fn find(current: &Path) -> Result<PathBuf> {
-    let depth = current.ancestors().position(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(0);
+    let depth = current.ancestors().position(is_work_tree).unwrap_or(0);
     let candidates = (0..=depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_NAME));
     match candidates.filter(|path| path.symlink_metadata().is_ok()).collect::<Vec<_>>().as_slice() {
         [only] => Ok(only.clone()),

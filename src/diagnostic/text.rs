@@ -74,3 +74,8 @@ pub fn one_of(choices: impl IntoIterator<Item = String>) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// The system's words for an error, without its number.
+pub fn cause(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+}

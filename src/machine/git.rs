@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Kind, Machine, Real};
@@ -22,8 +23,7 @@ pub struct Git {
 pub fn inspect(machine: &Real) -> Git {
     let site = machine.site();
     let above = site.workspace.ancestors().take_while(|folder| !site.home.is_within(folder) && *folder != site.temp());
-    let Some(top) =
-        [site.workspace.clone()].into_iter().chain(above).find(|top| machine.kind(&top.join(".git")).is_some())
+    let Some(top) = [site.workspace.clone()].into_iter().chain(above).find(|top| is_work_tree(&machine.on_disk(top)))
     else {
         return Git::default();
     };
@@ -52,6 +52,12 @@ pub fn inspect(machine: &Real) -> Git {
             .filter(|path| !path.is_within(&AbsPath::new("/dev"))),
         pointers,
     }
+}
+
+/// Whether a folder has a `.git`, other than the placeholder that `run` puts where one is missing.
+pub fn is_work_tree(folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    has(".git") && (has(".git/HEAD") || !has(".git/.gitignore"))
 }
 
 pub fn tracked(machine: &Real) -> Vec<AbsPath> {

@@ -11,7 +11,7 @@ mod search;
 mod site;
 
 pub use bind::{Binding, bind};
-pub use git::Git;
+pub use git::{Git, is_work_tree};
 pub use portable::Portable;
 pub use real::Real;
 pub use site::Site;

@@ -10,10 +10,14 @@ mod complement;
 mod gaps;
 mod network;
 mod places;
+mod proxyless;
 mod seatbelt;
 
+#[cfg(target_os = "linux")]
+pub use bwrap::launch;
 pub use gaps::{Direction, Gap, tolerance};
 pub use places::{Access, Survey};
+pub use proxyless::gaps_without_proxy;
 
 use self::gaps::Lowering;
 use crate::machine::Machine;

@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 
 use crate::common::{Ran, World, gaps, project};
 
+/// A Mac has no namespaces, so there commands run on the machine itself, and no host is tried.
+pub const HAS_LAB: bool = cfg!(target_os = "linux");
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Enforcer {
     /// The control: the same lab without a sandbox.
@@ -15,6 +18,8 @@ pub enum Enforcer {
     Script,
     /// bwrap, started from `--format json`.
     Arguments,
+    /// `fencec run`, with bwrap or on a Mac with Seatbelt.
+    Run,
     /// With its scope.
     Codex(&'static str),
     Claude(&'static str),
@@ -26,6 +31,8 @@ pub struct Lab<'a> {
     /// Each as `direction kind`.
     pub gaps: Vec<String>,
     pub artifact: String,
+    /// For `fencec run`.
+    pub flags: Vec<String>,
     pub hosts: Vec<String>,
     pub as_root: bool,
     /// More arguments for Claude Code.
@@ -45,7 +52,12 @@ pub fn tool(name: &str) -> PathBuf {
 
 impl Enforcer {
     pub fn has_hosts(self) -> bool {
-        !matches!(self, Self::Script | Self::Arguments)
+        matches!(self, Self::Nothing | Self::Codex(_) | Self::Claude(_))
+    }
+
+    /// Whether it must allow all that the policy allows of files.
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Codex(_) | Self::Claude(_))
     }
 
     #[track_caller]
@@ -54,9 +66,20 @@ impl Enforcer {
     }
 
     pub fn try_install<'a>(self, world: &'a World, flags: &[&str]) -> Result<Lab<'a>, Ran> {
+        let lab = Lab {
+            world,
+            enforcer: self,
+            gaps: Vec::new(),
+            artifact: String::new(),
+            flags: flags.iter().map(|flag| (*flag).to_owned()).collect(),
+            hosts: Vec::new(),
+            as_root: false,
+            arguments: Vec::new(),
+        };
         let beside = |name: &str| world.root.join(name).to_str().unwrap().to_owned();
         let (target, place): (&[&str], String) = match self {
-            Self::Nothing | Self::Script => (&["bwrap"], beside("fence.sh")),
+            Self::Nothing | Self::Run => return Ok(lab),
+            Self::Script => (&["bwrap"], beside("fence.sh")),
             Self::Arguments => (&["bwrap", "--format", "json"], beside("fence.json")),
             Self::Codex("managed") => (&["codex", "--scope", "managed"], beside("etc/codex/requirements.toml")),
             Self::Codex("user") => (&["codex", "--scope", "user"], "~/.codex/config.toml".to_owned()),
@@ -76,15 +99,7 @@ impl Enforcer {
         if ran.code != 0 {
             return Err(ran);
         }
-        Ok(Lab {
-            world,
-            enforcer: self,
-            gaps: gaps(&ran.err),
-            artifact: world.text(&place),
-            hosts: Vec::new(),
-            as_root: false,
-            arguments: Vec::new(),
-        })
+        Ok(Lab { gaps: gaps(&ran.err), artifact: world.text(&place), ..lab })
     }
 }
 
@@ -94,6 +109,9 @@ impl Lab<'_> {
     }
 
     pub fn command(&self) -> Command {
+        if !HAS_LAB {
+            return self.world.command("env");
+        }
         let mut command = self.world.command("python3");
         command.arg("-B").arg(project("tests/enforce/lab/network.py"));
         command.args(self.hosts.iter().flat_map(|host| ["--host", host]));
@@ -130,6 +148,7 @@ impl Lab<'_> {
         match self.enforcer {
             Enforcer::Nothing | Enforcer::Claude(_) => &mut command,
             Enforcer::Script => command.args(["sh", &self.artifact]),
+            Enforcer::Run => command.args([env!("CARGO_BIN_EXE_fencec"), "run", "--trust"]).args(&self.flags).arg("--"),
             Enforcer::Arguments => {
                 let launch: Value = serde_json::from_str(&std::fs::read_to_string(&self.artifact).unwrap()).unwrap();
                 let program =

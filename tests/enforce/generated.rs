@@ -63,7 +63,7 @@ fn compare(enforcer: Enforcer, has_wildcards: bool) {
             lab.observe(&probes).into_iter().map(|succeeded| (succeeded, false)).collect::<Vec<_>>(),
         )];
         observed.extend(matches!(enforcer, Enforcer::Claude(_)).then(|| ("tools", lab.observe_tools(&probes))));
-        let may_be_narrower = enforcer.has_hosts() && lab.has_gap("narrower");
+        let may_be_narrower = !enforcer.is_exact() && lab.has_gap("narrower");
         for (who, outcomes) in observed {
             let is_wrong = |((_, allowed), (succeeded, asked)): &((&&str, &bool), (bool, bool))| match allowed {
                 true => !(*succeeded || *asked || may_be_narrower),

@@ -113,7 +113,7 @@ fn missing_denied_path(enforcer: Enforcer) {
     let script = "rm -f file; for each in later p/q p/r file/beneath secret free; do mkdir -p $each; echo x >$each/made; done 2>/dev/null";
     let made = || world.sh("find . -name made | sort");
     let lab = enforcer.install(&world, &[]);
-    assert!(lab.has_gap("at-launch placeholder"), "{:?}", lab.gaps);
+    assert!(enforcer == Enforcer::Run || lab.has_gap("at-launch placeholder"), "{:?}", lab.gaps);
     lab.sh(&format!("({script}) 2>/dev/null"));
     assert_eq!(made(), "./free/made\n");
     Enforcer::Nothing.install(&world, &[]).sh(script);

@@ -1,6 +1,5 @@
 //! Gives each artifact to the real tool, and looks at what happens. `tests/run` installs the tools and
 //! runs these; a test's name ends in the tool that it needs.
-#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
 
 #[path = "../common/mod.rs"]
@@ -19,6 +18,12 @@ macro_rules! under_each_tool {
             fn under_bwrap() {
                 super::$test(Enforcer::Script);
                 super::$test(Enforcer::Arguments);
+            }
+
+            #[test]
+            #[ignore = "needs bubblewrap or a Mac; use tests/run"]
+            fn under_run() {
+                super::$test(Enforcer::Run);
             }
 
             #[test]

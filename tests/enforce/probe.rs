@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::common::{World, assert_answers};
-use crate::enforcer::{Enforcer, Lab, ToolResult};
+use crate::enforcer::{Enforcer, HAS_LAB, Lab, ToolResult};
 
 const CONTENT: &str = "the content";
 const INHERITED: &str = "inherited";
@@ -119,7 +119,9 @@ pub fn holds<'a>(
     allowed: &[&str],
     denied: &[&str],
 ) -> Lab<'a> {
-    let probes = [allowed, denied].concat();
+    let can_be_tried = |probe: &&str| HAS_LAB || !probe.starts_with("connect");
+    let [allowed, denied] = &[allowed, denied].map(|all| all.iter().copied().filter(can_be_tried).collect::<Vec<_>>());
+    let probes = [&allowed[..], denied].concat();
     lay_out(world, &probes);
     world.decides(flags, allowed, denied);
     let control = Enforcer::Nothing.install(world, flags).observe(&probes);
@@ -127,7 +129,7 @@ pub fn holds<'a>(
 
     let (allowed, lost): (Vec<&str>, Vec<&str>) =
         allowed.iter().partition(|probe| enforcer.has_hosts() || !probe.starts_with("connect"));
-    let probes = [&allowed, &lost, denied].concat();
+    let probes = [&allowed[..], &lost, denied].concat();
     let mut lab = enforcer.install(world, flags);
     assert_answers(&format!("{enforcer:?}"), &probes, &lab.observe(&probes), allowed.len());
     lab

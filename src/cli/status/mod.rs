@@ -3,7 +3,8 @@
 mod posture;
 mod print;
 
-use self::posture::Posture;
+pub use self::posture::Posture;
+pub use self::print::screen;
 use super::flags::{Common, Format, word};
 use super::output::{err, out};
 use super::project::Project;
@@ -61,7 +62,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     let files: Vec<&str> = sources.on_disk().map(|(file, _)| sources.name(file)).collect();
     let site = machine.site();
     out(&match args.format {
-        Format::Human => print::screen(&files, site, &postures),
+        Format::Human => screen(&files, site, &postures),
         Format::Json => {
             let (home, workspace) = (site.home.as_str(), site.workspace.as_str());
             format!(

@@ -38,10 +38,7 @@ impl<'a> Launch<'a> {
         let mut argv: Vec<String> = ["bwrap"].iter().chain(&plan.namespaces).map(|word| (*word).to_owned()).collect();
         argv.extend(mounts.arguments(cx));
         let mut push = |words: &[&str]| argv.extend(words.iter().map(|word| (*word).to_owned()));
-        // Root needs no capability to change the kernel's settings. But under a covered /proc no sandbox nests.
-        if cx.machine.is_root() || !plan.allows_nesting {
-            push(&["--ro-bind", "/proc/sys", "/proc/sys"]);
-        }
+        push(plan.kernel_settings(cx));
         if cx.site.variable("TMPDIR").is_some_and(|path| !mounts.is_writable(&cx.machine.resolve(&path).0)) {
             push(&["--setenv", "TMPDIR", "/tmp"]);
         }

@@ -1,6 +1,8 @@
 //! bubblewrap on Linux: mounts, namespaces and a seccomp program, as a script or as JSON.
 
 mod json;
+#[cfg(target_os = "linux")]
+pub mod launch;
 mod lift;
 mod mounts;
 mod plan;

@@ -9,7 +9,7 @@ use crate::target::Access;
 use crate::target::gaps::Lowering;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mount<'a> {
+pub enum Mount<'a> {
     Bind(Access),
     Private,
     /// A socket or a device.
@@ -19,25 +19,23 @@ enum Mount<'a> {
 
 #[derive(Default)]
 pub struct Mounts<'a> {
-    tree: BTreeMap<AbsPath, Mount<'a>>,
+    pub tree: BTreeMap<AbsPath, Mount<'a>>,
     /// The folders to pin inside each writable mount, or to make inside each hidden one.
-    between: BTreeMap<AbsPath, BTreeSet<AbsPath>>,
+    pub between: BTreeMap<AbsPath, BTreeSet<AbsPath>>,
     /// What bwrap will make on the machine.
     pub placeholders: Vec<AbsPath>,
+    /// The folders that are read-only because a launcher could put no placeholder there.
+    pub frozen: Vec<AbsPath>,
+    /// The hidden folders that can be listed. Git passes over no other in silence.
+    pub listed: BTreeSet<AbsPath>,
 }
 
 impl<'a> Mounts<'a> {
     pub fn new(cx: &Lowering, plan: &'a Plan) -> Self {
         let mut wanted: Vec<(AbsPath, Effect, IfMissing)> =
             plan.steps.iter().map(|step| (step.path.clone(), step.effect, step.if_missing)).collect();
-        let allowed = cx
-            .bound
-            .sockets
-            .list()
-            .iter()
-            .filter(|rule| rule.allows())
-            .map(|rule| cx.machine.resolve(rule.pattern.base()).0);
-        let candidates = allowed.filter(|path| cx.machine.is_socket(path)).chain(cx.machine.sockets());
+        let named = cx.bound.sockets.list().iter().map(|rule| cx.machine.resolve(rule.pattern.base()).0);
+        let candidates = named.filter(|path| cx.machine.is_socket(path)).chain(cx.machine.sockets());
         let (open, closed): (BTreeSet<_>, BTreeSet<_>) =
             candidates.partition(|path| cx.bound.sockets.decide(path).allows());
         wanted.extend(closed.into_iter().map(|path| (path, Effect::Close(Access::Hidden), IfMissing::Skip)));
@@ -75,10 +73,18 @@ impl<'a> Mounts<'a> {
             (Effect::Close(_), Some(Mount::Bind(Access::Write) | Mount::Private)) if holds => {
                 match cx.blocking_file(&path) {
                     Some(file) => self.step(cx, file, Effect::Close(Access::Read), IfMissing::Skip),
+                    None if cx.options.has_launcher && outer != Some(Mount::Private) => {
+                        let folder = path.ancestors().find(exists).unwrap_or(path);
+                        self.frozen.push(folder.clone());
+                        self.insert(folder, Mount::Bind(Access::Read));
+                    }
                     None => {
                         // A folder that is not there yet cannot be pinned, so the first missing one is held.
                         let path = path.ancestors().take_while(|folder| !exists(folder)).last().unwrap_or(path);
-                        self.placeholders.extend(Some(path.clone()).filter(|_| outer != Some(Mount::Private)));
+                        if outer != Some(Mount::Private) {
+                            self.placeholders.push(path.clone());
+                            self.listed.extend((cx.access(&path) != Access::Hidden).then(|| path.clone()));
+                        }
                         self.insert(path, Mount::Bind(Access::Hidden));
                     }
                 }
@@ -88,16 +94,21 @@ impl<'a> Mounts<'a> {
     }
 
     /// The mount that holds `path`.
-    fn around(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
+    pub fn around(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
         [path.clone()].into_iter().chain(path.ancestors()).find_map(|at| self.tree.get(&at).map(|mount| (at, *mount)))
+    }
+
+    /// The mount in which `path` is a name.
+    pub fn above(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
+        self.around(&path.parent()?)
     }
 
     pub fn is_writable(&self, path: &AbsPath) -> bool {
         matches!(self.around(path), Some((_, Mount::Bind(Access::Write))))
     }
 
-    fn insert(&mut self, path: AbsPath, mount: Mount<'a>) {
-        if let Some((top, _)) = path.parent().and_then(|parent| self.around(&parent)) {
+    pub fn insert(&mut self, path: AbsPath, mount: Mount<'a>) {
+        if let Some((top, _)) = self.above(&path) {
             let folders: Vec<_> = path.ancestors().take_while(|folder| *folder != top).collect();
             self.between.entry(top).or_default().extend(folders);
         }
@@ -126,9 +137,7 @@ impl<'a> Mounts<'a> {
                     all.extend(["--ro-bind", "/dev/null", at])
                 }
                 Mount::Bind(Access::Hidden) => {
-                    // Git passes over an empty folder in silence only if it can list it.
-                    let is_listed = self.placeholders.contains(path) && cx.access(path) != Access::Hidden;
-                    let mode = if is_listed {
+                    let mode = if self.listed.contains(path) {
                         "0555"
                     } else if between.is_some() {
                         "0111"

@@ -136,6 +136,11 @@ impl<'a> Plan<'a> {
         namespaces.extend(shares_network.then_some("--share-net"));
         Self { steps, globs: globs(cx), links, namespaces, allows_nesting }
     }
+
+    /// Root needs no capability to change the kernel's settings. But under a covered /proc no sandbox nests.
+    pub fn kernel_settings(&self, cx: &Lowering) -> &'static [&'static str] {
+        if cx.machine.is_root() || !self.allows_nesting { &["--ro-bind", "/proc/sys", "/proc/sys"] } else { &[] }
+    }
 }
 
 /// Whether a rule other than a default names exactly this path.
@@ -149,11 +154,19 @@ fn names(cx: &Lowering, path: &AbsPath) -> bool {
     cx.bound.reads.above(path).any(is_here) || cx.bound.writes.above(path).any(is_here)
 }
 
+/// Whether a deny without wildcards names exactly this path.
+fn is_spelt_out(cx: &Lowering, path: &AbsPath) -> bool {
+    cx.bound.writes.above(path).any(|rule| rule.denies() && rule.pattern.as_plain() == Some(path))
+}
+
 fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
     let (origin, is_missing) = (&place.cause.origin, place.kind.is_none() && !cx.site.is_portable);
     let is_folder = cx.bound.folders.binary_search(&place.path).is_ok();
     match effect {
         Effect::Close(_) if place.outer != Access::Write => IfMissing::Skip,
+        // A launcher has placeholders that git can live with. A match that has vanished needs none.
+        Effect::Close(_) if cx.options.has_launcher && !is_spelt_out(cx, &place.path) => IfMissing::Skip,
+        Effect::Close(_) if cx.options.has_launcher && place.is_gits_business(cx) => IfMissing::Hold,
         // Git reads its own files, so a folder in their place breaks it.
         Effect::Close(_)
             if place.is_gits_business(cx) && origin.text.contains("\".git/") && place.path.name() != "hooks" =>

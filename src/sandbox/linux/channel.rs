@@ -1,0 +1,116 @@
+//! What `run` and the sandbox's init say to each other. The command can reach neither end.
+
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use rustix::event::PollFlags;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+};
+use rustix::process::{Signal, pidfd_send_signal};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::terminal::Group;
+use super::wait_for;
+use crate::sandbox::program::Program;
+use crate::sandbox::{Ending, Error};
+
+/// The init's first word: the means to look after the sandbox from outside.
+pub struct Handles {
+    /// A pidfd. It turns readable once every process inside is gone.
+    pub init: OwnedFd,
+    pub mount_namespace: OwnedFd,
+    pub root: OwnedFd,
+    /// Its `mountinfo`, which signals each change to the mounts.
+    pub mount_table: OwnedFd,
+}
+
+impl Handles {
+    /// Kills every process inside, and waits until they are gone.
+    pub fn end(&self) {
+        // It fails only if the init is gone already.
+        if pidfd_send_signal(&self.init, Signal::KILL).is_ok() {
+            let _ = wait_for([(self.init.as_fd(), PollFlags::IN)], None);
+        }
+    }
+}
+
+/// The answer, once the sandbox is whole.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub program: Program,
+    pub folder: PathBuf,
+    pub group: Group,
+    /// The machine's sockets that are allowed. None leaves sockets to the mounts alone.
+    pub sockets: Option<Vec<PathBuf>>,
+    /// Standard input is a file that the command must not be able to open again for writing.
+    pub pipes_input: bool,
+}
+
+/// From `run`, while the command lives.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Signal(i32),
+    TakeTerminal,
+}
+
+/// From the init.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Stopped(i32),
+    Ended(Ending),
+    /// The command did not start: the exit status, and why.
+    Refused(u8, String),
+    Failed(Error),
+}
+
+pub struct Channel(pub UnixStream);
+
+impl Channel {
+    pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
+        let body = serde_json::to_vec(message)?;
+        (&self.0).write_all(&[&(body.len() as u64).to_ne_bytes()[..], &body].concat())
+    }
+
+    /// Reads no further than the message, so that polling stays true.
+    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
+        let (mut length, mut body) = ([0; size_of::<u64>()], Vec::new());
+        (&self.0).read_exact(&mut length)?;
+        (&self.0).take(u64::from_ne_bytes(length)).read_to_end(&mut body)?;
+        Ok(serde_json::from_slice(&body)?)
+    }
+
+    pub fn send_handles(&self, handles: Handles) -> io::Result<()> {
+        let Handles { init, mount_namespace, root, mount_table } = &handles;
+        let descriptors = [init, mount_namespace, root, mount_table].map(AsFd::as_fd);
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+        let mut rights = SendAncillaryBuffer::new(&mut space);
+        rights.push(SendAncillaryMessage::ScmRights(&descriptors));
+        rustix::net::sendmsg(self, &[IoSlice::new(&[0])], &mut rights, SendFlags::empty())?;
+        Ok(())
+    }
+
+    /// None if the init never got that far.
+    pub fn receive_handles(&self) -> Option<Handles> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+        let mut rights = RecvAncillaryBuffer::new(&mut space);
+        rustix::net::recvmsg(self, &mut [IoSliceMut::new(&mut [0])], &mut rights, RecvFlags::CMSG_CLOEXEC).ok()?;
+        let RecvAncillaryMessage::ScmRights(mut each) = rights.drain().next()? else { return None };
+        Some(Handles {
+            init: each.next()?,
+            mount_namespace: each.next()?,
+            root: each.next()?,
+            mount_table: each.next()?,
+        })
+    }
+}
+
+impl AsFd for Channel {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

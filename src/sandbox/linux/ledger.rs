@@ -1,0 +1,58 @@
+//! Each run's list of its placeholders, by which a later run clears up after a killed one.
+//!
+//! A list is locked for as long as its run lives. It is only a hint: without one, a placeholder that is
+//! left over goes with the next run that needs the same.
+
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::machine::Site;
+use crate::pattern::AbsPath;
+
+/// None where the user's state folder cannot be written.
+pub struct Ledger(Option<NamedTempFile>);
+
+fn folder(site: &Site) -> PathBuf {
+    site.records().join("runs").as_str().into()
+}
+
+impl Ledger {
+    pub fn new(site: &Site) -> Self {
+        let open = || -> io::Result<NamedTempFile> {
+            DirBuilder::new().mode(0o700).recursive(true).create(folder(site))?;
+            let list = tempfile::Builder::new().prefix("run-").append(true).tempfile_in(folder(site))?;
+            list.as_file().lock()?;
+            Ok(list)
+        };
+        Self(Path::new(site.home.as_str()).is_dir().then(open).and_then(Result::ok))
+    }
+
+    pub fn note(&mut self, path: &AbsPath) {
+        self.0.take_if(|list| list.write_all(format!("{path}\0").as_bytes()).is_err());
+    }
+
+    pub fn close(&mut self) {
+        self.0 = None;
+    }
+
+    /// Calls `clear` for each path that a dead run has listed, the latest first.
+    pub fn sweep(site: &Site, clear: impl Fn(&Path)) {
+        for entry in folder(site).read_dir().into_iter().flatten().flatten() {
+            let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+            let Some(Ok(list)) = is_file.then(|| File::open(entry.path())) else { continue };
+            // An empty list may be a new one that is about to be locked.
+            if list.metadata().is_ok_and(|found| found.len() > 0) && list.try_lock().is_ok() {
+                let paths = fs::read(entry.path()).unwrap_or_default();
+                let paths = paths.rsplit(|byte| *byte == 0).skip(1);
+                paths.for_each(|path| clear(Path::new(OsStr::from_bytes(path))));
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}

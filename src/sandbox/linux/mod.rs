@@ -1,0 +1,133 @@
+//! Linux: the bubblewrap backend's plan, with an init inside and a keeper beside it.
+//!
+//! ```text
+//! run ─┬─ bwrap ── init ── command
+//!      └─ keeper
+//! ```
+
+mod bubblewrap;
+mod channel;
+mod covers;
+mod init;
+mod keeper;
+mod landlock;
+mod ledger;
+mod placeholders;
+mod relay;
+mod sys;
+mod terminal;
+mod worker;
+
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use self::bubblewrap::Sandbox;
+use self::channel::Order;
+pub use self::init::serve_as_init;
+use self::keeper::Keeper;
+use self::placeholders::Placeholders;
+pub use self::placeholders::sweep;
+use self::terminal::Group;
+use super::program::Program;
+use super::{Context, Ending, Error, Job, Result, signals};
+use crate::machine::Real;
+use crate::pattern::AbsPath;
+use crate::policy::Bound;
+use crate::target::Survey;
+use crate::target::launch::{Blueprint, Setup};
+
+const OPEN_ABSTRACT_SOCKETS: &str =
+    "before Linux 6.12 with Landlock, an open network opens the machine's abstract sockets too, such as X11's";
+
+/// What this kernel leaves open.
+pub fn limits(bound: &Bound) -> Vec<&'static str> {
+    let without_scopes = [
+        OPEN_ABSTRACT_SOCKETS,
+        "in a pipeline or a script on a terminal, a signal to the command's process group reaches its members outside",
+    ];
+    let late_sockets = "a Unix socket outside /tmp and /run is reachable if the machine binds it after the start";
+    let limits = without_scopes.into_iter().filter(|_| !landlock::has_scopes());
+    limits.chain((!closes_sockets(bound)).then_some(late_sockets)).collect()
+}
+
+/// Landlock's rules on files forbid mounting, which a nested sandbox needs.
+fn closes_sockets(bound: &Bound) -> bool {
+    bound.nesting.is_none() && landlock::has_socket_paths()
+}
+
+pub fn run(job: &Job, program: Program) -> Result<Ending> {
+    let (bwrap, site) = (bubblewrap::find(job)?, job.machine.site());
+    let survey = Survey::default();
+    let blueprint = Blueprint::new(job.bound, &survey, job.machine);
+    if blueprint.shares_network && !landlock::has_scopes() {
+        (job.warn)(OPEN_ABSTRACT_SOCKETS);
+    }
+    let held_signals = signals::hold_back()?;
+    // Declared before the sandbox, so that it outlasts it.
+    let mut placeholders = Placeholders::new(site);
+    for folder in blueprint.folders.iter().filter(|folder| job.machine.kind(folder).is_none()) {
+        if let Err(Error(why)) = std::fs::create_dir_all(folder.as_str()).context(format_args!("make {folder}")) {
+            (job.warn)(&format!("{why}; it stays missing"));
+        }
+    }
+    blueprint.held.iter().try_for_each(|(path, placeholder)| placeholders.hold(path, *placeholder))?;
+
+    let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
+    let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref());
+    for folder in &setup.frozen {
+        (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
+    }
+    let (sandbox, channel) = Sandbox::start(&bwrap, &setup)?;
+    let order = order(job, program, &setup, here);
+    covers::complete(&sandbox.handles, &setup.remainder)?;
+    channel.send(&order).context("reach the sandbox")?;
+
+    let keeper =
+        Keeper { job, handles: &sandbox.handles, placeholders: &mut placeholders, watched: setup.watched }.start()?;
+    let ending = relay::relay(job, &channel, &keeper, order.group, &held_signals);
+    drop(sandbox);
+    terminal::reclaim();
+    keeper.finish().and(ending)
+}
+
+fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) -> Order {
+    let mut set = |name: &str, value: &str| {
+        if !job.bound.sets.iter().any(|set| set.name == name) {
+            program.variables.iter_mut().filter(|(own, _)| own == name).for_each(|(_, own)| *own = value.into());
+        }
+    };
+    if !setup.keeps_tmpdir {
+        set("TMPDIR", "/tmp");
+    }
+    let folder = here.filter(|_| setup.shows_current_folder).unwrap_or_else(|| {
+        (job.warn)("the current folder does not show in the sandbox, so the command starts in /");
+        set("PWD", "/");
+        AbsPath::root()
+    });
+    let sockets = closes_sockets(job.bound).then(|| setup.sockets.iter().map(|path| path.as_str().into()).collect());
+    Order {
+        program,
+        folder: folder.as_str().into(),
+        group: Group::choose(),
+        sockets,
+        pipes_input: is_input_denied(job),
+    }
+}
+
+/// Through /proc a descriptor can be opened anew, on the machine's own writable mount.
+fn is_input_denied(job: &Job) -> bool {
+    let input = std::path::Path::new("/proc/self/fd/0");
+    let is_writable = |path: &str| job.bound.writes.decide(&AbsPath::new(path)).allows();
+    input.is_file() && !input.read_link().is_ok_and(|path| path.to_str().is_some_and(is_writable))
+}
+
+/// Says of each descriptor whether its event has come, once one has or the time is up.
+fn wait_for<const N: usize>(events: [(BorrowedFd, PollFlags); N], patience: Option<Duration>) -> io::Result<[bool; N]> {
+    let mut polled = events.map(|(descriptor, event)| PollFd::from_borrowed_fd(descriptor, event));
+    let patience = patience.and_then(|time| Timespec::try_from(time).ok());
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, patience.as_ref()))?;
+    Ok(polled.map(|each| !each.revents().is_empty()))
+}

@@ -1,0 +1,189 @@
+//! What stands at missing denied paths while commands run.
+//!
+//! Removing a placeholder lifts the deny in every sandbox that has a mount on it. So each run holds a
+//! shared lock on it, and it goes with whoever can lock it alone. It is known by its sticky bit, which is
+//! set as it is made, and so are the folders that were made on the way to it.
+
+use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+use nix::libc;
+
+use super::ledger::Ledger;
+use crate::machine::Site;
+use crate::pattern::AbsPath;
+use crate::sandbox::{Context, Error, Result};
+use crate::target::launch::{IGNORE_FILE, Placeholder};
+
+const STICKY: u32 = 0o1000;
+/// A folder that holds an ignored file is one that `git clean` and `git stash -u` leave alone.
+const IGNORE_TEXT: &str =
+    "# `fencec run` keeps this path from being made, and removes this folder when it ends.\n/.gitignore\n";
+/// Another run may be removing the very placeholder that this one wants.
+const ATTEMPTS: u32 = 2000;
+
+pub struct Placeholders {
+    held: Vec<(AbsPath, File)>,
+    ledger: Ledger,
+}
+
+impl Placeholders {
+    pub fn new(site: &Site) -> Self {
+        Self { held: Vec::new(), ledger: Ledger::new(site) }
+    }
+
+    pub fn paths(&self) -> Vec<AbsPath> {
+        self.held.iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Makes or joins a placeholder, unless something real is there or nothing can be made.
+    pub fn hold(&mut self, path: &AbsPath, placeholder: Placeholder) -> Result<()> {
+        let on_disk = Path::new(path.as_str());
+        if on_disk.symlink_metadata().is_ok_and(|found| !is_marked(&found)) {
+            return Ok(());
+        }
+        self.ledger.note(path);
+        for attempt in 0..ATTEMPTS {
+            match acquire(on_disk, placeholder) {
+                Ok(lock) => {
+                    self.held.extend(lock.map(|lock| (path.clone(), lock)));
+                    return Ok(());
+                }
+                Err(error) => match error.kind() {
+                    ErrorKind::NotFound | ErrorKind::WouldBlock => {
+                        std::thread::sleep(Duration::from_millis(attempt.min(5).into()));
+                    }
+                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory => {
+                        return Ok(());
+                    }
+                    _ => return Err(error).context(format_args!("put a placeholder at {path}")),
+                },
+            }
+        }
+        Err(Error(format!("cannot put a placeholder at {path}: another process keeps it locked")))
+    }
+
+    /// Only for when every process of the sandbox is gone.
+    pub fn release(&mut self) {
+        for (path, lock) in self.held.drain(..).rev() {
+            // What cannot be removed now is met again by the next run.
+            let _ = lock.unlock().and_then(|()| remove_if_unused(Path::new(path.as_str()), &lock));
+        }
+        self.ledger.close();
+    }
+}
+
+impl Drop for Placeholders {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// Removes what killed runs have left.
+pub fn sweep(site: &Site) {
+    Ledger::sweep(site, |path| {
+        let marked = open(path).ok().filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
+        match marked {
+            Some(file) => _ = remove_if_unused(path, &file),
+            None => remove_made_folders(path),
+        }
+    });
+}
+
+/// A shared temp folder is sticky too, but everyone may write there.
+fn is_marked(found: &Metadata) -> bool {
+    found.mode() & (STICKY | 0o002) == STICKY && (found.is_dir() || found.is_file())
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+}
+
+fn is_at(path: &Path, file: &File) -> io::Result<bool> {
+    let (named, opened) = (path.symlink_metadata()?, file.metadata()?);
+    Ok((named.dev(), named.ino()) == (opened.dev(), opened.ino()))
+}
+
+fn acquire(path: &Path, placeholder: Placeholder) -> io::Result<Option<File>> {
+    let is_new = match make(path, placeholder) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
+        made => made.map(|()| true)?,
+    };
+    if !is_new && !is_marked(&path.symlink_metadata()?) {
+        return Ok(None);
+    }
+    let lock = open(path)?;
+    lock.try_lock_shared()?;
+    if !is_at(path, &lock)? {
+        return Err(ErrorKind::NotFound.into());
+    }
+    if lock.metadata()?.is_dir() {
+        match File::create_new(path.join(IGNORE_FILE)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            file => file?.write_all(IGNORE_TEXT.as_bytes())?,
+        }
+    }
+    Ok(Some(lock))
+}
+
+fn make(path: &Path, placeholder: Placeholder) -> io::Result<()> {
+    match placeholder {
+        Placeholder::Folder => {
+            DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(path.parent().unwrap_or(path))?;
+            DirBuilder::new().mode(STICKY | 0o775).create(path)
+        }
+        Placeholder::File(text) => {
+            let folder = path.parent().unwrap_or(path);
+            DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(folder)?;
+            let permissions = Permissions::from_mode(STICKY | 0o644);
+            let mut file = tempfile::Builder::new().prefix(".fencec").permissions(permissions).tempfile_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            file.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+        }
+    }
+}
+
+/// What the machine has written there in the meantime stays.
+fn remove_if_unused(path: &Path, file: &File) -> io::Result<()> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => return Ok(()),
+        locked => locked?,
+    }
+    if !is_at(path, file)? {
+        return Ok(());
+    }
+    let text = |file: &File| io::read_to_string(file.take(IGNORE_TEXT.len() as u64 + 1));
+    let is_gone = if file.metadata()?.is_dir() {
+        let ignore_file = path.join(IGNORE_FILE);
+        if open(&ignore_file).and_then(|own| text(&own)).is_ok_and(|own| own == IGNORE_TEXT || own.is_empty()) {
+            fs::remove_file(ignore_file)?;
+        }
+        fs::remove_dir(path).is_ok()
+    } else {
+        text(file).is_ok_and(|own| Placeholder::TEXTS.contains(&own.as_str())) && fs::remove_file(path).is_ok()
+    };
+    if !is_gone {
+        unmark(path)?;
+    }
+    remove_made_folders(path);
+    Ok(())
+}
+
+fn remove_made_folders(placeholder: &Path) {
+    let has_mark = |path: &Path| path.symlink_metadata().is_ok_and(|found| is_marked(&found));
+    for folder in placeholder.ancestors().skip(1).skip_while(|folder| !folder.exists()).take_while(|at| has_mark(at)) {
+        let holds_placeholders =
+            || folder.read_dir().into_iter().flatten().flatten().any(|entry| has_mark(&entry.path()));
+        if fs::remove_dir(folder).is_err() && !holds_placeholders() {
+            let _ = unmark(folder);
+        }
+    }
+}
+
+fn unmark(path: &Path) -> io::Result<()> {
+    let file = open(path)?;
+    file.set_permissions(Permissions::from_mode(file.metadata()?.mode() & !STICKY))
+}

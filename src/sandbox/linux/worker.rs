@@ -1,0 +1,31 @@
+//! Work that needs a process of its own.
+
+use std::os::unix::net::UnixStream;
+
+use nix::sys::wait::waitpid;
+use nix::unistd::Pid;
+
+use super::channel::Channel;
+use super::sys;
+use crate::sandbox::{Context, Result};
+
+pub struct Worker {
+    pid: Pid,
+    /// Turns readable when the work is over, or the worker dead.
+    pub channel: Channel,
+}
+
+impl Worker {
+    pub fn start(work: impl FnOnce() -> Result<()>) -> Result<Self> {
+        let (ours, theirs) = UnixStream::pair().context("make a socket")?;
+        // If nobody listens, nobody needs to know.
+        let pid = sys::fork(|| _ = Channel(theirs).send(&work()))?;
+        Ok(Self { pid, channel: Channel(ours) })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let outcome = self.channel.receive();
+        waitpid(self.pid, None).context("wait for a process of fencec's")?;
+        outcome.context("hear from a process of fencec's, which has died")?
+    }
+}

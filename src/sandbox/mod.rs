@@ -1,0 +1,85 @@
+//! Starts a confined command, and stays with it until it ends. Nothing here falls back to running unconfined.
+
+#[cfg(target_os = "linux")]
+mod linux;
+mod program;
+#[cfg(any(test, not(target_os = "linux")))]
+mod seatbelt;
+mod signals;
+mod sys;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+
+#[cfg(target_os = "linux")]
+use self::linux as system;
+use self::program::Program;
+#[cfg(not(target_os = "linux"))]
+use self::seatbelt as system;
+pub use self::system::{limits, serve_as_init, sweep};
+use crate::machine::Machine;
+use crate::policy::Bound;
+use crate::target::Artifact;
+
+/// The exit status when there was no sandbox to run the command in.
+pub const NOT_STARTED: u8 = 125;
+
+/// A command, and the compiled policy that confines it.
+pub struct Job<'a> {
+    pub words: &'a [OsString],
+    pub bound: &'a Bound,
+    pub machine: &'a dyn Machine,
+    #[cfg_attr(target_os = "linux", expect(dead_code, reason = "mounts are worked out at the moment of launch"))]
+    pub artifact: &'a dyn Artifact,
+    /// Tells the person one thing, in one line.
+    pub warn: &'a dyn Fn(&str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Ending {
+    Exited(u8),
+    Killed(u8),
+}
+
+/// What kept the sandbox from being made, or from being kept up.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct Error(pub String);
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub fn run(job: &Job) -> Result<Ending> {
+    let program = Program::new(job.words, job.bound);
+    if job.bound.unconfined.is_some() {
+        let error = program.command().exec();
+        let (status, why) = program.refusal(&error);
+        (job.warn)(&why);
+        return Ok(Ending::Exited(status));
+    }
+    sys::keep_descriptors_from_children()?;
+    system::run(job, program)
+}
+
+impl Ending {
+    /// The exit status, as a shell gives it. After a Ctrl-C this may not return.
+    pub fn conclude(self) -> u8 {
+        match self {
+            Self::Exited(status) => status,
+            Self::Killed(signal) => {
+                signals::share_interrupt(signal);
+                signal.saturating_add(128)
+            }
+        }
+    }
+}
+
+/// Names what was being tried when the system refused.
+trait Context<T> {
+    fn context(self, attempt: impl std::fmt::Display) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
+    fn context(self, attempt: impl std::fmt::Display) -> Result<T> {
+        self.map_err(|error| Error(format!("cannot {attempt}: {}", crate::diagnostic::cause(&error.into()))))
+    }
+}

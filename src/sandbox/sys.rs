@@ -1,0 +1,49 @@
+//! The system calls that have no safe form, on any system.
+#![allow(unsafe_code)]
+
+use std::os::fd::RawFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+
+use super::{Context, Error, Result};
+
+/// Says whether a descriptor stays open in the programs that this process starts.
+pub fn pass_on(descriptor: RawFd, is_passed: bool) -> nix::Result<()> {
+    // SAFETY: this changes a flag of a descriptor, touches no memory, and fails if the number is not open.
+    Errno::result(unsafe { libc::fcntl(descriptor, libc::F_SETFD, if is_passed { 0 } else { libc::FD_CLOEXEC }) })
+        .map(drop)
+}
+
+/// A descriptor leads round every rule, so only the three standard ones go on, and none that is a folder.
+pub fn keep_descriptors_from_children() -> Result<()> {
+    let open = Path::new(if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" });
+    let attempt = format!("list the open descriptors in {}", open.display());
+    for entry in open.read_dir().context(&attempt)? {
+        let entry = entry.context(&attempt)?;
+        match entry.file_name().to_str().and_then(|name| name.parse().ok()) {
+            Some(number @ 0..=2) if entry.path().is_dir() => {
+                return Err(Error(format!("descriptor {number} is an open folder, which would lead round the policy")));
+            }
+            Some(number @ 3..) => pass_on(number, false).context(format_args!("close descriptor {number}"))?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A caller that ignores SIGCHLD passes that on, and then no child could be waited for.
+pub fn heed_children() -> Result<()> {
+    // SAFETY: the default action runs no code of ours.
+    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.map(drop).context("wait for children")
+}
+
+/// Has a program start with no signal blocked.
+pub fn unblock_signals(command: &mut Command) {
+    // SAFETY: between fork and exec this makes one async-signal-safe call, and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+}
