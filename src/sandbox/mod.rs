@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod linux;
 mod program;
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(not(target_os = "linux"))]
 mod seatbelt;
 mod signals;
 mod sys;

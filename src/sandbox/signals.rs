@@ -32,8 +32,18 @@ pub fn hold_back() -> Result<SigSet> {
     Ok(held)
 }
 
+/// Stops this process as the command has been stopped. The SIGCONT that it leaves pending is to be forwarded.
+pub fn suspend(signal: Signal) -> nix::Result<()> {
+    // Without a terminal, SIGSTOP is a debugger's business and no shell's.
+    if signal == Signal::SIGSTOP && terminal().is_none() {
+        return Ok(());
+    }
+    undergo(signal);
+    raise(Signal::SIGCONT)
+}
+
 /// Lets a blocked signal take its course in this process.
-pub fn undergo(signal: Signal) {
+fn undergo(signal: Signal) {
     if let Ok(before) = SigSet::from(signal).thread_swap_mask(SigmaskHow::SIG_UNBLOCK) {
         // Neither fails for a valid signal.
         let _ = raise(signal).and(before.thread_set_mask());

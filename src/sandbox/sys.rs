@@ -36,10 +36,11 @@ pub fn keep_descriptors_from_children() -> Result<()> {
     Ok(())
 }
 
-/// A caller that ignores SIGCHLD passes that on, and then no child could be waited for.
+/// Without a handler SIGCHLD may never arrive: a caller can have it ignored, and macOS drops it even when blocked.
 pub fn heed_children() -> Result<()> {
-    // SAFETY: the default action runs no code of ours.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.map(drop).context("wait for children")
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    // SAFETY: a handler that does nothing is safe at any moment.
+    unsafe { signal(Signal::SIGCHLD, SigHandler::Handler(do_nothing)) }.map(drop).context("wait for children")
 }
 
 /// Has a program start with no signal blocked.

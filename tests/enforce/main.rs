@@ -53,3 +53,4 @@ mod predictions_codex;
 mod under_bwrap;
 mod under_claude;
 mod under_codex;
+mod under_run;

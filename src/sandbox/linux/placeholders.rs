@@ -4,6 +4,7 @@
 //! shared lock on it, and it goes with whoever can lock it alone. It is known by its sticky bit, which is
 //! set as it is made, and so are the folders that were made on the way to it.
 
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -42,7 +43,7 @@ impl Placeholders {
     /// Makes or joins a placeholder, unless something real is there or nothing can be made.
     pub fn hold(&mut self, path: &AbsPath, placeholder: Placeholder) -> Result<()> {
         let on_disk = Path::new(path.as_str());
-        if on_disk.symlink_metadata().is_ok_and(|found| !is_marked(&found)) {
+        if on_disk.symlink_metadata().is_ok_and(|found| !(is_marked(&found) || found.is_dir() && adopt(on_disk))) {
             return Ok(());
         }
         self.ledger.note(path);
@@ -98,6 +99,19 @@ fn is_marked(found: &Metadata) -> bool {
     found.mode() & (STICKY | 0o002) == STICKY && (found.is_dir() || found.is_file())
 }
 
+/// The emitted script's placeholders hold markers, whose names end in the length of the topmost path made.
+fn scripts_marker(folder: &Path) -> Option<usize> {
+    let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    let length = |name: OsString| name.to_str()?.strip_prefix(".fencec-")?.split_once('-')?.1.parse().ok();
+    names.filter(|name| name != IGNORE_FILE).map(length).collect::<Option<Vec<_>>>()?.pop()
+}
+
+/// Marks a placeholder of the script's as one that runs share too. Returns whether it was one.
+fn adopt(folder: &Path) -> bool {
+    let made = scripts_marker(folder).unwrap_or(usize::MAX);
+    folder.ancestors().take_while(|at| at.as_os_str().len() >= made).filter(|at| mark(at, true).is_ok()).count() > 0
+}
+
 fn open(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
 }
@@ -130,14 +144,13 @@ fn acquire(path: &Path, placeholder: Placeholder) -> io::Result<Option<File>> {
 }
 
 fn make(path: &Path, placeholder: Placeholder) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    if !folder.exists() {
+        DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(folder)?;
+    }
     match placeholder {
-        Placeholder::Folder => {
-            DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(path.parent().unwrap_or(path))?;
-            DirBuilder::new().mode(STICKY | 0o775).create(path)
-        }
+        Placeholder::Folder => DirBuilder::new().mode(STICKY | 0o775).create(path),
         Placeholder::File(text) => {
-            let folder = path.parent().unwrap_or(path);
-            DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(folder)?;
             let permissions = Permissions::from_mode(STICKY | 0o644);
             let mut file = tempfile::Builder::new().prefix(".fencec").permissions(permissions).tempfile_in(folder)?;
             file.write_all(text.as_bytes())?;
@@ -165,8 +178,8 @@ fn remove_if_unused(path: &Path, file: &File) -> io::Result<()> {
     } else {
         text(file).is_ok_and(|own| Placeholder::TEXTS.contains(&own.as_str())) && fs::remove_file(path).is_ok()
     };
-    if !is_gone {
-        unmark(path)?;
+    if !is_gone && scripts_marker(path).is_none() {
+        mark(path, false)?;
     }
     remove_made_folders(path);
     Ok(())
@@ -178,12 +191,13 @@ fn remove_made_folders(placeholder: &Path) {
         let holds_placeholders =
             || folder.read_dir().into_iter().flatten().flatten().any(|entry| has_mark(&entry.path()));
         if fs::remove_dir(folder).is_err() && !holds_placeholders() {
-            let _ = unmark(folder);
+            let _ = mark(folder, false);
         }
     }
 }
 
-fn unmark(path: &Path) -> io::Result<()> {
+fn mark(path: &Path, is_marked: bool) -> io::Result<()> {
     let file = open(path)?;
-    file.set_permissions(Permissions::from_mode(file.metadata()?.mode() & !STICKY))
+    let mode = file.metadata()?.mode();
+    file.set_permissions(Permissions::from_mode(if is_marked { mode | STICKY } else { mode & !STICKY }))
 }

@@ -48,14 +48,10 @@ fn forward(signal: i32, init: &Channel, group: Group) -> io::Result<()> {
     init.send(&Request::Signal(signal))
 }
 
-/// The command goes on through the SIGCONT that this leaves pending.
 fn suspend(signal: i32, group: Group) -> nix::Result<()> {
     match Signal::try_from(signal)? {
-        // Without a terminal, this is a debugger's business and no shell's.
-        Signal::SIGSTOP if signals::terminal().is_none() => return Ok(()),
         // `fg` tells a job that is running nothing, so the command finds out by touching the terminal.
-        Signal::SIGTTIN | Signal::SIGTTOU if group.is_owed_the_terminal() => {}
-        signal => signals::undergo(signal),
+        Signal::SIGTTIN | Signal::SIGTTOU if group.is_owed_the_terminal() => raise(Signal::SIGCONT),
+        signal => signals::suspend(signal),
     }
-    raise(Signal::SIGCONT)
 }

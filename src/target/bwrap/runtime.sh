@@ -94,6 +94,10 @@ hold() {
   if [ "$_up" = "$1" ]; then
     [ -d "$1" ] || return 0
     _markers=
+    # A placeholder of `fencec run` is shared in the same way.
+    if [ -f "$1/.gitignore" ] && read -r _row 2>/dev/null <"$1/.gitignore"; then
+      case $_row in '# `fencec run` '*) _markers=yes _made=${#1} ;; esac
+    fi
     for _entry in "$1"/.fencec-*-*; do
       if [ ! -d "$_entry" ] || [ -L "$_entry" ]; then continue; fi
       _markers=yes _made=${_entry##*-} _owner=${_entry%-*}
