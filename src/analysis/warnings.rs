@@ -119,14 +119,17 @@ fn leaks(bound: &Bound, machine: &dyn Machine) -> Vec<Report> {
         .collect();
 
     let mut tracked = BTreeMap::new();
-    if hidden.iter().any(|path| path.is_beneath(workspace)) && hider(workspace).is_none() {
+    let may_lie_in_a_hidden_tree = workspace.parent().is_some_and(|above| hider(&above).is_some())
+        && machine.kind(&workspace.join(".git/HEAD")).is_none();
+    if (may_lie_in_a_hidden_tree || hidden.iter().any(|path| path.is_beneath(workspace))) && hider(workspace).is_none()
+    {
         for file in machine.tracked() {
             if let Some(rule) = hider(&file) {
                 tracked
                     .entry(Rc::as_ptr(&rule.origin))
                     .or_insert((rule, Vec::new()))
                     .1
-                    .extend(file.relative_to(workspace).map(str::to_owned));
+                    .push(file.relative_to(workspace).map_or_else(|| machine.site().abbreviate(&file), str::to_owned));
             }
         }
     }

@@ -22,11 +22,7 @@ pub struct Git {
 
 pub fn inspect(machine: &Real) -> Git {
     let site = machine.site();
-    let above = site.workspace.ancestors().take_while(|folder| !site.home.is_within(folder) && *folder != site.temp());
-    let Some(top) = [site.workspace.clone()].into_iter().chain(above).find(|top| is_work_tree(&machine.on_disk(top)))
-    else {
-        return Git::default();
-    };
+    let Some(top) = top(machine) else { return Git::default() };
     let dot_git = top.join(".git");
     let folder = match machine.kind(&dot_git) {
         Some(Kind::Folder) => Some(dot_git).filter(|_| top != site.workspace),
@@ -61,8 +57,15 @@ pub fn is_work_tree(folder: &Path) -> bool {
 }
 
 pub fn tracked(machine: &Real) -> Vec<AbsPath> {
-    let workspace = &machine.site().workspace;
-    query(machine, workspace, &["ls-files", "-z"]).iter().map(|path| workspace.join(path)).collect()
+    let Some(top) = top(machine) else { return Vec::new() };
+    query(machine, &top, &["ls-files", "-z"]).iter().map(|path| top.join(path)).collect()
+}
+
+/// The top of the work tree that holds the workspace, if that lies beneath home or apart from it.
+fn top(machine: &Real) -> Option<AbsPath> {
+    let site = machine.site();
+    let above = site.workspace.ancestors().take_while(|folder| !site.home.is_within(folder) && *folder != site.temp());
+    [site.workspace.clone()].into_iter().chain(above).find(|top| is_work_tree(&machine.on_disk(top)))
 }
 
 /// The git folder of the linked worktree or submodule at `top`.

@@ -54,7 +54,7 @@ pub trait Machine {
         Git::default()
     }
 
-    /// The files of the workspace that git tracks.
+    /// The files that git tracks in the work tree that holds the workspace.
     fn tracked(&self) -> Vec<AbsPath> {
         Vec::new()
     }

@@ -29,7 +29,10 @@ fn rule(dice: &mut Dice, verdict: &str) -> String {
     };
     let first = entry(dice);
     if verdict == "deny" && matches!(section, "reads" | "writes") && dice.below(6) == 0 {
-        return format!("{section} {{ deny \"{first}/k*\" except \"{first}/k{}\" }}\n", dice.pick(&["1", "b", ".", "_", "Z"]));
+        return format!(
+            "{section} {{ deny \"{first}/k*\" except \"{first}/k{}\" }}\n",
+            dice.pick(&["1", "b", ".", "_", "Z"])
+        );
     }
     let except = match (verdict, dice.below(5), section) {
         ("deny", 0, _) => format!(" except \"{}\"", entry(dice)),

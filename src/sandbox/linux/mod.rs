@@ -96,12 +96,10 @@ pub fn run(job: &Job, program: Program) -> Result<Ending> {
 fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) -> Order {
     let mut set = |name: &str, value: &str| {
         if !job.bound.sets.iter().any(|set| set.name == name) {
-            program.variables.iter_mut().filter(|(own, _)| own == name).for_each(|(_, own)| *own = value.into());
+            program.variables.push((name.into(), value.into()));
         }
     };
-    if !setup.keeps_tmpdir {
-        set("TMPDIR", "/tmp");
-    }
+    setup.variables.iter().for_each(|(name, value)| set(name, value));
     let folder = here.filter(|_| setup.shows_current_folder).unwrap_or_else(|| {
         (job.warn)("the current folder does not show in the sandbox, so the command starts in /");
         set("PWD", "/");

@@ -80,7 +80,8 @@ pub struct Setup {
     /// The machine's sockets that are allowed.
     pub sockets: Vec<AbsPath>,
     pub shows_current_folder: bool,
-    pub keeps_tmpdir: bool,
+    /// What tools must be told about these mounts.
+    pub variables: Vec<(&'static str, &'static str)>,
 }
 
 impl<'a> Blueprint<'a> {
@@ -114,13 +115,18 @@ impl<'a> Blueprint<'a> {
                 mounts.insert(path.join(IGNORE_FILE), Mount::Bind(Access::Read));
             }
         }
+        let is_cut_off = mask_tracked(&cx, &mut mounts);
         let shows = |path: &AbsPath| match mounts.around(path) {
             Some((top, Mount::Private)) => top == *path,
             Some((_, Mount::Bind(access))) => access != Access::Hidden,
             _ => true,
         };
         let shows_current_folder = current_folder.is_some_and(shows);
-        let keeps_tmpdir = cx.site.variable("TMPDIR").is_none_or(|path| mounts.is_writable(&machine.resolve(&path).0));
+        let loses_tmpdir =
+            cx.site.variable("TMPDIR").is_some_and(|path| !mounts.is_writable(&machine.resolve(&path).0));
+        let variables = [(loses_tmpdir, ("TMPDIR", "/tmp")), (is_cut_off, ("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"))];
+        let variables =
+            variables.into_iter().filter_map(|(is_needed, variable)| is_needed.then_some(variable)).collect();
         let sockets = mounts.tree.iter().filter(|(_, mount)| **mount == Mount::Special("--ro-bind"));
         let sockets = sockets.map(|(path, _)| path.clone()).collect();
         let (watched, frozen) = (self.watched(&mounts), mounts.frozen.clone());
@@ -130,7 +136,7 @@ impl<'a> Blueprint<'a> {
         arguments.extend(mounts.arguments(&cx));
         arguments.extend(self.plan.kernel_settings(&cx).iter().map(|word| (*word).to_owned()));
         let seccomp = seccomp::program(self.plan.allows_nesting);
-        Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, keeps_tmpdir }
+        Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, variables }
     }
 
     fn watched(&self, mounts: &Mounts) -> Vec<Watched> {
@@ -165,6 +171,35 @@ fn close_missing_repository(cx: &Lowering, plan: &mut Plan) {
     let position = plan.steps.partition_point(|step| step.path < dot_git);
     let whole = inside.into_iter().find(is_held).map(|step| Step { path: dot_git, effect, ..step });
     plan.steps.splice(position..position, whole);
+}
+
+/// A folder that shows only some of its names would have git stage the others as deleted, so those that git
+/// tracks are there and closed. Returns whether such a folder lies between the workspace and its repository.
+fn mask_tracked(cx: &Lowering, mounts: &mut Mounts) -> bool {
+    let workspace = &cx.site.workspace;
+    let is_partial = |(top, mount): &(AbsPath, Mount)| {
+        matches!(mount, Mount::Bind(Access::Hidden) | Mount::Private) && mounts.between.contains_key(top)
+    };
+    let has_repository = |folder: &AbsPath| cx.machine.kind(&folder.join(".git/HEAD")).is_some();
+    let is_cut_off = !has_repository(workspace) && mounts.above(workspace).is_some_and(|outer| is_partial(&outer));
+    let mut inside = mounts.between.keys().filter(|top| top.is_within(workspace) && !mounts.listed.contains(*top));
+    if !is_cut_off && !inside.any(|top| mounts.around(top).is_some_and(|own| is_partial(&own))) {
+        return false;
+    }
+    let tracked = cx.machine.tracked();
+    let first_missing_name = |file: &AbsPath| {
+        let (top, _) = mounts.around(file).filter(is_partial)?;
+        let shown = mounts.between.get(&top)?;
+        [file.clone()].into_iter().chain(file.ancestors()).take_while(|at| *at != top && !shown.contains(at)).last()
+    };
+    let names: BTreeSet<_> = tracked.iter().filter_map(first_missing_name).collect();
+    for name in names.into_iter().filter(|name| cx.machine.kind(name).is_some()) {
+        mounts.insert(name, Mount::Bind(Access::Hidden));
+    }
+    let top = workspace.ancestors().find(|folder| is_cut_off && mounts.tree.contains_key(&folder.join(".git")));
+    // Git finds new files only by listing each folder from the top.
+    mounts.listed.extend(workspace.ancestors().filter(|folder| top.as_ref().is_some_and(|top| folder.is_within(top))));
+    top.is_some()
 }
 
 /// A folder, which git overlooks, unless a tool would trip over one.

@@ -133,19 +133,26 @@ impl<'a> Mounts<'a> {
                 Mount::Bind(Access::Write) => {
                     all.extend([at].into_iter().chain(folders()).flat_map(|folder| ["--bind", folder, folder]))
                 }
-                Mount::Bind(Access::Hidden) if cx.machine.kind(path) == Some(Kind::File) => {
+                Mount::Bind(Access::Hidden) if cx.machine.kind(path).is_some_and(|kind| kind != Kind::Folder) => {
                     all.extend(["--ro-bind", "/dev/null", at])
                 }
                 Mount::Bind(Access::Hidden) => {
-                    let mode = if self.listed.contains(path) {
-                        "0555"
-                    } else if between.is_some() {
-                        "0111"
-                    } else {
-                        "0000"
+                    let mode = |folder: &AbsPath| {
+                        if self.listed.contains(folder) {
+                            "0555"
+                        } else if between.is_some() {
+                            "0111"
+                        } else {
+                            "0000"
+                        }
                     };
-                    all.extend(if path.is_root() { vec![] } else { vec!["--perms", mode, "--tmpfs", at] });
-                    all.extend(folders().flat_map(|folder| ["--perms", "0111", "--dir", folder]));
+                    all.extend(if path.is_root() { vec![] } else { vec!["--perms", mode(path), "--tmpfs", at] });
+                    all.extend(
+                        between
+                            .into_iter()
+                            .flatten()
+                            .flat_map(|folder| ["--perms", mode(folder), "--dir", folder.as_str()]),
+                    );
                     last.extend(["--remount-ro", at]);
                 }
             }

@@ -41,6 +41,24 @@ fn git_in_a_subfolder() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+#[cfg(target_os = "linux")]
+fn git_takes_nothing_hidden_for_deleted() {
+    let world = || {
+        let world = World::at("/var/tmp", "home", "top/app");
+        world.file("policy.fence", "mode strict\nreads { deny \"./half\" except \"./half/open\" }");
+        for path in ["../README", "../lib/code", "half/open/file", "half/shut/file"] {
+            world.file(path, "text");
+        }
+        world.sh("git init -q .. && git add -A && git commit -qm start");
+        world
+    };
+    let script = r#"run 'touch new; { git add -A; git commit -qam all; git add . && git commit -qm new; cat ../README; } 2>/dev/null; true' 2>~/said
+        git log --name-status --format= HEAD~..; grep -o 'git tracks.*,' ~/said"#;
+    prints(world, script, &["A\tapp/new", "git tracks ~/top/README, ~/top/lib/code,", "git tracks half/shut/file,"]);
+}
+
+#[test]
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn git_in_a_linked_worktree() {
     git_works(

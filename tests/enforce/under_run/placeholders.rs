@@ -75,7 +75,7 @@ fn a_run_and_the_script_do_not_lift_each_others_denies() {
         try='(rm -r .mcp.json; echo >.mcp.json) 2>/dev/null && echo planted; echo tried'
         script() { sh ~/fence.sh sh -c "echo up; read -r _; $try" <~/script >~/script.log & other=$!; exec 4>~/script; await 'grep -qs up ~/script.log'; }
         script; start "$try"; echo >&4; wait $other; finish; same; exec 4>&-; rm ~/script.log
-        start true; script; echo >&3; finish; echo >&4; wait $other; cat ~/script.log; same"#;
+        start true; script; echo >&3; finish; echo >&4; wait $other; cat ~/script.log; run true; same"#;
     planting_prints(script, &["status 0", "tried", "same", "status 0", "up", "tried", "same"]);
 }
 
