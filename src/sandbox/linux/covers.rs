@@ -26,8 +26,13 @@ pub fn complete(handles: &Handles, Remainder { pins, covers }: &Remainder) -> Re
         for (top, folders) in pins {
             pin(top, folders).context(format_args!("pin the folders in {top}"))?;
         }
-        covers.iter().try_for_each(|cover| put(cover).context(format_args!("protect {}", cover.path)))
+        covers.iter().try_for_each(|cover| unless_gone(put(cover)).context(format_args!("protect {}", cover.path)))
     })
+}
+
+/// A build may be clearing away what a wildcard has just matched. If it returns, the keeper sees to it.
+fn unless_gone(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 /// While the command runs.
@@ -66,7 +71,9 @@ fn pin(top: &AbsPath, folders: &[AbsPath]) -> io::Result<()> {
     let (top, any_folder) = (locate(CWD, top.as_str())?, locate(CWD, "/dev/shm")?);
     let as_it_was = copy(&top)?;
     for folder in folders.iter().rev() {
-        attach(&copy(&any_folder)?, &locate(CWD, folder.as_str())?)?;
+        unless_gone(
+            locate(CWD, folder.as_str()).map_err(Into::into).and_then(|place| attach(&copy(&any_folder)?, &place)),
+        )?;
     }
     attach(&as_it_was, &top)
 }

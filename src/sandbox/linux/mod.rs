@@ -37,7 +37,7 @@ use crate::machine::Real;
 use crate::pattern::AbsPath;
 use crate::policy::Bound;
 use crate::target::Survey;
-use crate::target::launch::{Blueprint, Setup};
+use crate::target::launch::{Blueprint, Mounter, Setup};
 
 const OPEN_ABSTRACT_SOCKETS: &str =
     "before Linux 6.12 with Landlock, an open network opens the machine's abstract sockets too, such as X11's";
@@ -76,13 +76,17 @@ pub fn run(job: &Job, program: Program) -> Result<Ending> {
     blueprint.held.iter().try_for_each(|(path, placeholder)| placeholders.hold(path, *placeholder))?;
 
     let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
-    let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref());
+    let start = |mounter| -> Result<_> {
+        let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
+        let (sandbox, channel) = Sandbox::start(&bwrap, &setup)?;
+        Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|()| (sandbox, channel, setup)))
+    };
+    // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
+    let (sandbox, channel, setup) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
     for folder in &setup.frozen {
         (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
     }
-    let (sandbox, channel) = Sandbox::start(&bwrap, &setup)?;
     let order = order(job, program, &setup, here);
-    covers::complete(&sandbox.handles, &setup.remainder)?;
     channel.send(&order).context("reach the sandbox")?;
 
     let keeper =

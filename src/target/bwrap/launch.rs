@@ -11,9 +11,6 @@ use crate::policy::{Bound, Target};
 use crate::target::gaps::Lowering;
 use crate::target::{Access, Options, Scope, Survey};
 
-/// bwrap's time grows with the square of its mounts, so past this many the launcher makes the rest.
-const MOST_BY_BWRAP: usize = 100;
-
 /// The file in a placeholder folder that has git pass over it.
 pub const IGNORE_FILE: &str = ".gitignore";
 
@@ -50,6 +47,15 @@ pub struct Watched {
     pub placeholder: Option<Placeholder>,
 }
 
+/// Who makes the covers that hold no other mount.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mounter {
+    /// In linear time.
+    Launcher,
+    /// In time that grows with the square of their number, and no more than about 3,000.
+    Bwrap,
+}
+
 /// The mounts that bwrap leaves to the launcher.
 #[derive(Default)]
 pub struct Remainder {
@@ -69,7 +75,7 @@ pub struct Blueprint<'a> {
 }
 
 pub struct Setup {
-    /// For bwrap.
+    /// For bwrap, to go with the remainder.
     pub arguments: Vec<String>,
     pub seccomp: Vec<u8>,
     pub remainder: Remainder,
@@ -105,7 +111,13 @@ impl<'a> Blueprint<'a> {
     }
 
     /// `machine` must know of the folders and of `placeholders`, which are those that now stand.
-    pub fn setup(&self, machine: &dyn Machine, placeholders: &[AbsPath], current_folder: Option<&AbsPath>) -> Setup {
+    pub fn setup(
+        &self,
+        machine: &dyn Machine,
+        placeholders: &[AbsPath],
+        current_folder: Option<&AbsPath>,
+        mounter: Mounter,
+    ) -> Setup {
         let survey = Survey::default();
         let cx = Lowering::new(Target::Bwrap, self.bound, &survey, machine, OPTIONS);
         let mut mounts = Mounts::new(&cx, &self.plan);
@@ -130,7 +142,7 @@ impl<'a> Blueprint<'a> {
         let sockets = mounts.tree.iter().filter(|(_, mount)| **mount == Mount::Special("--ro-bind"));
         let sockets = sockets.map(|(path, _)| path.clone()).collect();
         let (watched, frozen) = (self.watched(&mounts), mounts.frozen.clone());
-        let remainder = take_remainder(&mut mounts);
+        let remainder = if mounter == Mounter::Launcher { take_remainder(&mut mounts) } else { Remainder::default() };
 
         let mut arguments: Vec<String> = self.plan.namespaces.iter().map(|word| (*word).to_owned()).collect();
         arguments.extend(mounts.arguments(&cx));
@@ -226,11 +238,8 @@ fn cover(mounts: &Mounts, path: &AbsPath, mount: Mount) -> Option<Cover> {
     }
 }
 
-/// Where there are many mounts, takes out the covers that hold no other.
+/// Takes out the covers that hold no other.
 fn take_remainder(mounts: &mut Mounts) -> Remainder {
-    if mounts.tree.len() + mounts.between.values().map(BTreeSet::len).sum::<usize>() <= MOST_BY_BWRAP {
-        return Remainder::default();
-    }
     let (mut kept, mut covers) = (Mounts { listed: mounts.listed.clone(), ..Mounts::default() }, Vec::new());
     for (path, mount) in &mounts.tree {
         // Pins lie under a second mount of their folder, and nothing can be mounted over the root.
