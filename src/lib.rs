@@ -21,6 +21,8 @@ mod target;
 
 mod analysis;
 
+mod proxy;
+
 mod sandbox;
 
 mod cli;

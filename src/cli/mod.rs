@@ -81,6 +81,9 @@ type Result<T> = std::result::Result<T, Failure>;
 
 /// Runs the `fencec` command with this process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(relayed) = crate::proxy::serve_as_relay() {
+        return ExitCode::from(relayed.map_or_else(|why| output::fail(Failure(why)), |()| Status::Fine) as u8);
+    }
     if let Some(status) = crate::sandbox::serve_as_init() {
         return ExitCode::from(status);
     }

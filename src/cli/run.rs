@@ -1,20 +1,25 @@
 //! `fencec run`
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::CommandFactory;
+use nix::fcntl::OFlag;
 
 use super::flags::Common;
 use super::output::{err, fail};
-use super::project::Project;
+use super::project::{Project, absolute};
 use super::status::{Posture, screen};
-use super::{Cli, Failure, Result};
+use super::{Cli, Failure, Result, approve};
 use crate::analysis::{self, Compiled, Subject};
-use crate::diagnostic::{Report, Severity, printable};
-use crate::policy::{Os, Target};
+use crate::diagnostic::{Report, Severity, cause, printable};
+use crate::policy::{HostsMode, Os, Target};
+use crate::proxy::Journal;
 use crate::sandbox::{self, Ending, Job, NOT_STARTED};
-use crate::target::{self, Lowered, Options, Scope, Survey};
+use crate::target::{Lowered, Options, Scope, Survey};
 
 const OS: Os = if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux };
 const TARGET: Target = if cfg!(target_os = "macos") { Target::Seatbelt } else { Target::Bwrap };
@@ -30,12 +35,18 @@ pub struct Args {
     /// Print the posture, with every gap and limit, before the command starts
     #[arg(short, long)]
     verbose: bool,
-    /// Print no hint when the command fails
+    /// Print no hint when the command fails, and no summary of refused hosts
     #[arg(short, long)]
     quiet: bool,
     /// Use the policy without an approval, as in CI
     #[arg(long)]
     trust: bool,
+    /// Append a line of JSON to this file for each connection
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// At the end, print the rules that would have allowed the refused hosts
+    #[arg(long)]
+    learn: bool,
     /// The command and its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     words: Vec<OsString>,
@@ -68,39 +79,52 @@ fn confine(args: &Args, common: &Common) -> Result<Ending> {
     }
     let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
     let (policy, (profile, note)) = (&project.resolved.policy, project.profile()?);
-    let machine = project.machine(OS, Scope::Flag, None)?;
+    let sealed_log = args.log.as_deref().filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
+    let machine = project.machine(OS, Scope::Flag, sealed_log)?;
     let machine = machine.as_ref();
     report(&project, project.errors(machine.site()), args)?;
 
     sandbox::sweep(machine.site());
     let (bound, mut reports) = analysis::examine(policy, profile, machine);
     let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine };
-    let Compiled { mut lowered, mut outcome, reports: unproved } =
+    let Compiled { lowered, outcome, reports: unproved } =
         analysis::compile(subject, TARGET, Options { has_launcher: true, ..Options::default() });
-    for gap in target::gaps_without_proxy(TARGET, &bound, machine) {
-        outcome.gaps.extend(gap.origin.is_written.then(|| gap.clone()));
-        if gap.origin.is_written { &mut lowered.gaps } else { &mut lowered.built_in_gaps }.push(gap);
-    }
+
     reports.extend(note.into_iter().chain(unproved).chain(analysis::gap_reports(TARGET, &[outcome])));
     report(&project, reports, args)?;
 
-    // The policy is compiled and bound, and nothing has been made or started: approval belongs here.
-    let _ = args.trust;
+    if !args.trust {
+        approve::require(&project, machine)?;
+    }
+    let journal = &Arc::new(Journal::new(args.log.as_deref().map(open_log).transpose()?));
 
     if args.verbose {
         err(&posture(&project, subject, &lowered));
     }
     let warn = |text: &str| err(&format!("fencec: {}\n", printable(text)));
-    let job = Job { words: &args.words, bound: &bound, machine, artifact: lowered.artifact.as_ref(), warn: &warn };
+    let job =
+        Job { words: &args.words, bound: &bound, machine, artifact: lowered.artifact.as_ref(), warn: &warn, journal };
     let ending = sandbox::run(&job).map_err(|sandbox::Error(why)| Failure(why))?;
-    if matches!(ending, Ending::Exited(1..)) && !args.quiet && bound.unconfined.is_none() {
-        let has_network = bound.hosts.fallback().allows() && bound.hosts.list().iter().all(|rule| rule.allows());
-        let network = if has_network { "" } else { ", with no network" };
-        warn(&format!(
-            "the command failed in the sandbox{network}; to ask about a path: fencec explain read|write PATH"
-        ));
+    let refusals = if args.quiet { Vec::new() } else { journal.summary() };
+    refusals.iter().for_each(|line| warn(line));
+    if args.learn {
+        let mode = profile.stated(|settings| &settings.hosts_mode);
+        err(&journal.lessons(mode.is_some_and(|mode| mode.value == HostsMode::None)));
+    }
+    if matches!(ending, Ending::Exited(1..)) && !args.quiet && refusals.is_empty() && bound.unconfined.is_none() {
+        warn("the command failed in the sandbox; to ask about a path: fencec explain read|write PATH");
     }
     Ok(ending)
+}
+
+/// An earlier command may have left a link or a FIFO at this name.
+fn open_log(path: &Path) -> Result<File> {
+    let flags = if path.starts_with("/dev") { OFlag::empty() } else { OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK };
+    let opened = File::options().append(true).create(true).mode(0o600).custom_flags(flags.bits()).open(path);
+    opened.map_err(|error| {
+        let why = if path.is_symlink() { "it is a link".to_owned() } else { cause(&error) };
+        Failure(format!("cannot open the log {}: {why}", path.display()))
+    })
 }
 
 /// Prints the errors and warnings, and under `--verbose` the notes. An error stops the run.

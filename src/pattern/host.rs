@@ -16,12 +16,19 @@ pub enum Host {
 }
 
 impl Host {
-    fn parse(text: &str) -> Result<Self, PatternError> {
+    pub fn of(address: IpAddr) -> Self {
+        match address.to_canonical() {
+            IpAddr::V4(Ipv4Addr::LOCALHOST) | IpAddr::V6(Ipv6Addr::LOCALHOST) => Self::Loopback,
+            other => Self::Address(other),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, PatternError> {
         let bad = |why| PatternError::BadHost { why };
         let address: IpAddr = match url::Host::parse(text) {
             _ if text.contains('*') => return Err(PatternError::HostWildcard),
             Ok(url::Host::Ipv4(address)) => address.into(),
-            Ok(url::Host::Ipv6(address)) => address.to_canonical(),
+            Ok(url::Host::Ipv6(address)) => address.into(),
             Ok(url::Host::Domain(name)) if !text.contains('%') => {
                 let name = name.strip_suffix('.').unwrap_or(&name);
                 let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -37,8 +44,7 @@ impl Host {
             }
             _ => return Err(bad("it is neither a name nor an address")),
         };
-        let is_loopback = address == Ipv4Addr::LOCALHOST || address == Ipv6Addr::LOCALHOST;
-        Ok(if is_loopback { Self::Loopback } else { Self::Address(address) })
+        Ok(Self::of(address))
     }
 }
 
@@ -63,8 +69,12 @@ pub struct Endpoint {
 impl Endpoint {
     /// Without a port, 443 is meant.
     pub fn parse(text: &str) -> Result<Self, PatternError> {
+        Self::parse_with_port(text, 443)
+    }
+
+    pub fn parse_with_port(text: &str, usual: u16) -> Result<Self, PatternError> {
         let (host, port) = split_port(text)?;
-        Ok(Self { host: Host::parse(host)?, port: port.unwrap_or(443) })
+        Ok(Self { host: Host::parse(host)?, port: port.unwrap_or(usual) })
     }
 }
 

@@ -11,6 +11,9 @@ mod sys;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::sync::Arc;
+
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
@@ -20,6 +23,7 @@ use self::seatbelt as system;
 pub use self::system::{limits, serve_as_init, sweep};
 use crate::machine::Machine;
 use crate::policy::Bound;
+use crate::proxy::{Journal, Listening, Proxy};
 use crate::target::Artifact;
 
 /// The exit status when there was no sandbox to run the command in.
@@ -34,6 +38,22 @@ pub struct Job<'a> {
     pub artifact: &'a dyn Artifact,
     /// Tells the person one thing, in one line.
     pub warn: &'a dyn Fn(&str),
+    pub journal: &'a Arc<Journal>,
+}
+
+impl Job<'_> {
+    fn proxy(&self) -> Result<Proxy> {
+        Proxy::new(self.bound, Arc::clone(self.journal)).context("prepare the proxy")
+    }
+}
+
+/// Call it once the command has inherited its own limits.
+fn serve(proxy: Listening) -> Result<()> {
+    const MOST_DESCRIPTORS: u64 = 10_240;
+    // Each connection takes two. With fewer, connections wait their turn.
+    let _ = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(MOST_DESCRIPTORS)), hard));
+    proxy.serve().context("start the proxy")
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

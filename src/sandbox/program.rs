@@ -7,6 +7,7 @@ use std::process::Command;
 
 use crate::diagnostic::cause;
 use crate::policy::Bound;
+use crate::proxy::{Listening, Variables};
 
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
@@ -28,6 +29,15 @@ impl Program {
             arguments: words.iter().skip(1).cloned().collect(),
             variables: inherited.chain(set).collect(),
         }
+    }
+
+    /// A `set` beats the proxy's address, but not the files in `kit`.
+    pub fn lead_to(&mut self, proxy: &Listening, kit: &str, bound: &Bound) {
+        let mut variables = Variables::from_iter(self.variables.drain(..));
+        proxy.clients().announce(&mut variables);
+        variables.extend(bound.sets.iter().map(|set| (set.name.as_str().into(), set.value.as_str().into())));
+        proxy.clients().equip(&mut variables, kit);
+        self.variables.extend(variables);
     }
 
     pub fn command(&self) -> Command {

@@ -180,9 +180,7 @@ impl<'a> Lowering<'a> {
         lines.iter().map(|line| format!("{mark} {line}\n")).collect()
     }
 
-    pub fn into_gaps(self) -> Vec<Gap> {
-        self.gaps
-    }
+    
 
     pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
         let (gaps, built_in_gaps) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);

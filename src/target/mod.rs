@@ -10,14 +10,13 @@ mod complement;
 mod gaps;
 mod network;
 mod places;
-mod proxyless;
+
 mod seatbelt;
 
 #[cfg(target_os = "linux")]
 pub use bwrap::launch;
 pub use gaps::{Direction, Gap, tolerance};
 pub use places::{Access, Survey};
-pub use proxyless::gaps_without_proxy;
 
 use self::gaps::Lowering;
 use crate::machine::Machine;
@@ -127,6 +126,11 @@ pub fn lift(target: Target, text: &str, scope: Scope, machine: &dyn Machine) -> 
         Target::Claude => claude::lift::lift(text, scope, machine),
         Target::Seatbelt | Target::Bwrap => Err(format!("only files of claude and codex can be read, not of {target}")),
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn needs_proxy(bound: &Bound, machine: &dyn Machine) -> bool {
+    Lowering::new(Target::Seatbelt, bound, &Survey::default(), machine, Options::default()).needs_proxy()
 }
 
 /// The one system on which a target runs, if it has one.

@@ -53,6 +53,11 @@ impl Lowering<'_> {
                 .any(|rule| rule.allows() && rule.pattern == HostPattern::ANY)
     }
 
+    /// Under `run`. A mask needs it even where every host is allowed.
+    pub fn needs_proxy(&self) -> bool {
+        !self.is_network_open() || !self.bound.masks.is_empty()
+    }
+
     pub fn only_allowing(&self, allows: Vec<Rule<HostPattern>>) -> Rules<HostPattern> {
         Rules::new(
             allows,

@@ -9,7 +9,8 @@ use crate::common::{Ran, World, project};
 fn passes(world: &World, flags: &[&str]) -> bool {
     world.sh("mkdir -p ~/git-only; ln -sf \"$(command -v git)\" ~/git-only");
     let mut command = world.command(env!("CARGO_BIN_EXE_fencec"));
-    let ran = Ran::of(command.env("PATH", world.path("~/git-only")).arg("run").args(flags).args(["--", "/bin/sh"]), b"");
+    let ran =
+        Ran::of(command.env("PATH", world.path("~/git-only")).arg("run").args(flags).args(["--", "/bin/sh"]), b"");
     let is_stopped = ran.err.contains("needs approval");
     assert!(if is_stopped { ran.code == 125 } else { ran.code == 0 || ran.err.contains("bubblewrap") }, "{ran:?}");
     !is_stopped
@@ -99,7 +100,8 @@ fn a_link_cannot_turn_narrowing_into_widening() {
 fn a_planted_policy_is_not_approved() {
     let world = approved("");
     world.file("sub/policy.fence", "writes { allow \"~\" }").file("sub/.git", "");
-    let ran = Ran::of(world.command("sh").args(["-c", "cd sub; \"$0\" run -- true", env!("CARGO_BIN_EXE_fencec")]), b"");
+    let ran =
+        Ran::of(world.command("sh").args(["-c", "cd sub; \"$0\" run -- true", env!("CARGO_BIN_EXE_fencec")]), b"");
     assert!(ran.code == 125 && ran.err.contains("needs approval"), "{ran:?}");
 }
 

@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod approvals;
 mod book;
 mod commands;
 mod diagnostics;

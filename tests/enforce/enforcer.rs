@@ -52,7 +52,7 @@ pub fn tool(name: &str) -> PathBuf {
 
 impl Enforcer {
     pub fn has_hosts(self) -> bool {
-        matches!(self, Self::Nothing | Self::Codex(_) | Self::Claude(_))
+        !matches!(self, Self::Script | Self::Arguments)
     }
 
     /// Whether it must allow all that the policy allows of files.

@@ -1,16 +1,19 @@
 //! Starts bubblewrap, with this very program as the init.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{MemfdFlags, Mode, OFlags};
 
 use super::channel::{Channel, Handles};
 use super::{init, landlock};
 use crate::pattern::AbsPath;
+use crate::proxy::RELAY_FILE;
 use crate::sandbox::sys::pass_on;
 use crate::sandbox::{Context, Error, Job, Result, signals};
 use crate::target::launch::Setup;
@@ -49,8 +52,8 @@ pub fn find(job: &Job) -> Result<PathBuf> {
 }
 
 impl Sandbox {
-    pub fn start(bwrap: &Path, setup: &Setup) -> Result<(Self, Channel)> {
-        let (channel, mut bwrap) = spawn(bwrap, setup).context(format_args!("start {}", bwrap.display()))?;
+    pub fn start(bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> Result<(Self, Channel)> {
+        let (channel, mut bwrap) = spawn(bwrap, setup, files).context(format_args!("start {}", bwrap.display()))?;
         match channel.receive_handles() {
             Some(handles) => Ok((Self { bwrap, handles }, channel)),
             None => {
@@ -62,7 +65,21 @@ impl Sandbox {
     }
 }
 
-fn spawn(bwrap: &Path, setup: &Setup) -> io::Result<(Channel, Child)> {
+/// Has bwrap put `files` and this program into `folder`. The descriptors must stay open until it starts.
+fn stock(command: &mut Command, folder: &str, files: &[(&str, String)]) -> io::Result<Vec<File>> {
+    let mut sources = Vec::new();
+    for (name, text) in files {
+        let source = File::from(rustix::fs::memfd_create(*name, MemfdFlags::empty())?);
+        source.write_all_at(text.as_bytes(), 0)?;
+        command.args(["--file", &source.as_raw_fd().to_string(), &format!("{folder}/{name}")]);
+        sources.push(source);
+    }
+    command.arg("--ro-bind-try").arg(std::env::current_exe()?).arg(format!("{folder}/{RELAY_FILE}"));
+    command.args(["--remount-ro", folder]);
+    Ok(sources)
+}
+
+fn spawn(bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> io::Result<(Channel, Child)> {
     let (ours, theirs) = UnixStream::pair()?;
     let (filter, mut writer) = io::pipe()?;
     writer.write_all(&setup.seccomp)?;
@@ -76,6 +93,7 @@ fn spawn(bwrap: &Path, setup: &Setup) -> io::Result<(Channel, Child)> {
     let mut command = Command::new(bwrap);
     // The command's variables travel over the channel: none is in /proc, and none sways bwrap or the init.
     command.env_clear().args(&setup.arguments).args(["--seccomp", &filter, "--as-pid-1", "--chdir", "/"]);
+    let _sources = setup.kit.map(|folder| stock(&mut command, folder, files)).transpose()?;
     if !landlock::has_scopes() && signals::terminal().is_none() {
         command.arg("--new-session");
     }

@@ -19,6 +19,8 @@ use super::wait_for;
 use crate::sandbox::program::Program;
 use crate::sandbox::{Ending, Error};
 
+const MOST_DESCRIPTORS: usize = 5;
+
 /// The init's first word: the means to look after the sandbox from outside.
 pub struct Handles {
     /// A pidfd. It turns readable once every process inside is gone.
@@ -27,6 +29,8 @@ pub struct Handles {
     pub root: OwnedFd,
     /// Its `mountinfo`, which signals each change to the mounts.
     pub mount_table: OwnedFd,
+    /// Where to ask for sockets of its network.
+    pub network: OwnedFd,
 }
 
 impl Handles {
@@ -84,28 +88,33 @@ impl Channel {
         Ok(serde_json::from_slice(&body)?)
     }
 
-    pub fn send_handles(&self, handles: Handles) -> io::Result<()> {
-        let Handles { init, mount_namespace, root, mount_table } = &handles;
-        let descriptors = [init, mount_namespace, root, mount_table].map(AsFd::as_fd);
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+    pub fn send_descriptors(&self, descriptors: &[BorrowedFd]) -> io::Result<()> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
         let mut rights = SendAncillaryBuffer::new(&mut space);
-        rights.push(SendAncillaryMessage::ScmRights(&descriptors));
+        rights.push(SendAncillaryMessage::ScmRights(descriptors));
         rustix::net::sendmsg(self, &[IoSlice::new(&[0])], &mut rights, SendFlags::empty())?;
         Ok(())
     }
 
+    pub fn receive_descriptors(&self) -> io::Result<Vec<OwnedFd>> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+        let mut rights = RecvAncillaryBuffer::new(&mut space);
+        rustix::net::recvmsg(self, &mut [IoSliceMut::new(&mut [0])], &mut rights, RecvFlags::CMSG_CLOEXEC)?;
+        Ok(match rights.drain().next() {
+            Some(RecvAncillaryMessage::ScmRights(each)) => each.collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    pub fn send_handles(&self, handles: Handles) -> io::Result<()> {
+        let Handles { init, mount_namespace, root, mount_table, network } = &handles;
+        self.send_descriptors(&[init, mount_namespace, root, mount_table, network].map(AsFd::as_fd))
+    }
+
     /// None if the init never got that far.
     pub fn receive_handles(&self) -> Option<Handles> {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
-        let mut rights = RecvAncillaryBuffer::new(&mut space);
-        rustix::net::recvmsg(self, &mut [IoSliceMut::new(&mut [0])], &mut rights, RecvFlags::CMSG_CLOEXEC).ok()?;
-        let RecvAncillaryMessage::ScmRights(mut each) = rights.drain().next()? else { return None };
-        Some(Handles {
-            init: each.next()?,
-            mount_namespace: each.next()?,
-            root: each.next()?,
-            mount_table: each.next()?,
-        })
+        let [init, mount_namespace, root, mount_table, network] = self.receive_descriptors().ok()?.try_into().ok()?;
+        Some(Handles { init, mount_namespace, root, mount_table, network })
     }
 }
 

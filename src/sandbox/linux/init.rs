@@ -15,7 +15,7 @@ use rustix::process::{DumpableBehavior, PidfdFlags, WaitOptions};
 
 use super::channel::{Channel, Event, Handles, Order, Request};
 use super::terminal::Group;
-use super::{landlock, sys, wait_for};
+use super::{landlock, network, sys, wait_for};
 use crate::sandbox::sys::unblock_signals;
 use crate::sandbox::{Context, Ending, NOT_STARTED, Result, signals};
 
@@ -75,6 +75,7 @@ fn handles() -> io::Result<Handles> {
         mount_namespace: open("/proc/self/ns/mnt")?,
         root: rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?,
         mount_table: open("/proc/self/mountinfo")?,
+        network: network::offer()?,
     })
 }
 

@@ -12,6 +12,7 @@ mod init;
 mod keeper;
 mod landlock;
 mod ledger;
+mod network;
 mod placeholders;
 mod relay;
 mod sys;
@@ -32,10 +33,11 @@ use self::placeholders::Placeholders;
 pub use self::placeholders::sweep;
 use self::terminal::Group;
 use super::program::Program;
-use super::{Context, Ending, Error, Job, Result, signals};
+use super::{Context, Ending, Error, Job, Result, serve, signals};
 use crate::machine::Real;
 use crate::pattern::AbsPath;
 use crate::policy::Bound;
+use crate::proxy::Proxy;
 use crate::target::Survey;
 use crate::target::launch::{Blueprint, Mounter, Setup};
 
@@ -58,13 +60,15 @@ fn closes_sockets(bound: &Bound) -> bool {
     bound.nesting.is_none() && landlock::has_socket_paths()
 }
 
-pub fn run(job: &Job, program: Program) -> Result<Ending> {
+pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let (bwrap, site) = (bubblewrap::find(job)?, job.machine.site());
     let survey = Survey::default();
     let blueprint = Blueprint::new(job.bound, &survey, job.machine);
     if blueprint.shares_network && !landlock::has_scopes() {
         (job.warn)(OPEN_ABSTRACT_SOCKETS);
     }
+    let proxy = (!blueprint.shares_network).then(|| job.proxy()).transpose()?;
+    let files = proxy.as_ref().map(Proxy::files).unwrap_or_default();
     let held_signals = signals::hold_back()?;
     // Declared before the sandbox, so that it outlasts it.
     let mut placeholders = Placeholders::new(site);
@@ -78,7 +82,7 @@ pub fn run(job: &Job, program: Program) -> Result<Ending> {
     let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
     let start = |mounter| -> Result<_> {
         let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
-        let (sandbox, channel) = Sandbox::start(&bwrap, &setup)?;
+        let (sandbox, channel) = Sandbox::start(&bwrap, &setup, &files)?;
         Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|()| (sandbox, channel, setup)))
     };
     // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
@@ -86,12 +90,17 @@ pub fn run(job: &Job, program: Program) -> Result<Ending> {
     for folder in &setup.frozen {
         (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
     }
+    let listen = |proxy: Proxy| proxy.listen_inside(network::inside(&sandbox.handles.network)?, job.warn);
+    let proxy = proxy.map(listen).transpose().context("open the proxy")?;
+    proxy.iter().zip(setup.kit).for_each(|(proxy, kit)| program.lead_to(proxy, kit, job.bound));
     let order = order(job, program, &setup, here);
     channel.send(&order).context("reach the sandbox")?;
 
     let keeper =
         Keeper { job, handles: &sandbox.handles, placeholders: &mut placeholders, watched: setup.watched }.start()?;
-    let ending = relay::relay(job, &channel, &keeper, order.group, &held_signals);
+    // Only now, since a process with threads cannot fork.
+    let served = proxy.map_or(Ok(()), serve);
+    let ending = served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));
     drop(sandbox);
     terminal::reclaim();
     keeper.finish().and(ending)

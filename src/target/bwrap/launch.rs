@@ -86,6 +86,8 @@ pub struct Setup {
     /// The machine's sockets that are allowed.
     pub sockets: Vec<AbsPath>,
     pub shows_current_folder: bool,
+    /// An empty tmpfs for the files that lead clients to the proxy, if there is one.
+    pub kit: Option<&'static str>,
     /// What tools must be told about these mounts.
     pub variables: Vec<(&'static str, &'static str)>,
 }
@@ -93,7 +95,7 @@ pub struct Setup {
 impl<'a> Blueprint<'a> {
     pub fn new(bound: &'a Bound, survey: &'a Survey<'a>, machine: &'a dyn Machine) -> Self {
         let mut cx = Lowering::new(Target::Bwrap, bound, survey, machine, OPTIONS);
-        let shares_network = cx.is_network_open();
+        let shares_network = !cx.needs_proxy();
         let mut plan = Plan::new(&mut cx, shares_network, bound.nesting.is_some());
         close_missing_repository(&cx, &mut plan);
         let (mut folders, mut held, mut outer) = (Vec::new(), Vec::new(), Vec::<(&AbsPath, Effect)>::new());
@@ -128,6 +130,10 @@ impl<'a> Blueprint<'a> {
             }
         }
         let is_cut_off = mask_tracked(&cx, &mut mounts);
+        // /run outlasts a nested sandbox, but takes no new name where the policy shows it.
+        let hides_run = mounts.tree.get(&AbsPath::new("/run")) == Some(&Mount::Bind(Access::Hidden));
+        let kit = (!self.shares_network).then_some(if hides_run { "/run/fencec" } else { "/dev/fencec" });
+        kit.into_iter().for_each(|folder| mounts.insert(AbsPath::new(folder), Mount::Private));
         let shows = |path: &AbsPath| match mounts.around(path) {
             Some((top, Mount::Private)) => top == *path,
             Some((_, Mount::Bind(access))) => access != Access::Hidden,
@@ -148,7 +154,7 @@ impl<'a> Blueprint<'a> {
         arguments.extend(mounts.arguments(&cx));
         arguments.extend(self.plan.kernel_settings(&cx).iter().map(|word| (*word).to_owned()));
         let seccomp = seccomp::program(self.plan.allows_nesting);
-        Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, variables }
+        Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, kit, variables }
     }
 
     fn watched(&self, mounts: &Mounts) -> Vec<Watched> {

@@ -56,7 +56,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         };
     }
     cx.limits(LIMITS);
-    let shares_network = (cx.is_network_open() || !cx.options.has_launcher) && cx.opens_network();
+    let shares_network = if cx.options.has_launcher { !cx.needs_proxy() } else { cx.opens_network() };
     if shares_network {
         cx.limits(&[
             "the machine's network is shared: its abstract sockets are reachable, and it can reach every port inside",

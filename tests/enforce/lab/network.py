@@ -24,12 +24,15 @@ SCRATCH = Path("/var/tmp")
 
 class Greeter(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        body = f"greetings from {self.headers['Host']}\n".encode()
+        # For the benchmark, /large is a gibibyte.
+        greeting = f"greetings from {self.headers['Host']}\n".encode()
+        body, times = (bytes(1 << 20), 1024) if self.path == "/large" else (greeting, 1)
         self.send_response(200)
         self.send_header("Content-Type", "text/plain")
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(len(body) * times))
         self.end_headers()
-        self.wfile.write(body)
+        for _ in range(times):
+            self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
         pass
@@ -108,6 +111,9 @@ def inside(options: argparse.Namespace) -> int:
     call("ip", "link", "set", "lo", "up")
     if options.host:
         connect(options.host, folder)
+    if options.address:
+        call("ip", "address", "add", f"{options.address}/32", "dev", "lo")
+        Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
     if options.etc:
         cover_etc(options.etc, folder)
     ids = [f"--map-user={options.user}", f"--map-group={options.user}"]
@@ -117,6 +123,7 @@ def inside(options: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--host", action="append", help="a name for the web server")
+    parser.add_argument("--address", help="one more address of the lab's own, for servers that the command starts")
     parser.add_argument("--etc", type=Path, help="a folder of files to show in /etc")
     parser.add_argument("--user", type=int, default=os.getuid() or ORDINARY_USER, help="0 for root")
     parser.add_argument("--inside", help=argparse.SUPPRESS)

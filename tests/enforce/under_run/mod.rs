@@ -6,6 +6,8 @@ mod guarantees;
 #[cfg(target_os = "linux")]
 mod keeper;
 #[cfg(target_os = "linux")]
+mod network;
+#[cfg(target_os = "linux")]
 mod placeholders;
 mod reporting;
 #[cfg(target_os = "linux")]
