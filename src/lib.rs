@@ -25,6 +25,8 @@ mod proxy;
 
 mod sandbox;
 
+mod editor;
+
 mod cli;
 
 pub use cli::main;

@@ -46,11 +46,8 @@ fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report>
     let ((first, covered), others) = gaps.split_first()?;
     let (kind, word) = (first.kind, first.direction.word());
     let line = |leeway| format!("`tolerate {leeway} {kind} on {target} because \"…\"`");
-    let owners = if gaps.iter().any(|(gap, _)| gap.origin.side == crate::policy::Side::Owner) {
-        "; for the owner's rules, in the owner file"
-    } else {
-        ""
-    };
+    let has_owners = gaps.iter().any(|(gap, _)| gap.origin.side == crate::policy::Side::Owner);
+    let owners = if has_owners { "; for the owner's rules, in the owner file" } else { "" };
     let (severity, help) = match (first.direction, covered, first.wider_form) {
         (_, Some(covered), _) => {
             (Severity::Note, format!("tolerated because \"{}\"", covered.origin.because.as_deref().unwrap_or("")))
@@ -76,12 +73,20 @@ fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report>
     let label =
         |(gap, _): &(&Gap, _)| gap.origin.label(if gap.detail == first.detail { "and here" } else { gap.detail });
     report.related.extend(others.iter().take(MOST_PLACES).filter_map(label));
-    Some(Report {
-        code: format!("{word}-gap"),
-        severity,
-        gap: Some(GapTag { target: target.word(), kind: kind.word(), direction: word }),
-        ..report
-    })
+    let can_widen = !has_owners && (first.direction == Direction::Wider || first.wider_form.is_some());
+    let leeways = [(Direction::Narrower, first.direction == Direction::Narrower), (Direction::Wider, can_widen)];
+    let tag = GapTag {
+        target: target.word(),
+        kind: kind.word(),
+        direction: word,
+        heading: format!("{target} {direction} ({kind})"),
+        others: others
+            .iter()
+            .filter_map(|(gap, _)| Some((gap.origin.label(gap.detail)?, gap.origin.field.clone())))
+            .collect(),
+        leeways: leeways.iter().filter(|(_, helps)| *helps && covered.is_none()).map(|(way, _)| way.word()).collect(),
+    };
+    Some(Report { code: format!("{word}-gap"), severity, gap: Some(tag), ..report })
 }
 
 fn at_launch_help(kind: GapKind) -> &'static str {

@@ -7,7 +7,9 @@ mod doctor;
 mod emit;
 mod explain;
 mod flags;
+mod fmt;
 mod guard;
+mod lsp;
 mod output;
 mod project;
 mod run;
@@ -65,6 +67,10 @@ enum Command {
     Doctor,
     /// Run a command confined
     Run(run::Args),
+    /// Rewrite policies in the one canonical style
+    Fmt(fmt::Args),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,6 +106,8 @@ pub fn main() -> ExitCode {
         Command::Guard(args) => guard::run(&args, &common),
         Command::Approve(args) => approve::run(&args, &common),
         Command::Doctor => doctor::run(&common),
+        Command::Fmt(args) => fmt::run(&args, &common),
+        Command::Lsp(args) => lsp::run(&args, &common),
     };
     ExitCode::from(result.unwrap_or_else(output::fail) as u8)
 }

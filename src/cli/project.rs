@@ -13,7 +13,7 @@ use crate::diagnostic::{Report, Severity, did_you_mean, json, terminal, tidy};
 use crate::machine::{Machine, Portable, Real, Site};
 use crate::pattern::AbsPath;
 use crate::policy::{Os, Profile, is_uuid};
-use crate::resolve::{Document, Inputs, Resolved, resolve};
+use crate::resolve::{Document, Inputs, Loader, Resolved, resolve};
 use crate::target::Scope;
 
 pub struct Project<'a> {
@@ -28,17 +28,22 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn load(source: Option<&PathBuf>, flags: &'a Common, seeks_owner: bool) -> Result<Self> {
-        let [home, workspace] = flags.folders()?;
+        let [home, _] = flags.folders()?;
         let found =
             if source.is_none() { Some(source::find(Path::new(absolute(Path::new("."))?.as_str()))?) } else { None };
         let policy = source::read(source.or(found.as_ref()).map_or(Path::new(""), PathBuf::as_path))?;
-        let owner = owner(flags, home.clone(), seeks_owner)?;
+        let owner = owner(flags, home, seeks_owner)?;
+        let found_in = found.map(|path| absolute(&path)).transpose()?.and_then(|path| path.parent());
+        Ok(Self { found_in, ..Self::new(policy, owner, &source::Disk, flags)? })
+    }
+
+    pub fn new(policy: Document, owner: Option<Document>, loader: &dyn Loader, flags: &'a Common) -> Result<Self> {
+        let [home, workspace] = flags.folders()?;
         // An owner file that is itself the policy is its own owner.
         let inputs = Inputs { owner: owner.filter(|owner| owner.key != policy.key), policy, with: flags.with() };
-        let found_in = found.map(|path| absolute(&path)).transpose()?.and_then(|path| path.parent());
-        let recorder = Recorder::default();
+        let recorder = Recorder::new(loader);
         let resolved = resolve(&inputs, &recorder);
-        Ok(Self { resolved, texts: recorder.texts(&inputs), flags, home, workspace, found_in })
+        Ok(Self { resolved, texts: recorder.texts(&inputs), flags, home, workspace, found_in: None })
     }
 
     pub fn with(&self) -> Vec<Document> {

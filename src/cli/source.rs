@@ -53,6 +53,11 @@ pub fn find(current: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The top of the repository that holds `path`.
+pub fn repository(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| is_work_tree(folder))
+}
+
 pub struct Disk;
 
 impl Loader for Disk {

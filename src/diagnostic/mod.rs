@@ -1,9 +1,12 @@
 //! Sources, spans and reports. Knows nothing of the language.
 //!
 //! Each pass defines its problems as an enum that derives [`miette::Diagnostic`]. [`Report`] is the
-//! one adapter from that trait; the terminal and JSON forms are drawn from it.
+//! one adapter from that trait; every form of output is drawn from it.
 
+pub mod github;
 pub mod json;
+pub mod manual;
+pub mod sarif;
 mod source;
 pub mod terminal;
 mod text;
@@ -12,6 +15,8 @@ pub use source::{FileId, Sources, Span};
 pub use text::{cause, closest, count, did_you_mean, is_hidden, one_of, printable, quoted};
 
 use serde::Serialize;
+
+use self::text::short;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -33,12 +38,33 @@ pub struct Fix {
     pub text: String,
 }
 
+impl Fix {
+    /// What to do, in a few words.
+    pub fn advice(&self) -> String {
+        match self.text.trim() {
+            "" if self.text.is_empty() => "remove it".to_owned(),
+            "" => "write a plain space".to_owned(),
+            text if self.span.start == self.span.end => format!("add `{}`", short(text)),
+            text => format!("write `{}`", short(text)),
+        }
+    }
+}
+
 /// What a report about a gap tells programs.
 #[derive(Clone, Debug, Serialize)]
 pub struct GapTag {
     pub target: &'static str,
     pub kind: &'static str,
     pub direction: &'static str,
+    /// The message, up to what differs from rule to rule.
+    #[serde(skip)]
+    pub heading: String,
+    /// Every other rule that has this gap, with its field.
+    #[serde(skip)]
+    pub others: Vec<(Label, String)>,
+    /// The words after `tolerate` with which the policy can settle it.
+    #[serde(skip)]
+    pub leeways: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +104,11 @@ impl Report {
             fix: None,
             gap: None,
         }
+    }
+
+    /// Something that kept a policy from being loaded in full.
+    pub fn failure(message: String) -> Self {
+        Self::new(miette::MietteDiagnostic::new(message).with_code(json::USAGE), None)
     }
 
     pub fn in_field(mut self, field: &str) -> Self {

@@ -22,6 +22,10 @@ impl Span {
         Self::new(self.start, last.end)
     }
 
+    pub fn holds(self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
     /// The empty span just after this one.
     pub fn after(self) -> Self {
         Self::new(self.end, self.end)
@@ -71,6 +75,15 @@ impl Sources {
         self.files.get(file.0).map_or("", |file| file.name())
     }
 
+    pub fn text(&self, file: FileId) -> &str {
+        self.files.source(file.0).unwrap_or("")
+    }
+
+    /// The offset of its first byte.
+    pub fn start(&self, file: FileId) -> usize {
+        self.entries.get(file.0).map_or(0, |entry| entry.start)
+    }
+
     pub fn path(&self, file: FileId) -> Option<&Path> {
         self.entries.get(file.0)?.path.as_deref()
     }
@@ -86,6 +99,25 @@ impl Sources {
         let range = self.files.line_range(file.0, number).unwrap_or(0..0);
         let text = self.files.source(file.0).unwrap_or("");
         (number, text.get(range.clone()).unwrap_or(""), range.start)
+    }
+
+    /// Both count from 0, and the column in UTF-16 units, as editors and review tools have it.
+    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        let (file, range) = self.locate(Span::new(offset, offset));
+        let (number, text, start) = self.line(file, range.start);
+        let before = text.get(..range.start.saturating_sub(start)).unwrap_or(text);
+        (number, if before.is_ascii() { before.len() } else { before.encode_utf16().count() })
+    }
+
+    /// The reverse. A place past the end of its line or file means that end.
+    pub fn offset(&self, file: FileId, line: usize, column: usize) -> usize {
+        let (text, mut units) = (self.text(file), 0);
+        let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+        let before = text[start..].lines().next().unwrap_or("").chars().take_while(|c| {
+            units += c.len_utf16();
+            units <= column
+        });
+        self.start(file) + start + before.map(char::len_utf8).sum::<usize>()
     }
 
     /// `name:line:column`, as editors and terminals link it.

@@ -4,12 +4,12 @@ use codespan_reporting::diagnostic::{self as drawn, Diagnostic, LabelStyle};
 use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{Config, emit_to_write_style};
 
-use super::{Report, Severity, Sources, Span, count, printable};
+use super::text::short;
+use super::{Report, Severity, Sources, Span, count};
 
 const MOST_REPORTS: usize = 50;
 /// A longer line is named by its position instead of being quoted.
 const LONGEST_LINE: usize = 400;
-const LONGEST_MESSAGE: usize = 1000;
 
 pub fn render(reports: &[Report], sources: &Sources, colour: bool) -> String {
     let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
@@ -54,17 +54,7 @@ fn draw(report: &Report, sources: &Sources) -> Diagnostic<usize> {
     drawing.notes.extend(report.help.iter().map(|help| format!("help: {}", short(help))));
     let already_said = |text| report.help.as_ref().is_some_and(|help| help.contains(&format!("`{text}`")));
     if let Some(fix) = report.fix.as_ref().filter(|fix| !already_said(&fix.text)) {
-        drawing.notes.push(match fix.text.trim() {
-            "" if fix.text.is_empty() => "fix: remove it".to_owned(),
-            "" => "fix: write a plain space".to_owned(),
-            text if fix.span.start == fix.span.end => format!("fix: add `{}`", short(text)),
-            text => format!("fix: write `{}`", short(text)),
-        });
+        drawing.notes.push(format!("fix: {}", fix.advice()));
     }
     drawing
-}
-
-fn short(text: &str) -> String {
-    let kept = text.get(..text.floor_char_boundary(LONGEST_MESSAGE)).unwrap_or(text);
-    printable(kept) + if kept.len() < text.len() { "…" } else { "" }
 }

@@ -21,6 +21,13 @@ pub fn quoted(text: &str) -> String {
     if is_plain { ["\"", text, "\""].concat() } else { format!("{text:?}") }
 }
 
+/// The same, cut to a length that a message can hold.
+pub(super) fn short(text: &str) -> String {
+    const LONGEST_MESSAGE: usize = 1000;
+    let kept = text.get(..text.floor_char_boundary(LONGEST_MESSAGE)).unwrap_or(text);
+    printable(kept) + if kept.len() < text.len() { "…" } else { "" }
+}
+
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
     let mut chars = text.chars().peekable();

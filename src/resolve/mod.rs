@@ -11,6 +11,9 @@ mod reader;
 mod sections;
 mod statements;
 
+pub use builtin::PRESETS;
+pub use placement::Place;
+
 use std::path::PathBuf;
 use std::rc::Rc;
 

@@ -26,7 +26,7 @@ impl Place {
         Place::Expect,
     ];
 
-    fn keywords(self) -> Vec<&'static str> {
+    pub fn keywords(self) -> Vec<&'static str> {
         let anywhere = ["use", "include", "mode", "sandbox", "prompts", "grant", "tolerate", "expect"];
         let layer = [Section::words(), anywhere.into()].concat();
         match self {

@@ -57,6 +57,7 @@ struct Parts<'a> {
     debris: Vec<(&'a str, Span)>,
     body: Option<Vec<Statement>>,
     end: usize,
+    block_end: usize,
     faults: Vec<Report>,
 }
 
@@ -73,8 +74,8 @@ impl<'a> Builder<'a> {
         let (rule, start) = (node.as_rule(), self.span(&node).start);
         let mut parts = Parts { end: start, ..Parts::default() };
         self.gather(node, rule, depth, &mut parts);
-        let Parts { keywords, words, texts, except, mut because, debris, body, end, faults } = parts;
-        let span = Span::new(start, end);
+        let Parts { keywords, words, texts, except, mut because, debris, body, end, block_end, faults } = parts;
+        let (span, whole) = (Span::new(start, end), Span::new(start, end.max(block_end)));
         if rule == Rule::broken {
             let word = |index| {
                 debris.get(index).map(|(text, span): &(&str, Span)| Word { text: (*text).to_owned(), span: *span })
@@ -82,7 +83,13 @@ impl<'a> Builder<'a> {
             let skip = usize::from(word(0).is_some_and(|first| first.text == "owner-only"));
             let fault = Box::new(broken::diagnose(self.source(span), start, &debris));
             let keyword = word(0).unwrap_or(Word { text: String::new(), span });
-            return Some(Statement { keyword, kind: Kind::Broken { fault, name: word(skip + 1), body }, span, faults });
+            return Some(Statement {
+                keyword,
+                kind: Kind::Broken { fault, name: word(skip + 1), body },
+                span,
+                whole,
+                faults,
+            });
         }
         let owner_only = keywords.first()?.text == "owner-only";
         let keyword = keywords.into_iter().nth(usize::from(owner_only))?;
@@ -111,7 +118,7 @@ impl<'a> Builder<'a> {
             Rule::can | Rule::cannot => Kind::Claim { action: words.next()?, subjects: texts.collect(), except },
             _ => return None,
         };
-        Some(Statement { keyword, kind, span, faults })
+        Some(Statement { keyword, kind, span, whole, faults })
     }
 
     /// Sorts the children of `node` into `parts`. `clause` is the statement, `except` or `because`.
@@ -136,6 +143,7 @@ impl<'a> Builder<'a> {
                     continue;
                 }
                 Rule::block => {
+                    parts.block_end = span.end;
                     parts.body = Some(self.block(child, depth + 1, &mut parts.faults));
                     continue;
                 }

@@ -7,11 +7,15 @@ mod broken;
 mod build;
 mod decode;
 mod error;
+mod format;
 mod strings;
+mod tokens;
 mod tree;
 
 pub use build::parse;
 pub use decode::{LARGEST_FILE, decode};
+pub use format::{Unformatted, format};
+pub use tokens::tokens;
 pub use tree::{Kind, Statement, Text, Tree, Word};
 
 #[derive(pest_derive::Parser)]

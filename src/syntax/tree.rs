@@ -9,6 +9,37 @@ pub struct Tree {
     pub faults: Vec<Report>,
 }
 
+impl Tree {
+    /// Every fault, wherever it hangs, in source order.
+    pub fn into_faults(self) -> Vec<Report> {
+        let Self { mut statements, mut faults } = self;
+        while let Some(statement) = statements.pop() {
+            faults.extend(statement.faults);
+            let (texts, body): (Vec<Text>, _) = match statement.kind {
+                Kind::Version(_) | Kind::Names(_) | Kind::Setting(_) | Kind::Listen(_) => continue,
+                Kind::Include(text) | Kind::Tolerate { because: text, .. } => (vec![text], None),
+                Kind::Agent { id, body, .. } => (id.into_iter().collect(), Some(body)),
+                Kind::Class { body, .. } | Kind::Section(body) | Kind::Expect { body, .. } => (Vec::new(), Some(body)),
+                Kind::Members(texts) | Kind::Grant { only: texts, .. } => (texts, None),
+                Kind::Rule { entries, except, because } => {
+                    (entries.into_iter().chain(except).chain(because).collect(), None)
+                }
+                Kind::Set { name, value } => (vec![name, value], None),
+                Kind::Mask { name, hosts } => (hosts.into_iter().chain([name]).collect(), None),
+                Kind::Claim { subjects, except, .. } => (subjects.into_iter().chain(except).collect(), None),
+                Kind::Broken { fault, body, .. } => {
+                    faults.push(*fault);
+                    (Vec::new(), body)
+                }
+            };
+            faults.extend(texts.into_iter().filter_map(|text| Some(*text.fault?)));
+            statements.extend(body.into_iter().flatten());
+        }
+        faults.sort_by_key(|fault| fault.span);
+        faults
+    }
+}
+
 #[derive(Debug)]
 pub struct Statement {
     /// The first word, in lower case; for `owner-only class`, the second.
@@ -16,7 +47,23 @@ pub struct Statement {
     pub kind: Kind,
     /// Without the block, if there is one.
     pub span: Span,
+    /// With the block.
+    pub whole: Span,
     pub faults: Vec<Report>,
+}
+
+impl Statement {
+    /// What its block holds.
+    pub fn body(&self) -> &[Statement] {
+        match &self.kind {
+            Kind::Agent { body, .. }
+            | Kind::Class { body, .. }
+            | Kind::Section(body)
+            | Kind::Expect { body, .. }
+            | Kind::Broken { body: Some(body), .. } => body,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -102,7 +149,11 @@ pub struct Text {
 
 impl Text {
     pub fn plain(&self) -> String {
-        let mut chars = self.raw.chars();
+        Self::unescape(&self.raw)
+    }
+
+    pub fn unescape(raw: &str) -> String {
+        let mut chars = raw.chars();
         std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::output::{cause, write_file};
-use crate::cli::{Failure, Result, source};
+use crate::cli::{Failure, Result};
 use crate::machine::{Git, Kind, Machine, Site};
 use crate::pattern::AbsPath;
 use crate::resolve::{Document, Inputs, Loader, Resolved, resolve};
@@ -150,18 +150,21 @@ impl Text {
 }
 
 /// Reads includes and keeps them, so that the bytes that are approved are the bytes that were compiled.
-#[derive(Default)]
-pub struct Recorder(RefCell<Vec<Include>>);
+pub struct Recorder<'a>(RefCell<Vec<Include>>, &'a dyn Loader);
 
-impl Recorder {
+impl<'a> Recorder<'a> {
+    pub fn new(loader: &'a dyn Loader) -> Self {
+        Self(RefCell::default(), loader)
+    }
+
     pub fn texts(self, inputs: &Inputs) -> Texts {
         Texts { policy: Text::of(&inputs.policy), owner: inputs.owner.as_ref().map(Text::of), includes: self.0.take() }
     }
 }
 
-impl Loader for Recorder {
+impl Loader for Recorder<'_> {
     fn include(&self, from: &Document, path: &str) -> std::result::Result<Document, String> {
-        source::Disk.include(from, path).inspect(|found| {
+        self.1.include(from, path).inspect(|found| {
             self.0.borrow_mut().push(Include { from: from.key.clone(), path: path.to_owned(), found: Text::of(found) });
         })
     }
