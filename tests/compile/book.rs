@@ -15,7 +15,7 @@ fn read(path: &str) -> String {
 #[test]
 fn every_block_has_a_known_tag() {
     // A slip in a tag would keep its block from being tested.
-    let known = ["console", "console,needs-tool", "fence", "text", "sh", "json", "toml", "yaml", "rust"];
+    let known = ["console", "console,needs-tool", "fence", "text", "sh", "json", "toml", "yaml", "lua", "rust"];
     for block in blocks() {
         assert!(known.contains(&&*block.tag) || block.tag.starts_with("fence,"), "{}: `{}`", block.place, block.tag);
     }

@@ -181,14 +181,13 @@ impl Open<'_> {
 
     /// Null for a text with a syntax error, which its diagnostics explain.
     fn formatting(self) -> Answer {
-        let (text, start) = (&*self.buffer.text, self.file.start());
-        match syntax::format(text, start) {
-            // A text that was too large to load has no ranges.
-            _ if text.len() != self.file.text().len() => Ok(Value::Null),
+        let text = &*self.buffer.text;
+        // Up to the start of the line after the last, even where the last has no end: else Neovim adds a blank one.
+        let lines = text.lines().count();
+        let everything = json!({"start": {"line": 0, "character": 0}, "end": {"line": lines, "character": 0}});
+        match syntax::format(text, 0) {
             Ok(formatted) if formatted == text => Ok(json!([])),
-            Ok(formatted) => {
-                Ok(json!([{"range": self.range(Span::new(start, start + text.len())), "newText": formatted}]))
-            }
+            Ok(formatted) => Ok(json!([{"range": everything, "newText": formatted}])),
             Err(Unformatted::Faults(_)) => Ok(Value::Null),
             Err(Unformatted::Changed) => Err(Error(Code::RequestFailed, CHANGED.to_owned())),
         }

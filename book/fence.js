@@ -1,0 +1,20 @@
+// Teaches the book's highlighter the fence language. mdBook has been over the page before this runs.
+
+/** @type {string} */
+const fenceKeywords = `
+  agent allow any because can cannot class defaults delegate deny env except expect fence for grant hosts id include
+  listen mask mode on only owner-only prompts reads sandbox services set sockets targets tolerate use writes
+`;
+
+hljs.registerLanguage("fence", () => ({
+  keywords: { $pattern: /[\w-]+/, keyword: fenceKeywords.trim().split(/\s+/).join(" ") },
+  contains: [
+    { className: "comment", begin: /#/, end: /$/ },
+    { className: "string", begin: /"/, end: /"|$/, contains: [{ begin: /\\./ }] },
+    { className: "number", begin: /\b\d+\b/ },
+  ],
+}));
+
+for (const block of document.querySelectorAll("code.language-fence")) {
+  block.innerHTML = hljs.highlight("fence", block.textContent ?? "", true).value;
+}
