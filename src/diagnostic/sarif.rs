@@ -20,7 +20,7 @@ pub fn log(results: Vec<Value>, failures: &[String], root: &Path) -> Value {
     let run = json!({
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": failures.is_empty(), "toolExecutionNotifications": notifications}],
-        "originalUriBaseIds": {ROOT: {"uri": Url::from_directory_path(root).map(String::from).unwrap_or_default()}},
+        "originalUriBaseIds": {ROOT: {"uri": folder_uri(root)}},
         "columnKind": "utf16CodeUnits",
         "results": results,
     });
@@ -70,13 +70,20 @@ fn message(text: &str) -> Value {
 }
 
 fn artifact(file: FileId, sources: &Sources, root: &Path) -> Value {
-    // A URL may keep these as they are, but a URI may not.
-    let strict = |url: String| url.replace('[', "%5B").replace(']', "%5D").replace('^', "%5E").replace('|', "%7C");
-    let uri = strict(super::json::uri(file, sources));
-    match Url::from_directory_path(root).ok().and_then(|root| uri.strip_prefix(&strict(root.into()))) {
+    let uri = strict(&super::json::uri(file, sources));
+    match uri.strip_prefix(&folder_uri(root)) {
         Some(relative) => json!({"uri": relative.replace(':', "%3A"), "uriBaseId": ROOT}),
         None => json!({"uri": uri}),
     }
+}
+
+fn folder_uri(folder: &Path) -> String {
+    Url::from_directory_path(folder).map_or_else(|()| "file:///".to_owned(), |url| strict(url.as_str()))
+}
+
+/// A URL may keep these as they are, but a URI may not.
+fn strict(url: &str) -> String {
+    url.replace('[', "%5B").replace(']', "%5D").replace('^', "%5E").replace('|', "%7C").replace(' ', "%20")
 }
 
 fn region(span: Option<Span>, sources: &Sources) -> Value {
