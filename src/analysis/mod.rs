@@ -116,27 +116,42 @@ pub struct Checked {
     pub summaries: Vec<(Target, String)>,
 }
 
-/// Checks every agent against every target, and proves each artifact. `site` gives the portable site of a system.
-pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site) -> Checked {
+/// How far to go with each artifact of a valid policy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Gaps,
+    /// All that is wrong with the policy, for an editor between two keys. No summaries, and no proofs.
+    Expectations,
+    Proofs,
+}
+
+/// Checks every agent against every target. `site` gives the portable site of a system.
+pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site, effort: Effort) -> Checked {
     let (bounds, mut reports) = examine_all(policy, &site(os));
     let is_valid = is_resolved && !reports.iter().any(Report::is_error);
     let (own_machine, surveys) = (Portable::new(site(os)), Vec::from_iter(bounds.iter().map(|_| Survey::default())));
     let mut failures = Vec::new();
-    let mut outcomes = |target: Target, options: Options, proves: bool| -> Vec<Outcome> {
+    let mut outcomes = |target: Target, options: Options, effort: Effort| -> Vec<Outcome> {
         let own_os = target::only_os(target).unwrap_or(os);
         let machine = Portable::new(Site { is_shared: options.scope.is_shared(), ..site(own_os) });
-        let mut outcome = |subject: Subject| match proves {
-            true => {
+        let mut outcome = |subject: Subject| match effort {
+            Effort::Proofs => {
                 let compiled = compile(subject, target, options);
                 // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
                 let counts = |report: &Report| !policy.targets.is_empty() || report.code != "expectation";
                 failures.extend(compiled.reports.into_iter().filter(counts));
                 compiled.outcome
             }
-            false => Outcome {
-                gaps: target::lower(target, subject.bound, subject.survey, subject.machine, options).gaps,
-                tolerances: subject.bound.tolerances.clone(),
-            },
+            Effort::Gaps | Effort::Expectations => {
+                let lowered = target::lower(target, subject.bound, subject.survey, subject.machine, options);
+                if effort == Effort::Expectations
+                    && subject.profile.all(|block| &block.expectations).next().is_some()
+                    && let Ok(lifted) = lowered.artifact.lift(options.scope, subject.machine)
+                {
+                    failures.extend(unmet(subject, target, options, &lifted));
+                }
+                Outcome { gaps: lowered.gaps, tolerances: subject.bound.tolerances.clone() }
+            }
         };
         let each = policy.profiles.iter().zip(bounds.iter().zip(&surveys)).map(|(profile, (bound, survey))| {
             let seen = for_target(profile, target);
@@ -149,8 +164,10 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
         each.collect()
     };
     let mut summaries = Vec::new();
-    for &target in Target::ALL.iter().filter(|target| policy.targets.is_empty() || policy.targets.contains(target)) {
-        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, is_valid);
+    let takes_all = policy.targets.is_empty() && effort == Effort::Proofs;
+    for &target in Target::ALL.iter().filter(|target| takes_all || policy.targets.contains(target)) {
+        let effort = if is_valid { effort } else { Effort::Gaps };
+        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, effort);
         match policy.targets.is_empty() {
             true => summaries.push((target, summary(target, &found))),
             false => reports.extend(gap_reports(target, &found)),
@@ -158,7 +175,7 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Si
     }
     // A rule that could not be read may be the very one that a `tolerate` is for.
     if is_resolved {
-        reports.extend(gaps::idle_tolerances(policy, |target, options| outcomes(target, options, false)));
+        reports.extend(gaps::idle_tolerances(policy, |target, options| outcomes(target, options, Effort::Gaps)));
     }
     reports.extend(failures);
     Checked { reports, summaries }

@@ -9,7 +9,7 @@ use super::flags::Common;
 use super::output::{err, fail, out};
 use super::project::{Project, absolute};
 use super::{Failure, Result, Status, source};
-use crate::analysis::{self, Checked};
+use crate::analysis::{self, Checked, Effort};
 use crate::diagnostic::{Severity, closest, count, github, manual, printable, sarif, tidy};
 use crate::policy::Os;
 use crate::resolve::Resolved;
@@ -70,8 +70,12 @@ fn explain(code: &str) -> Result<Status> {
 }
 
 pub fn check(project: &Project, os: Os) -> Checked {
+    check_with(project, os, Effort::Proofs)
+}
+
+pub fn check_with(project: &Project, os: Os, effort: Effort) -> Checked {
     let mut checked =
-        analysis::check(&project.resolved.policy, project.is_resolved(), os, &|os| project.portable_site(os));
+        analysis::check(&project.resolved.policy, project.is_resolved(), os, &|os| project.portable_site(os), effort);
     checked.reports.extend(project.resolved.reports.iter().cloned());
     checked
 }

@@ -66,9 +66,13 @@ impl<'a> Client<'a> {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string().as_bytes());
     }
 
+    pub fn receive(&mut self) -> Value {
+        self.inbox.recv_timeout(Duration::from_secs(120)).expect("the server says nothing")
+    }
+
     pub fn response(&mut self) -> Value {
         loop {
-            let message = self.inbox.recv_timeout(Duration::from_secs(120)).expect("the server is gone");
+            let message = self.receive();
             let params = &message["params"];
             match message["method"].as_str() {
                 None => return message,

@@ -52,6 +52,19 @@ fn they_follow_unsaved_text_and_count_columns_in_utf16() {
 }
 
 #[test]
+fn an_edit_is_held_to_the_targets_at_once_and_proved_in_the_next_pause() {
+    let world = World::new();
+    let mut client = Client::new(&world);
+    client.open("policy.fence", "");
+    assert_eq!(client.codes("policy.fence"), NONE);
+    client.change("policy.fence", "targets codex; hosts { allow \"db.test:1\" }; expect { can connect \"db.test:1\" }");
+    assert_eq!(each(&client.receive()["params"]["diagnostics"], "code"), ["narrower-gap", "expectation"]);
+    client.change("policy.fence", &format!("targets seatbelt; reads {{ deny \"./*a{}\" }}", "?".repeat(30)));
+    client.receive();
+    assert_eq!(each(&client.receive()["params"]["diagnostics"], "code"), ["too-complex"]);
+}
+
+#[test]
 fn an_included_file_is_judged_in_its_policy() {
     let world = World::new();
     world.file("app/policy.fence", "class secrets { env \"KEY\" }\nagent ci { include \"../rules/all.fence\" }");

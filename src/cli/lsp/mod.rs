@@ -8,7 +8,8 @@ mod requests;
 mod wire;
 mod workspace;
 
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 use std::{io, thread};
 
 use serde_json::{Value, json};
@@ -19,6 +20,9 @@ use self::workspace::Workspace;
 use super::flags::Common;
 use super::output::cause;
 use super::{Failure, Result, Status};
+
+/// After so long without a message, the typist has stopped.
+const PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,18 +52,12 @@ pub fn run(_: &Args, common: &Common) -> Result<Status> {
         std::iter::from_fn(|| wire::read(&mut input).transpose()).all(|read| sender.send(read).is_ok())
     });
     let mut server = Server { stage: Stage::New, can_watch: false, workspace: Workspace::new(common) };
-    loop {
-        // Edits that have piled up are judged together.
-        let waiting = inbox.try_recv().ok();
-        if waiting.is_none() {
-            server.publish()?;
-        }
-        let Some(read) = waiting.or_else(|| inbox.recv().ok()) else { break };
+    while let Some(read) = server.next(&inbox)? {
         match read.map_err(|error| Failure(format!("cannot read from the editor: {}", cause(&error))))? {
             Message::Notification { method, .. } if method == "exit" => break,
             Message::Notification { method, params } => server.take_note(&method, params)?,
             Message::Request { id, method, params } => {
-                server.publish()?;
+                publish(server.workspace.refresh())?;
                 wire::respond(id, server.answer(&method, params))?;
             }
             Message::Malformed { id, error } => wire::respond(id, Err(error))?,
@@ -70,11 +68,19 @@ pub fn run(_: &Args, common: &Common) -> Result<Status> {
 }
 
 impl Server<'_> {
-    fn publish(&mut self) -> Result<()> {
-        self.workspace
-            .refresh()
-            .into_iter()
-            .try_for_each(|params| wire::notify("textDocument/publishDiagnostics", params))
+    /// Waits for a message, and publishes while there is none. So edits that pile up are judged together.
+    fn next<T>(&mut self, inbox: &Receiver<T>) -> Result<Option<T>> {
+        if let Ok(waiting) = inbox.try_recv() {
+            return Ok(Some(waiting));
+        }
+        publish(self.workspace.refresh())?;
+        if self.workspace.lacks_proofs() {
+            match inbox.recv_timeout(PAUSE) {
+                Err(RecvTimeoutError::Timeout) => publish(self.workspace.prove())?,
+                received => return Ok(received.ok()),
+            }
+        }
+        Ok(inbox.recv().ok())
     }
 
     fn answer(&mut self, method: &str, params: Value) -> Answer {
@@ -129,6 +135,10 @@ impl Server<'_> {
             wire::notify("window/logMessage", json!({"type": 1, "message": format!("{method}: {why}")}))
         })
     }
+}
+
+fn publish(files: Vec<Value>) -> Result<()> {
+    files.into_iter().try_for_each(|params| wire::notify("textDocument/publishDiagnostics", params))
 }
 
 fn watch_policies() -> Result<()> {

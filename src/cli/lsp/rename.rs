@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::params::Rename;
 use super::requests::Open;
 use super::wire::{Answer, Code, Error};
+use crate::analysis::Effort;
 use crate::diagnostic::json::range;
 use crate::editor::names::{Name, name_at};
 
@@ -32,7 +33,7 @@ pub fn rename(open: Open, Rename { position, new_name }: &Rename) -> Answer {
     let mut places: BTreeMap<String, BTreeMap<usize, Value>> = BTreeMap::new();
     let (mut pending, mut seen) = (vec![open.judged.key.clone()], BTreeSet::from([open.judged.key.clone()]));
     while let Some(key) = pending.pop() {
-        let Some(judged) = open.workspace.judge(&key) else { continue };
+        let Some(judged) = open.workspace.judge(&key, Effort::Gaps) else { continue };
         let resolved = &judged.project.resolved;
         name.check_is_own(resolved).and_then(|()| name.check_is_free(new_name, resolved)).map_err(refusal)?;
         for (span, _) in name.occurrences(resolved) {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::buffers::{Buffer, Buffers, key_of};
 use super::includes::Includes;
+use crate::analysis::Effort;
 use crate::cli::flags::Common;
 use crate::cli::project::{self, Project};
 use crate::cli::{Failure, Result, check};
@@ -34,6 +35,7 @@ pub struct Judged<'a> {
     pub project: Project<'a>,
     /// Each with a place in one of `files`.
     pub reports: Vec<Report>,
+    effort: Effort,
     /// The key and the URI of each text that an editor can open.
     files: BTreeMap<FileId, (String, String)>,
 }
@@ -100,6 +102,8 @@ impl<'a> Workspace<'a> {
 
     /// Judges what has changed, and returns the `PublishDiagnosticsParams` that the editor lacks.
     pub fn refresh(&mut self) -> Vec<Value> {
+        // An edit is answered at once, and its proofs wait for a pause.
+        let effort = if self.includes.is_some() { Effort::Expectations } else { Effort::Proofs };
         match &mut self.includes {
             Some(_) if self.edited.is_empty() => return Vec::new(),
             Some(includes) => {
@@ -111,7 +115,7 @@ impl<'a> Workspace<'a> {
         let (mut earlier, mut judged) = (std::mem::take(&mut self.judged), BTreeMap::new());
         let mut need = |key: &str, judged: &mut BTreeMap<String, Judged<'a>>| {
             if !judged.contains_key(key) {
-                judged.extend(earlier.remove(key).or_else(|| self.judge(key)).map(|own| (key.to_owned(), own)));
+                judged.extend(earlier.remove(key).or_else(|| self.judge(key, effort)).map(|own| (key.to_owned(), own)));
             }
         };
         for Buffer { key, .. } in self.buffers.0.values() {
@@ -122,6 +126,20 @@ impl<'a> Workspace<'a> {
             }
         }
         self.judged = judged;
+        self.news()
+    }
+
+    pub fn lacks_proofs(&self) -> bool {
+        self.judged.values().any(|judged| judged.effort != Effort::Proofs)
+    }
+
+    /// As `refresh`, for what only the proofs find.
+    pub fn prove(&mut self) -> Vec<Value> {
+        let judged = std::mem::take(&mut self.judged).into_iter().filter_map(|(key, judged)| {
+            let proved = if judged.effort == Effort::Proofs { judged } else { self.judge(&key, Effort::Proofs)? };
+            Some((key, proved))
+        });
+        self.judged = judged.collect();
         self.news()
     }
 
@@ -166,9 +184,9 @@ impl<'a> Workspace<'a> {
         Project::new(buffers.document(key).ok()?, owner, buffers, self.flags).ok()
     }
 
-    pub fn judge(&self, key: &str) -> Option<Judged<'a>> {
+    pub fn judge(&self, key: &str, effort: Effort) -> Option<Judged<'a>> {
         let project = self.load(key, &self.buffers)?;
-        let mut reports = check::check(&project, self.flags.os()).reports;
+        let mut reports = check::check_with(&project, self.flags.os(), effort).reports;
         reports.extend(self.owner().err().map(|Failure(why)| Report::failure(why)));
         tidy(&mut reports);
         let (sources, main) = (&project.resolved.sources, project.resolved.main);
@@ -183,6 +201,6 @@ impl<'a> Workspace<'a> {
             report.fix.take_if(|fix| !can_open(&fix.span));
             report
         });
-        Some(Judged { key: key.to_owned(), reports: reports.collect(), project, files })
+        Some(Judged { key: key.to_owned(), reports: reports.collect(), project, effort, files })
     }
 }
