@@ -1,7 +1,7 @@
 - id: fencec-fmt
   name: fencec fmt
   description: Rewrites the changed policies in the canonical style.
-  entry: fencec fmt --
+  entry: fencec fmt
   language: rust
   files: \.fence$
 

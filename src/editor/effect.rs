@@ -51,7 +51,7 @@ pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String>
         let gaps = gaps.map(|gap| format!("- {} gap `{}`: {}", gap.direction.word(), gap.kind, gap.detail));
         let remark = match target::only_os(target) {
             _ if !changes.is_empty() => "",
-            Some(_) => ": the artifact is the same without it; hosts and variables may be left to a launcher",
+            Some(_) => ": the artifact is the same without it; `fencec run` sees to hosts and variables itself",
             None => ": the artifact is the same without it",
         };
         parts.push(format!("**{target}**{remark}"));

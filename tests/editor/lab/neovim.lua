@@ -16,7 +16,7 @@ wait("a diagnostic", has_diagnostics)
 local found = vim.diagnostic.get(0)[1]
 local marked = vim.api.nvim_buf_get_text(0, found.lnum, found.col, found.end_lnum, found.end_col, {})
 
----@return vim.lsp.semantic_tokens.Token?
+---@return { type: string }?
 local function first_token()
   return (vim.lsp.semantic_tokens.get_at_pos(0, 0, 0) or {})[1]
 end
