@@ -56,7 +56,7 @@ pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String>
         };
         parts.push(format!("**{target}**{remark}"));
         parts.extend(gaps.collect::<BTreeSet<_>>());
-        parts.extend((!changes.is_empty()).then(|| markdown::code("diff", &changes)));
+        parts.extend((!changes.is_empty()).then(|| markdown::block("diff", &changes)));
     }
     Some(parts.join("\n\n"))
 }

@@ -37,7 +37,7 @@ pub(super) fn classes(resolved: &Resolved) -> HashMap<String, String> {
     for file in files.into_iter().map(|id| File { resolved, id }) {
         for statement in file.tree().statements {
             if let Kind::Class { name, .. } = statement.kind {
-                found.entry(name.text).or_insert_with(|| markdown::code("fence", file.quote(statement.whole)));
+                found.entry(name.text).or_insert_with(|| markdown::block("fence", file.quote(statement.whole)));
             }
         }
     }
@@ -45,7 +45,7 @@ pub(super) fn classes(resolved: &Resolved) -> HashMap<String, String> {
 }
 
 pub(super) fn preset(name: &str) -> Option<String> {
-    PRESETS.iter().find(|preset| preset.name == name).map(|preset| markdown::code("fence", preset.text))
+    PRESETS.iter().find(|preset| preset.name == name).map(|preset| markdown::block("fence", preset.text))
 }
 
 /// The rows of the book's tables of gaps.

@@ -4,7 +4,7 @@ const MOST_LINES: usize = 40;
 const LONGEST_LINE: usize = 200;
 
 /// A block of code that nothing in `text` can close.
-pub fn code(language: &str, text: &str) -> String {
+pub fn block(language: &str, text: &str) -> String {
     let cut = |line: &str| match line.char_indices().nth(LONGEST_LINE) {
         Some((at, _)) => format!("{}…\n", &line[..at]),
         None => format!("{line}\n"),
