@@ -21,6 +21,8 @@ mod target;
 
 mod analysis;
 
+mod import;
+
 mod proxy;
 
 mod sandbox;

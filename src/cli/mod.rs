@@ -9,7 +9,10 @@ mod explain;
 mod flags;
 mod fmt;
 mod guard;
+mod import;
+mod init;
 mod lsp;
+mod manual;
 mod output;
 mod project;
 mod run;
@@ -45,6 +48,10 @@ Exit status: 0 fine; 1 the answer is no; 2 the question could not be asked.";
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write and approve a first policy for this project
+    Init,
+    /// Print a policy that is no wider than another tool's settings
+    Import(import::Args),
     /// Report every error, warning and gap of a policy
     Check(check::Args),
     /// Print the artifact for one target
@@ -71,6 +78,10 @@ enum Command {
     Fmt(fmt::Args),
     /// Serve an editor over the Language Server Protocol
     Lsp(lsp::Args),
+    /// Print completions for a shell
+    Completions(manual::Args),
+    /// Print the manual page
+    Man,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,6 +119,10 @@ pub fn main() -> ExitCode {
         Command::Doctor => doctor::run(&common),
         Command::Fmt(args) => fmt::run(&args, &common),
         Command::Lsp(args) => lsp::run(&args, &common),
+        Command::Init => init::run(&common),
+        Command::Import(args) => import::run(&args, &common),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man => manual::man(),
     };
     ExitCode::from(result.unwrap_or_else(output::fail) as u8)
 }

@@ -13,7 +13,7 @@ use crate::resolve::{Document, Loader};
 use crate::syntax::LARGEST_FILE;
 use crate::target::{Lifted, Scope};
 
-const DEFAULT_NAME: &str = "policy.fence";
+pub const DEFAULT_NAME: &str = "policy.fence";
 
 pub fn read(source: &Path) -> Result<Document> {
     let found = match source.to_str() {
@@ -26,24 +26,25 @@ pub fn read(source: &Path) -> Result<Document> {
 
 /// Reads a tool's own file as what the tool would enforce.
 pub fn lift(target: Target, file: &Path, scope: Scope, machine: &dyn Machine) -> Result<Lifted> {
+    crate::target::lift(target, &text(file)?, scope, machine)
+        .map_err(|why| Failure(format!("{}: {why}", file.display())))
+}
+
+pub fn text(file: &Path) -> Result<String> {
     let refusal = |why: &str| Failure(format!("{}: {why}", file.display()));
-    let bytes = read(file)?.bytes;
-    let text = std::str::from_utf8(&bytes).map_err(|_| refusal("it is not UTF-8"))?;
-    if bytes.len() > LARGEST_FILE {
-        return Err(refusal("it is too large"));
+    match read(file)?.bytes {
+        bytes if bytes.len() > LARGEST_FILE => Err(refusal("it is too large")),
+        bytes => String::from_utf8(bytes).map_err(|_| refusal("it is not UTF-8")),
     }
-    crate::target::lift(target, text, scope, machine).map_err(|why| refusal(&why))
 }
 
 /// The one `policy.fence` from the current folder up to the repository's root. Two are refused, so
 /// that nobody can shadow the real one. Outside a repository only the current folder counts.
 pub fn find(current: &Path) -> Result<PathBuf> {
-    let depth = current.ancestors().position(is_work_tree).unwrap_or(0);
-    let candidates = (0..=depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_NAME));
-    match candidates.filter(|path| path.symlink_metadata().is_ok()).collect::<Vec<_>>().as_slice() {
+    match candidates(current).as_slice() {
         [only] => Ok(only.clone()),
         [] => Err(Failure(format!(
-            "there is no {DEFAULT_NAME} in this folder, or above it in a repository; write one, or name a policy with --policy"
+            "there is no {DEFAULT_NAME} in this folder, or above it in a repository; `fencec init` writes one, or name a policy with --policy"
         ))),
         [first, second, ..] => Err(Failure(format!(
             "both {} and {} could be the policy; name one with --policy",
@@ -51,6 +52,13 @@ pub fn find(current: &Path) -> Result<PathBuf> {
             second.display()
         ))),
     }
+}
+
+/// Relative to `folder`.
+pub fn candidates(folder: &Path) -> Vec<PathBuf> {
+    let depth = folder.ancestors().position(is_work_tree).unwrap_or(0);
+    let names = (0..=depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_NAME));
+    names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect()
 }
 
 /// The top of the repository that holds `path`.

@@ -12,6 +12,8 @@ mod examples;
 mod expectations;
 mod gaps;
 mod guard;
+mod import;
+mod init;
 mod language;
 mod lift_claude;
 mod lift_codex;

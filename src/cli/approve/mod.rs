@@ -54,6 +54,10 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     out(&format!("approved for {}\n", printable(machine.site().workspace.as_str()))).map(|()| Status::Fine)
 }
 
+pub fn record(project: &Project, machine: &dyn Machine) -> Result<()> {
+    Record::of(&project.texts, machine).save(machine.site())
+}
+
 /// Fails unless the policy is no wider than the approved one, or the user approves it now.
 pub fn require(project: &Project, machine: &dyn Machine) -> Result<()> {
     let (current, approved) = (Record::of(&project.texts, machine), Record::load(machine.site()));

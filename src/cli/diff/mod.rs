@@ -111,7 +111,7 @@ fn load<'a>(name: &PathBuf, args: &Args, common: &'a Common, machine: &Portable)
     Ok(errors.is_empty().then(|| Side::Policy(Box::new(project))))
 }
 
-fn usual_scope(file: &Path) -> Scope {
+pub fn usual_scope(file: &Path) -> Scope {
     let whole = std::path::absolute(file).unwrap_or_default();
     let in_home = std::env::home_dir().is_some_and(|home| whole.parent() == Some(&home.join(".claude")));
     match file.file_name().and_then(|name| name.to_str()) {

@@ -1,0 +1,82 @@
+//! Cabane Companion's `config.json`. It also holds the device's tokens, so only the runners' keys are read.
+
+use serde_json::Value;
+
+use super::draft::{Block, Draft, Entry};
+use super::{Result, get, strings, word};
+use crate::policy::{Section, is_uuid};
+
+const KEYS: &[&str] = &[
+    "enabled",
+    "provider",
+    "sandbox",
+    "policy.hosts.allow",
+    "policy.hosts.deny",
+    "policy.hosts.defaults",
+    "policy.filesystem.mode",
+    "policy.filesystem.denyRead",
+    "policy.filesystem.allowRead",
+    "policy.filesystem.allowWrite",
+];
+const SANDBOXES: [&str; 2] = ["os", "none"];
+
+pub fn draft(file: &Value) -> Result<Draft> {
+    let mut draft = Draft::default();
+    let flag = |key| get(file, key, "true or false", Value::as_bool);
+    let is_on = word(file, "runners.sandbox", &SANDBOXES)? == Some("os") && flag("runners.enabled")? == Some(true);
+    if !is_on || file["runners"]["provider"] == "docker" {
+        draft.lose("runners.sandbox", "the file's sandbox is not in force, and this policy is");
+    }
+    if word(file, "runners.policy.filesystem.mode", &["blocklist", "strict"])? == Some("strict") {
+        draft.top.hide_home();
+    }
+    draft.top.settings.push((None, "use cabane"));
+    draft.lose("the agents' own state and providers", "add `use claude` or `use codex` to run those agents confined");
+    match flag("runners.policy.hosts.defaults")? {
+        Some(false) => draft.top.settings.push((Some(Section::Hosts), "defaults off")),
+        _ => draft.lose("runners.policy.hosts.defaults", "GitHub is kept; allow your package registries by name"),
+    }
+    for (key, section, keyword) in [
+        ("hosts.allow", Section::Hosts, "allow"),
+        ("hosts.deny", Section::Hosts, "deny"),
+        ("filesystem.denyRead", Section::Reads, "deny"),
+        ("filesystem.allowRead", Section::Reads, "allow"),
+        ("filesystem.allowWrite", Section::Writes, "allow"),
+    ] {
+        for text in strings(file, &format!("runners.policy.{key}"))? {
+            let has_set = section != Section::Hosts && text.contains('[');
+            match keyword {
+                "allow" if has_set => draft.lose(&format!("runners.policy.{key} {text}"), "a policy has no `[…]`"),
+                _ if section == Section::Hosts && text == "*" => {
+                    _ = draft.top.entries.insert(Entry::new(section, keyword, "**"))
+                }
+                _ => _ = draft.top.entries.insert(Entry::new(section, keyword, &pattern(text, has_set))),
+            }
+        }
+    }
+    draft.lose_other_keys("runners.", &file["runners"], KEYS);
+
+    for (id, agent) in get(file, "agents", "an object", Value::as_object)?.into_iter().flatten() {
+        match word(agent, "sandbox", &SANDBOXES).map_err(|why| format!("agents.{id}: {why}"))? {
+            Some(_) if !is_uuid(id) => return Err(format!("agents.{id}.sandbox: the key of an agent must be a UUID")),
+            Some("none") => {
+                let block = Block { settings: vec![(None, "sandbox none")], ..Block::default() };
+                draft.agents.insert(format!("unconfined-{}", draft.agents.len() + 1), (Some(id.clone()), block));
+            }
+            _ => {}
+        }
+    }
+    Ok(draft)
+}
+
+/// A set of characters becomes `*`, which covers it and its plain spelling.
+fn pattern(text: &str, has_set: bool) -> String {
+    let without_set =
+        |name: &str| match name.find('[').zip(name.rfind(']')).filter(|(open, close)| has_set && open < close) {
+            Some((open, close)) => {
+                format!("{}*{}", name[..open].trim_end_matches('*'), name[close + 1..].trim_start_matches('*'))
+            }
+            None => name.to_owned(),
+        };
+    Vec::from_iter(text.split('/').map(without_set)).join("/").replace('\\', r"\\").replace('"', "\\\"")
+}

@@ -1,0 +1,120 @@
+//! `fencec import`
+
+use crate::common::{World, example};
+
+/// The world's policy is what `text` imports to, the same however the file was saved.
+#[track_caller]
+fn imported(format: &str, text: &str) -> (World, String) {
+    let world = World::new();
+    let import = |text: &str| world.file("source", text).fencec(&["import", "--from", format, "source"]).ok();
+    let policy = import(text);
+    assert_eq!(import(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), policy);
+    world.file("policy.fence", &policy).fencec(&["check"]).ok();
+    world.fencec(&["fmt", "--check"]).ok();
+    if !matches!(format, "cabane" | "agentproto") {
+        world.fencec(&["diff", &format!("{format}:source"), "policy.fence"]).ok();
+    }
+    (world, policy)
+}
+
+#[test]
+fn claudes_settings_carry_over_from_both_halves() {
+    let (world, policy) = imported(
+        "claude",
+        r#"{"permissions": {"deny": ["Read(./secrets/**)", "Edit(./db/**)"], "allow": ["WebFetch(domain:docs.test)"]},
+            "env": {"CI": "1", "MY_TOKEN": "hunter2"},
+            "sandbox": {"enabled": true, "excludedCommands": ["docker"], "ignoreViolations": {},
+              "filesystem": {"allowWrite": ["~/out", "~/.ssh"], "denyRead": ["~/private"]},
+              "network": {"allowedDomains": ["*.a.test"], "deniedDomains": ["bad.a.test"]}}}"#,
+    );
+    world.decides(
+        &[],
+        &["write ~/out/a", "read db/a", "connect x.a.test", "connect docs.test"],
+        &[
+            "read secrets/a",
+            "write db/a",
+            "read ~/private/a",
+            "write ~/.ssh/a",
+            "connect bad.a.test",
+            "connect github.com",
+        ],
+    );
+    for lost in
+        ["sandbox.excludedCommands[0]:", "sandbox.ignoreViolations:", "writes allow \"~/.ssh\":", "env.MY_TOKEN:"]
+    {
+        assert!(policy.contains(&format!("# - {lost}")), "{lost}\n{policy}");
+    }
+    assert!(policy.contains("set \"CI\" = \"1\"") && !policy.contains("hunter2"));
+}
+
+#[test]
+fn codexs_modes_and_filters_are_not_widened() {
+    let (world, _) = imported("codex", "sandbox_mode = \"read-only\"\n");
+    world.decides(&[], &["read a"], &["write a", "write /tmp/a", "connect github.com"]);
+    let text = "sandbox_mode = \"workspace-write\"\n[sandbox_workspace_write]\nnetwork_access = true\n\
+                [shell_environment_policy]\nexclude = [\"*KEY*\"]\n";
+    let (world, _) = imported("codex", text);
+    world.decides(&[], &["write a", "connect a.test", "see PATH"], &["write .git/index", "see my_Key"]);
+}
+
+#[test]
+fn our_own_artifacts_come_back_no_wider() {
+    for (name, target) in ["first", "strict", "ci"].into_iter().flat_map(|name| [(name, "claude"), (name, "codex")]) {
+        let artifact = World::with(&example(name)).fencec(&["emit", "--portable", "--target", target]).ok();
+        imported(target, &artifact).0.decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
+    }
+}
+
+#[test]
+fn cabanes_rules_carry_over_and_its_tokens_do_not() {
+    const ID: &str = "0b7e6c1a-52d4-4c3e-9a55-3f1d2e4b6a70";
+    let (world, policy) = imported(
+        "cabane",
+        &format!(
+            r#"{{"token": "hunter2", // a comment
+                "agents": {{"{ID}": {{"sandbox": "none"}}}},
+                "runners": {{"enabled": true, "sandbox": "os", "extra": "hunter2", "policy": {{
+                  "hosts": {{"allow": ["*.a.test",], "deny": ["bad.a.test"], "defaults": false}},
+                  "filesystem": {{"denyRead": ["~/notes/[ab].txt"], "allowRead": ["~/.aws"], "allowWrite": ["~/out"]}}}}}}}}"#
+        ),
+    );
+    let denied =
+        ["connect bad.a.test", "connect github.com", "read ~/notes/a.txt", "read ~/.aws/a", "read ~/x/.cabane"];
+    world.decides(&[], &["connect x.a.test", "write ~/out/a"], &denied);
+    world.decides(&["--agent", ID], &["read ~/.aws/a"], &[]);
+    assert!(
+        policy.contains("# - runners.extra:")
+            && policy.contains("# - reads allow \"~/.aws\"")
+            && !policy.contains("hunter2")
+    );
+}
+
+#[test]
+fn agentprotos_adapter_inherits_nothing() {
+    let (world, _) = imported(
+        "agentproto",
+        r#"{"mode": "strict", "extraReadPaths": ["/home/user/a*"],
+            "adapterSpawn": {"mode": "workspace", "extraWritePaths": ["/home/user/b"]}}"#,
+    );
+    world.decides(&["--portable"], &["read ~/a*"], &["read ~/ab", "read ~/.gitconfig", "write ~/b", "connect a.test"]);
+    world.decides(&["--portable", "--agent", "adapter"], &["write ~/b/c", "connect a.test"], &["read ~/a*"]);
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_prints_no_policy() {
+    for (format, text, cause) in [
+        ("claude", "{", "not JSON"),
+        ("codex", "sandbox_mode = 3", "sandbox_mode"),
+        ("cabane", "{\n\"token\": hunter2}", "line 2"),
+        ("cabane", r#"{"agents": {"me": {"sandbox": "os"}}}"#, "must be a UUID"),
+        ("cabane", r#"{"runners": {"policy": {"hosts": {"deny": "a.test"}}}}"#, "hosts.deny must be a list"),
+        ("cabane", r#"{"runners": {"policy": {"hosts": {"deny": ["10.0.0.0/8"]}}}}"#, "cannot be carried"),
+        ("agentproto", "[]", "no JSON object"),
+    ] {
+        let ran = World::new().file("source", text).fencec(&["import", "--from", format, "source"]);
+        assert!(
+            ran.code == 2 && ran.out.is_empty() && ran.err.contains(cause) && !ran.err.contains("hunter2"),
+            "{ran:?}"
+        );
+    }
+}
