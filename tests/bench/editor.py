@@ -4,6 +4,7 @@ Usage: editor.py FENCEC POLICY EDITS
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -56,8 +57,9 @@ def main(program: str, policy: Path, edits: int) -> None:
             assert all(each["severity"] > 1 for each in found)
             if version in (edits // 100, edits // 10, edits // 2, edits):
                 memory.append(f"{resident_kib(server.pid)} KiB after {version}")
+    processor = (os.times().children_user + os.times().children_system) * 1000 / edits
     cuts = statistics.quantiles(milliseconds, n=100)
-    print(f"{policy.name}: median {cuts[49]:.1f} ms, 99th percentile {cuts[98]:.1f} ms, {len(found)} diagnostics")
+    print(f"{policy.name}: median {cuts[49]:.1f} ms, 99th percentile {cuts[98]:.1f} ms; {processor:.1f} ms of CPU an edit")
     print(f"  {', '.join(memory)} edits")
 
 
