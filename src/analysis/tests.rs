@@ -101,6 +101,9 @@ fn damage_that_the_tool_would_pass_over_in_silence_is_caught() {
         (Target::Claude, "\"Read(//home/user/private)\"", "\"Read(/home/user/private)\""),
         (Target::Claude, "\"Edit(//home/user/workspace/vendor)\"", "\"Write(//home/user/workspace/vendor)\""),
         (Target::Claude, "\"enabled\"", "\"enable\""),
+        (Target::Srt, "\"/home/user/private\"", "\"$HOME/private\""),
+        (Target::Srt, "\"/home/user/workspace/vendor\"", "\"/home/user/workspace/vendo?\""),
+        (Target::Srt, "\"/home/user/.npm/_logs\"", "\"/home/user/.npm/logs\""),
     ];
     for (target, old, new) in damages {
         assert!(failure(target, Options::default(), &whole, &whole, Some((old, new))).is_some(), "{old}");

@@ -31,7 +31,7 @@ pub struct Args {
     /// For claude and codex: where the artifact is installed
     #[arg(long, value_enum, default_value_t, requires = "target")]
     scope: Scope,
-    /// For claude and codex: ask about this file of the tool's, and not about the policy's artifact
+    /// For claude, codex and srt: ask about this file of the tool's, and not about the policy's artifact
     #[arg(long, value_name = "FILE", requires = "target")]
     artifact: Option<std::path::PathBuf>,
 }

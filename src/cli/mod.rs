@@ -24,7 +24,7 @@ use clap::{Parser, Subcommand};
 
 use self::flags::Common;
 
-/// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex and Claude Code
+/// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code and sandbox-runtime
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Cli {

@@ -66,7 +66,7 @@ words! {
     }
 
     Os { Linux = "linux", Macos = "macos" }
-    Target { Seatbelt = "seatbelt", Bwrap = "bwrap", Codex = "codex", Claude = "claude" }
+    Target { Seatbelt = "seatbelt", Bwrap = "bwrap", Codex = "codex", Claude = "claude", Srt = "srt" }
     Leeway { Narrower = "narrower", Wider = "wider" }
 
     /// What a target cannot express. The book's page on each target says when each one arises.

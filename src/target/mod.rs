@@ -8,10 +8,11 @@ mod claude;
 mod codex;
 mod complement;
 mod gaps;
+mod lists;
 mod network;
 mod places;
-
 mod seatbelt;
+mod srt;
 
 #[cfg(target_os = "linux")]
 pub use bwrap::launch;
@@ -87,6 +88,7 @@ pub fn lower<'a>(
         Target::Bwrap => bwrap::lower(&mut lowering),
         Target::Codex => codex::lower(&mut lowering),
         Target::Claude => claude::lower(&mut lowering),
+        Target::Srt => srt::lower(&mut lowering),
     };
     lowering.finish(artifact)
 }
@@ -124,7 +126,10 @@ pub fn lift(target: Target, text: &str, scope: Scope, machine: &dyn Machine) -> 
     match target {
         Target::Codex => codex::lift::lift(text, scope, machine),
         Target::Claude => claude::lift::lift(text, scope, machine),
-        Target::Seatbelt | Target::Bwrap => Err(format!("only files of claude and codex can be read, not of {target}")),
+        Target::Srt => srt::lift::lift(text, machine),
+        Target::Seatbelt | Target::Bwrap => {
+            Err(format!("only files of claude, codex and srt can be read, not of {target}"))
+        }
     }
 }
 
@@ -138,13 +143,13 @@ pub fn only_os(target: Target) -> Option<Os> {
     match target {
         Target::Seatbelt => Some(Os::Macos),
         Target::Bwrap => Some(Os::Linux),
-        Target::Codex | Target::Claude => None,
+        Target::Codex | Target::Claude | Target::Srt => None,
     }
 }
 
 pub fn scopes(target: Target) -> &'static [Scope] {
     match target {
-        Target::Seatbelt | Target::Bwrap => &[Scope::Flag],
+        Target::Seatbelt | Target::Bwrap | Target::Srt => &[Scope::Flag],
         Target::Codex => &[Scope::Flag, Scope::User, Scope::Managed],
         Target::Claude => &[Scope::Flag, Scope::User, Scope::Project, Scope::Managed],
     }
@@ -153,7 +158,7 @@ pub fn scopes(target: Target) -> &'static [Scope] {
 /// Whether the target confines an agent's commands, and not the agent.
 pub fn confines_commands_only(target: Target) -> bool {
     match target {
-        Target::Seatbelt | Target::Bwrap => false,
+        Target::Seatbelt | Target::Bwrap | Target::Srt => false,
         Target::Codex | Target::Claude => true,
     }
 }
@@ -163,6 +168,6 @@ pub fn extension(target: Target) -> &'static str {
         Target::Seatbelt => "sb",
         Target::Bwrap => "sh",
         Target::Codex => "toml",
-        Target::Claude => "json",
+        Target::Claude | Target::Srt => "json",
     }
 }

@@ -110,7 +110,7 @@ impl Lowering<'_> {
         )
     }
 
-    /// Codex and Claude Code take sockets by path on macOS, and on Linux only all of them or none.
+    /// The vendors' tools take sockets by path on macOS, and on Linux only all of them or none.
     pub fn socket_list(&mut self) -> SocketList {
         let sockets = &self.bound.sockets;
         let allows: Vec<_> = sockets.list().iter().filter(|rule| rule.allows() && !sockets.is_beaten(rule)).collect();

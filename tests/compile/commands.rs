@@ -45,7 +45,7 @@ fn exit_codes() {
         ("explain read a -p bad.fence", 2),
         ("explain read", 2),
         ("explain connect a/b", 2),
-        ("emit --target srt", 2),
+        ("emit --target docker", 2),
         ("emit --target bwrap --os macos", 2),
         ("emit --target codex --scope project", 2),
         ("emit --target codex --proxy-port 1", 2),
@@ -110,7 +110,7 @@ fn portable_output_is_the_same_anywhere() {
     other.set("XDG_CACHE_HOME", "/somewhere");
     other.set("ABC", "1");
     other.file("policy.fence", policy).file("a/.env", "").link(".envrc", "a");
-    for target in ["seatbelt", "bwrap", "codex", "claude"] {
+    for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         let emit = |world: &World| {
             world
                 .file("more.fence", "")

@@ -167,7 +167,7 @@ fn applying_the_fixes_mends_each_near_miss() {
 fn an_invalid_policy_emits_nothing() {
     let world = World::with("agent other { reads { allow \"~/.ssh\" } }");
     world.file("out", "before");
-    for target in ["seatbelt", "bwrap", "codex", "claude"] {
+    for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         let ran = world.fencec(&["emit", "--target", target]);
         assert_eq!((ran.code, ran.out.as_str()), (1, ""));
         assert_eq!(world.fencec(&["emit", "--target", target, "-o", "out"]).code, 1);

@@ -33,7 +33,7 @@ fn each_compiles_to_each_target() {
     for file in examples() {
         let name = file.strip_prefix("examples").unwrap().with_extension("").to_str().unwrap().replace('/', "-");
         let owner = if name == "company-project" { "--owner=examples/company/owner.fence" } else { "--no-owner" };
-        for target in ["seatbelt", "bwrap", "codex", "claude"] {
+        for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
             let os = if target == "seatbelt" { "macos" } else { "linux" };
             let ran =
                 fencec(&world, &["emit", "--portable", "--os", os, owner, "--target", target, file.to_str().unwrap()]);

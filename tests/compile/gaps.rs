@@ -12,7 +12,7 @@ fn emit(world: &World, target: &str) -> Ran {
 fn a_plain_strict_policy_needs_no_tolerate() {
     let world = World::with("mode strict\nhosts { allow \"api.example.com\" }\nreads { deny \"**/.env\" }");
     world.fencec(&["check", "--deny-warnings"]).ok();
-    for target in ["seatbelt", "bwrap", "codex", "claude"] {
+    for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         assert!(!emit(&world, target).ok().is_empty());
     }
 }

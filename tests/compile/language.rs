@@ -204,7 +204,7 @@ fn one_agents_block_does_not_change_anothers_artifact() {
         World::new().feed(&["emit", "-", "--portable", "--agent", "a", "--target", target], policy).ok()
     };
     let own = "agent a { writes { deny \"./a\" } }\n";
-    for target in ["seatbelt", "bwrap", "codex", "claude"] {
+    for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         assert_eq!(
             emit(&format!("agent b {{ use rust; grant credentials; writes {{ deny \"./b\" }} }}\n{own}"), target),
             emit(own, target)

@@ -85,7 +85,7 @@ fn every_proof_holds() {
                 .fencec(&[
                     "check",
                     "--format=json",
-                    "--with=targets seatbelt, bwrap, codex, claude",
+                    "--with=targets seatbelt, bwrap, codex, claude, srt",
                     dice.pick(&["--os=linux", "--os=macos"]),
                 ])
                 .out,
@@ -99,6 +99,7 @@ fn every_proof_holds() {
             "claude",
             "claude --scope=project",
             "claude --scope=managed",
+            "srt",
         ];
         for form in forms {
             let arguments =

@@ -16,11 +16,11 @@ use crate::analysis::changes::{self, Change};
 use crate::compare::TooComplex;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Policy, Profile, Target, Word};
-use crate::target::{Lifted, Scope};
+use crate::target::{Lifted, Scope, confines_commands_only};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A policy as for --policy, or a tool's own file as claude:FILE or codex:FILE
+    /// A policy as for --policy, or a tool's own file as claude:FILE, codex:FILE or srt:FILE
     old: PathBuf,
     new: PathBuf,
     #[arg(long, value_enum, default_value = "human")]
@@ -32,7 +32,7 @@ pub struct Args {
 
 enum Side<'a> {
     Policy(Box<Project<'a>>),
-    Tool(Box<Lifted>),
+    Tool(Target, Box<Lifted>),
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
@@ -55,9 +55,10 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         _ => {}
     }
     for (agent, profiles) in pairs {
-        let is_vendors = matches!(old, Side::Tool(_)) || matches!(new, Side::Tool(_));
+        let is_vendors =
+            [&old, &new].iter().any(|side| matches!(side, Side::Tool(target, _) if confines_commands_only(*target)));
         let [old, new] = [(&old, profiles[0]), (&new, profiles[1])].map(|(side, profile)| match (side, profile) {
-            (Side::Tool(lifted), _) => (**lifted).clone(),
+            (Side::Tool(_, lifted), _) => (**lifted).clone(),
             (Side::Policy(project), profile) => {
                 let profile = profile.map(|profile| if is_vendors { profile.commands_only() } else { profile.clone() });
                 bind(&project.resolved.policy, &profile.unwrap_or_default(), &machine).bound.into()
@@ -66,7 +67,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         report.add(agent, compare(&old, &new).map_err(|error| Failure(error.to_string()))?);
     }
     for (name, side) in [(&args.old, &old), (&args.new, &new)] {
-        if let Side::Tool(lifted) = side {
+        if let Side::Tool(_, lifted) = side {
             report.notes.extend(
                 lifted
                     .remarks
@@ -101,7 +102,7 @@ fn load<'a>(name: &PathBuf, args: &Args, common: &'a Common, machine: &Portable)
         .and_then(|(tool, file)| Some((Target::parse(tool)?, Path::new(file))));
     if let Some((target, file)) = named {
         let scope = args.scope.unwrap_or_else(|| usual_scope(file));
-        return Ok(Some(Side::Tool(Box::new(source::lift(target, file, scope, machine)?))));
+        return Ok(Some(Side::Tool(target, Box::new(source::lift(target, file, scope, machine)?))));
     }
     let project = Project::load(Some(name), common, true)?;
     let mut errors = project.errors(&Site { sealed: Vec::new(), ..machine.site().clone() });

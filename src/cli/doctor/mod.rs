@@ -16,7 +16,10 @@ use crate::policy::Os;
 use crate::resolve::{Document, Inputs, resolve};
 
 /// The programs of the other targets, with the versions on which their behaviour was measured.
-const AGENTS: [(&str, &str); 2] = [("codex", "0.177.3"), ("claude", "2.1.358")];
+const AGENTS: [(&str, &str); 3] = [("codex", "0.177.3"), ("claude", "2.1.358"), ("srt", "0.0.84")];
+/// Programs that those need, each with its fix.
+const SOCAT: (&str, &str) = ("socat", "install the package socat");
+const RIPGREP: (&str, &str) = ("rg", "install the package ripgrep");
 
 #[derive(Clone, Copy, PartialEq)]
 enum Health {
@@ -88,16 +91,21 @@ fn seatbelt() -> Finding {
 
 fn agent(machine: &dyn Machine, name: &'static str, measured: &str) -> Finding {
     let note = |text: String| Finding::new(Health::Note, name, text);
-    let lacks_socat = name == "claude" && machine.site().os == Os::Linux && machine.program("socat").is_none();
+    let needs: &[_] = match (name, machine.site().os) {
+        ("claude", Os::Linux) => &[SOCAT],
+        ("srt", Os::Linux) => &[SOCAT, RIPGREP],
+        _ => &[],
+    };
+    let lacking = needs.iter().find(|(program, _)| machine.program(program).is_none());
     match machine.program(name).map(|program| answer(&program, &["--version"])) {
         None => note("not on the PATH".to_owned()),
         Some(Err(why)) => note(format!("it does not start: {why}")),
-        Some(Ok(version)) if lacks_socat => {
-            note(format!("{version}, whose sandbox needs socat")).mended_by("install the package socat")
-        }
-        Some(Ok(version)) if version.split(' ').any(|word| word == measured) => Finding::new(Health::Ok, name, version),
-        Some(Ok(version)) => note(format!("{version}, but fencec was tested with {measured}"))
-            .mended_by("see whether your policy holds there, with `fencec verify`"),
+        Some(Ok(version)) => match lacking {
+            Some((program, fix)) => note(format!("{version}, whose sandbox needs {program}")).mended_by(fix),
+            None if version.split(' ').any(|word| word == measured) => Finding::new(Health::Ok, name, version),
+            None => note(format!("{version}, but fencec was tested with {measured}"))
+                .mended_by("see whether your policy holds there, with `fencec verify`"),
+        },
     }
 }
 

@@ -31,7 +31,7 @@ impl Enforcer {
     pub fn find(target: Target, machine: &dyn Machine) -> Result<Self> {
         let program = match target {
             Target::Seatbelt => Some(AbsPath::new("/usr/bin/sandbox-exec")),
-            Target::Bwrap | Target::Codex | Target::Claude => machine.program(&target.to_string()),
+            Target::Bwrap | Target::Codex | Target::Claude | Target::Srt => machine.program(&target.to_string()),
         };
         let missing = || Failure(format!("{target} is not on the PATH; `fencec doctor` shows what is"));
         Ok(Self { target, program: program.ok_or_else(missing)? })
@@ -57,6 +57,7 @@ impl Enforcer {
             Target::Seatbelt => under(&[self.program.as_str(), "-f", artifact.as_str()])?,
             Target::Bwrap => under(&["/bin/sh", artifact.as_str()])?,
             Target::Codex => under(&[self.program.as_str(), "sandbox", "-p", "fence", "--"])?,
+            Target::Srt => under(&[self.program.as_str(), "--settings", artifact.as_str(), "--"])?,
             Target::Claude => {
                 let call = json!({"name": "Bash", "input": {"command": sh.join(" ")}});
                 self.converse(scene, vec![vec![call]])?.into_iter().map(|result| result.text).collect()

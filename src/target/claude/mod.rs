@@ -11,6 +11,7 @@ mod variables;
 
 use self::settings::Settings;
 use super::gaps::Lowering;
+use super::lists;
 use super::{Artifact, Scope};
 use crate::policy::{Bound, GapKind, Os, Prompts};
 
@@ -31,7 +32,6 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         unconfined,
         prompts,
         listens,
-        services,
         nesting,
         // Taken by `bash`, `tools`, `network` and `variables`.
         reads: _,
@@ -41,6 +41,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         crossed: _,
         hosts: _,
         sockets: _,
+        services: _,
         env: _,
         sets: _,
         masks: _,
@@ -73,8 +74,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     }
     cx.report_mount_gaps();
     cx.report_shared_gaps();
-    let places = bash::places(cx);
-    bash::lower(cx, &places, &mut settings.sandbox.filesystem);
+    let places = bash::lower(cx, &mut settings.sandbox.filesystem);
     tools::lower(cx, &places, &mut settings);
     if settings.permissions.deny.iter().any(|rule| rule.contains('\\') || rule.contains("(./")) {
         cx.narrows_broadly(
@@ -96,14 +96,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     }
     if cx.site.os == Os::Macos {
         cx.limits(&["Claude Code's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain"]);
-        for rule in services.list().iter().filter(|rule| rule.allows()) {
-            match rule.pattern.as_literal() {
-                Some(name) => {
-                    settings.sandbox.network.allow_mach_lookup.extend(services.decide(&name).allows().then_some(name))
-                }
-                None => cx.narrower(GapKind::Service, &rule.origin, "Claude Code takes only whole names of services"),
-            }
-        }
+        settings.sandbox.network.allow_mach_lookup = lists::services(cx);
     }
     Box::new(settings.finish())
 }

@@ -1,9 +1,10 @@
 //! Hosts and sockets. Bash knows ports and WebFetch does not, and each WebFetch rule binds Bash too.
 
 use super::settings::Settings;
-use crate::pattern::{Host, HostPattern, Hosts, Pattern};
+use crate::pattern::{Host, Hosts, Pattern};
 use crate::policy::{GapKind, Prompts, Role};
 use crate::target::gaps::Lowering;
+use crate::target::lists::hosts as spell;
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let lists = cx.host_lists();
@@ -66,15 +67,4 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let sockets = cx.socket_list();
     network.allow_unix_sockets.extend(sockets.paths);
     network.allow_all_unix_sockets = sockets.all.then_some(true);
-}
-
-fn spell(pattern: &HostPattern) -> Vec<String> {
-    let hosts = match &pattern.hosts {
-        Hosts::Any => vec!["*".to_owned()],
-        Hosts::Beneath(name) => vec![format!("*.{name}")],
-        Hosts::One(Host::Loopback) => ["localhost", "127.0.0.1", "[::1]"].map(str::to_owned).into(),
-        Hosts::One(host) => vec![host.to_string()],
-    };
-    let port = pattern.port.map(|port| format!(":{port}")).unwrap_or_default();
-    hosts.into_iter().map(|host| host + &port).collect()
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::machine::Machine;
 use crate::target::Artifact;
+use crate::target::lists::variables::Variable;
 use crate::target::{Lifted, Scope};
 
 /// The order of a list means nothing to Claude Code.
@@ -72,12 +73,6 @@ pub struct Network {
 #[serde(rename_all = "camelCase")]
 pub struct Credentials {
     pub env_vars: BTreeSet<Variable>,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Variable {
-    pub name: String,
-    pub mode: &'static str,
 }
 
 #[derive(Serialize)]

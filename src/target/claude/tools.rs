@@ -5,7 +5,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bash::is_protected;
 use super::settings::Settings;
 use super::spelling::{self, Syntax};
 use crate::machine::Kind;
@@ -13,6 +12,7 @@ use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
 use crate::target::complement::{complement, that_matter};
 use crate::target::gaps::Lowering;
+use crate::target::lists::paths::is_protected;
 use crate::target::places::{Place, beneath};
 use crate::target::{Access, Scope};
 

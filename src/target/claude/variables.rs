@@ -1,13 +1,11 @@
 //! The environment. Claude Code drops variables by exact name only, and sets them for itself as well.
 
-use super::settings::{Settings, Variable};
+use super::settings::Settings;
 use crate::machine::Site;
 use crate::pattern::{Pattern, Wildcard};
 use crate::policy::GapKind;
 use crate::target::gaps::Lowering;
-
-/// No shell works without these.
-const NEEDED: [&str; 3] = ["PATH", "HOME", "SHELL"];
+use crate::target::lists::variables::{self, NEEDED};
 
 /// Setting one of these would steer Claude Code or its hooks, which run outside the sandbox.
 const STEERS_THE_AGENT: [&str; 14] = [
@@ -28,7 +26,6 @@ const STEERS_THE_AGENT: [&str; 14] = [
 ];
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
-    let env = &cx.bound.env;
     for set in &cx.bound.sets {
         let is_personal =
             [&cx.site.home, &Site::unnameable()].iter().any(|folder| set.value.starts_with(folder.as_str()));
@@ -58,30 +55,5 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             "fencec does not mask through Claude Code, so the variable is dropped",
         );
     }
-    let mut names: Vec<String> = cx.site.variables.keys().cloned().collect();
-    for rule in env.list().iter().chain([env.fallback()]).filter(|rule| rule.denies()) {
-        match rule.pattern.as_literal() {
-            Some(name) => names.push(name),
-            None if cx.site.is_shared && cx.site.is_portable => {
-                cx.wider(GapKind::EnvGlob, &rule.origin, "Claude Code takes only exact names, and a managed file cannot know which are present");
-            }
-            None => cx.by_name(GapKind::EnvGlob, &rule.origin, "Claude Code takes only exact names, so this covers those that were present when the settings were emitted"),
-        }
-    }
-    // A name that Claude Code does not accept makes it drop the whole file.
-    let is_accepted = |name: &str| {
-        !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    let is_kept = |name: &str| NEEDED.contains(&name) && cx.bound.sets.iter().any(|set| set.name == name);
-    names.retain(|name| env.decide(name).denies() && !settings.env.contains_key(name) && !is_kept(name));
-    for name in names {
-        match is_accepted(&name) {
-            true => drop(settings.sandbox.credentials.env_vars.insert(Variable { name, mode: "deny" })),
-            false => cx.wider(
-                GapKind::EnvFilter,
-                &env.decide(&name).origin,
-                "Claude Code cannot drop a variable whose name holds more than letters, digits and `_`",
-            ),
-        }
-    }
+    settings.sandbox.credentials.env_vars = variables::withheld(cx, |name| settings.env.contains_key(name));
 }

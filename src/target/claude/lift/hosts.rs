@@ -1,9 +1,9 @@
 //! Hosts. Bash knows ports and takes over WebFetch's rules; WebFetch knows only its own.
 
-use super::file::File;
 use super::permissions::{Mode, Permissions};
 use crate::pattern::{Case, Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Rules, Verdict};
+use crate::target::lists::lift::file::File;
 
 /// Those of WebFetch's own hosts that were seen to load without a rule.
 const BUILT_IN: [&str; 7] = [

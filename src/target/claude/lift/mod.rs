@@ -3,23 +3,27 @@
 //! This models the tool, and shares no logic with the lowering beside it, so each checks the other.
 
 mod bash;
-mod file;
 mod hosts;
-mod ipc;
 mod paths;
 mod permissions;
 mod schema;
-mod syntax;
 mod tools;
 mod variables;
 mod ways_round;
 
 use serde_json::Value;
 
-use self::file::File;
 use crate::machine::Machine;
 use crate::policy::{Bound, Origin, Prompts, Role, Verdict};
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::ipc;
 use crate::target::{Lifted, Scope};
+
+const IPC: ipc::Keys = ipc::Keys {
+    all_sockets: "sandbox.network.allowAllUnixSockets",
+    sockets: "sandbox.network.allowUnixSockets",
+    services: "sandbox.network.allowMachLookup",
+};
 
 pub fn lift(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
     let settings = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
@@ -28,8 +32,9 @@ pub fn lift(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Lifted, S
 }
 
 pub fn lift_value(settings: &Value, scope: Scope, machine: &dyn Machine) -> Result<Lifted, String> {
-    let file = &File::new(settings, scope, machine);
-    schema::check(file).map_err(|fault| refusal(&fault, scope))?;
+    let ignored = schema::ignored(scope);
+    let file = &File::new(settings, scope, &ignored, machine);
+    schema::SCHEMA.check(file).map_err(|fault| refusal(&fault, scope))?;
     let permissions = &permissions::read(file);
     ways_round::report(file, permissions.mode);
 
@@ -42,7 +47,7 @@ pub fn lift_value(settings: &Value, scope: Scope, machine: &dyn Machine) -> Resu
     variables::lift(file, is_sandboxed, &mut commands);
     if is_sandboxed {
         commands.hosts = hosts::for_bash(file, permissions);
-        ipc::lift(file, &mut commands);
+        ipc::lift(file, &IPC, |entry| Some(paths::of_list(file, entry)?.literal(file.site)), &mut commands);
     }
 
     let mut tools = commands.clone();

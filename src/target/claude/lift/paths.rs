@@ -1,11 +1,11 @@
 //! Where each way of writing a path starts.
 
-use super::file::{Entry, File};
-use super::syntax::{self, Syntax};
 use crate::machine::Site;
 use crate::pattern::{AbsPath, Glob, Segment};
 use crate::policy::{Origin, Os, Verdict};
 use crate::target::Scope;
+use crate::target::lists::lift::file::{Entry, File};
+use crate::target::lists::lift::syntax::{self, Syntax};
 
 /// A path whose prefix is settled. What its rest means depends on who reads it.
 pub struct Spelt<'a> {
@@ -98,11 +98,4 @@ pub fn of_folder(file: &File, Entry { text, origin }: &Entry) -> Option<AbsPath>
     let spelt = fixed(file, text, origin).map(|spelt| spelt.literal(file.site));
     let path = spelt.unwrap_or_else(|| Site::spelling(file.site.os, file.site.workspace.join(text)));
     (!text.starts_with('$')).then_some(path)
-}
-
-/// A deny on a link covers what it leads to.
-pub fn with_real_name(file: &File, glob: Glob) -> impl Iterator<Item = Glob> + use<> {
-    let (real, links) = file.machine.resolve(glob.base());
-    let twin = (!links.is_empty()).then(|| glob.with_base(real));
-    [glob].into_iter().chain(twin)
 }

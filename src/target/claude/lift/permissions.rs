@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::file::{Entry, File};
 use super::hosts;
 use super::paths::{self, Spelt};
 use crate::diagnostic::closest;
 use crate::pattern::{AbsPath, HostPattern};
 use crate::policy::{Origin, Role, Verdict};
+use crate::target::lists::lift::file::{Entry, File};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

@@ -1,30 +1,9 @@
 //! The keys and their types. Claude Code ignores an unknown key, and the whole file for one wrong type.
 
-use serde_json::{Map, Value};
-
-use super::file::File;
-use crate::diagnostic::{closest, one_of};
 use crate::target::Scope;
+use crate::target::lists::lift::schema::Shape::{self, Anything, Block, Flag, List, Number, Object, Text, Word};
+use crate::target::lists::lift::schema::{Keys, Schema, TEXTS, VARIABLE};
 
-use Shape::{Block, Flag, List, Number, Object, Text, Variable, Word};
-
-type Keys = &'static [(&'static str, Shape)];
-
-enum Shape {
-    Flag,
-    Number,
-    Text,
-    /// The exact name of an environment variable.
-    Variable,
-    Word(&'static [&'static str]),
-    List(&'static Shape),
-    /// With any keys.
-    Object,
-    /// With its keys, of which so many first ones are required.
-    Block(Keys, usize),
-}
-
-const TEXTS: Shape = List(&Text);
 const CREDENTIAL_MODE: Shape = Word(&["deny", "mask"]);
 
 /// Beside the three that confine, some common keys, since a wrong type there is just as fatal.
@@ -36,6 +15,7 @@ const TOP: Keys = &[
     ("apiKeyHelper", Text),
     ("cleanupPeriodDays", Number),
     ("includeCoAuthoredBy", Flag),
+    ("disableAutoMode", Anything),
 ];
 
 const SANDBOX: Keys = &[
@@ -86,7 +66,7 @@ const CREDENTIAL_FILE: Keys =
     &[("path", Text), ("mode", CREDENTIAL_MODE), ("injectHosts", TEXTS), ("extract", Text), ("onExtractNoMatch", Text)];
 
 const CREDENTIAL_VARIABLE: Keys = &[
-    ("name", Variable),
+    ("name", VARIABLE),
     ("mode", CREDENTIAL_MODE),
     ("injectHosts", TEXTS),
     ("extract", Text),
@@ -106,7 +86,6 @@ const PERMISSIONS: Keys = &[
     ("blockWritesOutsideWorkingDirectories", Flag),
 ];
 
-/// Where a key that stands in the wrong block may belong.
 const BLOCKS: [(&str, Keys); 5] = [
     ("sandbox", SANDBOX),
     ("sandbox.filesystem", FILESYSTEM),
@@ -115,71 +94,21 @@ const BLOCKS: [(&str, Keys); 5] = [
     ("permissions", PERMISSIONS),
 ];
 
-pub fn check(file: &File) -> Result<(), String> {
-    check_block(file, "", file.settings.as_object().ok_or("it must hold one object")?, TOP)
-}
+pub const SCHEMA: Schema = Schema { top: Block(TOP, 0), blocks: &BLOCKS, has_other_business: true };
 
-fn check_block(file: &File, block: &str, object: &Map<String, Value>, keys: Keys) -> Result<(), String> {
-    for (name, value) in object {
-        let key = if block.is_empty() { name.clone() } else { format!("{block}.{name}") };
-        match keys.iter().find(|(known, _)| known == name) {
-            Some((_, shape)) => check_value(file, &key, value, shape)?,
-            None => report_unknown(file, block, &key, name, keys),
-        }
-        if file.ignores(&key) {
-            let scope = if file.scope == Scope::Project { "a project's" } else { "any but managed" };
-            file.remark(&key, format!("this key is ignored in {scope} settings"));
-        }
-    }
-    Ok(())
-}
-
-fn check_value(file: &File, key: &str, value: &Value, shape: &Shape) -> Result<(), String> {
-    match (shape, value) {
-        (Flag, Value::Bool(_)) | (Number, Value::Number(_)) | (Text, Value::String(_)) | (Object, Value::Object(_)) => {
-            Ok(())
-        }
-        (Variable, Value::String(name)) if is_variable(name) => Ok(()),
-        (Word(words), Value::String(word)) if words.contains(&word.as_str()) => Ok(()),
-        (List(Text), Value::Array(items)) if items.iter().all(Value::is_string) => Ok(()),
-        (List(shape), Value::Array(items)) => (items.iter().enumerate())
-            .try_for_each(|(index, item)| check_value(file, &format!("{key}[{index}]"), item, shape)),
-        (Block(keys, required), Value::Object(object)) => {
-            match keys.iter().take(*required).find(|(name, _)| !object.contains_key(*name)) {
-                Some((name, _)) => Err(format!("`{key}` needs a `{name}`")),
-                None => check_block(file, key, object, keys),
-            }
-        }
-        _ => Err(format!("`{key}` must be {}", describe(shape))),
-    }
-}
-
-fn is_variable(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-fn describe(shape: &Shape) -> String {
-    match shape {
-        Flag => "true or false".to_owned(),
-        Number => "a number".to_owned(),
-        Text => "a string".to_owned(),
-        Variable => "the exact name of one variable".to_owned(),
-        Word(words) => one_of(words.iter().map(|word| format!("`{word}`"))),
-        List(_) => "a list".to_owned(),
-        Object | Block(..) => "an object".to_owned(),
-    }
-}
-
-fn report_unknown(file: &File, block: &str, key: &str, name: &str, keys: Keys) {
-    // This one is valid at the top too.
-    let home = BLOCKS.iter().find(|(_, keys)| name != "disableAutoMode" && keys.iter().any(|(own, _)| *own == name));
-    // Most keys at the top have nothing to do with confinement.
-    let related = keys.iter().filter(|(_, shape)| !block.is_empty() || matches!(shape, Block(..)));
-    let meant = closest(name, &related.map(|(name, _)| *name).collect::<Vec<_>>());
-    match (home, meant) {
-        (Some((home, _)), _) => file.remark(key, format!("this key is ignored here; it belongs in `{home}`")),
-        (None, Some(meant)) => file.remark(key, format!("this key is unknown, and ignored; did you mean `{meant}`?")),
-        (None, None) if block.is_empty() => {}
-        (None, None) => file.remark(key, "this key is unknown, and ignored"),
+/// The keys that count for nothing in a scope.
+pub fn ignored(scope: Scope) -> Vec<&'static str> {
+    let unless_managed = ["sandbox.network.allowManagedDomainsOnly", "sandbox.filesystem.allowManagedReadPathsOnly"];
+    // A project's own settings are not trusted with these.
+    let in_a_project = [
+        "sandbox.network.strictAllowlist",
+        "sandbox.network.tlsTerminate",
+        "sandbox.filesystem.disabled",
+        "sandbox.allowAppleEvents",
+    ];
+    match scope {
+        Scope::Managed => Vec::new(),
+        Scope::Flag | Scope::User => unless_managed.into(),
+        Scope::Project => [&unless_managed[..], &in_a_project].concat(),
     }
 }

@@ -1,12 +1,13 @@
 //! Paths for Read, Edit and Write: any deny beats any allow, and the rest needs approval.
 
-use super::file::File;
-use super::paths::{self, Spelt};
+use super::paths::Spelt;
 use super::permissions::{Mode, Permission, Permissions};
-use super::syntax::Syntax;
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob, Segment};
 use crate::policy::{Bound, Origin, Role, Rule, Rules, Verdict};
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::mounts::with_real_name;
+use crate::target::lists::lift::syntax::Syntax;
 
 const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
 const BLOCK_WRITES: &str = "permissions.blockWritesOutsideWorkingDirectories";
@@ -85,7 +86,7 @@ fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, L
         let glob = subject.as_ref().map_or_else(|| site.plain(AbsPath::root()), |path| path.glob(site, Syntax::Rule));
         match effect.for_tools() {
             Verdict::Deny => {
-                denies.extend(paths::with_real_name(file, glob).map(|glob| Rule::new(Verdict::Deny, glob, origin)));
+                denies.extend(with_real_name(file, glob).map(|glob| Rule::new(Verdict::Deny, glob, origin)));
             }
             Verdict::Allow => allows.push(Rule::new(Verdict::Allow, glob, origin)),
         }

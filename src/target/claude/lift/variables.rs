@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::file::{File, statement};
 use crate::pattern::{Case, Wildcard};
 use crate::policy::{Bound, Origin, Role, Rule, Rules, Set, Verdict};
+use crate::target::lists::lift::file::{File, statement};
 
 pub fn lift(file: &File, is_sandboxed: bool, bound: &mut Bound) {
     let withheld = if is_sandboxed { file.credentials("sandbox.credentials.envVars", "name") } else { Vec::new() };

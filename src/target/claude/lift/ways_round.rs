@@ -1,7 +1,7 @@
 //! The settings that let a command out of the sandbox.
 
-use super::file::File;
 use super::permissions::Mode;
+use crate::target::lists::lift::file::File;
 
 const SWITCHES: [(&str, &str); 5] = [
     ("sandbox.filesystem.disabled", "commands may read and write everywhere"),

@@ -1,17 +1,14 @@
 //! Paths for Bash. For reading the deepest entry wins; for writing any deny does.
 
-mod depth;
 mod reads;
 mod writes;
 
-use super::file::File;
 use super::permissions::Permissions;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
-
-const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/fd"];
-
-type List = Vec<Rule<Glob>>;
+use crate::policy::{Bound, Origin, Role, Rule, Rules, Verdict};
+use crate::target::lists::lift::depth;
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::mounts::{self, List, system};
 
 pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
     let site = file.site;
@@ -30,17 +27,9 @@ pub fn lift(file: &File, permissions: &Permissions, bound: &mut Bound) {
         Rules::new([system(file, Verdict::Allow), ranked(shown, &hidden)].concat(), readable.clone(), site.case())
     };
     let mut shown = reads::shown(file);
-    bound.links = reads::follow_links(file, &mut shown, reads);
+    bound.links = mounts::follow_links(file, &mut shown, reads);
     bound.reads = reads(&shown);
 
-    let mounted = ranked(&[], &reads::without_cancelled(file, &hidden, &shown));
+    let mounted = ranked(&[], &mounts::without_cancelled(file, &hidden, &shown));
     bound.writes = Rules::new([system(file, Verdict::Deny), write_denies, mounted].concat(), read_only, site.case());
-}
-
-/// The sandbox's own /dev and /proc, with the verdict on the latter.
-fn system(file: &File, processes: Verdict) -> List {
-    let origin = Origin::built_in(Role::Baseline, "the sandbox's own /dev and /proc");
-    let fresh = [(Verdict::Deny, "/dev"), (processes, "/proc")].into_iter().filter(|_| file.site.os == Os::Linux);
-    let all = DEVICES.map(|device| (Verdict::Allow, device)).into_iter().chain(fresh);
-    all.map(|(verdict, path)| Rule::new(verdict, file.site.plain(AbsPath::new(path)), &origin)).collect()
 }

@@ -1,15 +1,13 @@
 //! What is hidden from Bash, and what is shown again.
 
-use std::collections::HashSet;
-
-use super::super::file::File;
 use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
-use super::super::syntax::Syntax;
 use super::List;
-use crate::machine::Kind;
-use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex};
-use crate::policy::{Link, Origin, Os, Role, Rule, Rules, Verdict};
+use crate::pattern::AbsPath;
+use crate::policy::{Origin, Os, Role, Rule, Verdict};
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::mounts::with_real_names;
+use crate::target::lists::lift::syntax::Syntax;
 
 const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
 const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
@@ -49,54 +47,9 @@ pub fn shown(file: &File) -> List {
     listed(file, "sandbox.filesystem.allowRead", Verdict::Allow)
 }
 
-/// An allow of a hidden link shows its target under the link's name, if the target is hidden too.
-/// A `Bound` decides by real names, so it opens the target under both.
-pub fn follow_links(file: &File, shown: &mut List, decided: impl Fn(&[Rule<Glob>]) -> Rules<Glob>) -> Vec<Link> {
-    let (mut reads, mut followed, mut twins) = (None, Vec::new(), Vec::new());
-    let mut lost = HashSet::new();
-    for rule in shown.iter() {
-        let (real, links) = file.machine.resolve(rule.pattern.base());
-        let mut is_hidden = |path: &AbsPath| reads.get_or_insert_with(|| decided(shown)).decide(path).denies();
-        if links.iter().filter_map(|link| link.path.parent()).any(|folder| is_hidden(&folder)) {
-            if !is_hidden(&real) {
-                file.remark(&rule.origin.field, "this link leads out of its hidden folder, so it stays hidden");
-                lost.insert(rule.pattern.clone());
-                continue;
-            }
-            twins.push(Rule::new(Verdict::Allow, rule.pattern.with_base(real), &rule.origin));
-            followed.extend(links);
-        }
-    }
-    shown.retain(|rule| !lost.contains(&rule.pattern));
-    shown.extend(twins);
-    followed.sort();
-    followed.dedup();
-    followed
-}
-
-/// A folder that is shown again is read-only. For a file the deny is just left out, so it may be writable.
-pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>]) -> List {
-    let is_file = |glob: &&Glob| glob.as_plain().is_some_and(|path| file.machine.kind(path) != Some(Kind::Folder));
-    let files: Vec<&Glob> = shown.iter().map(|rule| &rule.pattern).filter(is_file).collect();
-    let index = PrefixIndex::new(files.iter().copied());
-    let rest = |deny: &Rule<Glob>| {
-        let near = index.near(&deny.pattern.prefix());
-        let near = near.iter().filter_map(|position| files.get(*position).copied());
-        deny.excepting(near.filter(|glob| deny.pattern.starts_at(glob.base())))
-    };
-    hidden.iter().map(rest).collect()
-}
-
 fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
     let rules = file.list(key).filter_map(|entry| {
         Some(Rule::new(verdict, paths::of_list(file, &entry)?.glob(file.site, Syntax::List), &entry.origin))
     });
     rules.collect()
-}
-
-fn with_real_names(file: &File, denies: List) -> List {
-    let both = |Rule { pattern, origin, .. }| {
-        paths::with_real_name(file, pattern).map(move |glob| Rule::new(Verdict::Deny, glob, &origin))
-    };
-    denies.into_iter().flat_map(both).collect()
 }

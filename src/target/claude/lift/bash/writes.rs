@@ -1,13 +1,14 @@
 //! Where Bash may write, and what stays read-only there.
 
-use super::super::file::File;
 use super::super::paths::{self, Spelt};
 use super::super::permissions::Permissions;
-use super::super::syntax::Syntax;
 use super::List;
 use crate::machine::Kind;
-use crate::pattern::{AbsPath, Glob};
+use crate::pattern::Glob;
 use crate::policy::{Origin, Os, Role, Rule, Verdict};
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::mounts::{can_be_opened, with_missing_parents, with_real_name};
+use crate::target::lists::lift::syntax::Syntax;
 
 /// What Claude Code keeps read-only in the current folder.
 const PROTECTED: [&str; 19] = [
@@ -55,7 +56,7 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
     let (mut denies, mut allows) = (Vec::new(), Vec::new());
     for rule in written {
         if rule.denies() {
-            let globs = paths::with_real_name(file, rule.pattern).map(|glob| with_missing_parents(file, glob));
+            let globs = with_real_name(file, rule.pattern).map(|glob| with_missing_parents(file, glob));
             denies.extend(globs.map(|glob| Rule::new(Verdict::Deny, glob, &rule.origin)));
         } else if can_be_opened(file, rule.pattern.base()) {
             allows.push(rule);
@@ -89,19 +90,4 @@ fn of_rule(file: &File, path: &Spelt, origin: &Origin) -> Option<Glob> {
         return None;
     }
     (!path.rest.contains('\\')).then_some(glob)
-}
-
-/// Only what exists can be mounted.
-fn is_missing(file: &File, path: &AbsPath) -> bool {
-    file.site.os == Os::Linux && !file.site.is_portable && file.machine.kind(path).is_none()
-}
-
-fn can_be_opened(file: &File, path: &AbsPath) -> bool {
-    !is_missing(file, path) && file.machine.resolve(path).1.is_empty()
-}
-
-/// The placeholder for a missing path stands at its first missing name.
-fn with_missing_parents(file: &File, glob: Glob) -> Glob {
-    let missing = glob.base().ancestors().take_while(|folder| is_missing(file, folder));
-    missing.last().map_or(glob, |folder| file.site.plain(folder))
 }

@@ -9,21 +9,13 @@ use crate::machine::{Machine, Site};
 use crate::policy::{Origin, Role};
 use crate::target::{Remark, Scope};
 
-/// A project's own settings are not trusted with these.
-pub const IGNORED_IN_A_PROJECT: [&str; 4] = [
-    "sandbox.network.strictAllowlist",
-    "sandbox.network.tlsTerminate",
-    "sandbox.filesystem.disabled",
-    "sandbox.allowAppleEvents",
-];
-pub const ONLY_WHEN_MANAGED: [&str; 2] =
-    ["sandbox.network.allowManagedDomainsOnly", "sandbox.filesystem.allowManagedReadPathsOnly"];
-
 pub struct File<'a> {
     pub settings: &'a Value,
     pub scope: Scope,
     pub machine: &'a dyn Machine,
     pub site: &'a Site,
+    /// The keys that count for nothing in this scope.
+    ignored: &'a [&'a str],
     remarks: RefCell<Vec<Remark>>,
 }
 
@@ -38,13 +30,12 @@ pub fn statement(field: String, text: String) -> Rc<Origin> {
 }
 
 impl<'a> File<'a> {
-    pub fn new(settings: &'a Value, scope: Scope, machine: &'a dyn Machine) -> Self {
-        Self { settings, scope, machine, site: machine.site(), remarks: RefCell::default() }
+    pub fn new(settings: &'a Value, scope: Scope, ignored: &'a [&'a str], machine: &'a dyn Machine) -> Self {
+        Self { settings, scope, ignored, machine, site: machine.site(), remarks: RefCell::default() }
     }
 
     pub fn ignores(&self, key: &str) -> bool {
-        (self.scope == Scope::Project && IGNORED_IN_A_PROJECT.contains(&key))
-            || (self.scope != Scope::Managed && ONLY_WHEN_MANAGED.contains(&key))
+        self.ignored.contains(&key)
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Value> {
@@ -77,7 +68,7 @@ impl<'a> File<'a> {
         self.items(key).filter_map(move |(index, item)| Some(Entry::new(key, index, item.as_str()?)))
     }
 
-    /// The credentials of a list whose real value Bash does not get, each by its `field`.
+    /// The credentials of a list whose real value commands do not get, each by its `field`.
     pub fn credentials(&self, key: &'a str, field: &str) -> Vec<Entry<'a>> {
         let withheld = |(index, item): (usize, &'a Value)| {
             let entry = Entry::new(key, index, item.get(field)?.as_str()?);
@@ -90,7 +81,7 @@ impl<'a> File<'a> {
         self.items(key).filter_map(withheld).collect()
     }
 
-    fn items(&self, key: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
+    pub fn items(&self, key: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
         self.get(key).and_then(Value::as_array).into_iter().flatten().enumerate()
     }
 
@@ -108,7 +99,7 @@ impl<'a> File<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(key: &str, index: usize, text: &'a str) -> Self {
+    pub fn new(key: &str, index: usize, text: &'a str) -> Self {
         Self { text, origin: statement(format!("{key}[{index}]"), format!("{key} \"{text}\"")) }
     }
 }

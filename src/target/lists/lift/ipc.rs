@@ -1,35 +1,38 @@
 //! Unix sockets and, on macOS, services.
 
-use super::file::File;
-use super::paths;
+use super::file::{Entry, File};
 use crate::pattern::{AbsPath, Case, Wildcard};
 use crate::policy::{Bound, Origin, Os, Role, Rule, Rules, Verdict};
 
-const ALL_SOCKETS: &str = "sandbox.network.allowAllUnixSockets";
+/// A tool's names for the three settings.
+pub struct Keys {
+    pub all_sockets: &'static str,
+    pub sockets: &'static str,
+    pub services: &'static str,
+}
 
-pub fn lift(file: &File, bound: &mut Bound) {
+pub fn lift(file: &File, keys: &Keys, path_of: impl Fn(&Entry) -> Option<AbsPath>, bound: &mut Bound) {
     let site = file.site;
-    let closed = Origin::built_in(Role::Default, "Claude Code's sandbox, which refuses what is not listed");
+    let closed = Origin::built_in(Role::Default, "the sandbox, which refuses what is not listed");
     let everywhere = site.plain(AbsPath::root());
-    let fallback = if file.is_on(ALL_SOCKETS) {
-        Rule::new(Verdict::Allow, everywhere, &file.origin(ALL_SOCKETS))
+    let fallback = if file.is_on(keys.all_sockets) {
+        Rule::new(Verdict::Allow, everywhere, &file.origin(keys.all_sockets))
     } else {
         Rule::new(Verdict::Deny, everywhere, &closed)
     };
     let mut sockets = Vec::new();
-    for entry in file.list("sandbox.network.allowUnixSockets") {
+    for entry in file.list(keys.sockets) {
         match site.os {
             Os::Linux => file.remark(&entry.origin.field, "on Linux this is ignored: all sockets are open, or none"),
-            Os::Macos => sockets.extend(
-                paths::of_list(file, &entry)
-                    .map(|path| Rule::new(Verdict::Allow, site.plain(path.literal(site)), &entry.origin)),
-            ),
+            Os::Macos => {
+                sockets.extend(path_of(&entry).map(|path| Rule::new(Verdict::Allow, site.plain(path), &entry.origin)))
+            }
         }
     }
     bound.sockets = Rules::new(sockets, fallback, site.case());
 
     let mut services = Vec::new();
-    for entry in file.list("sandbox.network.allowMachLookup").filter(|_| site.os == Os::Macos) {
+    for entry in file.list(keys.services).filter(|_| site.os == Os::Macos) {
         match Wildcard::service(entry.text) {
             Ok(name) => services.push(Rule::new(Verdict::Allow, name, &entry.origin)),
             Err(error) => file.remark(&entry.origin.field, format!("this matches nothing: {error}")),

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::List;
+use super::mounts::List;
 use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex, Segment};
 use crate::policy::Rule;
 

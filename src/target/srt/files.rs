@@ -1,0 +1,104 @@
+//! Paths: the four lists, mended where srt has habits of its own.
+
+use rustc_hash::FxHashSet;
+
+use super::settings::{Entry, Filesystem};
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Segment};
+use crate::policy::{GapKind, Os};
+use crate::target::Access;
+use crate::target::gaps::Lowering;
+use crate::target::lists::paths::{self, Lists, Tool};
+
+/// What srt keeps read-only in the workspace, whatever the settings say.
+const SELF_PROTECTED: [&str; 15] = [
+    ".git/hooks",
+    ".git/config",
+    ".claude/agents",
+    ".claude/commands",
+    ".mcp.json",
+    ".vscode",
+    ".idea",
+    ".gitmodules",
+    ".gitconfig",
+    ".ripgreprc",
+    ".bashrc",
+    ".bash_profile",
+    ".zshrc",
+    ".zprofile",
+    ".profile",
+];
+
+/// Any of these makes a pattern of an entry.
+const WILD: [char; 4] = ['*', '?', '[', ']'];
+
+pub fn lower(cx: &mut Lowering) -> Filesystem {
+    cx.report_mount_gaps();
+    let (site, is_linux) = (cx.site, cx.site.os == Os::Linux);
+    let open = vec![site.temp().join("claude"), site.home.join(".npm/_logs"), site.home.join(".claude/debug")];
+    let tool = Tool { open, protected: &SELF_PROTECTED, expands, hiding_protects: is_linux };
+    let places = paths::places(cx, &tool);
+    let mut lists = paths::lower(cx, &tool, &places);
+    if is_linux {
+        show_own_programs(cx, &mut lists);
+        keep_writable(cx, &mut lists);
+        // A deny of the root leaves this out.
+        let system = AbsPath::new("/sys");
+        if cx.access(&AbsPath::root()) == Access::Hidden && cx.access(&system) == Access::Hidden {
+            lists.deny_read.push(site.plain(system));
+        }
+    }
+    let [deny_read, allow_read, allow_write, deny_write] =
+        [lists.deny_read, lists.allow_read, lists.allow_write, lists.deny_write]
+            .map(|globs| globs.iter().map(spell).collect());
+    Filesystem { deny_read, allow_read, allow_write, deny_write, disabled: false }
+}
+
+/// On Linux, srt skips a pattern that has no plain first name to start from.
+fn expands(glob: &Glob, os: Os) -> bool {
+    os == Os::Macos || glob.base().names().next().is_some_and(|first| !first.contains(WILD))
+}
+
+/// srt starts its seccomp loader inside the sandbox, and a version manager keeps that in home.
+fn show_own_programs(cx: &mut Lowering, lists: &mut Lists) {
+    cx.limits(&["srt's own helper programs must be readable; where they are hidden, those of the srt that was on the PATH when the settings were emitted are shown"]);
+    let package = cx.machine.program("srt").and_then(|srt| srt.ancestors().find(|it| it.name() == "sandbox-runtime"));
+    cx.own_program = package.map(|package| package.join("vendor")).filter(|path| cx.access(path) == Access::Hidden);
+    lists.allow_read.extend(cx.own_program.clone().map(|path| cx.site.plain(path)));
+}
+
+/// Inside a hidden folder, srt mounts what is shown over what is writable. A writable folder that
+/// is hidden as well is mounted in a later round of its own, and so comes out on top.
+fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
+    let shown: FxHashSet<&AbsPath> = lists.allow_read.iter().map(Glob::base).collect();
+    for writable in &lists.allow_write {
+        let path = writable.base();
+        if !path.ancestors().any(|folder| shown.contains(&folder)) {
+            continue;
+        }
+        let place = cx.place(path.clone());
+        match place.kind {
+            _ if place.outer == Access::Hidden => {}
+            Some(Kind::File) => cx.narrower(
+                GapKind::WriteInDeny,
+                &place.cause.origin,
+                "a lone file cannot be writable in a read-only folder that is shown inside a hidden one",
+            ),
+            _ => lists.deny_read.push(writable.clone()),
+        }
+    }
+}
+
+fn spell(glob: &Glob) -> Entry {
+    let base = glob.base().as_str();
+    if glob.is_plain() && base.contains(WILD) {
+        return Entry::Literal { path: base.to_owned(), literal: true };
+    }
+    if glob.is_plain() {
+        return Entry::Pattern(base.to_owned());
+    }
+    let plain = |c: char| if matches!(c, '*' | '?' | '[') { format!("[{c}]") } else { c.into() };
+    let name = |segment: &Segment| segment.wildcard().map_or("**".to_owned(), |name| name.spell("*", "?", plain));
+    let start: String = base.trim_end_matches('/').chars().map(plain).collect();
+    Entry::Pattern(glob.tail().iter().fold(start, |text, segment| text + "/" + &name(segment)))
+}

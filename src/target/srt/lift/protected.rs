@@ -1,0 +1,72 @@
+//! What srt keeps read-only by itself.
+
+use crate::machine::Kind;
+use crate::pattern::{AbsPath, Glob, Segment};
+use crate::policy::{Origin, Os, Role, Rule, Verdict};
+use crate::target::lists::lift::file::File;
+use crate::target::lists::lift::mounts::{List, with_missing_parents};
+
+const FILES: [&str; 9] = [
+    ".bash_profile",
+    ".bashrc",
+    ".gitconfig",
+    ".gitmodules",
+    ".mcp.json",
+    ".profile",
+    ".ripgreprc",
+    ".zprofile",
+    ".zshrc",
+];
+const FOLDERS: [&str; 4] = [".claude/agents", ".claude/commands", ".idea", ".vscode"];
+const USUAL_DEPTH: u64 = 3;
+
+pub fn names(file: &File) -> List {
+    let (site, origin) = (file.site, Origin::built_in(Role::Baseline, "srt's own list of read-only names"));
+    let globs: Vec<Glob> = match site.os {
+        Os::Macos => {
+            FILES.into_iter().chain(FOLDERS).chain(in_git(file)).map(|name| at_any_depth(file, name)).collect()
+        }
+        Os::Linux => {
+            let mut paths: Vec<AbsPath> = FILES.iter().chain(&FOLDERS).map(|name| site.workspace.join(name)).collect();
+            let git = site.workspace.join(".git");
+            match file.machine.kind(&git) {
+                Some(Kind::Folder) => paths.extend(in_git(file).map(|name| site.workspace.join(name))),
+                Some(Kind::File) => paths.push(git),
+                Some(Kind::Link(_)) | None => {}
+            }
+            let depth = file.get("mandatoryDenySearchDepth").and_then(|depth| depth.as_u64());
+            search(file, &site.workspace, depth.unwrap_or(USUAL_DEPTH), &mut paths);
+            paths.into_iter().map(|path| with_missing_parents(file, site.plain(path))).collect()
+        }
+    };
+    globs.into_iter().map(|glob| Rule::new(Verdict::Deny, glob, &origin)).collect()
+}
+
+fn in_git(file: &File) -> impl Iterator<Item = &'static str> {
+    [".git/hooks"].into_iter().chain((!file.is_on("filesystem.allowGitConfig")).then_some(".git/config"))
+}
+
+fn at_any_depth(file: &File, name: &str) -> Glob {
+    let names = name.split('/').map(|name| Segment::Name(name.into()));
+    Glob::new(&file.site.workspace, &Vec::from_iter([Segment::AnyDepth].into_iter().chain(names)), file.site.case())
+}
+
+/// Files are found `depth` levels down and in any letter case, and a folder by a file inside it.
+fn search(file: &File, folder: &AbsPath, depth: u64, found: &mut Vec<AbsPath>) {
+    let kind = |path: &AbsPath| file.machine.kind(path);
+    let holds_a_file = |path: &AbsPath| file.machine.children(path).iter().any(|child| kind(child) == Some(Kind::File));
+    let goes_on = depth > 1 && folder.name() != "node_modules";
+    if goes_on {
+        found.extend(FOLDERS.iter().map(|name| folder.join(name)).filter(holds_a_file));
+        if holds_a_file(&folder.join(".git")) {
+            found.extend(in_git(file).map(|name| folder.join(name)));
+        }
+    }
+    for child in file.machine.children(folder) {
+        if FILES.iter().any(|name| name.eq_ignore_ascii_case(child.name())) && kind(&child) == Some(Kind::File) {
+            found.push(child);
+        } else if goes_on && kind(&child) == Some(Kind::Folder) {
+            search(file, &child, depth - 1, found);
+        }
+    }
+}
