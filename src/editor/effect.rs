@@ -99,7 +99,7 @@ fn lower(policy: &Policy, profile: &Profile, target: Target, machine: &Portable)
     let mut lines = Vec::new();
     match target {
         Target::Codex => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
-        Target::Claude => flatten("", &serde_json::from_str(&text).unwrap_or_default(), &mut lines),
+        Target::Claude | Target::Srt => flatten("", &serde_json::from_str(&text).unwrap_or_default(), &mut lines),
         // Comments number the entries, so they all shift when one goes.
         Target::Seatbelt | Target::Bwrap => {
             lines.extend(text.lines().map(str::trim).filter(|line| !line.starts_with([';', '#'])).map(str::to_owned));

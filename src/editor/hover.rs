@@ -10,11 +10,12 @@ use crate::policy::Target;
 use crate::resolve::{PRESETS, Resolved};
 use crate::syntax::Kind;
 
-const PAGES: [(Target, &str); 4] = [
+const PAGES: [(Target, &str); 5] = [
     (Target::Seatbelt, include_str!("../../book/src/targets/seatbelt.md")),
     (Target::Bwrap, include_str!("../../book/src/targets/bwrap.md")),
     (Target::Codex, include_str!("../../book/src/targets/codex.md")),
     (Target::Claude, include_str!("../../book/src/targets/claude.md")),
+    (Target::Srt, include_str!("../../book/src/targets/srt.md")),
 ];
 
 pub fn hover(file: File, offset: usize, bench: &Bench) -> Option<(Span, String)> {

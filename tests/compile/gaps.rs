@@ -27,6 +27,7 @@ fn an_empty_policy_has_no_gap_anywhere() {
         "codex --scope=managed",
         "claude",
         "claude --scope=project",
+        "srt",
     ] {
         assert_eq!(gaps(&emit(&World::with(""), target).err), [""; 0], "{target}");
     }
@@ -64,6 +65,14 @@ fn each_loss_is_named() {
         ("claude", "reads { deny \"~/a\\?\" }", "narrower path-text"),
         ("claude --scope=project", "reads { deny \"../other\" }", "wider shared-path"),
         ("claude --scope=managed", "env { deny \"A*\" }", "wider env-glob"),
+        ("srt", "hosts { mode open }", "narrower host-list"),
+        ("srt", "hosts { allow \"intranet\" }", "narrower host-list"),
+        ("srt", "reads { deny \"/tmp\" }", "narrower host-list"),
+        ("srt", "hosts { allow \"localhost\" }", "narrower loopback"),
+        ("srt", "env { set \"A\" = \"1\" }", "narrower env-set"),
+        ("srt", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),
+        ("srt", "grant nested-sandbox", "narrower nested-sandbox"),
+        ("srt", "writes { deny \"./a\"; allow \"./a/b\" }", "narrower write-in-deny"),
     ];
     for (target, policy, gap) in cases {
         let world = World::with(policy);

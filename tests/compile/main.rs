@@ -15,6 +15,7 @@ mod guard;
 mod language;
 mod lift_claude;
 mod lift_codex;
+mod lift_srt;
 mod machine;
 mod owner;
 mod proofs;

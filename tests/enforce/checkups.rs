@@ -3,12 +3,13 @@
 use std::os::unix::fs::PermissionsExt;
 
 use crate::common::{Ran, World, example};
-use crate::enforcer::{Enforcer, tool};
+use crate::enforcer::{Enforcer, srt_folder, tool};
 
 /// In the lab, with `~/bin` first on the PATH and the tools next.
 fn fencec(world: &World, before: &[&str], arguments: &[&str]) -> Ran {
     let mut command = Enforcer::Nothing.install(world, &[]).command();
-    command.env("PATH", format!("{}:{}:{}", world.text("~/bin"), tool("").display(), world.env["PATH"]));
+    let tools = format!("{}:{}", tool("").display(), srt_folder().display());
+    command.env("PATH", format!("{}:{tools}:{}", world.text("~/bin"), world.env["PATH"]));
     Ran::of(command.args(before).arg(env!("CARGO_BIN_EXE_fencec")).args(arguments), b"")
 }
 
@@ -51,6 +52,13 @@ fn the_examples_verify_under_codex() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn the_examples_verify_under_claude() {
     examples_verify("claude");
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn the_examples_verify_and_doctor_knows_the_version_under_srt() {
+    examples_verify("srt");
+    says(&fencec(&World::with(""), &[], &["doctor"]), 0, &["ok srt 0."]);
 }
 
 #[test]

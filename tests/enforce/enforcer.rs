@@ -23,6 +23,7 @@ pub enum Enforcer {
     /// With its scope.
     Codex(&'static str),
     Claude(&'static str),
+    Srt,
 }
 
 pub struct Lab<'a> {
@@ -50,14 +51,23 @@ pub fn tool(name: &str) -> PathBuf {
     PathBuf::from(std::env::var("FENCEC_TEST_TOOLS").expect("tests/run says where the tools are")).join(name)
 }
 
+/// Holds srt, with the Node and the ripgrep that it needs.
+pub fn srt_folder() -> PathBuf {
+    tool("../../srt/bin")
+}
+
 impl Enforcer {
+    pub fn can_set_variables(self) -> bool {
+        self != Self::Srt
+    }
+
     pub fn has_hosts(self) -> bool {
         !matches!(self, Self::Script | Self::Arguments)
     }
 
     /// Whether it must allow all that the policy allows of files.
     pub fn is_exact(self) -> bool {
-        !matches!(self, Self::Codex(_) | Self::Claude(_))
+        !matches!(self, Self::Codex(_) | Self::Claude(_) | Self::Srt)
     }
 
     #[track_caller]
@@ -90,6 +100,7 @@ impl Enforcer {
             Self::Claude("project") => (&["claude", "--scope", "project"], ".claude/settings.json".to_owned()),
             Self::Claude("user") => (&["claude", "--scope", "user"], "~/.claude/settings.json".to_owned()),
             Self::Claude(_) => (&["claude"], beside("settings.json")),
+            Self::Srt => (&["srt"], beside("srt.json")),
         };
         world.file(&place, "");
         std::fs::create_dir_all(world.path("~/.codex")).unwrap();
@@ -168,6 +179,9 @@ impl Lab<'_> {
                 );
                 command.args(launch["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
             }
+            Enforcer::Srt => command
+                .env("PATH", format!("{}:{}", srt_folder().display(), self.world.env["PATH"]))
+                .args(["srt", "--settings", &self.artifact, "--"]),
             Enforcer::Codex("managed" | "user") => command.arg(tool("codex")).args(["sandbox", "--"]),
             Enforcer::Codex(_) => command.arg(tool("codex")).args(["sandbox", "-p", "fence", "--"]),
         };

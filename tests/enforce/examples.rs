@@ -106,7 +106,9 @@ pub fn strict(enforcer: Enforcer) {
     let denied: Vec<_> =
         denied.into_iter().filter(|probe| *probe != "see editor" || !matches!(enforcer, Enforcer::Codex(_))).collect();
     let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
-    assert_eq!(lab.sh("touch \"$CARGO_HOME/index\" \"$(mktemp -d)/file\" && echo done"), "done");
+    if enforcer.can_set_variables() {
+        assert_eq!(lab.sh("touch \"$CARGO_HOME/index\" \"$(mktemp -d)/file\" && echo done"), "done");
+    }
     if is_claude(enforcer) {
         let denied = ["read ~/notes", "write ~/notes", "write ~/docs/guide", "read a/.env"];
         tools_hold(
@@ -196,7 +198,7 @@ pub fn ci(enforcer: Enforcer) {
         ["write .github/job.yml", "read ~/notes", "write ~/.gitconfig", "connect github.com", "connect other.test"];
     let (seen, unseen) = (["see BUILD_ID"], ["see DEPLOY_KEY", "see APP_SECRET", "see CI"]);
     let mut lab = holds(enforcer, &mut world, &[], &[&allowed[..], &seen].concat(), &[&denied[..], &unseen].concat());
-    assert_eq!(lab.sh("echo $CI"), "1");
+    assert_eq!(lab.sh("echo $CI"), if enforcer.can_set_variables() { "1" } else { "" });
     if is_claude(enforcer) {
         tools_hold(&mut lab, &allowed, &denied);
     }

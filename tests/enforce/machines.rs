@@ -26,8 +26,8 @@ fn git_commits_and_no_placeholder_goes_in(enforcer: Enforcer) {
     for policy in ["", "mode strict"] {
         let world = World::with(policy);
         world.sh("git init -q && git add . && git commit -qm start");
-        // Claude Code's own placeholders make `git add -A` fail, whatever the settings.
-        let add = if matches!(enforcer, Enforcer::Claude(_)) { "git add new" } else { "git add -A" };
+        // These tools' own placeholders make `git add -A` fail, whatever the settings.
+        let add = if matches!(enforcer, Enforcer::Claude(_) | Enforcer::Srt) { "git add new" } else { "git add -A" };
         let script = format!(
             "echo work >new && {add} && git commit -qm work && git switch -qc next && git show --name-only --format="
         );

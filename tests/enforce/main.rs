@@ -37,6 +37,12 @@ macro_rules! under_each_tool {
             fn under_claude() {
                 super::$test(Enforcer::Claude("flag"));
             }
+
+            #[test]
+            #[ignore = "needs srt; use tests/run"]
+            fn under_srt() {
+                super::$test(Enforcer::Srt);
+            }
         }
     )+};
 }
@@ -54,3 +60,4 @@ mod under_bwrap;
 mod under_claude;
 mod under_codex;
 mod under_run;
+mod under_srt;

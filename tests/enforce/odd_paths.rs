@@ -48,7 +48,8 @@ fn in_rules(enforcer: Enforcer) {
     let mut world = World::with(&policy);
     let [allowed, denied] = [&allowed, &denied].map(|probes| probes.iter().map(String::as_str).collect::<Vec<_>>());
     let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
-    assert_eq!(lab.sh("printf %s \"$ODD\"; find . -name pwned 2>/dev/null"), "it's $(id) \"so\" \\ *");
+    let value = if enforcer.can_set_variables() { "it's $(id) \"so\" \\ *" } else { "" };
+    assert_eq!(lab.sh("printf %s \"$ODD\"; find . -name pwned 2>/dev/null"), value);
     if matches!(enforcer, Enforcer::Claude(_)) {
         tools_hold(&mut lab, &allowed, &denied);
     }

@@ -42,11 +42,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     if is_linux {
         show_own_programs(cx, &mut lists);
         keep_writable(cx, &mut lists);
-        // A deny of the root leaves this out.
-        let system = AbsPath::new("/sys");
-        if cx.access(&AbsPath::root()) == Access::Hidden && cx.access(&system) == Access::Hidden {
-            lists.deny_read.push(site.plain(system));
-        }
+        hide_root(cx, &mut lists);
     }
     let [deny_read, allow_read, allow_write, deny_write] =
         [lists.deny_read, lists.allow_read, lists.allow_write, lists.deny_write]
@@ -86,6 +82,16 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
             ),
             _ => lists.deny_read.push(writable.clone()),
         }
+    }
+}
+
+/// To srt, a deny of the root is one of each folder in it but /sys.
+fn hide_root(cx: &mut Lowering, lists: &mut Lists) {
+    if cx.access(&AbsPath::root()) == Access::Hidden {
+        cx.limits(&["the names directly inside a hidden root show"]);
+        let files = cx.machine.children(&AbsPath::root()).into_iter();
+        let rest = files.filter(|path| cx.machine.kind(path) == Some(Kind::File)).chain([AbsPath::new("/sys")]);
+        lists.deny_read.extend(rest.filter(|path| cx.access(path) == Access::Hidden).map(|path| cx.site.plain(path)));
     }
 }
 

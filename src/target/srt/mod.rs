@@ -14,6 +14,8 @@ use crate::policy::{Bound, GapKind, Os};
 const LIMITS: &[&str] = &[
     "srt keeps its own list of names read-only, in the folder in which it starts and two levels below; its placeholders for them make `git add -A` fail",
     "srt sets the proxy variables, and `TMPDIR` to /tmp/claude, which it does not make",
+    "when one of two runs in a workspace ends, it takes its placeholders away, and the other can then make the missing paths that they denied",
+    "a denied file that is replaced from outside is open until srt starts again",
     "a write into a hidden folder may seem to succeed, and is lost",
     "a wildcard also hides what it reaches through a link, and `?` matches an emoji only in a name that existed when the settings were emitted",
     "a hard link to a denied file that exists already is not denied",

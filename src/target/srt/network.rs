@@ -28,6 +28,12 @@ pub fn lower(cx: &mut Lowering) -> Network {
             network.denied_domains.extend(taken.filter(is_listable).flat_map(|part| lists::hosts(&part)));
         }
     }
+    let temp = cx.bound.reads.decide(&cx.site.temp());
+    if temp.denies() && cx.site.os == Os::Linux && !network.allowed_domains.is_empty() {
+        let detail =
+            "the way to srt's proxy leads through the temp folder, so start srt with a `TMPDIR` that is not hidden";
+        cx.narrower(GapKind::HostList, &temp.origin, detail);
+    }
     let sockets = cx.socket_list();
     network.allow_unix_sockets.extend(sockets.paths);
     network.allow_all_unix_sockets = sockets.all;

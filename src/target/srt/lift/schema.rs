@@ -10,7 +10,7 @@ use crate::target::lists::lift::schema::{Keys, Schema, TEXTS, VARIABLE};
 
 const PATHS: Shape = List(&Such(is_path, r#"a path, or {"path": PATH, "literal": true}"#));
 const DENIED_PATHS: Shape = List(&Such(
-    |entry| is_path(entry) && !entry.as_str().is_some_and(|text| text.ends_with('/') && text.contains(['*', '?'])),
+    |entry| is_path(entry) && !entry.as_str().is_some_and(is_folder_pattern),
     r#"a path, a pattern that does not end in `/`, or {"path": PATH, "literal": true}"#,
 ));
 const ALLOWED_HOSTS: Shape = List(&Such(
@@ -142,6 +142,11 @@ pub fn check(file: &File) -> Result<(), String> {
         Some("allow") if file.site.os == Os::Linux => Err("`default` can be `allow` only on macOS".to_owned()),
         _ => Ok(()),
     }
+}
+
+/// A relative one loses its last slash before srt looks.
+fn is_folder_pattern(text: &str) -> bool {
+    text.starts_with(['/', '~']) && text.ends_with('/') && text.contains(['*', '?'])
 }
 
 fn is_path(entry: &Value) -> bool {

@@ -1,0 +1,168 @@
+//! What is peculiar to srt, and that `explain --target srt` predicts all that the real one does.
+//! `FENCEC_TEST_POLICIES` asks for more generated policies and settings.
+
+use serde_json::{Value, json};
+
+use crate::common::{Dice, World};
+use crate::enforcer::{Enforcer, Lab, srt_folder};
+use crate::generated;
+use crate::probe::{holds, lay_out};
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("FENCEC_TEST_POLICIES").map_or(3, |count| count.parse().unwrap())
+}
+
+/// Where the lab differs from the prediction, or does what `allowed` denies.
+fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> Vec<String> {
+    let predicted = lab.world.explain(&[&["--target", "srt"], flags].concat(), probes);
+    let mut faults = Vec::new();
+    for (index, succeeded) in lab.observe(probes).into_iter().enumerate() {
+        let (probe, outcome) = (probes[index], if succeeded { "succeeds" } else { "fails" });
+        faults.extend((succeeded != predicted[index]).then(|| format!("`{probe}` {outcome}")));
+        faults.extend((succeeded && !allowed[index]).then(|| format!("`{probe}` is WIDER")));
+    }
+    faults
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn generated_policies_are_predicted_under_srt() {
+    let probes = generated::probes();
+    let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
+    let mut report = String::new();
+    for seed in seeds() {
+        let policy = generated::policy(&mut Dice(2000 + seed), seed % 2 == 1);
+        let mut world = World::with(&policy);
+        lay_out(&mut world, &probes);
+        let faults = faults(&mut Enforcer::Srt.install(&world, &[]), &[], &probes, &world.explain(&[], &probes));
+        if !faults.is_empty() {
+            report += &format!("seed {seed}: {faults:?}\n{policy}\n");
+        }
+    }
+    assert!(report.is_empty(), "{report}");
+}
+
+/// The same for settings that no policy gave.
+fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> String {
+    lay_out(&mut world, probes);
+    let mut lab = Enforcer::Srt.install(&world, &[]);
+    if settings["network"].is_null() {
+        settings["network"] = json!({"allowedDomains": [], "deniedDomains": []});
+    }
+    let artifact = lab.artifact.clone();
+    world.file(&artifact, settings.to_string());
+    let faults = faults(&mut lab, &["--artifact", &artifact], probes, &vec![true; probes.len()]);
+    if faults.is_empty() { String::new() } else { format!("{faults:?}\n{settings}\n\n") }
+}
+
+/// All reads come first, since a write into a hidden folder can be read back until the command ends.
+#[track_caller]
+fn assert_predicted(world: World, settings: Value, files: &str, more: &[&str]) {
+    let each = |action| files.split(' ').map(move |file| format!("{action} {file}"));
+    let probes: Vec<String> = each("read").chain(each("write")).collect();
+    let probes: Vec<&str> = probes.iter().map(String::as_str).chain(more.iter().copied()).collect();
+    assert_eq!(mispredictions(world, settings, &probes), "");
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn generated_settings_are_predicted_under_srt() {
+    let probes = generated::probes();
+    let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
+    let report = seeds().map(|seed| {
+        let dice = &mut Dice(seed);
+        let mut paths = |most: usize, names: &[&str]| -> Vec<String> {
+            let count = 1 + dice.below(most);
+            let path = |_| {
+                let start = dice.pick(&["a", "./b", "~/a"]).to_owned();
+                (0..dice.below(3)).fold(start, |path, _| format!("{path}/{}", dice.pick(names)))
+            };
+            (0..count).map(path).collect()
+        };
+        let (plain, wild) = (["a", "b"], ["a", "b", "a", "b", "?", "**/b"]);
+        let filesystem = json!({
+            "denyRead": paths(4, &wild), "allowRead": paths(4, &plain),
+            "denyWrite": paths(2, &wild), "allowWrite": paths(5, &plain),
+        });
+        mispredictions(World::with(""), json!({"filesystem": filesystem}), &probes)
+    });
+    let report: String = report.collect();
+    assert!(report.is_empty(), "{report}");
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn spellings_and_reopened_paths_are_predicted_under_srt() {
+    let settings = json!({
+        "filesystem": {
+            "denyRead": ["a", "tie", "*.pem", "**/secret", "~/h", "~/h/s/both", "l[[]1]", "$HOME/key", "/**/*.der", "**.crt"],
+            "allowRead": ["a/shown", "tie", "b.pem", "secret/shown", "~/h/s", "~/token/shown"],
+            "allowWrite": [".", "a/open", "~/h/s/covered", "~/h/s/both", "~/out/*"],
+            "denyWrite": ["*.txt", "w[1]", "d/**", {"path": "x*", "literal": true}],
+        },
+        "credentials": {"files": [{"path": "~/token", "mode": "deny"}], "envVars": [{"name": "KEY", "mode": "deny"}]},
+        "network": {"allowedDomains": ["*.a.test", "P.test:8080"], "deniedDomains": ["x.a.test", "*:80"]},
+    });
+    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/h/s/covered/f \
+                 ~/h/s/both/f l[1] l1 ~/key k.der s/k.crt ~/token/shown/f ~/out/a/f a.txt w[1] w1 d/f x* xx ~/.npm/_logs/f";
+    let hosts =
+        ["a.test", "w.a.test", "w.a.test:80", "x.a.test", "p.test", "p.test:8080"].map(|to| format!("connect {to}"));
+    let more: Vec<&str> = hosts.iter().map(String::as_str).chain(["see KEY", "see OTHER"]).collect();
+    assert_predicted(World::with(""), settings, files, &more);
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn protected_names_and_links_are_predicted_under_srt() {
+    let world = World::with("");
+    world.file("~/real/denied/f", "text").link("denied", "~/real/denied");
+    world.file("~/real/granted/f", "text").link("~/granted", "~/real/granted");
+    world.file("~/hidden/inner/f", "text").link("~/hidden/near", "~/hidden/inner");
+    let filesystem = json!({
+        "denyRead": ["denied", "~/hidden"], "allowRead": ["~/hidden/near"],
+        "allowWrite": [".", "~/out", "~/granted"], "denyWrite": [],
+    });
+    let names = ".git/hooks/f .git/config .git/f .claude/f .claude/agents/f .vscode/f .bashrc .ZshRC .mcp.json .envrc";
+    let files =
+        names.split(' ').flat_map(|name| ["", "a/", "a/b/", "a/b/c/", "~/out/"].map(|at| format!("{at}{name} ")));
+    let files = String::from_iter(files) + "~/real/denied/f ~/granted/f ~/hidden/near/f";
+    assert_predicted(world, json!({"filesystem": filesystem}), &files, &[]);
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn its_habits_open_nothing_and_close_nothing_under_srt() {
+    let mut world = World::with(
+        "reads { deny \"~/code\", \"./one/?\"; allow \"~/code/shown\" }\nwrites { allow \"~/code/shown/out\" }\n\
+         hosts { allow \"a.test\", \"b.test:8080\", \"*.test\"; deny \"*.test:80\" }",
+    );
+    let allowed =
+        ["write ~/code/shown/out/f", "read ~/code/shown/f", "read one/ab", "connect a.test", "connect b.test:8080"];
+    let denied =
+        ["write ~/code/shown/f", "write ~/.npm/_logs/f", "write ~/.claude/debug/f", "read one/😀", "connect a.test:80"];
+    assert!(holds(Enforcer::Srt, &mut world, &[], &allowed, &denied).has_gap("narrower host-list"));
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn it_starts_though_the_policy_hides_it_under_srt() {
+    let folder = srt_folder().join("..").canonicalize().unwrap();
+    let mut world = World::with(&format!("reads {{ deny \"{}\" }}", folder.display()));
+    world.set("PATH", &format!("{}:{}", srt_folder().display(), world.env["PATH"]));
+    let script = format!("test -e '{}/bin/srt' && echo seen || echo hidden", folder.display());
+    assert_eq!(Enforcer::Srt.install(&world, &[]).sh(&script), "hidden");
+    assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(&script), "seen");
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn a_user_namespace_takes_a_tolerate_and_no_process_keeps_a_secret_under_srt() {
+    let mut world = World::with("grant nested-sandbox");
+    world.set("GH_TOKEN", "secret");
+    let script =
+        "unshare -r echo nested 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ao -m1 GH_TOKEN=secret | uniq";
+    assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(script), "nested\nGH_TOKEN=secret");
+    assert_eq!(Enforcer::Srt.install(&world, &[]).sh(script), "");
+    let tolerate = ["--with", "tolerate wider nested-sandbox on srt because \"a test\""];
+    assert_eq!(Enforcer::Srt.install(&world, &tolerate).sh(script), "nested");
+}
