@@ -17,6 +17,7 @@ mod init;
 mod language;
 mod lift_claude;
 mod lift_codex;
+mod lift_srt;
 mod machine;
 mod owner;
 mod proofs;
