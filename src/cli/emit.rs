@@ -12,7 +12,8 @@ use super::{Failure, Result, Status};
 use crate::analysis::{self, Subject};
 use crate::diagnostic::{Report, count, json};
 use crate::machine::{Machine, Site};
-use crate::policy::{Bound, Target};
+use crate::pattern::AbsPath;
+use crate::policy::{Bound, Os, Target};
 use crate::target::{Options, Scope, Survey};
 
 #[derive(clap::Args)]
@@ -58,7 +59,6 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
 fn emit(args: &Args, common: &Common) -> Result<Status> {
     let (target, options, os) = (args.target, options(args)?, common.os_for(Some(args.target), args.scope)?);
     let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
-    let (profile, note) = project.profile()?;
     let output = args.output.as_deref().filter(|path| path.as_os_str() != "-");
     if output.and_then(|path| fs::canonicalize(path).ok()).is_some_and(|path| {
         project.resolved.sources.on_disk().any(|(_, own)| fs::canonicalize(own).is_ok_and(|own| own == path))
@@ -67,27 +67,7 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
     }
 
     let sealed = output.filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
-    let new_machine = || project.machine(os, args.scope, sealed.clone());
-    let mut machine = new_machine()?;
-
-    let mut reports = project.errors(machine.site());
-    let mut lowered = None;
-    if reports.is_empty() {
-        let (policy, profile) = (&project.resolved.policy, &analysis::for_target(profile, target));
-        let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
-        if target != Target::Seatbelt
-            && (target != Target::Bwrap || options.as_json)
-            && make_caches(&bound, machine.as_ref())?
-        {
-            machine = new_machine()?;
-        }
-        let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
-        let compiled = analysis::compile(subject, target, options);
-        reports.extend(found.into_iter().chain(note).chain(compiled.reports));
-        reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
-        lowered = (!reports.iter().any(Report::is_error))
-            .then(|| (compiled.lowered.artifact.print(), compiled.lowered.baseline()));
-    }
+    let (mut reports, lowered) = build(&project, target, options, os, sealed)?;
     if let (Some((artifact, _)), Some(path)) = (&lowered, output) {
         // The JSON form holds the values of the variables that pass.
         write_file(path, artifact, if options.as_json { 0o600 } else { 0o666 })?;
@@ -109,6 +89,42 @@ fn emit(args: &Args, common: &Common) -> Result<Status> {
         Some(_) => Ok(Status::Fine),
         None => Ok(Status::No),
     }
+}
+
+/// The artifact's text and its baseline.
+pub type Built = (String, Vec<String>);
+
+/// No artifact if a report is an error. It protects `sealed`, the file that it is meant for.
+pub fn build(
+    project: &Project,
+    target: Target,
+    options: Options,
+    os: Os,
+    sealed: Option<AbsPath>,
+) -> Result<(Vec<Report>, Option<Built>)> {
+    let (profile, note) = project.profile()?;
+    let new_machine = || project.machine(os, options.scope, sealed.clone());
+    let mut machine = new_machine()?;
+
+    let mut reports = project.errors(machine.site());
+    let mut lowered = None;
+    if reports.is_empty() {
+        let (policy, profile) = (&project.resolved.policy, &analysis::for_target(profile, target));
+        let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
+        if target != Target::Seatbelt
+            && (target != Target::Bwrap || options.as_json)
+            && make_caches(&bound, machine.as_ref())?
+        {
+            machine = new_machine()?;
+        }
+        let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
+        let compiled = analysis::compile(subject, target, options);
+        reports.extend(found.into_iter().chain(note).chain(compiled.reports));
+        reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
+        lowered = (!reports.iter().any(Report::is_error))
+            .then(|| (compiled.lowered.artifact.print(), compiled.lowered.baseline()));
+    }
+    Ok((reports, lowered))
 }
 
 fn options(args: &Args) -> Result<Options> {

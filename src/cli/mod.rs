@@ -1,5 +1,6 @@
 //! The command line, with one file for each command.
 
+mod apply;
 mod approve;
 mod check;
 mod diff;
@@ -72,6 +73,8 @@ enum Command {
     Approve(approve::Args),
     /// Say what this machine can enforce, and how to mend what it cannot
     Doctor,
+    /// Merge the artifact into a tool's own settings file
+    Apply(apply::Args),
     /// Run a command confined
     Run(run::Args),
     /// Rewrite policies in the one canonical style
@@ -116,6 +119,7 @@ pub fn main() -> ExitCode {
         Command::Verify(args) => verify::run(&args, &common),
         Command::Guard(args) => guard::run(&args, &common),
         Command::Approve(args) => approve::run(&args, &common),
+        Command::Apply(args) => apply::run(&args, &common),
         Command::Doctor => doctor::run(&common),
         Command::Fmt(args) => fmt::run(&args, &common),
         Command::Lsp(args) => lsp::run(&args, &common),

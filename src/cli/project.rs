@@ -46,6 +46,12 @@ impl<'a> Project<'a> {
         Ok(Self { resolved, texts: recorder.texts(&inputs), flags, home, workspace, found_in: None })
     }
 
+    /// In the workspace that the search for a policy would give, if it finds one.
+    pub fn rooted_at_policy(self) -> Self {
+        let found = env::current_dir().ok().and_then(|here| source::find(&here).ok());
+        Self { found_in: found.and_then(|path| absolute(&path).ok()?.parent()), ..self }
+    }
+
     pub fn with(&self) -> Vec<Document> {
         self.flags.with()
     }

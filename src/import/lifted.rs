@@ -12,7 +12,7 @@ use crate::pattern::{Glob, HostPattern, Segment, Token, Wildcard};
 use crate::policy::{Bound, Prompts, Role, Rule, Rules, Section, Verdict, Word};
 use crate::target::Lifted;
 
-/// The keys of Claude Code's `sandbox` whose meaning the comparison carries.
+/// The keys of sandbox-runtime, and of Claude Code's `sandbox`, whose meaning the comparison carries.
 pub const SANDBOX_KEYS: &[&str] = &[
     "enabled",
     "failIfUnavailable",

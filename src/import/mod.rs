@@ -15,6 +15,7 @@ use crate::target::{self, Scope};
 pub enum Format {
     Claude,
     Codex,
+    Srt,
     Cabane,
     Agentproto,
 }
@@ -32,6 +33,11 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
             draft
         }
         Format::Codex => of_target(Target::Codex)?,
+        Format::Srt => {
+            let mut draft = of_target(Target::Srt)?;
+            draft.lose_other_keys("", &json(text)?, lifted::SANDBOX_KEYS);
+            draft
+        }
         Format::Cabane => cabane::draft(&json(text)?)?,
         Format::Agentproto => agentproto::draft(&json(text)?)?,
     };

@@ -9,7 +9,7 @@ fn imported(format: &str, text: &str) -> (World, String) {
     let import = |text: &str| world.file("source", text).fencec(&["import", "--from", format, "source"]).ok();
     let policy = import(text);
     assert_eq!(import(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), policy);
-    world.file("policy.fence", &policy).fencec(&["check"]).ok();
+    world.file("source", text).file("policy.fence", &policy).fencec(&["check"]).ok();
     world.fencec(&["fmt", "--check"]).ok();
     if !matches!(format, "cabane" | "agentproto") {
         world.fencec(&["diff", &format!("{format}:source"), "policy.fence"]).ok();
@@ -59,7 +59,9 @@ fn codexs_modes_and_filters_are_not_widened() {
 
 #[test]
 fn our_own_artifacts_come_back_no_wider() {
-    for (name, target) in ["first", "strict", "ci"].into_iter().flat_map(|name| [(name, "claude"), (name, "codex")]) {
+    for (name, target) in
+        ["first", "strict", "ci"].into_iter().flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
+    {
         let artifact = World::with(&example(name)).fencec(&["emit", "--portable", "--target", target]).ok();
         imported(target, &artifact).0.decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
     }

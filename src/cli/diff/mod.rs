@@ -151,7 +151,7 @@ fn pairs<'a>(old: &'a [Profile], new: &'a [Profile], wanted: Option<&str>) -> Ve
     pairs
 }
 
-fn compare(old: &Lifted, new: &Lifted) -> std::result::Result<Vec<Change>, TooComplex> {
+pub fn compare(old: &Lifted, new: &Lifted) -> std::result::Result<Vec<Change>, TooComplex> {
     let mut found = changes::of_commands(&old.commands, &new.commands)?;
     if let Some(tools) = &new.tools {
         // Against what has no tools, a question to the user is no narrowing.
