@@ -1,7 +1,7 @@
 //! Compiles one `.fence` sandbox policy to Seatbelt, bubblewrap, Codex and Claude Code.
 //!
-//! The interface is the `fencec` command; the book's architecture page maps the modules below, each
-//! of which imports only from those before it.
+//! The interface is the `fencec` command, and [`Fence`] for programs that launch agents. The book's
+//! architecture page maps the modules below, each of which imports only from those before it.
 
 mod diagnostic;
 
@@ -31,4 +31,4 @@ mod editor;
 
 mod cli;
 
-pub use cli::main;
+pub use cli::{Error, Fence, main};

@@ -108,12 +108,12 @@ fn batch(asker: &Asker) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-struct Asker<'a> {
-    bound: &'a Bound,
-    machine: &'a dyn Machine,
+pub struct Asker<'a> {
+    pub bound: &'a Bound,
+    pub machine: &'a dyn Machine,
 }
 
-struct Answer {
+pub struct Answer {
     /// What was decided on: for a path, its real name.
     subject: String,
     /// The winner, then those that it beat.
@@ -121,13 +121,13 @@ struct Answer {
 }
 
 impl Answer {
-    fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> Verdict {
         self.rules.first().map_or(Verdict::Deny, |rule| rule.verdict)
     }
 }
 
 impl Asker<'_> {
-    fn ask(&self, action: Action, subject: &str) -> std::result::Result<Answer, String> {
+    pub fn ask(&self, action: Action, subject: &str) -> std::result::Result<Answer, String> {
         let answer = |subject: String, question| Ok(Answer { subject, rules: self.bound.answers(&question) });
         let about_path = match action {
             _ if subject.is_empty() => return Err(format!("`{action}` needs a subject")),

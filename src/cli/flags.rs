@@ -14,7 +14,7 @@ use crate::policy::{Os, Target, Word};
 use crate::resolve::Document;
 use crate::target::{self, Scope};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Common {
     /// A file, `-` for standard input, or git:REV:PATH [default: the policy.fence of this repository]
     #[arg(short, long, global = true, value_name = "SOURCE")]

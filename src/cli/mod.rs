@@ -12,6 +12,7 @@ mod fmt;
 mod guard;
 mod import;
 mod init;
+mod library;
 mod lsp;
 mod manual;
 mod output;
@@ -25,6 +26,8 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+pub use self::library::{Error, Fence};
 
 use self::flags::Common;
 
@@ -40,10 +43,12 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  fencec init && fencec run -- make test
   fencec check
   fencec explain read ~/.ssh/id_ed25519
   fencec run -- make test
-  fencec emit --target bwrap -o fence.sh && sh fence.sh make test
+  fencec import --from claude ~/.claude/settings.json > policy.fence
+  fencec apply --target codex --scope user
 
 Exit status: 0 fine; 1 the answer is no; 2 the question could not be asked.";
 
