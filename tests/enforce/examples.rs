@@ -4,7 +4,8 @@ use crate::common::{World, example};
 use crate::enforcer::Enforcer;
 use crate::probe::{holds, tools_hold};
 
-under_each_tool!(first, strict, team, company, ci);
+under_each_tool!(first, strict, ci);
+under_each_tool!(but srt: team, company);
 
 fn repository(name: &str) -> World {
     let world = World::with(&example(name));

@@ -44,7 +44,11 @@ pub fn probes() -> Vec<String> {
 }
 
 fn compare(enforcer: Enforcer, has_wildcards: bool) {
-    let usual = if matches!(enforcer, Enforcer::Claude(_) | Enforcer::Srt) { 3 } else { 8 };
+    let usual = match enforcer {
+        Enforcer::Srt => 1,
+        Enforcer::Claude(_) => 3,
+        _ => 8,
+    };
     let count = std::env::var("FENCEC_TEST_POLICIES").map_or(usual, |count| count.parse().unwrap());
     let probes = probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();

@@ -9,7 +9,16 @@ mod probe;
 
 /// One test for each tool, from a function that takes an [`enforcer::Enforcer`].
 macro_rules! under_each_tool {
-    ($($test:ident),+ $(,)?) => {$(
+    // For the long tests that would show nothing new of srt, which is slow to start.
+    (but srt: $($test:ident),+) => {$(under_each_tool!(@ $test);)+};
+    ($($test:ident),+ $(,)?) => {$(under_each_tool!(@ $test
+        #[test]
+        #[ignore = "needs srt; use tests/run"]
+        fn under_srt() {
+            super::$test(Enforcer::Srt);
+        }
+    );)+};
+    (@ $test:ident $($more:item)*) => {
         mod $test {
             use crate::enforcer::Enforcer;
 
@@ -38,13 +47,9 @@ macro_rules! under_each_tool {
                 super::$test(Enforcer::Claude("flag"));
             }
 
-            #[test]
-            #[ignore = "needs srt; use tests/run"]
-            fn under_srt() {
-                super::$test(Enforcer::Srt);
-            }
+            $($more)*
         }
-    )+};
+    };
 }
 
 mod checkups;

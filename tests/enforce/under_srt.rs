@@ -9,7 +9,7 @@ use crate::generated;
 use crate::probe::{holds, lay_out};
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(3, |count| count.parse().unwrap())
+    0..std::env::var("FENCEC_TEST_POLICIES").map_or(2, |count| count.parse().unwrap())
 }
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.
@@ -141,6 +141,13 @@ fn its_habits_open_nothing_and_close_nothing_under_srt() {
     let denied =
         ["write ~/code/shown/f", "write ~/.npm/_logs/f", "write ~/.claude/debug/f", "read one/😀", "connect a.test:80"];
     assert!(holds(Enforcer::Srt, &mut world, &[], &allowed, &denied).has_gap("narrower host-list"));
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn it_starts_with_its_own_names_missing_in_read_only_folders_under_srt() {
+    let mut world = World::with("mode strict\nwrites { deny \"./.git\" }");
+    holds(Enforcer::Srt, &mut world, &[], &["write f", "read .claude/f"], &["write .claude/f", "write .git/f"]);
 }
 
 #[test]

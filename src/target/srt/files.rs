@@ -1,10 +1,12 @@
 //! Paths: the four lists, mended where srt has habits of its own.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::settings::{Entry, Filesystem};
 use crate::machine::Kind;
-use crate::pattern::{AbsPath, Glob, Segment};
+use crate::pattern::{AbsPath, Glob, Pattern, Segment};
 use crate::policy::{GapKind, Os};
 use crate::target::Access;
 use crate::target::gaps::Lowering;
@@ -44,9 +46,11 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
         keep_writable(cx, &mut lists);
         hide_root(cx, &mut lists);
     }
-    let [deny_read, allow_read, allow_write, deny_write] =
+    let first = if is_linux { early_placeholders(cx, &lists) } else { Vec::new() };
+    let [deny_read, allow_read, allow_write, deny_write]: [BTreeSet<Entry>; 4] =
         [lists.deny_read, lists.allow_read, lists.allow_write, lists.deny_write]
             .map(|globs| globs.iter().map(spell).collect());
+    let deny_write = first.iter().map(spell).chain(deny_write).collect();
     Filesystem { deny_read, allow_read, allow_write, deny_write, disabled: false }
 }
 
@@ -83,6 +87,22 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
             _ => lists.deny_read.push(writable.clone()),
         }
     }
+}
+
+/// With the workspace in a hidden folder, srt makes the placeholders for its own names last, and does
+/// not start if their folder is read-only by then. Those that are listed are made in their turn.
+fn early_placeholders(cx: &Lowering, lists: &Lists) -> Vec<Glob> {
+    let workspace = &cx.site.workspace;
+    if !lists.deny_read.iter().any(|hidden| hidden.matches(workspace)) {
+        return Vec::new();
+    }
+    let is_folder = |path: &AbsPath| cx.machine.kind(path) == Some(Kind::Folder);
+    let is_sealed_in = |path: &AbsPath| {
+        lists.deny_write.iter().map(Glob::base).any(|denied| path.is_beneath(denied) && is_folder(denied))
+    };
+    let names = SELF_PROTECTED.iter().filter(|name| !name.starts_with(".git/") || is_folder(&workspace.join(".git")));
+    let missing = names.map(|name| workspace.join(name)).filter(|path| cx.machine.kind(path).is_none());
+    missing.filter(is_sealed_in).map(|path| cx.site.plain(path)).collect()
 }
 
 /// To srt, a deny of the root is one of each folder in it but /sys.

@@ -26,7 +26,8 @@ pub struct Filesystem {
     pub deny_read: BTreeSet<Entry>,
     pub allow_read: BTreeSet<Entry>,
     pub allow_write: BTreeSet<Entry>,
-    pub deny_write: BTreeSet<Entry>,
+    /// Here the order counts.
+    pub deny_write: Vec<Entry>,
     #[serde(skip_serializing_if = "Not::not")]
     pub disabled: bool,
 }
