@@ -102,7 +102,8 @@ def inside(options: argparse.Namespace) -> int:
     here, program = Path.cwd(), Path(options.command[0])
     needed = [here, Path(__file__), program]
     # Codex puts placeholders into /tmp, on which another Codex then trips.
-    if program.name == "codex":
+    # srt names a socket there after its process id, which is the same in every lab.
+    if program.name in ("codex", "srt"):
         make_private(Path("/tmp"), Path(options.inside, "tmp"), needed)
     make_private(SCRATCH, Path(options.inside, "scratch"), needed)
     os.chdir(here)
