@@ -29,7 +29,8 @@ pub fn inspect(machine: &Real) -> Git {
         Some(Kind::File) => pointed_to(machine, &top),
         _ => None,
     };
-    let hooks = query(machine, &top, &["config", "-z", "--type=path", "--get", "core.hooksPath"]).pop();
+    let ask = || query(machine, &top, &["config", "-z", "--type=path", "--get", "core.hooksPath"]).pop();
+    let hooks = may_move_hooks(machine, &top).then(ask).flatten();
     let mut trees = vec![top.clone()];
     let mut pointers = Vec::new();
     while let Some(tree) = trees.pop() {
@@ -66,6 +67,27 @@ fn top(machine: &Real) -> Option<AbsPath> {
     let site = machine.site();
     let above = site.workspace.ancestors().take_while(|folder| !site.home.is_within(folder) && *folder != site.temp());
     [site.workspace.clone()].into_iter().chain(above).find(|top| is_work_tree(&machine.on_disk(top)))
+}
+
+/// False if none of git's usual files can be setting `core.hooksPath`. Asking git costs a tenth of a `run`.
+fn may_move_hooks(machine: &Real, top: &AbsPath) -> bool {
+    let site = machine.site();
+    let is_usual = cfg!(target_os = "linux")
+        && machine.kind(&top.join(".git")) == Some(Kind::Folder)
+        && machine.kind(&top.join(".git/commondir")).is_none()
+        && !site.variables.keys().any(|name| name.starts_with("GIT_CONFIG") || name == "GIT_COMMON_DIR");
+    let prefix = machine.program("git").and_then(|git| git.parent()?.parent());
+    let systems = [AbsPath::root()].into_iter().chain(prefix).map(|prefix| prefix.join("etc/gitconfig"));
+    let users = [site.home.join(".config")].into_iter().chain(site.variable("XDG_CONFIG_HOME"));
+    let own = [site.home.join(".gitconfig"), top.join(".git/config"), top.join(".git/config.worktree")];
+    let mentions_them = |file: AbsPath| {
+        let path = machine.on_disk(&file);
+        let is_small = |found: std::fs::Metadata| found.is_file() && found.len() < 1 << 20;
+        let text = path.metadata().is_ok_and(is_small).then(|| std::fs::read_to_string(&path).ok()).flatten();
+        let text = text.map(|text| text.to_ascii_lowercase());
+        text.map_or_else(|| path.exists(), |text| text.contains("hookspath") || text.contains("include"))
+    };
+    !is_usual || systems.chain(users.map(|folder| folder.join("git/config"))).chain(own).any(mentions_them)
 }
 
 /// The git folder of the linked worktree or submodule at `top`.

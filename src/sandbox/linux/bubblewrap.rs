@@ -59,7 +59,9 @@ impl Sandbox {
             None => {
                 drop(channel);
                 let status = bwrap.wait().context("wait for bubblewrap")?;
-                Err(Error(format!("bubblewrap could not make the sandbox ({status})")))
+                Err(Error(format!(
+                    "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause"
+                )))
             }
         }
     }

@@ -2,9 +2,10 @@
 //! it is lost when the file is replaced, and a hidden path that was missing has none.
 //!
 //! The keeper has a process and a session of its own: it goes on while `run` is suspended, and clears up if
-//! `run` is killed. It uses no inotify, since closing an instance takes longer than a whole start.
+//! `run` is killed. It uses no inotify, whose instances are few and slow to close.
 
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::event::PollFlags;
@@ -25,6 +26,7 @@ use crate::target::launch::Watched;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// With thousands of paths, looking takes no more than this share of the time.
 const MOST_BUSY: u32 = 20;
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A program that removes a file in order to write it anew must not find a placeholder in its way.
 const GRACE: Duration = Duration::from_millis(40);
 
@@ -57,7 +59,7 @@ impl Keeper<'_> {
 
     /// Returns when the sandbox has ended, or must.
     fn keep(&mut self, run: &OwnedFd) -> Result<()> {
-        let mut pause = LOOK_EVERY;
+        let (mut pause, mut missed_since) = (LOOK_EVERY, None);
         loop {
             let Handles { init, mount_table, .. } = self.handles;
             let events =
@@ -66,12 +68,10 @@ impl Keeper<'_> {
                 return Ok(());
             }
             let start = Instant::now();
-            let mut missing = self.mend(false)?;
-            pause = LOOK_EVERY.max(start.elapsed() * MOST_BUSY).min(Duration::from_secs(1));
-            while missing {
-                std::thread::sleep(GRACE);
-                missing = self.mend(true)?;
-            }
+            let may_hold = missed_since.is_some_and(|since| start - since >= GRACE);
+            let is_missed = self.mend(may_hold)?;
+            missed_since = is_missed.then(|| missed_since.filter(|_| !may_hold).unwrap_or(start));
+            pause = if is_missed { GRACE } else { (start.elapsed() * MOST_BUSY).clamp(LOOK_EVERY, LONGEST_PAUSE) };
         }
     }
 
@@ -89,6 +89,9 @@ impl Keeper<'_> {
                 (Sight::Missing, Some(_)) if !may_hold => {
                     is_wanted = true;
                     continue;
+                }
+                (Sight::Missing, Some(_)) if !Path::new(self.job.machine.site().workspace.as_str()).is_dir() => {
+                    return Err(Error("the workspace was moved or removed".to_owned()));
                 }
                 (Sight::Missing, Some(placeholder)) => {
                     self.placeholders.hold(path, placeholder)?;

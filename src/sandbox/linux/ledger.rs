@@ -15,30 +15,37 @@ use tempfile::NamedTempFile;
 use crate::machine::Site;
 use crate::pattern::AbsPath;
 
-/// None where the user's state folder cannot be written.
-pub struct Ledger(Option<NamedTempFile>);
+pub struct Ledger {
+    /// None where there is no home to keep it in.
+    folder: Option<PathBuf>,
+    list: Option<NamedTempFile>,
+}
 
 fn folder(site: &Site) -> PathBuf {
     site.records().join("runs").as_str().into()
 }
 
+fn new_list(folder: PathBuf) -> io::Result<NamedTempFile> {
+    DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
+    let list = tempfile::Builder::new().prefix("run-").append(true).tempfile_in(folder)?;
+    list.as_file().lock()?;
+    Ok(list)
+}
+
 impl Ledger {
     pub fn new(site: &Site) -> Self {
-        let open = || -> io::Result<NamedTempFile> {
-            DirBuilder::new().mode(0o700).recursive(true).create(folder(site))?;
-            let list = tempfile::Builder::new().prefix("run-").append(true).tempfile_in(folder(site))?;
-            list.as_file().lock()?;
-            Ok(list)
-        };
-        Self(Path::new(site.home.as_str()).is_dir().then(open).and_then(Result::ok))
+        Self { folder: Path::new(site.home.as_str()).is_dir().then(|| folder(site)), list: None }
     }
 
     pub fn note(&mut self, path: &AbsPath) {
-        self.0.take_if(|list| list.write_all(format!("{path}\0").as_bytes()).is_err());
+        if let Some(folder) = self.folder.take() {
+            self.list = new_list(folder).ok();
+        }
+        self.list.take_if(|list| list.write_all(format!("{path}\0").as_bytes()).is_err());
     }
 
     pub fn close(&mut self) {
-        self.0 = None;
+        self.list = None;
     }
 
     /// Calls `clear` for each path that a dead run has listed, the latest first.

@@ -8,6 +8,7 @@
 mod bubblewrap;
 mod channel;
 mod covers;
+mod descriptors;
 mod init;
 mod keeper;
 mod landlock;
@@ -24,6 +25,7 @@ use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::thread::CapabilitySet;
 
 use self::bubblewrap::Sandbox;
 use self::channel::Order;
@@ -70,6 +72,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let proxy = (!blueprint.shares_network).then(|| job.proxy()).transpose()?;
     let files = proxy.as_ref().map(Proxy::files).unwrap_or_default();
     let held_signals = signals::hold_back()?;
+    give_up_override().context("give up root's access to other users' files")?;
     // Declared before the sandbox, so that it outlasts it.
     let mut placeholders = Placeholders::new(site);
     for folder in blueprint.folders.iter().filter(|folder| job.machine.kind(folder).is_none()) {
@@ -126,6 +129,13 @@ fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) 
         sockets,
         pipes_input: is_input_denied(job),
     }
+}
+
+/// Root inside has no way past permissions, so root outside must see the same paths, and can protect no others.
+fn give_up_override() -> io::Result<()> {
+    let mut own = rustix::thread::capabilities(None)?;
+    own.effective -= CapabilitySet::DAC_OVERRIDE | CapabilitySet::DAC_READ_SEARCH;
+    Ok(rustix::thread::set_capabilities(None, own)?)
 }
 
 /// Through /proc a descriptor can be opened anew, on the machine's own writable mount.

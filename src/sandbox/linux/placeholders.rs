@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use nix::libc;
 
+use super::descriptors;
 use super::ledger::Ledger;
 use crate::machine::Site;
 use crate::pattern::AbsPath;
@@ -20,6 +21,7 @@ use crate::sandbox::{Context, Error, Result};
 use crate::target::launch::{IGNORE_FILE, Placeholder};
 
 const STICKY: u32 = 0o1000;
+const SHARED: u32 = 0o022;
 /// A folder that holds an ignored file is one that `git clean` and `git stash -u` leave alone.
 const IGNORE_TEXT: &str =
     "# `fencec run` keeps this path from being made, and removes this folder when it ends.\n/.gitignore\n";
@@ -47,6 +49,7 @@ impl Placeholders {
             return Ok(());
         }
         self.ledger.note(path);
+        descriptors::make_room(self.held.len());
         for attempt in 0..ATTEMPTS {
             match acquire(on_disk, placeholder) {
                 Ok(lock) => {
@@ -69,10 +72,12 @@ impl Placeholders {
 
     /// Only for when every process of the sandbox is gone.
     pub fn release(&mut self) {
-        for (path, lock) in self.held.drain(..).rev() {
+        for (path, lock) in self.held.iter().rev() {
             // What cannot be removed now is met again by the next run.
-            let _ = lock.unlock().and_then(|()| remove_if_unused(Path::new(path.as_str()), &lock));
+            let _ = lock.unlock().and_then(|()| remove_if_unused(Path::new(path.as_str()), lock));
+            let _ = lock.unlock();
         }
+        let _ = descriptors::close_later(self.held.drain(..).map(|(_, lock)| lock).collect());
         self.ledger.close();
     }
 }
@@ -94,9 +99,9 @@ pub fn sweep(site: &Site) {
     });
 }
 
-/// A shared temp folder is sticky too, but everyone may write there.
+/// The sticky bit has a use only where others may write, so elsewhere nobody else sets it.
 fn is_marked(found: &Metadata) -> bool {
-    found.mode() & (STICKY | 0o002) == STICKY && (found.is_dir() || found.is_file())
+    found.mode() & (STICKY | SHARED) == STICKY && (found.is_dir() || found.is_file())
 }
 
 /// The emitted script's placeholders hold markers, whose names end in the length of the topmost path made.
@@ -146,10 +151,10 @@ fn acquire(path: &Path, placeholder: Placeholder) -> io::Result<Option<File>> {
 fn make(path: &Path, placeholder: Placeholder) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     if !folder.exists() {
-        DirBuilder::new().mode(STICKY | 0o775).recursive(true).create(folder)?;
+        DirBuilder::new().mode(STICKY | 0o755).recursive(true).create(folder)?;
     }
     match placeholder {
-        Placeholder::Folder => DirBuilder::new().mode(STICKY | 0o775).create(path),
+        Placeholder::Folder => DirBuilder::new().mode(STICKY | 0o755).create(path),
         Placeholder::File(text) => {
             let permissions = Permissions::from_mode(STICKY | 0o644);
             let mut file = tempfile::Builder::new().prefix(".fencec").permissions(permissions).tempfile_in(folder)?;
@@ -199,5 +204,5 @@ fn remove_made_folders(placeholder: &Path) {
 fn mark(path: &Path, is_marked: bool) -> io::Result<()> {
     let file = open(path)?;
     let mode = file.metadata()?.mode();
-    file.set_permissions(Permissions::from_mode(if is_marked { mode | STICKY } else { mode & !STICKY }))
+    file.set_permissions(Permissions::from_mode(if is_marked { mode & !SHARED | STICKY } else { mode & !STICKY }))
 }

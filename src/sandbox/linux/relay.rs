@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal, raise};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -16,7 +17,8 @@ use crate::sandbox::{Context, Ending, Error, Job, Result, signals};
 /// Returns when the command has ended, or the keeper has.
 pub fn relay(job: &Job, init: &Channel, keeper: &Worker, group: Group, held: &SigSet) -> Result<Ending> {
     let signals = SignalFd::with_flags(held, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
-    let cut_short = || Error("the sandbox was killed from outside".to_owned());
+    let cut_short = || Error("the sandbox was killed before its command ended".to_owned());
+    let has_news = || matches!(wait_for([(init.as_fd(), PollFlags::IN)], Some(Duration::ZERO)), Ok([true]));
     loop {
         let sources = [init.as_fd(), keeper.channel.as_fd(), signals.as_fd()].map(|source| (source, PollFlags::IN));
         match wait_for(sources, None).context("wait for the command")? {
@@ -29,6 +31,8 @@ pub fn relay(job: &Job, init: &Channel, keeper: &Worker, group: Group, held: &Si
                 }
                 Event::Failed(error) => return Err(error),
             },
+            // The init's last word may have come since it was looked for.
+            [_, true, _] if has_news() => {}
             [_, true, _] => return Err(cut_short()),
             _ => {
                 let heard = signals.read_signal().context("read a signal")?;

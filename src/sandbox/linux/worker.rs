@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 
 use super::channel::Channel;
 use super::sys;
-use crate::sandbox::{Context, Result};
+use crate::sandbox::{Context, Error, Result};
 
 pub struct Worker {
     pid: Pid,
@@ -26,6 +26,6 @@ impl Worker {
     pub fn finish(self) -> Result<()> {
         let outcome = self.channel.receive();
         waitpid(self.pid, None).context("wait for a process of fencec's")?;
-        outcome.context("hear from a process of fencec's, which has died")?
+        outcome.map_err(|_| Error("one of fencec's processes has died".to_owned()))?
     }
 }

@@ -1,6 +1,7 @@
 //! The plan for fencec's own launcher, in two steps: what must exist on the machine, and then the mounts.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::mounts::{Mount, Mounts};
 use super::plan::{Effect, IfMissing, Plan, Step};
@@ -98,6 +99,7 @@ impl<'a> Blueprint<'a> {
         let shares_network = !cx.needs_proxy();
         let mut plan = Plan::new(&mut cx, shares_network, bound.nesting.is_some());
         close_missing_repository(&cx, &mut plan);
+        hold_gits_pointers(&cx, &mut plan);
         let (mut folders, mut held, mut outer) = (Vec::new(), Vec::new(), Vec::<(&AbsPath, Effect)>::new());
         for step in &plan.steps {
             while outer.pop_if(|(folder, _)| !step.path.is_within(folder)).is_some() {}
@@ -189,6 +191,29 @@ fn close_missing_repository(cx: &Lowering, plan: &mut Plan) {
     let position = plan.steps.partition_point(|step| step.path < dot_git);
     let whole = inside.into_iter().find(is_held).map(|step| Step { path: dot_git, effect, ..step });
     plan.steps.splice(position..position, whole);
+}
+
+/// Wildcards cover the git folders of submodules and worktrees, and so only what is there. But one new file in
+/// them would hand the machine's git another configuration.
+fn hold_gits_pointers(cx: &Lowering, plan: &mut Plan) {
+    let found = cx.bound.matches.iter().filter(|path| matches!(path.name(), "config" | "gitdir"));
+    let folders = found.filter_map(AbsPath::parent).filter(|folder| cx.machine.kind(&folder.join("HEAD")).is_some());
+    let pointers = folders.flat_map(|folder| ["commondir", "config.worktree", "hooks"].map(|name| folder.join(name)));
+    for place in
+        pointers.map(|path| cx.place(path)).filter(|place| place.outer == Access::Write && place.access < place.outer)
+    {
+        let step = Step {
+            effect: Effect::Close(place.access),
+            if_missing: IfMissing::Hold,
+            origin: Rc::clone(&place.cause.origin),
+            path: place.path,
+        };
+        let known = plan.steps.partition_point(|own| own.path < step.path)
+            ..plan.steps.partition_point(|own| own.path <= step.path);
+        if !matches!(place.kind, Some(Kind::Link(_))) {
+            plan.steps.splice(known, [step]);
+        }
+    }
 }
 
 /// A folder that shows only some of its names would have git stage the others as deleted, so those that git

@@ -13,15 +13,22 @@ use super::Artifact;
 use super::gaps::Lowering;
 use crate::policy::{Bound, GapKind};
 
-const LIMITS: &[&str] = &[
+const EVERY_FORM: &[&str] = &[
     "/dev and /proc are made afresh, with harmless devices and the sandbox's own processes",
     "/tmp is private and /run is hidden, but for the paths that the policy names there",
-    "Unix sockets elsewhere are closed if they are bound when the command starts",
     "the names on the way to a readable path inside a hidden folder can be looked up",
     "a hard link to a denied file that exists already is not denied",
-    "a denied file that the machine replaces by a rename loses its protection until the next start",
     "a file that alone is writable cannot be replaced by a rename, only changed in place",
+];
+const ARTIFACT: &[&str] = &[
+    "Unix sockets elsewhere are closed if they are bound when the command starts",
+    "a denied file that the machine replaces by a rename loses its protection until the next start",
     "on a terminal, a signal to the command's own process group reaches that group outside too",
+];
+const LAUNCHER: &[&str] = &[
+    "a denied path that the machine replaces, removes or makes lies open for a moment, until it is protected again",
+    "a hidden folder that is partly open shows the names that git tracks there",
+    "the command can read from the terminal and from the files that its output goes to",
 ];
 
 pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
@@ -55,7 +62,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
             Box::new(script::Script::new(cx, None))
         };
     }
-    cx.limits(LIMITS);
+    cx.limits(&if cx.options.has_launcher { [EVERY_FORM, LAUNCHER] } else { [EVERY_FORM, ARTIFACT] }.concat());
     let shares_network = if cx.options.has_launcher { !cx.needs_proxy() } else { cx.opens_network() };
     if shares_network {
         cx.limits(&[

@@ -117,7 +117,9 @@ def inside(options: argparse.Namespace) -> int:
     if options.etc:
         cover_etc(options.etc, folder)
     ids = [f"--map-user={options.user}", f"--map-group={options.user}"]
-    return subprocess.call([*(["unshare", *ids] if options.user else []), *options.command])
+    command = [*(["unshare", *ids] if options.user else []), *options.command]
+    # Apart from the terminal and the process group of whoever runs the tests.
+    return subprocess.call(command, start_new_session=True)
 
 
 def main() -> int:

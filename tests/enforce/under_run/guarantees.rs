@@ -186,3 +186,21 @@ fn thousands_of_matches_are_all_hidden_and_stay_in_place() {
         "3001\nkeys/0/folder.pem\nkeys/1/lock\nkeys/1\nkeys/7\nkeys/free\nkeys"
     );
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn where_fencec_cannot_mount_bwrap_does() {
+    let world = || World::with("reads { deny \"./a/key\" }");
+    let script = r#"mkdir a; echo secret >a/key; try='cat a/key 2>/dev/null; mv a b 2>/dev/null && echo moved; echo tried'
+        without.py mount_setattr fencec run --trust -- sh -c "$try"; control "$try""#;
+    prints(world, script, &["tried", "secret", "moved", "tried"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn without_landlock_the_command_gets_a_session_of_its_own() {
+    let script = r#"old() { without.py landlock fencec run --trust "$@"; }
+        trap 'echo reached' WINCH; control 'kill -WINCH 0'; old -- sh -c 'kill -WINCH 0; echo tried'
+        old --with 'hosts { mode open }' -- true 2>&1 | grep -c 'abstract sockets too'"#;
+    prints(plain, script, &["reached", "tried", "1"]);
+}

@@ -62,3 +62,15 @@ fn what_cannot_be_protected_again_stops_the_command() {
     let link = "error: the command was stopped: ./a/key now leads through a link, which no mount can protect";
     prints(world, script, &["status 125", nested, "status 125", link, "status 0", "went on"]);
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn the_command_does_not_outlive_its_keeper_or_its_workspace() {
+    let script = r#"start 'echo went on'; await 'keeper=$(pgrep -P $pid fencec)'; kill -KILL $keeper; await 'grep -q error ~/log'; finish; ls -A
+        start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish; ls -d ~/ws 2>/dev/null"#;
+    let (died, gone) = (
+        "error: one of fencec's processes has died",
+        "error: the command was stopped: the workspace was moved or removed",
+    );
+    prints(world, script, &["status 125", died, ".git", "a", "policy.fence", "status 125", gone]);
+}

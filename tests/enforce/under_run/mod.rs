@@ -15,8 +15,9 @@ mod signals;
 
 use std::path::Path;
 
-use crate::common::World;
+use crate::common::{World, project};
 use crate::enforcer::{Enforcer, HAS_LAB, Lab};
+use crate::probe::quote;
 
 /// For scripts that stand outside the sandbox. `run` starts a script in one, and `control` starts it
 /// in none. `start` leaves one waiting for `finish`, which lets it do its work.
@@ -50,7 +51,8 @@ fn users() -> impl Iterator<Item = bool> {
 fn outside(world: &World, as_root: bool, script: &str) -> String {
     let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap().to_str().unwrap();
     let lab = Lab { as_root, ..Enforcer::Nothing.install(world, &[]) };
-    lab.sh(&format!("PATH={}:$PATH{PRELUDE}{script}", crate::probe::quote(programs)))
+    let [programs, helpers] = [programs, project("tests/enforce/lab").to_str().unwrap()].map(quote);
+    lab.sh(&format!("PATH={programs}:{helpers}:$PATH{PRELUDE}{script}"))
 }
 
 /// Asserts what a script prints, for each user in a world of their own.

@@ -111,3 +111,27 @@ fn a_folder_that_takes_no_placeholder_is_read_only() {
     let said = "fencec: ./locked is read-only inside, since no placeholder can be put at a denied path there";
     assert_eq!(super::outside(&world, false, script), [said, "tried", "planted", "tried"].join("\n"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn a_submodules_git_folder_cannot_be_redirected() {
+    let script = r#"git init -q lib; git -C lib commit -q --allow-empty -m start; { git submodule add ./lib; git submodule absorbgitdirs; } >/dev/null 2>&1
+        try='(echo . >.git/modules/lib/commondir) 2>/dev/null && echo planted; touch lib/a; git -C lib add -A; git status --short lib'
+        run "$try"; ls .git/modules/lib | grep -c commondir; control "$try""#;
+    prints(|| repository(""), script, &["Am lib", "0", "planted", "Am lib"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn a_groups_sticky_folder_is_not_taken_for_a_placeholder() {
+    let script = "mkdir .vscode; chmod 3775 . .vscode; before=$(tree); run 'ls -A .vscode; echo ran'; same";
+    planting_prints(script, &["ran", "same"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn more_placeholders_than_the_limit_on_open_files() {
+    let policy: String = (0..150).map(|number| format!("writes {{ deny \"./{number}\" }}\n")).collect();
+    let script = "ulimit -Sn 128; run 'seq 0 150 | xargs mkdir 2>/dev/null; ls -d */ | wc -l'; ls";
+    prints(|| World::with(&policy), script, &["151", "150", "policy.fence"]);
+}

@@ -1,8 +1,7 @@
 //! Signals and terminals behave as they do without a sandbox.
 
 use super::{outside, prints};
-use crate::common::{World, project};
-use crate::probe::quote;
+use crate::common::World;
 
 fn plain() -> World {
     World::with("")
@@ -28,8 +27,7 @@ fn the_command_inherits_what_is_ignored_and_nothing_is_blocked() {
 
 /// Plays a scene of `terminal.py`, whose programs start with `prefix`.
 fn play(as_root: bool, scene: &str, prefix: &str) -> String {
-    let player = quote(project("tests/enforce/lab/terminal.py").to_str().unwrap());
-    outside(&plain(), as_root, &format!("python3 -B {player} {scene} {prefix}"))
+    outside(&plain(), as_root, &format!("terminal.py {scene} {prefix}"))
 }
 
 const RUN: &str = "fencec run --trust --quiet --";
