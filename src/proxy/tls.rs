@@ -72,8 +72,7 @@ impl Tls {
 
     /// Fails unless the server proves to be `name`.
     pub async fn connect(&self, name: &str, server: Stream) -> io::Result<Stream> {
-        let builder =
-            ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let builder = builder.map_err(io::Error::other)?;
         let connector = self.connector.get_or_init(|| {
             let mut trusted = RootCertStore::empty();
@@ -116,8 +115,7 @@ impl Authority {
         own.use_authority_key_identifier_extension = true;
         let chain = vec![own.signed_by(&key, &self.issuer)?.der().clone()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-        let builder =
-            ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         let mut config = builder.with_no_client_auth().with_single_cert(chain, key)?;
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         if kept.len() == MOST_KEPT {

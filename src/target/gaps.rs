@@ -180,8 +180,6 @@ impl<'a> Lowering<'a> {
         lines.iter().map(|line| format!("{mark} {line}\n")).collect()
     }
 
-    
-
     pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
         let (gaps, built_in_gaps) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);
         Lowered {

@@ -1,6 +1,6 @@
 //! What goes in and out, the exit statuses, and what the person is told.
 
-use super::{prints, repository};
+use super::repository;
 use crate::common::{Ran, World};
 
 fn run(world: &World, words: &[&str]) -> Ran {
@@ -99,5 +99,5 @@ fn folders_are_as_the_command_expects() {
         (cd sub; run 'basename $(pwd)' ../policy.fence --workspace ..)
         cd ~/scratch; run pwd ../ws/policy.fence --workspace ../ws"#;
     let moved = "fencec: the current folder does not show in the sandbox, so the command starts in /";
-    prints(world, script, &["kept", "made", "in place", "sub", moved, "/"]);
+    super::prints(world, script, &["kept", "made", "in place", "sub", moved, "/"]);
 }
