@@ -111,7 +111,7 @@ fn confine(args: &Args, common: &Common) -> Result<Ending> {
         let mode = profile.stated(|settings| &settings.hosts_mode);
         err(&journal.lessons(mode.is_some_and(|mode| mode.value == HostsMode::None)));
     }
-    if matches!(ending, Ending::Exited(1..)) && !args.quiet && refusals.is_empty() && bound.unconfined.is_none() {
+    if matches!(ending, Ending::Exited(1..=128)) && !args.quiet && refusals.is_empty() && bound.unconfined.is_none() {
         warn("the command failed in the sandbox; to ask about a path: fencec explain read|write PATH");
     }
     Ok(ending)

@@ -17,7 +17,7 @@ pub fn make_room(held: usize) {
     let (Rlimit { current, maximum }, wanted) = (getrlimit(Resource::Nofile), held as u64 + SPARE);
     if current.is_some_and(|current| current < wanted) {
         // Past the hard limit, opening fails and says so.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted.min(maximum.unwrap_or(wanted))), maximum });
     }
 }
 

@@ -30,12 +30,14 @@ const ATTEMPTS: u32 = 2000;
 
 pub struct Placeholders {
     held: Vec<(AbsPath, File)>,
+    /// One that could not be finished.
+    half_made: Option<AbsPath>,
     ledger: Ledger,
 }
 
 impl Placeholders {
     pub fn new(site: &Site) -> Self {
-        Self { held: Vec::new(), ledger: Ledger::new(site) }
+        Self { held: Vec::new(), half_made: None, ledger: Ledger::new(site) }
     }
 
     pub fn paths(&self) -> Vec<AbsPath> {
@@ -63,7 +65,10 @@ impl Placeholders {
                     ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory => {
                         return Ok(());
                     }
-                    _ => return Err(error).context(format_args!("put a placeholder at {path}")),
+                    _ => {
+                        self.half_made = Some(path.clone());
+                        return Err(error).context(format_args!("put a placeholder at {path}"));
+                    }
                 },
             }
         }
@@ -79,6 +84,7 @@ impl Placeholders {
         }
         let _ = descriptors::close_later(self.held.drain(..).map(|(_, lock)| lock).collect());
         self.ledger.close();
+        self.half_made.take().inspect(|path| clear(Path::new(path.as_str())));
     }
 }
 
@@ -90,13 +96,15 @@ impl Drop for Placeholders {
 
 /// Removes what killed runs have left.
 pub fn sweep(site: &Site) {
-    Ledger::sweep(site, |path| {
-        let marked = open(path).ok().filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
-        match marked {
-            Some(file) => _ = remove_if_unused(path, &file),
-            None => remove_made_folders(path),
-        }
-    });
+    Ledger::sweep(site, clear);
+}
+
+fn clear(path: &Path) {
+    let marked = open(path).ok().filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
+    match marked {
+        Some(file) => _ = remove_if_unused(path, &file),
+        None => remove_made_folders(path),
+    }
 }
 
 /// The sticky bit has a use only where others may write, so elsewhere nobody else sets it.

@@ -154,6 +154,13 @@ impl<'a> Blueprint<'a> {
 
         let mut arguments: Vec<String> = self.plan.namespaces.iter().map(|word| (*word).to_owned()).collect();
         arguments.extend(mounts.arguments(&cx));
+        // Started from inside tmux, tmux wants its socket where the outer one is, and makes no folder for it.
+        let tmux = cx.site.variable("TMUX").and_then(|socket| socket.parent());
+        if let Some(folder) =
+            tmux.filter(|folder| matches!(mounts.around(folder), Some((top, Mount::Private)) if top != *folder))
+        {
+            arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
+        }
         arguments.extend(self.plan.kernel_settings(&cx).iter().map(|word| (*word).to_owned()));
         let seccomp = seccomp::program(self.plan.allows_nesting);
         Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, kit, variables }

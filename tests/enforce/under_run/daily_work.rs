@@ -136,6 +136,9 @@ else fork(__filename).on('message', text => console.log(text, execSync('echo exe
 fn tmux_runs_a_pane() {
     let script = "tmux new-session -d 'tty >pane; tmux wait-for -S ran; sleep 60'; tmux wait-for ran; cat pane";
     works(|| World::with(""), script, "/dev/pts/0");
+    let mut within_tmux = World::with("");
+    within_tmux.set("TMUX", "/tmp/tmux-1000/default,1,0");
+    assert_eq!(Enforcer::Run.install(&within_tmux, &[]).sh(script), "/dev/pts/0");
 }
 
 #[test]

@@ -132,6 +132,7 @@ fn a_groups_sticky_folder_is_not_taken_for_a_placeholder() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn more_placeholders_than_the_limit_on_open_files() {
     let policy: String = (0..150).map(|number| format!("writes {{ deny \"./{number}\" }}\n")).collect();
-    let script = "ulimit -Sn 128; run 'seq 0 150 | xargs mkdir 2>/dev/null; ls -d */ | wc -l'; ls";
-    prints(|| World::with(&policy), script, &["151", "150", "policy.fence"]);
+    let script = r#"ulimit -Sn 128; run 'seq 0 150 | xargs mkdir 2>/dev/null; ls -d */ | wc -l'
+        ulimit -n 128; run 'echo ran' 2>&1 | grep -o 'too many open files'; ls -A"#;
+    prints(|| World::with(&policy), script, &["151", "too many open files", "150", "policy.fence"]);
 }
