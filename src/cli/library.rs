@@ -77,7 +77,8 @@ impl Fence {
     /// The proved artifact for a target, and the report of its gaps, which is for the user to see.
     pub fn emit(&self, target: &str) -> Result<(String, String), Error> {
         let target = word(target)?;
-        let project = Project::new(self.policy.clone(), self.owner.clone(), &source::Disk, &self.flags).map_err(error)?;
+        let project =
+            Project::new(self.policy.clone(), self.owner.clone(), &source::Disk, &self.flags).map_err(error)?;
         let os = self.flags.os_for(Some(target), Scope::Flag).map_err(error)?;
         let (mut reports, built) = emit::build(&project, target, Options::default(), os, None).map_err(error)?;
         match (built, project.render(&mut reports)) {
