@@ -68,6 +68,7 @@ fn each_loss_is_named() {
         ("srt", "hosts { mode open }", "narrower host-list"),
         ("srt", "hosts { allow \"intranet\" }", "narrower host-list"),
         ("srt", "reads { deny \"/tmp\" }", "narrower host-list"),
+        ("srt --os=macos", "writes { deny \"./?\" except \"./?/a\" }", "narrower write-in-deny"),
         ("srt", "hosts { allow \"localhost\" }", "narrower loopback"),
         ("srt", "env { set \"A\" = \"1\" }", "narrower env-set"),
         ("srt", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),

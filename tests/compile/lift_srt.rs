@@ -94,6 +94,13 @@ fn each_way_round_is_wider() {
 }
 
 #[test]
+fn a_hidden_temp_folder_takes_srts_own_with_it() {
+    let flags = ["--target", "srt", "--portable", "--os=linux"];
+    World::with("").decides(&flags, &["read /tmp/claude/f"], &[]);
+    World::with("reads { deny \"/tmp\" }").decides(&flags, &[], &["read /tmp/claude/f"]);
+}
+
+#[test]
 fn the_presets_of_agents_count() {
     let world = World::with("use claude");
     world.decides(&["--target", "srt"], &["see ANTHROPIC_API_KEY"], &["see GH_TOKEN"]);

@@ -147,7 +147,7 @@ impl Lab<'_> {
                     self.calls(&[json!({"name": "Bash", "input": {"command": format!("sh {}", file.display())}})]);
                 Ran { code: 0, out: results[0].text.clone(), err: String::new() }
             }
-            // srt starts the command without waiting for its own relay to listen, on port 3128.
+            // On a loaded machine, srt's relay on port 3128 may not be listening yet.
             Enforcer::Srt if !self.hosts.is_empty() => {
                 let wait = "for _ in $(seq 300); do grep -qs ':0C38 ' /proc/net/tcp* && break; sleep 0.1; done";
                 self.run(&["sh", "-c", &format!("{wait}\n{text}")])

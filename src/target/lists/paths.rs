@@ -203,7 +203,16 @@ fn wildcards(cx: &mut Lowering, lists: &mut Lists) {
         cx.write_denies().filter(|rule| !rule.pattern.is_plain() && cx.lies_in_writable(rule)).collect::<Vec<_>>()
     {
         match (cx.site.os, cx.options.scope) {
-            (Os::Macos, _) => lists.deny_write.push(rule.pattern.clone()),
+            (Os::Macos, _) => {
+                lists.deny_write.push(rule.pattern.clone());
+                if !rule.except.is_empty() || cx.bound.writes.rivals(rule).next().is_some() {
+                    cx.narrower(
+                        GapKind::WriteInDeny,
+                        &rule.origin,
+                        "nothing can be opened for writing inside a denied wildcard",
+                    );
+                }
+            }
             (Os::Linux, Scope::Managed) => cx.wider(
                 GapKind::Glob,
                 &rule.origin,

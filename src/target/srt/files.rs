@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::settings::{Entry, Filesystem};
+use super::settings::{Entry, Filesystem, HiddenFile};
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob, Pattern, Segment};
 use crate::policy::{GapKind, Os};
@@ -52,6 +52,15 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
             .map(|globs| globs.iter().map(spell).collect());
     let deny_write = first.iter().map(spell).chain(deny_write).collect();
     Filesystem { deny_read, allow_read, allow_write, deny_write, disabled: false }
+}
+
+/// srt shows its own temp folder whatever the lists say, so only a credential's deny hides it.
+pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
+    let folder = cx.site.plain(cx.site.temp().join("claude"));
+    let reads = &cx.bound.reads;
+    let deny = Some(reads.decide(folder.base())).filter(|rule| rule.denies())?;
+    cx.always_narrower(GapKind::ReadInDeny, &deny.origin, "nothing can be shown inside a hidden /tmp/claude");
+    Some(HiddenFile { path: folder.base().to_string(), mode: "deny" })
 }
 
 /// On Linux, srt skips a pattern that has no plain first name to start from.

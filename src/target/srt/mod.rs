@@ -55,6 +55,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         cx.limits(&["srt's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain"]);
     }
     let mut settings = Settings { filesystem: files::lower(cx), network: network::lower(cx), ..Settings::default() };
+    settings.credentials.files = files::hidden_temp(cx).map(|folder| [folder]);
     settings.credentials.env_vars = variables::withheld(cx, |_| false);
 
     for set in sets {

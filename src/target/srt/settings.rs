@@ -58,6 +58,14 @@ pub struct Network {
 #[serde(rename_all = "camelCase")]
 pub struct Credentials {
     pub env_vars: BTreeSet<Variable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<[HiddenFile; 1]>,
+}
+
+#[derive(Serialize)]
+pub struct HiddenFile {
+    pub path: String,
+    pub mode: &'static str,
 }
 
 impl Settings {
