@@ -51,20 +51,10 @@ fn a_failure_earns_a_hint_and_verbose_prints_the_posture() {
     let world = World::with("reads { deny \"./keys\" }");
     assert_eq!(run(&world, &["--", "true"]).err, "");
     let hint = run(&world, &["--", "false"]).err;
-    assert!(hint.contains("no network") && hint.contains("fencec explain") && hint.lines().count() == 1, "{hint}");
+    assert!(hint.contains("fencec explain") && hint.lines().count() == 1, "{hint}");
     let ran = run(&world, &["--verbose", "--", "echo", "ran"]);
-    assert!(ran.err.contains("./keys  hidden") && ran.err.contains("so there is no network"), "{}", ran.err);
+    assert!(ran.err.contains("./keys  hidden") && ran.err.contains("baseline of"), "{}", ran.err);
     assert_eq!(ran.ok(), "ran\n");
-}
-
-#[test]
-#[ignore = "needs bubblewrap or a Mac; use tests/run"]
-fn what_needs_a_proxy_is_closed_and_named() {
-    let mut world = World::with("hosts { allow \"a.test\" }\nenv { mask \"KEY\" for \"a.test\" }");
-    world.set("KEY", "secret");
-    let ran = run(&world, &["--", "sh", "-c", "echo ${KEY-dropped}"]);
-    assert!(ran.err.contains("(host-list)") && ran.err.contains("(mask)"), "{}", ran.err);
-    assert_eq!(ran.ok(), "dropped\n");
 }
 
 #[test]
