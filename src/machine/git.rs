@@ -122,7 +122,10 @@ fn line(machine: &Real, file: &AbsPath) -> Option<String> {
 /// The NUL-separated answers of a git command that only reads. Without git there are none.
 fn query(machine: &Real, folder: &AbsPath, arguments: &[&str]) -> Vec<String> {
     let site = machine.site();
-    let output = machine.program("git").and_then(|git| {
+    // No sandbox stands yet, so the system's own comes before one in a folder that a policy may have opened.
+    let systems =
+        Some(AbsPath::new("/usr/bin/git")).filter(|git| cfg!(target_os = "linux") && machine.on_disk(git).is_file());
+    let output = systems.or_else(|| machine.program("git")).and_then(|git| {
         let mut command = Command::new(machine.on_disk(&git));
         // The repository's own configuration must not get to start a program.
         command.args(["-c", "core.fsmonitor=false", "-c", "safe.directory=*"]).args(arguments);

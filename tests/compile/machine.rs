@@ -132,3 +132,15 @@ fn a_match_that_cannot_be_named_takes_its_folder_with_it() {
     world.file("keys/other", "").file("free/other", "").sh("touch \"keys/$(printf '\\377').pem\"");
     world.decides(&[], &["read free/other"], &["read keys/other"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_git_planted_on_the_path_is_not_started() {
+    let mut world = World::with("writes { allow \"~/tools\" }");
+    world.sh("git init -q; git config core.hooksPath hooks; mkdir ~/tools");
+    world.file("~/tools/git", "#!/bin/sh\n: >~/started\n").sh("chmod +x ~/tools/git");
+    world.set("PATH", &format!("{}:{}", world.text("~/tools"), world.env["PATH"]));
+    world.decides(&[], &[], &["write hooks/a"]);
+    assert_eq!(world.path("~/started").exists(), !std::path::Path::new("/usr/bin/git").exists());
+    world.sh("git; test -e ~/started");
+}

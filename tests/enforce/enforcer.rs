@@ -182,7 +182,16 @@ impl Lab<'_> {
                         .iter()
                         .map(|(name, value)| format!("{name}={}", value.as_str().unwrap())),
                 );
-                command.args(launch["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
+                let mut argv =
+                    Vec::from_iter(launch["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+                // The sockets that other tests have bound are masked too, but the lab does not show their folders.
+                let is_anothers =
+                    |path: &str| path.starts_with("/var/tmp/") && !path.starts_with(self.world.root.to_str().unwrap());
+                while let Some(at) = argv.windows(3).position(|mount| mount[1] == "/dev/null" && is_anothers(mount[2]))
+                {
+                    argv.drain(at..at + 3);
+                }
+                command.args(argv)
             }
             Enforcer::Srt => command
                 .env("PATH", format!("{}:{}", srt_folder().display(), self.world.env["PATH"]))

@@ -20,7 +20,13 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from socketserver import BaseRequestHandler, BaseServer, StreamRequestHandler, ThreadingTCPServer, UDPServer
+from socketserver import (
+    BaseRequestHandler,
+    BaseServer,
+    StreamRequestHandler,
+    ThreadingTCPServer,
+    UDPServer,
+)
 
 FOLDER, ADDRESS = Path(sys.argv[1]), sys.argv[2]
 released = threading.Event()
