@@ -11,6 +11,7 @@ mod proof;
 mod tests;
 mod warnings;
 
+pub use conflicts::with_classes as conflicts_with_classes;
 pub use gaps::{Outcome, gap_reports, summary};
 
 use self::effects::Effects;

@@ -25,6 +25,10 @@ fn spreading(action: &str, is_wider: bool) -> &'static [GapKind] {
     }
 }
 
+fn never<T: ?Sized>(_: &T, _: bool) -> bool {
+    false
+}
+
 pub struct Proof<'a> {
     target: Target,
     policy: &'a Bound,
@@ -67,7 +71,7 @@ impl<'a> Proof<'a> {
         let has_proxy = is_launched || self.options.proxy_port.is_some();
         let is_macos = self.machine.site().os == Os::Macos;
         self.files(commands, "commands", false)
-            .or_else(|| self.all("connect", "commands", &policy.hosts, &commands.hosts, |_, _| has_proxy))
+            .or_else(|| (!has_proxy).then(|| self.all("connect", "commands", &policy.hosts, &commands.hosts, never))?)
             .or_else(|| {
                 self.all("see", "commands", &policy.env, &commands.env, |name, is_wider| {
                     self.is_moot(name, is_wider, is_launched)
@@ -79,7 +83,8 @@ impl<'a> Proof<'a> {
                 })
             })
             .or_else(|| {
-                self.all("look up the service", "commands", &policy.services, &commands.services, |_, _| !is_macos)
+                is_macos
+                    .then(|| self.all("look up the service", "commands", &policy.services, &commands.services, never))?
             })
             .or_else(|| {
                 // What the tools ask the user about counts as denied.

@@ -1,5 +1,6 @@
 //! `fencec run`
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
@@ -82,28 +83,37 @@ fn confine(args: &Args, common: &Common) -> Result<Ending> {
     let sealed_log = args.log.as_deref().filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
     let machine = project.machine(OS, Scope::Flag, sealed_log)?;
     let machine = machine.as_ref();
-    report(&project, project.errors(machine.site()), args)?;
-
+    // The one profile of a sound policy is examined below.
+    if policy.profiles.len() > 1 || !project.is_resolved() {
+        report(&project, project.errors(machine.site()), args)?;
+    }
     sandbox::sweep(machine.site());
     let (bound, mut reports) = analysis::examine(policy, profile, machine);
-    let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine };
-    let Compiled { lowered, outcome, reports: unproved } =
-        analysis::compile(subject, TARGET, Options { has_launcher: true, ..Options::default() });
-
-    reports.extend(note.into_iter().chain(unproved).chain(analysis::gap_reports(TARGET, &[outcome])));
+    reports.extend(
+        analysis::conflicts_with_classes(policy, machine.site()).into_iter().filter(Report::is_error).chain(note),
+    );
     report(&project, reports, args)?;
-
     if !args.trust {
         approve::require(&project, machine)?;
     }
     let journal = &Arc::new(Journal::new(args.log.as_deref().map(open_log).transpose()?));
 
-    if args.verbose {
-        err(&posture(&project, subject, &lowered));
-    }
+    let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine };
+    let lowered = LazyCell::new(|| {
+        let Compiled { lowered, outcome, reports: unproved } =
+            analysis::compile(subject, TARGET, Options { has_launcher: true, ..Options::default() });
+        report(&project, [unproved, analysis::gap_reports(TARGET, &[outcome])].concat(), args)?;
+        if args.verbose {
+            err(&posture(&project, subject, &lowered));
+        }
+        Ok(lowered)
+    });
+    let vet = || match &*lowered {
+        Ok(lowered) => Ok(if TARGET == Target::Seatbelt { lowered.artifact.print() } else { String::new() }),
+        Err(Failure(why)) => Err(sandbox::Error(why.clone())),
+    };
     let warn = |text: &str| err(&format!("fencec: {}\n", printable(text)));
-    let job =
-        Job { words: &args.words, bound: &bound, machine, artifact: lowered.artifact.as_ref(), warn: &warn, journal };
+    let job = Job { words: &args.words, bound: &bound, machine, vet: &vet, warn: &warn, journal };
     let ending = sandbox::run(&job).map_err(|sandbox::Error(why)| Failure(why))?;
     let refusals = if args.quiet { Vec::new() } else { journal.summary() };
     refusals.iter().for_each(|line| warn(line));

@@ -24,7 +24,6 @@ pub use self::system::{limits, serve_as_init, sweep};
 use crate::machine::Machine;
 use crate::policy::Bound;
 use crate::proxy::{Journal, Listening, Proxy};
-use crate::target::Artifact;
 
 /// The exit status when there was no sandbox to run the command in.
 pub const NOT_STARTED: u8 = 125;
@@ -34,8 +33,9 @@ pub struct Job<'a> {
     pub words: &'a [OsString],
     pub bound: &'a Bound,
     pub machine: &'a dyn Machine,
-    #[cfg_attr(target_os = "linux", expect(dead_code, reason = "mounts are worked out at the moment of launch"))]
-    pub artifact: &'a dyn Artifact,
+    /// Lowers and proves the policy, which Linux does while bwrap starts. No command may start before it has passed.
+    /// It returns Seatbelt's profile; mounts are worked out at the moment of launch.
+    pub vet: &'a dyn Fn() -> Result<String>,
     /// Tells the person one thing, in one line.
     pub warn: &'a dyn Fn(&str),
     pub journal: &'a Arc<Journal>,
@@ -71,6 +71,7 @@ type Result<T> = std::result::Result<T, Error>;
 pub fn run(job: &Job) -> Result<Ending> {
     let program = Program::new(job.words, job.bound);
     if job.bound.unconfined.is_some() {
+        (job.vet)()?;
         let error = program.command().exec();
         let (status, why) = program.refusal(&error);
         (job.warn)(&why);

@@ -45,7 +45,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let held = signals::hold_back()?;
     let (mut announced, announcer) = io::pipe().context("make a pipe")?;
     // The profile is no file, which another sandbox could rewrite.
-    let (mut profile, descriptor) = (job.artifact.print(), announcer.as_raw_fd().to_string());
+    let (mut profile, descriptor) = ((job.vet)()?, announcer.as_raw_fd().to_string());
     let proxy = crate::target::needs_proxy(job.bound, job.machine).then(|| job.proxy()).transpose()?;
     let kit = proxy.as_ref().map(stock).transpose().context("write the proxy's files")?;
     let folder = kit.as_ref().map(|kit| kit.path().display().to_string()).unwrap_or_default();

@@ -46,7 +46,7 @@ impl Enforcer {
 
     /// Leaves out what fails even without a sandbox, where a refusal would prove nothing.
     pub fn observe_commands<'a>(&self, scene: &'a Scene) -> Result<Observed<'a>> {
-        let script = scene.root.join("probes.sh");
+        let script = scene.script();
         let lines = scene.probes.iter().enumerate().map(|(index, probe)| attempt(index, probe));
         scene.write(&script, &format!("exec 2>/dev/null\n{}echo '{END}'\n", String::from_iter(lines)))?;
         let (sh, artifact) = (["/bin/sh", script.as_str()], self.artifact(scene));
@@ -89,7 +89,11 @@ impl Enforcer {
             }
         }
         let read = |(_, file): &(_, &AbsPath)| json!({"name": "Read", "input": {"file_path": file.as_str()}});
-        let write = |(_, file): &(_, &AbsPath)| json!({"name": "Write", "input": {"file_path": file.as_str(), "content": format!("{MARK}{}", blank(file))}});
+        let write = |(_, file): &(_, &AbsPath)| {
+            // Write drops white space at the end of a line.
+            let rest = if blank(file).trim().is_empty() { "#\n" } else { blank(file) };
+            json!({"name": "Write", "input": {"file_path": file.as_str(), "content": format!("{MARK}{rest}")}})
+        };
         // Write refuses a file that has not been read, so the reads have the first turn.
         let results =
             self.converse(scene, vec![reads.iter().map(read).collect(), writes.iter().map(write).collect()])?;

@@ -50,7 +50,13 @@ impl Scene {
             is_portable: false,
             ..Site::portable(real.os, Some(home), Some(workspace))
         };
-        Ok(Self { root, site, probes: Vec::new(), elsewhere: 0, _scratch: scratch })
+        let scene = Self { root, site, probes: Vec::new(), elsewhere: 0, _scratch: scratch };
+        // Beside a hidden home, Codex shows only what is there when its profile is made.
+        scene.write(&scene.script(), "").map(|()| scene)
+    }
+
+    pub fn script(&self) -> AbsPath {
+        self.root.join("probes.sh")
     }
 
     pub fn machine(&self, artifact: &AbsPath) -> Real {

@@ -52,13 +52,18 @@ pub fn find(job: &Job) -> Result<PathBuf> {
 }
 
 impl Sandbox {
-    pub fn start(bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> Result<(Self, Channel)> {
+    pub fn start(job: &Job, bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> Result<(Self, Channel)> {
         let (channel, mut bwrap) = spawn(bwrap, setup, files).context(format_args!("start {}", bwrap.display()))?;
+        let vetted = (job.vet)();
         match channel.receive_handles() {
-            Some(handles) => Ok((Self { bwrap, handles }, channel)),
+            Some(handles) => {
+                let sandbox = Self { bwrap, handles };
+                vetted.map(|_| (sandbox, channel))
+            }
             None => {
                 drop(channel);
                 let status = bwrap.wait().context("wait for bubblewrap")?;
+                vetted?;
                 Err(Error(format!(
                     "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause"
                 )))

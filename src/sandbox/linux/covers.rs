@@ -17,10 +17,10 @@ use crate::sandbox::{Context, Result};
 use crate::target::Access;
 use crate::target::launch::{Cover, Remainder};
 
-/// Before the command starts.
-pub fn complete(handles: &Handles, Remainder { pins, covers }: &Remainder) -> Result<()> {
+/// Before the command starts, which need not wait until the worker has left.
+pub fn complete(handles: &Handles, Remainder { pins, covers }: &Remainder) -> Result<Option<Worker>> {
     if covers.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     inside(handles, || {
         for (top, folders) in pins {
@@ -28,6 +28,7 @@ pub fn complete(handles: &Handles, Remainder { pins, covers }: &Remainder) -> Re
         }
         covers.iter().try_for_each(|cover| unless_gone(put(cover)).context(format_args!("protect {}", cover.path)))
     })
+    .map(Some)
 }
 
 /// A build may be clearing away what a wildcard has just matched. If it returns, the keeper sees to it.
@@ -38,15 +39,16 @@ fn unless_gone(result: io::Result<()>) -> io::Result<()> {
 /// While the command runs.
 pub fn renew(handles: &Handles, cover: &Cover) -> Result<()> {
     let renew = || put(cover).and_then(|()| cover.path.ancestors().try_for_each(|folder| pin_late(&folder)));
-    inside(handles, || renew().context(format_args!("protect {} again", cover.path)))
+    inside(handles, || renew().context(format_args!("protect {} again", cover.path))).map(drop)
 }
 
-fn inside(handles: &Handles, work: impl FnOnce() -> Result<()>) -> Result<()> {
+fn inside(handles: &Handles, work: impl FnOnce() -> Result<()>) -> Result<Worker> {
     let enter = || -> io::Result<()> {
         move_into_link_name_space(sys::owner(&handles.mount_namespace)?.as_fd(), None)?;
         Ok(move_into_link_name_space(handles.mount_namespace.as_fd(), None)?)
     };
-    Worker::start(|| enter().context("enter the sandbox to mount there").and_then(|()| work()))?.finish()
+    let worker = Worker::start(|| enter().context("enter the sandbox to mount there").and_then(|()| work()))?;
+    worker.outcome().map(|()| worker)
 }
 
 /// Follows no link, since the command may have made one.

@@ -85,11 +85,11 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
     let start = |mounter| -> Result<_> {
         let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
-        let (sandbox, channel) = Sandbox::start(&bwrap, &setup, &files)?;
-        Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|()| (sandbox, channel, setup)))
+        let (sandbox, channel) = Sandbox::start(job, &bwrap, &setup, &files)?;
+        Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|mounter| (sandbox, channel, setup, mounter)))
     };
     // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
-    let (sandbox, channel, setup) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
+    let (sandbox, channel, setup, _unreaped) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
     for folder in &setup.frozen {
         (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
     }
@@ -106,7 +106,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let ending = served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));
     drop(sandbox);
     terminal::reclaim();
-    keeper.finish().and(ending)
+    keeper.outcome().and(ending)
 }
 
 fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) -> Order {

@@ -23,9 +23,14 @@ impl Worker {
         Ok(Self { pid, channel: Channel(ours) })
     }
 
-    pub fn finish(self) -> Result<()> {
-        let outcome = self.channel.receive();
-        waitpid(self.pid, None).context("wait for a process of fencec's")?;
-        outcome.map_err(|_| Error("one of fencec's processes has died".to_owned()))?
+    pub fn outcome(&self) -> Result<()> {
+        self.channel.receive().map_err(|_| Error("one of fencec's processes has died".to_owned()))?
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // It fails only if there is nothing to wait for.
+        let _ = waitpid(self.pid, None);
     }
 }

@@ -112,8 +112,10 @@ fn abstract_sockets_are_closed_even_on_an_open_network() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_network_is_open_only_for_a_plain_mode_open() {
     let world = plain();
-    let reaches =
-        |policy: &str| Enforcer::Run.install(&world, &["--with", policy]).observe(&["connect a.test"]) == [true];
+    let reaches = |policy: &str| {
+        let lab = Lab { hosts: vec!["a.test".to_owned()], ..Enforcer::Run.install(&world, &["--with", policy]) };
+        lab.sh("curl -sm 5 --noproxy '*' http://a.test").contains("greetings")
+    };
     assert!(reaches("hosts { mode open }"));
     assert!(!reaches("hosts { mode open; deny \"b.test\" }"));
     assert!(!reaches("hosts { allow \"a.test\" }; tolerate wider host-list on bwrap because \"a test\""));
