@@ -124,7 +124,7 @@ impl Lab<'_> {
             return self.world.command("env");
         }
         let mut command = self.world.command("python3");
-        command.arg("-B").arg(project("tests/enforce/lab/network.py"));
+        command.arg("-BS").arg(project("tests/enforce/lab/network.py"));
         command.args(self.hosts.iter().flat_map(|host| ["--host", host]));
         if matches!(self.enforcer, Enforcer::Codex("managed") | Enforcer::Claude("managed")) {
             command.arg("--etc").arg(self.world.root.join("etc"));
@@ -221,7 +221,7 @@ impl Lab<'_> {
         );
         let mut command = self.command();
         command
-            .args(["python3", "-B"])
+            .args(["python3", "-BS"])
             .arg(project("tests/enforce/lab/claude_session.py"))
             .arg(file)
             .arg(tool("claude"));

@@ -89,7 +89,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
         Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|mounter| (sandbox, channel, setup, mounter)))
     };
     // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
-    let (sandbox, channel, setup, _unreaped) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
+    let (sandbox, channel, setup, worker) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
     for folder in &setup.frozen {
         (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
     }
@@ -101,6 +101,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
 
     let keeper =
         Keeper { job, handles: &sandbox.handles, placeholders: &mut placeholders, watched: setup.watched }.start()?;
+    drop(worker);
     // Only now, since a process with threads cannot fork.
     let served = proxy.map_or(Ok(()), serve);
     let ending = served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));

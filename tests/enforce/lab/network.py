@@ -7,12 +7,9 @@ and 443. Nothing in these namespaces can reach the real network.
 
 import argparse
 import os
-import ssl
 import subprocess
 import sys
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 # Codex refuses private and documentation addresses, and Claude Code the machine's own. So the
@@ -20,51 +17,22 @@ from pathlib import Path
 CLIENT, SERVER = "11.22.33.1", "11.22.33.2"
 ORDINARY_USER = 54321
 SCRATCH = Path("/var/tmp")
-
-
-class Greeter(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        # For the benchmark, /large is a gibibyte.
-        greeting = f"greetings from {self.headers['Host']}\n".encode()
-        body, times = (bytes(1 << 20), 1024) if self.path == "/large" else (greeting, 1)
-        self.send_response(200)
-        self.send_header("Content-Type", "text/plain")
-        self.send_header("Content-Length", str(len(body) * times))
-        self.end_headers()
-        for _ in range(times):
-            self.wfile.write(body)
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
+# Without site packages, since this starts hundreds of times.
+PYTHON = [sys.executable, "-BS"]
 
 
 def call(*words: str | Path) -> None:
     subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
 
 
-def serve(folder: Path) -> None:
-    """The server's side of the wire. It says when it is ready, and ends with the lab."""
-    call("ip", "link", "add", "server", "type", "veth", "peer", "client", "netns", "1")
-    call("ip", "address", "add", f"{SERVER}/30", "dev", "server")
-    call("ip", "link", "set", "server", "up")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
-    for port in (80, 8080, 443):
-        server = ThreadingHTTPServer((SERVER, port), Greeter)
-        if port == 443:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever).start()
-    print("ready", flush=True)
-
-
 def connect(names: list[str], folder: Path) -> None:
     (folder / "hosts").write_text(f"127.0.0.1 localhost\n{SERVER} {' '.join(names)}\n")
     call("mount", "--bind", folder / "hosts", "/etc/hosts")
-    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=lab"]
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-subj", "/CN=lab"]
     request += ["-addext", "subjectAltName=" + ",".join(f"DNS:{name}" for name in names)]
     request += ["-keyout", str(folder / "key.pem"), "-out", str(folder / "certificate.pem")]
     subprocess.run(request, check=True, capture_output=True)
-    command = ["unshare", "--net", sys.executable, __file__, "--serve", str(folder)]
+    command = ["unshare", "--net", *PYTHON, str(Path(__file__).with_name("greeter.py")), str(folder), SERVER]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL)
     if server.stdout is None or server.stdout.readline() != b"ready\n":
         sys.exit("lab: the web server did not start")
@@ -130,18 +98,14 @@ def main() -> int:
     parser.add_argument("--etc", type=Path, help="a folder of files to show in /etc")
     parser.add_argument("--user", type=int, default=os.getuid() or ORDINARY_USER, help="0 for root")
     parser.add_argument("--inside", help=argparse.SUPPRESS)
-    parser.add_argument("--serve", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("command", nargs="*")
     options = parser.parse_args()
-    if options.serve:
-        serve(options.serve)
-        return 0
     if options.inside:
         return inside(options)
     with tempfile.TemporaryDirectory(prefix="lab-", dir=SCRATCH) as folder:
         unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"]
         unshare += ["--map-root-user"] if os.getuid() else []
-        again = [sys.executable, __file__, "--inside", folder, "--user", str(options.user)]
+        again = [*PYTHON, __file__, "--inside", folder, "--user", str(options.user)]
         return subprocess.call([*unshare, *again, *sys.argv[1:]], timeout=240)
 
 

@@ -39,8 +39,8 @@ fn prints(policy: &str, script: &str, lines: &[&str]) {
     world.file("rough.py", std::fs::read(project("tests/enforce/lab/rough_client.py")).unwrap());
 
     let mut command = world.command("python3");
-    command.arg("-B").arg(project("tests/enforce/lab/network.py"));
-    command.args(["--user=54321", "--address", ADDRESS, "--etc", &etc, "--", "python3", "-B"]);
+    command.arg("-BS").arg(project("tests/enforce/lab/network.py"));
+    command.args(["--user=54321", "--address", ADDRESS, "--etc", &etc, "--", "python3", "-BS"]);
     command.arg(project("tests/enforce/lab/servers.py")).args([&servers, ADDRESS, "sh", "-c"]);
     let ran = Ran::of(command.arg(format!("exec 2>&1{PRELUDE}{TOOLS}{script}")), b"");
     assert_eq!(format!("{}{}", ran.out, ran.err).trim_end(), lines.join("\n"));
