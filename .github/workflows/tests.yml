@@ -22,6 +22,7 @@ jobs:
           persist-credentials: false
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal && rustup default stable
+      - uses: mamba-org/setup-micromamba@v2
       - name: Allow the user namespaces that the tests make
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
