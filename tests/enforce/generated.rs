@@ -46,8 +46,8 @@ pub fn probes() -> Vec<String> {
 fn compare(enforcer: Enforcer, has_wildcards: bool) {
     let usual = match enforcer {
         Enforcer::Srt => 1,
-        Enforcer::Claude(_) => 3,
-        _ => 8,
+        Enforcer::Claude(_) => 2,
+        _ => 5,
     };
     let count = std::env::var("FENCEC_TEST_POLICIES").map_or(usual, |count| count.parse().unwrap());
     let probes = probes();

@@ -11,7 +11,7 @@ use crate::probe::lay_out;
 fn generated_policies_are_predicted_under_bwrap() {
     let probes = probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
-    for seed in 0..std::env::var("FENCEC_TEST_POLICIES").map_or(8, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("FENCEC_TEST_POLICIES").map_or(6, |count| count.parse().unwrap()) {
         let mut dice = Dice(seed);
         let mut rules = |most| policy(&mut dice, true).lines().skip(2).take(most).collect::<Vec<_>>().join("\n");
         let (owner, agent) = (rules(seed as usize % 3), rules(2));

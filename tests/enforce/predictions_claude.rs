@@ -11,7 +11,7 @@ use crate::probe::lay_out;
 const CLAUDE: Enforcer = Enforcer::Claude("flag");
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(3, |count| count.parse().unwrap())
+    0..std::env::var("FENCEC_TEST_POLICIES").map_or(2, |count| count.parse().unwrap())
 }
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.

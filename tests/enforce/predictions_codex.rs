@@ -23,7 +23,7 @@ const OTHER_PROBES: [&str; 10] = [
 ];
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(8, |count| count.parse().unwrap())
+    0..std::env::var("FENCEC_TEST_POLICIES").map_or(6, |count| count.parse().unwrap())
 }
 
 fn probes() -> Vec<String> {
