@@ -4,7 +4,10 @@ use serde_json::Value;
 
 use super::draft::{Block, Draft, Entry};
 use super::{Result, get, strings, word};
-use crate::policy::{Section, is_uuid};
+use crate::compare::Compare;
+use crate::machine::Site;
+use crate::pattern::Glob;
+use crate::policy::{Role, Section, is_uuid};
 
 const KEYS: &[&str] = &[
     "enabled",
@@ -20,7 +23,7 @@ const KEYS: &[&str] = &[
 ];
 const SANDBOXES: [&str; 2] = ["os", "none"];
 
-pub fn draft(file: &Value) -> Result<Draft> {
+pub fn draft(file: &Value, site: &Site) -> Result<Draft> {
     let mut draft = Draft::default();
     let flag = |key| get(file, key, "true or false", Value::as_bool);
     let is_on = word(file, "runners.sandbox", &SANDBOXES)? == Some("os") && flag("runners.enabled")? == Some(true);
@@ -54,6 +57,7 @@ pub fn draft(file: &Value) -> Result<Draft> {
             }
         }
     }
+    keep_denies_closed(&mut draft, site)?;
     draft.lose_other_keys("runners.", &file["runners"], KEYS);
 
     for (id, agent) in get(file, "agents", "an object", Value::as_object)?.into_iter().flatten() {
@@ -67,6 +71,23 @@ pub fn draft(file: &Value) -> Result<Draft> {
         }
     }
     Ok(draft)
+}
+
+/// There only `allowRead` reopens a denied path. Here whatever is writable is readable too.
+fn keep_denies_closed(draft: &mut Draft, site: &Site) -> Result<()> {
+    let writable = Vec::from_iter(draft.top.entries.extract_if(.., |entry| entry.section == Section::Writes));
+    let closed = draft.clone().compile(site)?;
+    for entry in writable {
+        let mut with = draft.clone();
+        with.top.entries.insert(entry.clone());
+        let opened = with.clone().compile(site)?;
+        let differences = Glob::compare(&closed.reads, &opened.reads).map_err(|error| error.to_string())?;
+        match differences.iter().find(|found| found.left.denies() && found.left.origin.role == Role::Statement) {
+            Some(found) => draft.lose(&entry.describe(), &format!("here it would beat {}", found.left.origin.text)),
+            None => *draft = with,
+        }
+    }
+    Ok(())
 }
 
 /// A set of characters becomes `*`, which covers it and its plain spelling.

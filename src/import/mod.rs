@@ -38,7 +38,7 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
             draft.lose_other_keys("", &json(text)?, lifted::SANDBOX_KEYS);
             draft
         }
-        Format::Cabane => cabane::draft(&json(text)?)?,
+        Format::Cabane => cabane::draft(&json(text)?, machine.site())?,
         Format::Agentproto => agentproto::draft(&json(text)?)?,
     };
     draft.compile(machine.site())?;

@@ -92,6 +92,17 @@ fn cabanes_rules_carry_over_and_its_tokens_do_not() {
 }
 
 #[test]
+fn in_cabane_only_a_read_allow_reopens_a_denied_path() {
+    let (world, policy) = imported(
+        "cabane",
+        r#"{"runners": {"policy": {"filesystem": {"denyRead": ["~/private"], "allowRead": ["~/private/shown"],
+            "allowWrite": ["~/private/out", "~/private/shown"]}}}}"#,
+    );
+    world.decides(&[], &["write ~/private/shown/a"], &["read ~/private/out/a"]);
+    assert!(policy.contains("# - writes allow \"~/private/out\": here it would beat"), "{policy}");
+}
+
+#[test]
 fn agentprotos_adapter_inherits_nothing() {
     let (world, _) = imported(
         "agentproto",
