@@ -53,11 +53,11 @@ const A: &str = "greetings from a.test";
 fn the_proxy_is_the_only_way_out_under_bwrap() {
     let script = r#"
         tries='get http://$h; get https://$h; get -x "$ALL_PROXY" https://$h; get -x "" http://$h; get -x "" http://11.22.44.1'
-        h=b.test control "$tries" | grep -c greetings; seen >/dev/null
+        h=b.test control "$tries" | grep -c greetings; getent hosts a.test | wc -l; seen >/dev/null
         h=a.test run "$tries; getent hosts a.test || echo no names"; seen | grep -c 'lookup a.test'
         h=b.test run "$tries" | uniq; seen
         run 'get -H "Host: b.test" http://A.Test./; get http://a.test:80 http://b.test'"#;
-    prints(HOSTS, script, &["5", A, A, A, "no", "no", "no names", "3", "no", A, A, "no"]);
+    prints(HOSTS, script, &["5", "1", A, A, A, "no", "no", "no names", "3", "no", A, A, "no"]);
 }
 
 #[test]
@@ -140,6 +140,7 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
             get -H "$h" http://m.test/plain; get -p -H "$h" http://m.test/tunnelled; get -H "$h" https://a.test/other
             get -i --location-trusted -H "$h" https://m.test/redirect/https://a.test/moved
             get -H "$h" -H "Host: a.test" https://m.test/fronted; get -k -H "$h" https://m.test:8443/impostor
+            get -k https://a.test:8443/unverified
             get -H "$h" --request-target https://a.test/whole https://m.test; get -X TRACE -H "$h" https://m.test' --log ~/log.json
         show; grep -c '^no' answers; grep -c $TOKEN ~/log.json
         run "$search | grep . || echo nowhere"; control "$search" | grep -q environ && echo found outside
@@ -155,6 +156,7 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
         "https://a.test/other Bearer STAND-IN",
         "https://m.test/redirect/https://a.test/moved Bearer the-real-token",
         "https://a.test/moved Bearer STAND-IN",
+        "https://a.test:8443/unverified -",
         "4",
         "0",
         "nowhere",
@@ -165,6 +167,14 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
         "https://m.test/open the-real-token",
     ];
     prints(&["hosts { allow \"a.test\", \"m.test\" }\n", MASK].concat(), script, &lines);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn only_a_mask_brings_a_certificate_authority_under_bwrap() {
+    let script = r#"try='ls /run/fencec | grep -c pem; basename $SSL_CERT_FILE'
+        run "$try"; run "$try" --with 'env { mask "TOKEN" for "m.test" }'"#;
+    prints(HOSTS, script, &["0", "ca.pem", "1", "certificates.pem"]);
 }
 
 #[test]
@@ -201,7 +211,7 @@ fn local_ports_are_passed_in_and_out_as_the_policy_says_under_bwrap() {
         run "$tries" --with 'hosts { allow "localhost"; deny "localhost:80" }'
         echo page >index.html
         serve='for port in 7000 7001; do python3 -m http.server -b 127.0.0.1 $port >/dev/null 2>&1 & done
-            until curl -s localhost:7000 localhost:7001 | grep -c page | grep -q 2; do sleep 0.05; done; echo $http_proxy >up; cat >/dev/null'
+            until curl -s localhost:7000 localhost:7001 | grep -c page | grep -q 2; do sleep 0.05; done; get http://a.test; echo $http_proxy >up; cat >/dev/null'
         for rule in 7000 any; do
             rm -f up; mkfifo hold; run "$serve" --with "hosts { listen $rule }" <hold & exec 4>hold; await 'test -s up'
             [ $rule = 7000 ] || await 'curl -so /dev/null localhost:7000 && curl -so /dev/null localhost:7001'
@@ -211,7 +221,7 @@ fn local_ports_are_passed_in_and_out_as_the_policy_says_under_bwrap() {
         done; get localhost:7000"#;
     let inwards = ["no", "no", "no", "ran select 1", "greetings from localhost", "no"];
     let any_port = ["ran select 1", "no", "greetings from localhost:9000"];
-    let outwards = ["page", "no", "no", "no", "page", "page", "no", "no", "no"];
+    let outwards = [A, "page", "no", "no", "no", A, "page", "page", "no", "no", "no"];
     prints(HOSTS, script, &[&inwards[..], &any_port, &outwards].concat());
 }
 
