@@ -39,7 +39,7 @@ fn tolerate(gap: &GapTag, leeway: &str, from: File) -> QuickFix {
     let (text, line) = (sources.text(*main), format!("tolerate {leeway} {} on {}", gap.kind, gap.target));
     let end = sources.start(*main) + text.len();
     let lead = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    let fix = Fix { span: Span::new(end, end), text: format!("{lead}{line} because \"TODO: give the reason\"\n") };
+    let fix = Fix { span: Span::new(end, end), text: format!("{lead}{line} because \"why this is acceptable\"\n") };
     let name = sources.name(*main).rsplit('/').next().unwrap_or("");
     let place = if from.id == *main { String::new() } else { format!(" to {name}") };
     QuickFix { title: format!("add `{line}`{place}"), fix, is_preferred: false }
