@@ -1,7 +1,7 @@
 //! Errors that show only once paths have their anchors.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::Finding;
 use crate::diagnostic::Report;
@@ -45,7 +45,7 @@ pub fn with_classes(policy: &Policy, site: &Site) -> Vec<Report> {
 
     let mut seen = HashSet::new();
     let blocks =
-        policy.profiles.iter().flat_map(|profile| &profile.blocks).filter(|block| seen.insert(Rc::as_ptr(block)));
+        policy.profiles.iter().flat_map(|profile| &profile.blocks).filter(|block| seen.insert(Arc::as_ptr(block)));
     let mut reports = Vec::new();
     for block in blocks {
         reports.extend(paths.iter().flat_map(|sort| sort.allows_in_classes(policy, block)));
@@ -82,7 +82,7 @@ impl<W, P: Pattern> Sort<'_, W, P> {
             .any(|member| self.overlaps(entry, &member))
     }
 
-    fn allows_in_classes(&self, policy: &Policy, block: &Rc<Block>) -> Vec<Report> {
+    fn allows_in_classes(&self, policy: &Policy, block: &Arc<Block>) -> Vec<Report> {
         let allows: Vec<_> =
             (self.allows)(&block.rules).iter().filter(|rule| rule.allows() && rule.origin.is_written).collect();
         let classes = policy.classes.iter().filter(|_| !allows.is_empty());
@@ -94,14 +94,14 @@ impl<W, P: Pattern> Sort<'_, W, P> {
         let members: Vec<_> = members.collect();
         let is_opened = |class: &Class, pattern: &P| {
             let profiles =
-                policy.profiles.iter().filter(|profile| profile.blocks.iter().any(|own| Rc::ptr_eq(own, block)));
+                policy.profiles.iter().filter(|profile| profile.blocks.iter().any(|own| Arc::ptr_eq(own, block)));
             let mut grants = profiles
                 .flat_map(|profile| profile.all(|block| &block.grants))
                 .filter(|grant| grant.class == class.name);
             grants.any(|grant| grant.only.is_empty() || grant.only.iter().any(|entry| self.overlaps(entry, pattern)))
         };
         // `**.a.test` is two patterns and one entry, which is at fault only if both are closed.
-        let entries = allows.chunk_by(|a, b| Rc::ptr_eq(&a.origin, &b.origin));
+        let entries = allows.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin));
         let closer = |rule: &&Rule<W>| {
             let pattern = (self.anchor)(&rule.pattern)?;
             members.iter().find(|(class, _, member)| member.contains(&pattern) && !is_opened(class, &pattern))

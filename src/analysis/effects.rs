@@ -1,6 +1,6 @@
 //! Warnings that take a comparison: rules that change nothing, and rules that do less than they seem to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use crate::diagnostic::Report;
 use crate::policy::{Bound, Layer, Origin, Profile, Role, Rule, Rules, Side};
 
 /// A written entry, and the rule that beats it.
-type Idle = (Rc<Origin>, Option<Rc<Origin>>);
+type Idle = (Arc<Origin>, Option<Arc<Origin>>);
 
 /// Each entry that was met; None once it has shown an effect.
 #[derive(Default)]
@@ -43,9 +43,11 @@ impl Effects {
         paths.chain(names).chain(hosts).for_each(|origin| self.unlisted(origin, &its_exception));
     }
 
-    fn unlisted(&mut self, origin: &Rc<Origin>, beaten_by: &Rc<Origin>) {
+    fn unlisted(&mut self, origin: &Arc<Origin>, beaten_by: &Arc<Origin>) {
         if origin.is_written {
-            self.0.entry(Rc::as_ptr(origin)).or_insert_with(|| Some((Rc::clone(origin), Some(Rc::clone(beaten_by)))));
+            self.0
+                .entry(Arc::as_ptr(origin))
+                .or_insert_with(|| Some((Arc::clone(origin), Some(Arc::clone(beaten_by)))));
         }
     }
 
@@ -53,7 +55,7 @@ impl Effects {
     /// they change. So only one that wins nowhere, against rules of the other verdict, has no effect.
     fn list<P: Compare>(&mut self, rules: &Rules<P>) {
         for rule in rules.list().iter().filter(|rule| rule.origin.is_written && rule.origin.role == Role::Statement) {
-            let known = self.0.entry(Rc::as_ptr(&rule.origin)).or_insert(Some((Rc::clone(&rule.origin), None)));
+            let known = self.0.entry(Arc::as_ptr(&rule.origin)).or_insert(Some((Arc::clone(&rule.origin), None)));
             let Some((_, beaten_by)) = known else { continue };
             let rivals: Vec<&Rule<P>> = rules.rivals(rule).collect();
             let with = |own: Option<&Rule<P>>| {
@@ -71,7 +73,7 @@ impl Effects {
                     .iter()
                     .find(|rival| rival.contains(&rule.pattern))
                     .or(rivals.first())
-                    .map(|rival| Rc::clone(&rival.origin)));
+                    .map(|rival| Arc::clone(&rival.origin)));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Gaps as reports, and what `tolerate` does to them.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::Finding;
 use crate::diagnostic::{GapTag, Report, Severity};
@@ -123,8 +123,8 @@ pub fn idle_tolerances(policy: &Policy, mut outcomes: impl FnMut(Target, Options
             let needed = found
                 .iter()
                 .flat_map(|outcome| outcome.gaps.iter().filter_map(|gap| tolerance(&outcome.tolerances, target, gap)));
-            let needed: HashSet<_> = needed.map(|tolerance| Rc::as_ptr(&tolerance.origin)).collect();
-            idle.retain(|tolerance| !needed.contains(&Rc::as_ptr(&tolerance.origin)));
+            let needed: HashSet<_> = needed.map(|tolerance| Arc::as_ptr(&tolerance.origin)).collect();
+            idle.retain(|tolerance| !needed.contains(&Arc::as_ptr(&tolerance.origin)));
         }
     }
     idle.into_iter().map(|tolerance| tolerance.origin.report(Finding::IdleTolerate).with_fix(String::new())).collect()

@@ -1,18 +1,21 @@
 //! All that `check` reports beyond what resolving finds: conflicts, warnings and gaps. Does no IO.
 
 pub mod changes;
+mod check;
 mod conflicts;
 mod effects;
 mod error;
 mod expectations;
 mod gaps;
+mod parallel;
 mod proof;
 #[cfg(test)]
 mod tests;
 mod warnings;
 
+pub use check::{Checked, Effort, check};
 pub use conflicts::with_classes as conflicts_with_classes;
-pub use gaps::{Outcome, gap_reports, summary};
+pub use gaps::{Outcome, gap_reports};
 
 use self::effects::Effects;
 use self::error::Finding;
@@ -20,7 +23,7 @@ use self::expectations::Check;
 use self::proof::Proof;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
-use crate::policy::{Bound, Origin, Os, Policy, Profile, Side, Target, Verdict, Word};
+use crate::policy::{Bound, Origin, Policy, Profile, Side, Target, Verdict, Word};
 use crate::target::{self, Lifted, Lowered, Options, Survey};
 
 /// Binds one profile, and reports what shows only then.
@@ -109,75 +112,4 @@ fn unmet(subject: Subject, target: Target, options: Options, lifted: &Lifted) ->
     // A question to the user is no failure of a `can`.
     reports.extend(lifted.tools.iter().flat_map(|tools| Check { counts: &cannot, ..check }.failures(tools, false)));
     reports
-}
-
-pub struct Checked {
-    pub reports: Vec<Report>,
-    /// Without a `targets` line: each target's gaps in a few words.
-    pub summaries: Vec<(Target, String)>,
-}
-
-/// How far to go with each artifact of a valid policy.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
-    Gaps,
-    /// All that is wrong with the policy, for an editor between two keys. No summaries, and no proofs.
-    Expectations,
-    Proofs,
-}
-
-/// Checks every agent against every target. `site` gives the portable site of a system.
-pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: &dyn Fn(Os) -> Site, effort: Effort) -> Checked {
-    let (bounds, mut reports) = examine_all(policy, &site(os));
-    let is_valid = is_resolved && !reports.iter().any(Report::is_error);
-    let (own_machine, surveys) = (Portable::new(site(os)), Vec::from_iter(bounds.iter().map(|_| Survey::default())));
-    let mut failures = Vec::new();
-    let mut outcomes = |target: Target, options: Options, effort: Effort| -> Vec<Outcome> {
-        let own_os = target::only_os(target).unwrap_or(os);
-        let machine = Portable::new(Site { is_shared: options.scope.is_shared(), ..site(own_os) });
-        let mut outcome = |subject: Subject| match effort {
-            Effort::Proofs => {
-                let compiled = compile(subject, target, options);
-                // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
-                let counts = |report: &Report| !policy.targets.is_empty() || report.code != "expectation";
-                failures.extend(compiled.reports.into_iter().filter(counts));
-                compiled.outcome
-            }
-            Effort::Gaps | Effort::Expectations => {
-                let lowered = target::lower(target, subject.bound, subject.survey, subject.machine, options);
-                if effort == Effort::Expectations
-                    && subject.profile.all(|block| &block.expectations).next().is_some()
-                    && let Ok(lifted) = lowered.artifact.lift(options.scope, subject.machine)
-                {
-                    failures.extend(unmet(subject, target, options, &lifted));
-                }
-                Outcome { gaps: lowered.gaps, tolerances: subject.bound.tolerances.clone() }
-            }
-        };
-        let each = policy.profiles.iter().zip(bounds.iter().zip(&surveys)).map(|(profile, (bound, survey))| {
-            let seen = for_target(profile, target);
-            if own_os == os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len() {
-                return outcome(Subject { policy, profile, bound, survey, machine: &own_machine });
-            }
-            let bound = bind(policy, &seen, &machine).bound;
-            outcome(Subject { policy, profile: &seen, bound: &bound, survey: &Survey::default(), machine: &machine })
-        });
-        each.collect()
-    };
-    let mut summaries = Vec::new();
-    let takes_all = policy.targets.is_empty() && effort == Effort::Proofs;
-    for &target in Target::ALL.iter().filter(|target| takes_all || policy.targets.contains(target)) {
-        let effort = if is_valid { effort } else { Effort::Gaps };
-        let found = outcomes(target, Options { has_launcher: true, ..Options::default() }, effort);
-        match policy.targets.is_empty() {
-            true => summaries.push((target, summary(target, &found))),
-            false => reports.extend(gap_reports(target, &found)),
-        }
-    }
-    // A rule that could not be read may be the very one that a `tolerate` is for.
-    if is_resolved {
-        reports.extend(gaps::idle_tolerances(policy, |target, options| outcomes(target, options, Effort::Gaps)));
-    }
-    reports.extend(failures);
-    Checked { reports, summaries }
 }

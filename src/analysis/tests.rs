@@ -1,6 +1,7 @@
 //! The proof can fail. Each test reads back an artifact that is broken, and expects to hear of it.
 
 use super::*;
+use crate::policy::Os;
 use crate::resolve::{Document, Inputs, Loader, resolve};
 use crate::target::Scope;
 

@@ -1,7 +1,7 @@
 //! Rules that are valid, and most likely not what their author meant.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::conflicts::all_inside;
 use super::error::Finding;
@@ -126,7 +126,7 @@ fn leaks(bound: &Bound, machine: &dyn Machine) -> Vec<Report> {
         for file in machine.tracked() {
             if let Some(rule) = hider(&file) {
                 tracked
-                    .entry(Rc::as_ptr(&rule.origin))
+                    .entry(Arc::as_ptr(&rule.origin))
                     .or_insert((rule, Vec::new()))
                     .1
                     .push(file.relative_to(workspace).map_or_else(|| machine.site().abbreviate(&file), str::to_owned));

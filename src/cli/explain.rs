@@ -161,7 +161,7 @@ impl Asker<'_> {
 fn describe(answer: &Answer, action: Action, sources: &Sources) -> String {
     let mut lines = vec![format!("{} {action} {}", answer.verdict(), answer.subject)];
     let mut rules = answer.rules.clone();
-    rules.dedup_by(|a, b| std::rc::Rc::ptr_eq(&a.origin, &b.origin));
+    rules.dedup_by(|a, b| std::sync::Arc::ptr_eq(&a.origin, &b.origin));
     // The fallback is worth naming only where it decides, or where the policy chose it.
     if rules.len() > 1 {
         rules.pop_if(|last| last.origin.role == Role::Default || last.verdict == answer.verdict());

@@ -52,7 +52,9 @@ Examples:
 
 Exit status: 0 fine; 1 the answer is no; 2 the question could not be asked.";
 
+// Every start pays for the flags of one command only.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write and approve a first policy for this project
     Init,

@@ -1,5 +1,7 @@
 //! Wording helpers, and the means to keep users' text from steering a terminal.
 
+use std::fmt::Write;
+
 /// Control characters, line separators and direction marks: text that changes how other text looks.
 pub fn is_hidden(c: char) -> bool {
     c.is_control()
@@ -21,7 +23,15 @@ pub fn quoted(text: &str) -> String {
     if is_plain { ["\"", text, "\""].concat() } else { format!("{text:?}") }
 }
 
-/// The same, cut to a length that a message can hold.
+/// The field of a list's entry, such as `deny[2]`.
+pub fn indexed(list: &str, index: usize) -> String {
+    // Every rule gets one, and `format!` would grow the text twice.
+    let mut field = String::with_capacity(list.len() + 8) + list;
+    let _ = write!(field, "[{index}]");
+    field
+}
+
+/// The printable text, cut to a length that a message can hold.
 pub(super) fn short(text: &str) -> String {
     const LONGEST_MESSAGE: usize = 1000;
     let kept = text.get(..text.floor_char_boundary(LONGEST_MESSAGE)).unwrap_or(text);
@@ -30,6 +40,9 @@ pub(super) fn short(text: &str) -> String {
 
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.to_owned();
+    }
     let mut chars = text.chars().peekable();
     let mut shown = String::with_capacity(text.len());
     while let Some(c) = chars.next() {

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::links::{Follower, Unfollowed};
 use super::{Kind, Machine, Site, paths, precedence};
@@ -69,7 +69,7 @@ pub fn bind(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> Bindin
         nesting: profile
             .all(|block| &block.grants)
             .find(|grant| grant.class == "nested-sandbox")
-            .map(|grant| Rc::clone(&grant.origin)),
+            .map(|grant| Arc::clone(&grant.origin)),
         tolerances: profile.all(|block| &block.tolerances).cloned().collect(),
         crossed: found
             .matches
@@ -93,7 +93,7 @@ pub(super) fn setting<T: Word + Default>(profile: &Profile, pick: Pick<T>, secti
         let text = format!("{} mode {}, the default", section.map_or("", Word::word), T::default().word());
         Setting {
             value: T::default(),
-            origin: Rc::new(Origin { text, ..opened.map(|(_, origin)| (**origin).clone()).unwrap_or_default() }),
+            origin: Arc::new(Origin { text, ..opened.map(|(_, origin)| (**origin).clone()).unwrap_or_default() }),
         }
     })
 }
@@ -186,7 +186,7 @@ fn sets(profile: &Profile, site: &Site) -> Vec<Set<String>> {
             Value::InHome(rest) => format!("{}{rest}", site.home),
             Value::InCache(rest) => format!("{}{rest}", site.cache()),
         };
-        Set { name: set.name.clone(), value, origin: Rc::clone(&set.origin) }
+        Set { name: set.name.clone(), value, origin: Arc::clone(&set.origin) }
     };
     latest.into_values().map(expand).collect()
 }
@@ -198,11 +198,11 @@ fn masks(profile: &Profile) -> Vec<Mask> {
     profile.all(|block| &block.masks).filter(|mask| !is_denied(&mask.name) && !is_set(&mask.name)).cloned().collect()
 }
 
-fn unconfined(profile: &Profile, origin: &Rc<Origin>, site: &Site) -> Bound {
+fn unconfined(profile: &Profile, origin: &Arc<Origin>, site: &Site) -> Bound {
     Bound {
-        unconfined: Some(Rc::clone(origin)),
+        unconfined: Some(Arc::clone(origin)),
         prompts: setting(profile, |settings| &settings.prompts, None).value,
-        nesting: Some(Rc::clone(origin)),
+        nesting: Some(Arc::clone(origin)),
         ..Bound::uniform(Verdict::Allow, origin, site.case())
     }
 }

@@ -2,7 +2,7 @@
 //! closed under its real name, and no allow follows a link that an agent could have made.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::precedence::PathRule;
 use super::{Found, Kind, Machine, Site};
@@ -44,10 +44,10 @@ fn follow(
 
 /// An allow that stops at a link.
 pub struct Unfollowed {
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
     pub link: AbsPath,
     /// The deny that closes the link's target, unless the link stands in a writable folder.
-    pub closed_by: Option<Rc<Origin>>,
+    pub closed_by: Option<Arc<Origin>>,
 }
 
 pub struct Follower<'a> {
@@ -76,7 +76,7 @@ impl Follower<'_> {
             let mut next = Vec::new();
             for (section, rule) in fresh.iter().filter(|(_, rule)| rule.denies()) {
                 for (pattern, written) in self.closed_through(rule, &met) {
-                    if seen.insert((Rc::as_ptr(&rule.origin), pattern.clone())) {
+                    if seen.insert((Arc::as_ptr(&rule.origin), pattern.clone())) {
                         let twin = (*section, Rule { pattern, ..rule.clone() });
                         twins.push((twin.clone(), written));
                         next.push(twin);
@@ -158,12 +158,16 @@ impl Follower<'_> {
     }
 
     /// The real name of an allow or an exception, if it differs and may be followed.
-    fn open_through(&mut self, glob: &Glob, origin: &Rc<Origin>) -> Option<Glob> {
+    fn open_through(&mut self, glob: &Glob, origin: &Arc<Origin>) -> Option<Glob> {
         let (real, links) = self.machine.resolve(glob.base());
         if let Some(planted) =
             links.iter().find(|link| link.path.parent().is_some_and(|folder| (self.is_writable)(&folder)))
         {
-            self.unfollowed.push(Unfollowed { origin: Rc::clone(origin), link: planted.path.clone(), closed_by: None });
+            self.unfollowed.push(Unfollowed {
+                origin: Arc::clone(origin),
+                link: planted.path.clone(),
+                closed_by: None,
+            });
             return None;
         }
         self.followed.extend(links);
@@ -203,9 +207,9 @@ impl Follower<'_> {
             };
             let link = || allow.pattern.base().clone();
             self.unfollowed.extend(closed_by.map(|deny| Unfollowed {
-                origin: Rc::clone(&allow.origin),
+                origin: Arc::clone(&allow.origin),
                 link: link(),
-                closed_by: Some(Rc::clone(deny)),
+                closed_by: Some(Arc::clone(deny)),
             }));
             twins.extend(kept.map(|section| (section, Rule { pattern: real, ..allow })));
         }

@@ -1,7 +1,5 @@
 //! A profile's path rules with their anchors filled in: defaults, classes, grants and git's folder.
 
-use std::rc::Rc;
-
 use super::bind::{granted, setting};
 use super::precedence::{self, PathRule};
 use super::{Git, Site};
@@ -97,7 +95,7 @@ pub fn follow_git(rules: &mut Vec<PathRule>, git: &Git, site: &Site) {
 }
 
 fn moved((section, rule): &PathRule, from: &AbsPath, to: &AbsPath) -> Vec<PathRule> {
-    let except: Rc<[Glob]> = rule.except.iter().flat_map(|except| except.moved(from, to)).collect();
+    let except: Vec<Glob> = rule.except.iter().flat_map(|except| except.moved(from, to)).collect();
     let twin = |pattern| (*section, Rule::new(rule.verdict, pattern, &rule.origin).excepting(except.iter()));
     rule.pattern.moved(from, to).into_iter().map(twin).collect()
 }

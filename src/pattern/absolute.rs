@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
-use std::rc::Rc;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -36,8 +37,12 @@ impl Case {
 }
 
 /// A path from the root, without `.`, `..`, empty names or a trailing slash.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AbsPath(Rc<str>);
+#[derive(Clone)]
+pub struct AbsPath {
+    /// A path shares its text with the folders above it, so that walking up allocates nothing.
+    text: Arc<str>,
+    length: usize,
+}
 
 /// The names between slashes.
 pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
@@ -55,8 +60,12 @@ fn is_tidy(path: &str) -> bool {
 }
 
 impl AbsPath {
+    fn tidy(text: &str) -> Self {
+        Self { text: text.into(), length: text.len() }
+    }
+
     pub fn root() -> Self {
-        Self("/".into())
+        Self::tidy("/")
     }
 
     /// Reads `text` from the root, whether or not it starts with a slash.
@@ -71,11 +80,11 @@ impl AbsPath {
 
     fn following(start: &str, path: &str) -> Self {
         if start.is_empty() && path.strip_prefix('/').is_some_and(is_tidy) {
-            return Self(path.into());
+            return Self::tidy(path);
         }
         let mut text = String::with_capacity(start.len() + path.len() + 1) + start;
         if is_tidy(path) {
-            return Self((text + "/" + path).into());
+            return Self::tidy(&(text + "/" + path));
         }
         for name in path.split('/') {
             match name {
@@ -84,32 +93,31 @@ impl AbsPath {
                 _ => text.extend(["/", name]),
             }
         }
-        if text.is_empty() { Self::root() } else { Self(text.into()) }
+        if text.is_empty() { Self::root() } else { Self::tidy(&text) }
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.text.get(..self.length).unwrap_or("/")
     }
 
     pub fn is_root(&self) -> bool {
-        self.0.len() == 1
+        self.length == 1
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
-        names(&self.0)
+        names(self.as_str())
     }
 
     pub fn name(&self) -> &str {
-        self.0.get(self.last_slash() + 1..).unwrap_or("")
+        self.as_str().get(self.last_slash() + 1..).unwrap_or("")
     }
 
     fn last_slash(&self) -> usize {
-        self.0.bytes().rposition(|byte| byte == b'/').unwrap_or(0)
+        self.as_str().bytes().rposition(|byte| byte == b'/').unwrap_or(0)
     }
 
     pub fn parent(&self) -> Option<Self> {
-        let above = self.0.get(..self.last_slash()).filter(|_| !self.is_root())?;
-        Some(if above.is_empty() { Self::root() } else { Self(above.into()) })
+        (!self.is_root()).then(|| Self { text: Arc::clone(&self.text), length: self.last_slash().max(1) })
     }
 
     /// The names after `base`, as a system compares them.
@@ -117,15 +125,15 @@ impl AbsPath {
         if case == Case::Sensitive || base.is_root() {
             return self.relative_to(base);
         }
-        if self.0.is_ascii() && base.0.is_ascii() {
-            let (start, rest) = self.0.split_at_checked(base.0.len())?;
-            return (rest.bytes().next().is_none_or(|byte| byte == b'/') && start.eq_ignore_ascii_case(&base.0))
+        if self.as_str().is_ascii() && base.as_str().is_ascii() {
+            let (start, rest) = self.as_str().split_at_checked(base.length)?;
+            return (rest.bytes().next().is_none_or(|byte| byte == b'/') && start.eq_ignore_ascii_case(base.as_str()))
                 .then_some(rest);
         }
         let (mut own, mut length) = (self.names(), 0);
         let mut is_next =
             |name| own.next().inspect(|next| length += next.len() + 1).is_some_and(|next| case.same(next, name));
-        base.names().all(&mut is_next).then(|| self.0.get(length..))?
+        base.names().all(&mut is_next).then(|| self.as_str().get(length..))?
     }
 
     /// The folders above, nearest first.
@@ -135,7 +143,7 @@ impl AbsPath {
 
     /// The rest of the path after `base`, which is empty for `base` itself.
     pub fn relative_to(&self, base: &Self) -> Option<&str> {
-        let rest = self.0.strip_prefix(base.as_str())?;
+        let rest = self.as_str().strip_prefix(base.as_str())?;
         if rest.is_empty() || base.is_root() { Some(rest) } else { rest.strip_prefix('/') }
     }
 
@@ -149,16 +157,30 @@ impl AbsPath {
     }
 }
 
+impl PartialEq for AbsPath {
+    fn eq(&self, other: &Self) -> bool {
+        self.length == other.length && self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for AbsPath {}
+
+impl Hash for AbsPath {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.as_str().hash(hasher);
+    }
+}
+
 /// By names, so that all beneath a folder directly follows it.
 impl Ord for AbsPath {
     fn cmp(&self, other: &Self) -> Ordering {
         let slash_first = |byte: u8| if byte == b'/' { 0 } else { byte };
-        let (own, others) = (self.0.as_bytes(), other.0.as_bytes());
+        let (own, others) = (self.as_str().as_bytes(), other.as_str().as_bytes());
         // Most paths share a long start.
         let shared = 8 * own.as_chunks::<8>().0.iter().zip(others.as_chunks().0).take_while(|(a, b)| a == b).count();
         match own[shared..].iter().zip(&others[shared..]).find(|(a, b)| a != b) {
             Some((a, b)) => slash_first(*a).cmp(&slash_first(*b)),
-            None => self.0.len().cmp(&other.0.len()),
+            None => self.length.cmp(&other.length),
         }
     }
 }
@@ -169,8 +191,14 @@ impl PartialOrd for AbsPath {
     }
 }
 
+impl fmt::Debug for AbsPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
 impl fmt::Display for AbsPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.as_str())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::absolute::names;
 use super::{AbsPath, Case, Pattern, Token, Wildcard, fits};
@@ -65,7 +65,7 @@ impl fmt::Display for Segment {
 pub struct Glob {
     base: AbsPath,
     /// It starts with a wildcard.
-    tail: Option<Rc<[Segment]>>,
+    tail: Option<Arc<[Segment]>>,
     case: Case,
 }
 

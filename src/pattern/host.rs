@@ -173,7 +173,16 @@ fn split_port(text: &str) -> Result<(&str, Option<u16>), PatternError> {
 
 /// A name as a path: `a.test` is `/test/a`.
 fn from_the_top(name: &str) -> String {
-    name.rsplit('.').flat_map(|label| ["/", label]).collect()
+    name.rsplit('.').fold(String::with_capacity(name.len() + 1), |path, label| path + "/" + label)
+}
+
+impl Host {
+    fn as_path(&self) -> String {
+        match self {
+            Self::Name(name) => from_the_top(name),
+            Self::Address(_) | Self::Loopback => from_the_top(&self.to_string()),
+        }
+    }
 }
 
 impl Pattern for HostPattern {
@@ -190,13 +199,13 @@ impl Pattern for HostPattern {
     fn prefix(&self) -> Cow<'_, str> {
         match &self.hosts {
             Hosts::Any => "".into(),
-            Hosts::One(host) => from_the_top(&host.to_string()).into(),
+            Hosts::One(host) => host.as_path().into(),
             Hosts::Beneath(name) => from_the_top(name).into(),
         }
     }
 
     fn key(to: &Endpoint, _: Case) -> Cow<'_, str> {
-        from_the_top(&to.host.to_string()).into()
+        to.host.as_path().into()
     }
 
     fn overlaps(&self, other: &Self) -> bool {

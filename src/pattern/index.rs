@@ -1,7 +1,7 @@
 //! Finds the few patterns near a path among many, so that plain rules cost linear time.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::{Children, Groups, Pattern, Trie};
 
@@ -12,7 +12,7 @@ pub struct PrefixIndex {
     children: Children,
     own: Groups,
     /// For each node, its own and those of all above it.
-    above: Vec<OnceCell<Vec<usize>>>,
+    above: Vec<OnceLock<Vec<usize>>>,
 }
 
 impl PrefixIndex {
@@ -21,7 +21,7 @@ impl PrefixIndex {
         let mut trie = Trie::with_capacity(patterns.size_hint().0);
         let nodes: Vec<usize> = patterns.map(|pattern| trie.insert(&pattern.prefix())).collect();
         let (children, own) = (Children::of(&trie), Groups::new(trie.len(), &nodes));
-        Self { above: vec![OnceCell::new(); trie.len()], children, own, trie }
+        Self { above: vec![OnceLock::new(); trie.len()], children, own, trie }
     }
 
     fn down_to(&self, node: usize) -> &[usize] {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Case, Pattern, PatternError, fits};
 
@@ -26,8 +26,13 @@ pub struct CharSet {
 
 impl CharSet {
     pub fn new(holds: impl Fn(char) -> bool, has_others: bool) -> Self {
-        let bits = (0..128_u8).filter(|code| holds(char::from(*code))).fold(0_u128, |bits, code| bits | 1 << code);
-        Self { ascii: bits.to_le_bytes(), has_others }
+        Self { has_others, ..Self::of(('\0'..='\u{7f}').filter(|c| holds(*c))) }
+    }
+
+    /// Members beyond ASCII are left out.
+    pub fn of(members: impl IntoIterator<Item = char>) -> Self {
+        let bits = members.into_iter().filter(char::is_ascii).fold(0_u128, |bits, c| bits | 1 << c as u32);
+        Self { ascii: bits.to_le_bytes(), has_others: false }
     }
 
     pub fn holds(&self, c: char) -> bool {
@@ -71,7 +76,7 @@ impl Token {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Wildcard(Rc<[Token]>);
+pub struct Wildcard(Arc<[Token]>);
 
 impl Wildcard {
     /// In a run of wildcards each `?` comes first, and one `*` last, so that equal runs look equal.

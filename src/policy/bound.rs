@@ -1,6 +1,6 @@
 //! One agent's policy on one machine, with every question of precedence settled.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Listen, Mask, Origin, Prompts, Rule, Rules, Set, Tolerance, Verdict};
 use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Wildcard};
@@ -8,7 +8,7 @@ use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Wildcard};
 #[derive(Clone, Debug)]
 pub struct Bound {
     /// The `sandbox none` that opens everything, if there is one.
-    pub unconfined: Option<Rc<Origin>>,
+    pub unconfined: Option<Arc<Origin>>,
     pub prompts: Prompts,
     pub reads: Rules<Glob>,
     /// Whatever this list allows, `reads` allows too.
@@ -22,7 +22,7 @@ pub struct Bound {
     pub sets: Vec<Set<String>>,
     pub masks: Vec<Mask>,
     /// The grant of `nested-sandbox`, if there is one.
-    pub nesting: Option<Rc<Origin>>,
+    pub nesting: Option<Arc<Origin>>,
     pub tolerances: Vec<Tolerance>,
     /// What the wildcards of the path rules match on the machine.
     pub matches: Vec<AbsPath>,
@@ -54,7 +54,7 @@ pub enum Question {
 
 impl Bound {
     /// One verdict on everything, to be refined field by field.
-    pub fn uniform(verdict: Verdict, origin: &Rc<Origin>, case: Case) -> Self {
+    pub fn uniform(verdict: Verdict, origin: &Arc<Origin>, case: Case) -> Self {
         let paths = Rules::new(Vec::new(), Rule::new(verdict, Glob::plain(AbsPath::root(), case), origin), case);
         let names = Rules::new(Vec::new(), Rule::new(verdict, Wildcard::any(), origin), Case::Sensitive);
         Self {

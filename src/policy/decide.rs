@@ -1,6 +1,6 @@
 //! An ordered list of rules in which the first match wins.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::Rule;
 use crate::pattern::{Case, Pattern, PrefixIndex};
@@ -11,16 +11,16 @@ pub struct Rules<P> {
     /// Decides what nothing in the list matches.
     fallback: Rule<P>,
     /// Built on first use, since a list that is only compared needs none.
-    index: OnceCell<PrefixIndex>,
+    index: OnceLock<PrefixIndex>,
     /// For each rule, the positions of its rivals. Every backend asks for them.
-    rivals: Vec<OnceCell<Vec<usize>>>,
+    rivals: Vec<OnceLock<Vec<usize>>>,
     case: Case,
 }
 
 impl<P: Pattern> Rules<P> {
     pub fn new(mut list: Vec<Rule<P>>, fallback: Rule<P>, case: Case) -> Self {
         list.retain(|rule| !rule.is_void());
-        Self { index: OnceCell::new(), rivals: vec![OnceCell::new(); list.len()], list, fallback, case }
+        Self { index: OnceLock::new(), rivals: vec![OnceLock::new(); list.len()], list, fallback, case }
     }
 
     pub fn list(&self) -> &[Rule<P>] {

@@ -9,10 +9,10 @@ mod words;
 pub use bound::{Bound, Link, Question};
 pub use decide::Rules;
 pub use origin::{Layer, Origin, Role, Side};
-pub use rule::{Entry, Rule, Sections};
+pub use rule::{Entry, Exceptions, Rule, Sections};
 pub use words::*;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::diagnostic::FileId;
 use crate::pattern::{HostPattern, PathPattern, Wildcard};
@@ -37,7 +37,7 @@ impl Policy {
 pub struct Profile {
     pub agent: Option<Agent>,
     /// From the earliest layer to the latest.
-    pub blocks: Vec<Rc<Block>>,
+    pub blocks: Vec<Arc<Block>>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,7 +86,7 @@ pub struct Block {
     pub settings: Settings,
     pub rules: Sections,
     /// Where each section is opened.
-    pub sections: Vec<(Section, Rc<Origin>)>,
+    pub sections: Vec<(Section, Arc<Origin>)>,
     pub grants: Vec<Grant>,
     pub listens: Vec<Listen>,
     pub sets: Vec<Set<Value>>,
@@ -100,7 +100,7 @@ pub struct Block {
 #[derive(Clone, Debug)]
 pub struct Setting<T> {
     pub value: T,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Debug, Default)]
@@ -123,7 +123,7 @@ pub struct Class {
     /// As the denies that they are while the class is closed.
     pub members: Sections,
     pub file: FileId,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Debug)]
@@ -132,21 +132,21 @@ pub struct Grant {
     /// Empty for the whole class.
     pub only: Vec<Entry>,
     pub file: FileId,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Listen {
     /// None for `listen any`.
     pub port: Option<u16>,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Set<V> {
     pub name: String,
     pub value: V,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -163,7 +163,7 @@ pub struct Mask {
     pub name: String,
     pub hosts: Vec<HostPattern>,
     pub file: FileId,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Clone, Debug)]
@@ -171,7 +171,7 @@ pub struct Tolerance {
     pub leeway: Leeway,
     pub kind: GapKind,
     pub target: Target,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 /// One subject of a `can` or `cannot`, as the verdict that all of it must get.
@@ -179,7 +179,7 @@ pub struct Tolerance {
 pub struct Expectation {
     pub claims: Claims,
     /// The agents named after `expect except`.
-    pub exempt: Rc<[(String, Rc<Origin>)]>,
+    pub exempt: Arc<[(String, Arc<Origin>)]>,
 }
 
 #[derive(Debug)]

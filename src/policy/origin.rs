@@ -1,6 +1,6 @@
 //! Where a rule came from. Precedence, authority and every message hang on it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::diagnostic::{Label, Report, Span};
 
@@ -59,8 +59,8 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn built_in(role: Role, text: &str) -> Rc<Self> {
-        Rc::new(Self { role, text: text.to_owned(), ..Self::default() })
+    pub fn built_in(role: Role, text: &str) -> Arc<Self> {
+        Arc::new(Self { role, text: text.to_owned(), ..Self::default() })
     }
 
     pub fn is_owners(&self) -> bool {

@@ -1,6 +1,7 @@
 //! One allow or deny.
 
-use std::rc::Rc;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use super::{Origin, PathRule, Section, Verdict};
 use crate::pattern::{HostPattern, PathPattern, Pattern, Wildcard};
@@ -9,13 +10,32 @@ use crate::pattern::{HostPattern, PathPattern, Pattern, Wildcard};
 pub struct Rule<P> {
     pub verdict: Verdict,
     pub pattern: P,
-    pub except: Rc<[P]>,
-    pub origin: Rc<Origin>,
+    pub except: Exceptions<P>,
+    pub origin: Arc<Origin>,
+}
+
+/// Cheap to clone, and free where there are none, as for most rules.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exceptions<P>(Option<Arc<[P]>>);
+
+impl<P> FromIterator<P> for Exceptions<P> {
+    fn from_iter<I: IntoIterator<Item = P>>(patterns: I) -> Self {
+        let mut patterns = patterns.into_iter().peekable();
+        Self(patterns.peek().is_some().then(|| patterns.collect()))
+    }
+}
+
+impl<P> Deref for Exceptions<P> {
+    type Target = [P];
+
+    fn deref(&self) -> &[P] {
+        self.0.as_deref().unwrap_or(&[])
+    }
 }
 
 impl<P> Rule<P> {
-    pub fn new(verdict: Verdict, pattern: P, origin: &Rc<Origin>) -> Self {
-        Self { verdict, pattern, except: Rc::default(), origin: Rc::clone(origin) }
+    pub fn new(verdict: Verdict, pattern: P, origin: &Arc<Origin>) -> Self {
+        Self { verdict, pattern, except: Exceptions(None), origin: Arc::clone(origin) }
     }
 
     pub fn allows(&self) -> bool {
@@ -84,5 +104,5 @@ pub struct Entry {
     pub paths: Vec<PathPattern>,
     pub hosts: Vec<HostPattern>,
     pub names: Vec<Wildcard>,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }

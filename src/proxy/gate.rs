@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::rc::Rc;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,11 +40,11 @@ impl HostRules {
         let rule = |(verdict, pattern, except, origin): (_, _, Vec<_>, Origin)| Rule {
             verdict,
             pattern,
-            except: except.into(),
-            origin: Rc::new(origin),
+            except: except.into_iter().collect(),
+            origin: Arc::new(origin),
         };
         let mut list: Vec<_> = self.0.iter().cloned().map(rule).collect();
-        let fallback = list.pop().unwrap_or_else(|| Rule::new(Verdict::Deny, HostPattern::ANY, &Rc::default()));
+        let fallback = list.pop().unwrap_or_else(|| Rule::new(Verdict::Deny, HostPattern::ANY, &Arc::default()));
         Rules::new(list, fallback, Case::Sensitive)
     }
 }

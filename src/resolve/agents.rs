@@ -1,7 +1,7 @@
 //! Agent blocks, and how the owner's and the policy's pair up into profiles.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::ResolveError;
 use super::placement::Place;
@@ -13,7 +13,7 @@ use crate::syntax::{Statement, Text, Word};
 pub struct AgentBlock {
     name: Word,
     id: Option<(String, Span)>,
-    block: Rc<Block>,
+    block: Arc<Block>,
 }
 
 impl AgentBlock {
@@ -37,17 +37,17 @@ impl Reader<'_> {
         }
         if self.spend(1, name.span, &field) {
             let id = id.map(|id| (id.raw.to_ascii_lowercase(), id.span));
-            unit.agents.push(AgentBlock { name: name.clone(), id, block: Rc::new(own.block) });
+            unit.agents.push(AgentBlock { name: name.clone(), id, block: Arc::new(own.block) });
         }
     }
 
     /// The top level's profile, then each agent's. `tops` are the owner's and the policy's.
     pub fn profiles(
         &mut self,
-        tops: [Rc<Block>; 2],
+        tops: [Arc<Block>; 2],
         owners: Vec<AgentBlock>,
         own: Vec<AgentBlock>,
-        with: &Rc<Block>,
+        with: &Arc<Block>,
     ) -> Vec<Profile> {
         let mut pairs: Vec<[Option<AgentBlock>; 2]> = vec![[None, None]];
         let mut by_name = HashMap::new();
@@ -87,7 +87,7 @@ impl Reader<'_> {
             }
             presets.sort_by_key(|(name, _)| *name);
             let presets = presets.into_iter().map(|(name, side)| self.preset(name, side));
-            let blocks = presets.chain(layers.map(|(_, block)| Rc::clone(block))).collect();
+            let blocks = presets.chain(layers.map(|(_, block)| Arc::clone(block))).collect();
             Profile { agent: self.identify(pair, &mut ids), blocks }
         };
         pairs.iter().map(&mut profile).collect()

@@ -1,6 +1,6 @@
 //! What only the owner may do. Authority comes from how a file was loaded, never from what it says.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::ResolveError;
 use super::reader::unknown;
@@ -16,11 +16,11 @@ pub fn owner_only(what: &str) -> ResolveError {
 
 struct Authority<'a> {
     policy: &'a Policy,
-    delegated: &'a [(String, Rc<Origin>)],
+    delegated: &'a [(String, Arc<Origin>)],
     main: FileId,
 }
 
-pub fn check(policy: &Policy, delegated: &[(String, Rc<Origin>)], main: FileId) -> Vec<Report> {
+pub fn check(policy: &Policy, delegated: &[(String, Arc<Origin>)], main: FileId) -> Vec<Report> {
     let authority = Authority { policy, delegated, main };
     let mut reports: Vec<Report> = delegated
         .iter()

@@ -1,18 +1,18 @@
 //! Strings to patterns and rules.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::ResolveError;
 use super::reader::Reader;
 use crate::diagnostic::Report;
 use crate::pattern::{HostPattern, PathPattern, PatternError, Wildcard};
-use crate::policy::{Entry, Origin, Rule, Section, Sections, Verdict};
+use crate::policy::{Entry, Exceptions, Origin, Rule, Section, Sections, Verdict};
 use crate::syntax::Text;
 
 /// So many pairs of an entry and an exception count as one entry, since binding compares each pair.
 const PAIRS_PER_ENTRY: usize = 100;
 
-type Entries<'a> = [(&'a Text, Rc<Origin>)];
+type Entries<'a> = [(&'a Text, Arc<Origin>)];
 type Parsed<P> = Result<Vec<P>, PatternError>;
 
 impl Reader<'_> {
@@ -50,7 +50,7 @@ impl Reader<'_> {
         }
     }
 
-    pub fn rules<P>(
+    pub fn rules<P: Clone>(
         &mut self,
         verdict: Verdict,
         entries: &Entries,
@@ -58,7 +58,7 @@ impl Reader<'_> {
         parse: impl Fn(&Text) -> Parsed<P>,
     ) -> Vec<Rule<P>> {
         let field = entries.first().map_or("", |(_, origin)| &origin.field);
-        let except: Rc<[P]> = self.clause(except, &format!("{field}.except"), &parse).into();
+        let except = Exceptions::from_iter(self.clause(except, field, "except", &parse));
         let mut rules = Vec::new();
         for (text, origin) in entries {
             let patterns = self.patterns(text, &origin.field, &parse);
@@ -66,19 +66,19 @@ impl Reader<'_> {
                 rules.extend(
                     patterns
                         .into_iter()
-                        .map(|pattern| Rule { except: Rc::clone(&except), ..Rule::new(verdict, pattern, origin) }),
+                        .map(|pattern| Rule { except: except.clone(), ..Rule::new(verdict, pattern, origin) }),
                 );
             }
         }
         rules
     }
 
-    /// The patterns of a list such as `except`, whose entries are counted under `field`.
-    pub fn clause<P>(&mut self, texts: &[Text], field: &str, parse: impl Fn(&Text) -> Parsed<P>) -> Vec<P> {
+    /// The patterns of a list such as `except`, whose entries are counted under `field` and the list's `name`.
+    pub fn clause<P>(&mut self, texts: &[Text], field: &str, name: &str, parse: impl Fn(&Text) -> Parsed<P>) -> Vec<P> {
         texts
             .iter()
             .enumerate()
-            .flat_map(|(index, text)| self.patterns(text, &format!("{field}[{index}]"), &parse))
+            .flat_map(|(index, text)| self.patterns(text, &format!("{field}.{name}[{index}]"), &parse))
             .collect()
     }
 
@@ -111,6 +111,6 @@ impl Reader<'_> {
             paths.clear();
             self.reports.extend(must_be_path.then(|| origin.report(ResolveError::AnyDepthAllow { keyword: "only" })));
         }
-        (!must_be_path || !paths.is_empty()).then(|| Entry { paths, hosts, names, origin: Rc::new(origin) })
+        (!must_be_path || !paths.is_empty()).then(|| Entry { paths, hosts, names, origin: Arc::new(origin) })
     }
 }

@@ -1,6 +1,6 @@
 //! The statements inside `expect`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::error::ResolveError;
 use super::placement::Place;
@@ -15,9 +15,9 @@ impl Reader<'_> {
         let scope = &outer.inside(Place::Expect, "expect");
         let mut exempt = |name: &syntax::Word| {
             let origin = scope.origin(Role::Statement, name.span, self.next_field(scope, "except"), String::new());
-            (name.text.clone(), Rc::new(origin))
+            (name.text.clone(), Arc::new(origin))
         };
-        let exempt: Rc<[_]> = except.iter().map(&mut exempt).collect();
+        let exempt: Arc<[_]> = except.iter().map(&mut exempt).collect();
         if let Some((_, origin)) = exempt.first().filter(|_| outer.place == Place::Agent) {
             let (what, place) = ("`expect except`".to_owned(), "in an agent".to_owned());
             let help = "a block in an agent is about that agent alone".to_owned();
@@ -31,17 +31,23 @@ impl Reader<'_> {
                 let mut origin = |subject: &Text| {
                     let (field, text) =
                         (self.next_field(scope, keyword), format!("{keyword} {action} \"{}\"", subject.raw));
-                    Rc::new(scope.origin(Role::Statement, subject.span, field, text))
+                    Arc::new(scope.origin(Role::Statement, subject.span, field, text))
                 };
                 let entries: Vec<_> = subjects.iter().map(|subject| (subject, origin(subject))).collect();
                 let verdict = if keyword == "can" { Verdict::Allow } else { Verdict::Deny };
                 let claims = self.claims(action, verdict, &entries, except);
-                block.expectations.push(Expectation { claims, exempt: Rc::clone(&exempt) });
+                block.expectations.push(Expectation { claims, exempt: Arc::clone(&exempt) });
             }
         }
     }
 
-    fn claims(&mut self, action: Action, verdict: Verdict, entries: &[(&Text, Rc<Origin>)], except: &[Text]) -> Claims {
+    fn claims(
+        &mut self,
+        action: Action,
+        verdict: Verdict,
+        entries: &[(&Text, Arc<Origin>)],
+        except: &[Text],
+    ) -> Claims {
         let paths = |reader: &mut Self| {
             let rules = reader.rules(verdict, entries, except, |text| PathPattern::parse(&text.raw, false));
             reader.single(rules, "path", |path| path.segments.iter().all(|step| matches!(step, Segment::Name(_))))
@@ -84,7 +90,7 @@ pub fn unknown_agents(policy: &Policy) -> Vec<Report> {
         .take(1)
         .flat_map(|top| top.all(|block| &block.expectations))
         .flat_map(|own| own.exempt.iter());
-    let report = |(name, origin): &(String, Rc<Origin>)| {
+    let report = |(name, origin): &(String, Arc<Origin>)| {
         let known: Vec<&str> = agents()
             .filter(|agent| origin.side != Side::Owner || agent.is_owners)
             .map(|agent| agent.name.as_str())

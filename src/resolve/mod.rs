@@ -15,7 +15,7 @@ pub use builtin::PRESETS;
 pub use placement::Place;
 
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use self::reader::{Reader, Scope, Unit};
 use crate::diagnostic::{FileId, Report, Sources};
@@ -83,7 +83,7 @@ pub fn resolve(inputs: &Inputs, loader: &dyn Loader) -> Resolved {
             policy.targets.extend(unit.targets);
             reader.add_classes(unit.classes, &mut policy.classes);
             delegated.extend(unit.delegates);
-            (Rc::new(unit.block), unit.agents)
+            (Arc::new(unit.block), unit.agents)
         });
     policy.targets.sort();
     policy.targets.dedup();

@@ -1,14 +1,14 @@
 //! Loads documents and their includes, and keeps count of fields and limits.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::agents::AgentBlock;
 use super::builtin::PRESETS;
 use super::error::ResolveError;
 use super::placement::Place;
 use super::{Document, Loader};
-use crate::diagnostic::{FileId, Report, Sources, Span, closest, did_you_mean};
+use crate::diagnostic::{FileId, Report, Sources, Span, closest, did_you_mean, indexed};
 use crate::policy::{Block, Class, Layer, Origin, Role, Side, Target, Word};
 use crate::syntax::{self, Kind, Statement, Text, Tree};
 
@@ -22,7 +22,7 @@ pub struct Unit {
     pub agents: Vec<AgentBlock>,
     pub classes: Vec<Class>,
     pub targets: Vec<Target>,
-    pub delegates: Vec<(String, Rc<Origin>)>,
+    pub delegates: Vec<(String, Arc<Origin>)>,
     /// A file that is included twice into one block counts once.
     included: HashSet<String>,
 }
@@ -49,11 +49,11 @@ impl Scope {
     }
 
     pub fn inside(&self, place: Place, name: &str) -> Self {
-        Self { place, prefix: format!("{}{name}.", self.prefix), ..self.clone() }
+        Self { place, prefix: [&self.prefix, name, "."].concat(), ..self.clone() }
     }
 
     pub fn field(&self, name: &str) -> String {
-        format!("{}{name}", self.prefix)
+        [&self.prefix, name].concat()
     }
 
     pub fn origin(&self, role: Role, span: Span, field: String, text: String) -> Origin {
@@ -86,8 +86,8 @@ pub struct Reader<'a> {
     pub sources: Sources,
     pub reports: Vec<Report>,
     loader: &'a dyn Loader,
-    trees: HashMap<String, (FileId, Rc<Tree>)>,
-    presets: HashMap<(&'static str, Side), Rc<Block>>,
+    trees: HashMap<String, (FileId, Arc<Tree>)>,
+    presets: HashMap<(&'static str, Side), Arc<Block>>,
     open: Vec<Open>,
     entries: usize,
 }
@@ -127,25 +127,25 @@ impl<'a> Reader<'a> {
         self.entries = spent;
     }
 
-    pub fn preset(&mut self, name: &'static str, side: Side) -> Rc<Block> {
+    pub fn preset(&mut self, name: &'static str, side: Side) -> Arc<Block> {
         if let Some(block) = self.presets.get(&(name, side)) {
-            return Rc::clone(block);
+            return Arc::clone(block);
         }
         let mut unit = Unit::default();
         for preset in PRESETS.iter().filter(|preset| preset.name == name) {
             self.read_built_in(name, preset.text, side, &mut unit);
             unit.block.runs_an_agent = preset.runs_an_agent;
         }
-        Rc::clone(self.presets.entry((name, side)).or_insert(Rc::new(unit.block)))
+        Arc::clone(self.presets.entry((name, side)).or_insert(Arc::new(unit.block)))
     }
 
-    fn parse(&mut self, document: &Document) -> (FileId, Rc<Tree>) {
+    fn parse(&mut self, document: &Document) -> (FileId, Arc<Tree>) {
         let sources = &mut self.sources;
         let parsed = self.trees.entry(document.key.clone()).or_insert_with(|| {
             let (text, fault) = syntax::decode(&document.bytes);
             let (file, start) = sources.add(&document.name, document.path.clone(), &text);
             let unread = |fault: Report| Tree { statements: Vec::new(), faults: vec![fault] };
-            (file, Rc::new(fault.map_or_else(|| syntax::parse(&text, start), |fault| unread(fault(start)))))
+            (file, Arc::new(fault.map_or_else(|| syntax::parse(&text, start), |fault| unread(fault(start)))))
         });
         parsed.clone()
     }
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
     pub fn next_field(&mut self, scope: &Scope, name: &str) -> String {
         let field = scope.field(name);
         let count = self.open.last_mut().map(|open| open.counts.entry(field.clone()).or_default());
-        format!("{field}[{}]", count.map_or(0, |count| std::mem::replace(count, *count + 1)))
+        indexed(&field, count.map_or(0, |count| std::mem::replace(count, *count + 1)))
     }
 
     /// The file that answers for a statement at `span`.

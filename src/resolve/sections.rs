@@ -1,6 +1,6 @@
 //! The statements inside `hosts`, `reads`, `writes`, `env`, `sockets` and `services`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::authority::owner_only;
 use super::error::ResolveError;
@@ -14,7 +14,7 @@ use crate::syntax::{self, Kind, Statement, Text};
 impl Reader<'_> {
     pub fn section(&mut self, section: Section, span: Span, body: &[Statement], outer: &Scope, block: &mut Block) {
         let origin = outer.origin(Role::Mode, span, outer.field(section.word()), String::new());
-        block.sections.push((section, Rc::new(origin)));
+        block.sections.push((section, Arc::new(origin)));
         let scope = &outer.inside(Place::Section(section), section.word());
         for statement in body {
             let Some(keyword) = self.admit(statement, scope) else { continue };
@@ -45,7 +45,7 @@ impl Reader<'_> {
         let mut origin = |text: &Text| {
             let (field, quoted) =
                 (self.next_field(scope, verdict.word()), format!("{section} {verdict} \"{}\"", text.raw));
-            Rc::new(Origin {
+            Arc::new(Origin {
                 because: because.as_ref().map(Text::plain),
                 ..scope.origin(Role::Statement, text.span, field, quoted)
             })
@@ -77,7 +77,7 @@ impl Reader<'_> {
         for word in ports.iter().chain(&any) {
             let field = self.next_field(scope, "listen");
             let origin =
-                Rc::new(scope.origin(Role::Statement, word.span, field, format!("hosts listen {}", word.text)));
+                Arc::new(scope.origin(Role::Statement, word.span, field, format!("hosts listen {}", word.text)));
             match word.text.parse() {
                 Ok(port @ 1..) => block.listens.push(Listen { port: Some(port), origin }),
                 _ if any.is_some() => block.listens.push(Listen { port: None, origin }),
@@ -107,18 +107,18 @@ impl Reader<'_> {
     fn mask(&mut self, name: &Text, hosts: &[Text], scope: &Scope) -> Option<Mask> {
         let file = self.speaker(scope, name.span);
         let (name, origin) = self.variable("mask", name, scope)?;
-        let hosts = self.clause(hosts, &format!("{}.for", origin.field), |text| HostPattern::parse(&text.plain()));
+        let hosts = self.clause(hosts, &origin.field, "for", |text| HostPattern::parse(&text.plain()));
         Some(Mask { name, hosts, file, origin })
     }
 
     /// The one variable that a `set` or `mask` is about.
-    fn variable(&mut self, keyword: &str, name: &Text, scope: &Scope) -> Option<(String, Rc<Origin>)> {
+    fn variable(&mut self, keyword: &str, name: &Text, scope: &Scope) -> Option<(String, Arc<Origin>)> {
         let field = self.next_field(scope, keyword);
         let pattern = self.patterns(name, &field, |text| Ok(vec![Wildcard::variable(&text.plain())?])).pop()?;
         if pattern.as_literal().is_none() {
             self.fail(ResolveError::NotSingle { keyword: keyword.to_owned(), noun: "variable" }, name.span, &field);
         }
         let origin = scope.origin(Role::Statement, name.span, field, format!("env {keyword} \"{}\"", name.raw));
-        Some((pattern.as_literal()?, Rc::new(origin)))
+        Some((pattern.as_literal()?, Arc::new(origin)))
     }
 }

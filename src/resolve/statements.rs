@@ -1,6 +1,6 @@
 //! The statements of the top level and of an agent.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::authority::owner_only;
 use super::builtin::PRESETS;
@@ -62,7 +62,7 @@ impl Reader<'_> {
             _ if !scope.has_authority => self.fail(owner_only("delegate a class"), name.span, &field),
             _ => {
                 let origin = scope.origin(Role::Statement, name.span, field, format!("delegate {}", name.text));
-                unit.delegates.push((name.text.clone(), Rc::new(origin)));
+                unit.delegates.push((name.text.clone(), Arc::new(origin)));
             }
         }
     }
@@ -86,7 +86,8 @@ impl Reader<'_> {
             }
             None => {
                 let text = format!("{section}{keyword} {}", value.word());
-                *slot = Some(Setting { value, origin: Rc::new(scope.origin(Role::Mode, statement.span, field, text)) });
+                *slot =
+                    Some(Setting { value, origin: Arc::new(scope.origin(Role::Mode, statement.span, field, text)) });
             }
         }
     }
@@ -100,12 +101,12 @@ impl Reader<'_> {
             let (Some(section), Kind::Members(texts)) = (section, &statement.kind) else { continue };
             let mut origin = |text: &Text| {
                 let field = self.next_field(&inside, section.word());
-                Rc::new(inside.origin(Role::Member, text.span, field, format!("{title}: {section} \"{}\"", text.raw)))
+                Arc::new(inside.origin(Role::Member, text.span, field, format!("{title}: {section} \"{}\"", text.raw)))
             };
             let entries: Vec<_> = texts.iter().map(|text| (text, origin(text))).collect();
             self.add_rules(section, Verdict::Deny, &entries, &[], &mut members);
         }
-        let origin = Rc::new(scope.origin(Role::Member, name.span, field, title));
+        let origin = Arc::new(scope.origin(Role::Member, name.span, field, title));
         Class { name: name.text.clone(), owner_only, members, file: self.speaker(scope, name.span), origin }
     }
 
@@ -138,7 +139,7 @@ impl Reader<'_> {
             class: class.text.clone(),
             only: entries,
             file: self.speaker(scope, class.span),
-            origin: Rc::new(scope.origin(Role::Grant, class.span, field, title)),
+            origin: Arc::new(scope.origin(Role::Grant, class.span, field, title)),
         })
     }
 
@@ -160,6 +161,6 @@ impl Reader<'_> {
         self.accept(because, &field);
         let origin =
             Origin { because: Some(because.plain()), ..scope.origin(Role::Statement, statement.span, field, text) };
-        Some(Tolerance { leeway: leeway?, kind: kind?, target: target?, origin: Rc::new(origin) })
+        Some(Tolerance { leeway: leeway?, kind: kind?, target: target?, origin: Arc::new(origin) })
     }
 }

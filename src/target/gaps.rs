@@ -1,7 +1,7 @@
 //! What a backend works from, and its record of what it could not express.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Artifact, Lowered, Options, Survey};
 use crate::diagnostic::printable;
@@ -33,7 +33,7 @@ impl Direction {
 pub struct Gap {
     pub kind: GapKind,
     pub direction: Direction,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
     /// What the target cannot do, and what happens instead.
     pub detail: &'static str,
     /// What `tolerate wider` would pick instead, if there is a choice.
@@ -89,27 +89,34 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn gap(&mut self, direction: Direction, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
-        self.gaps.push(Gap { kind, direction, origin: Rc::clone(origin), detail, wider_form: None, is_by_name: false });
+    fn gap(&mut self, direction: Direction, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
+        self.gaps.push(Gap {
+            kind,
+            direction,
+            origin: Arc::clone(origin),
+            detail,
+            wider_form: None,
+            is_by_name: false,
+        });
     }
 
-    pub fn narrower(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
+    pub fn narrower(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
         self.gap(Direction::Narrower, kind, origin, detail);
     }
 
-    pub fn at_launch(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
+    pub fn at_launch(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
         self.gap(Direction::AtLaunch, kind, origin, detail);
     }
 
     /// An at-launch gap of a rule that reaches the artifact only as the names that are present.
-    pub fn by_name(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
+    pub fn by_name(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
         self.at_launch(kind, origin, detail);
         self.gaps.iter_mut().rev().take(1).for_each(|gap| gap.is_by_name = true);
     }
 
     /// A small narrowing that every rule of this shape has, and so part of the baseline.
     pub fn always_narrower(&mut self, kind: GapKind, origin: &Origin, detail: &'static str) {
-        self.narrower(kind, &Rc::new(Origin { is_written: false, ..origin.clone() }), detail);
+        self.narrower(kind, &Arc::new(Origin { is_written: false, ..origin.clone() }), detail);
     }
 
     /// A limit that denies some of what the policy allows, beyond any one rule.
@@ -118,14 +125,14 @@ impl<'a> Lowering<'a> {
         self.narrows_broadly = true;
     }
 
-    pub fn wider(&mut self, kind: GapKind, origin: &Rc<Origin>, detail: &'static str) {
+    pub fn wider(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
         self.gap(Direction::Wider, kind, origin, detail);
     }
 
     /// A deny that is lost to the way its path is spelt. That is no limit of every policy, so it
     /// stops the command even for a built-in rule.
-    pub fn unspellable(&mut self, origin: &Rc<Origin>, detail: &'static str) {
-        self.wider(GapKind::PathText, &Rc::new(Origin { is_written: true, ..(**origin).clone() }), detail);
+    pub fn unspellable(&mut self, origin: &Arc<Origin>, detail: &'static str) {
+        self.wider(GapKind::PathText, &Arc::new(Origin { is_written: true, ..(**origin).clone() }), detail);
     }
 
     /// Picks between a narrower and a wider form, and returns whether it is the wider. That takes a
@@ -133,7 +140,7 @@ impl<'a> Lowering<'a> {
     pub fn widens(
         &mut self,
         kind: GapKind,
-        origins: &[&Rc<Origin>],
+        origins: &[&Arc<Origin>],
         narrower: &'static str,
         wider: &'static str,
     ) -> bool {
@@ -141,7 +148,7 @@ impl<'a> Lowering<'a> {
             origins.iter().map(move |origin| Gap {
                 kind,
                 direction,
-                origin: Rc::clone(origin),
+                origin: Arc::clone(origin),
                 detail,
                 wider_form,
                 is_by_name: false,

@@ -1,6 +1,6 @@
 //! Host and socket rules as the plain lists that other tools take.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::gaps::Lowering;
 use crate::pattern::{Case, HostPattern, Pattern};
@@ -129,7 +129,7 @@ impl Lowering<'_> {
         } else if !allows.is_empty() {
             // Opening them all opens the owner-only classes too, so it takes the owner's word.
             let owners: Vec<_> =
-                allows.iter().map(|rule| Rc::new(Origin { has_authority: true, ..(*rule.origin).clone() })).collect();
+                allows.iter().map(|rule| Arc::new(Origin { has_authority: true, ..(*rule.origin).clone() })).collect();
             let origins: Vec<_> = owners.iter().collect();
             list.all = self.widens(
                 GapKind::Socket,

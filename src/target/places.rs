@@ -1,7 +1,6 @@
 //! The ordered lists, evaluated into a tree of places, for the targets that work by mounting.
 
-use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -43,9 +42,8 @@ pub struct Place<'a> {
 /// What backends ask of one bound policy again and again, worked out once for all of them.
 #[derive(Default)]
 pub struct Survey<'a> {
-    places: RefCell<FxHashMap<AbsPath, Place<'a>>>,
-    named: OnceCell<Vec<AbsPath>>,
-    write_denies: OnceCell<Vec<&'a Rule<Glob>>>,
+    named: OnceLock<Vec<Place<'a>>>,
+    write_denies: OnceLock<Vec<&'a Rule<Glob>>>,
 }
 
 impl Place<'_> {
@@ -73,15 +71,6 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn place(&self, path: AbsPath) -> Place<'a> {
-        if let Some(known) = self.survey.places.borrow().get(&path) {
-            return known.clone();
-        }
-        let place = self.look_at(path);
-        self.survey.places.borrow_mut().insert(place.path.clone(), place.clone());
-        place
-    }
-
-    fn look_at(&self, path: AbsPath) -> Place<'a> {
         let access = self.access(&path);
         let outer = path.parent().map_or(Access::Hidden, |parent| self.access(&parent));
         let kind = self.machine.kind(&path);
@@ -112,10 +101,19 @@ impl<'a> Lowering<'a> {
         let named = self.survey.named.get_or_init(|| {
             let globs = self.path_rules().flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
             let named = globs.filter_map(Glob::as_plain).cloned().chain([AbsPath::root(), self.site.home.clone()]);
-            sorted(named.filter(is_real).collect())
+            sorted(named.filter(is_real).collect()).into_iter().map(|path| self.place(path)).collect()
         });
-        let all = named.iter().cloned().chain(more.into_iter().filter(is_real));
-        sorted(all.collect()).into_iter().map(|path| self.place(path)).collect()
+        let (mut all, mut named) = (Vec::with_capacity(named.len() + 8), named.as_slice());
+        for path in sorted(more.into_iter().filter(is_real).collect()) {
+            let before;
+            (before, named) = named.split_at(named.partition_point(|place| place.path < path));
+            all.extend_from_slice(before);
+            if named.first().is_none_or(|next| next.path != path) {
+                all.push(self.place(path));
+            }
+        }
+        all.extend_from_slice(named);
+        all
     }
 
     pub fn path_rules(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
@@ -127,7 +125,7 @@ impl<'a> Lowering<'a> {
         let Bound { reads, writes, .. } = self.bound;
         let openings = |rules: &Rules<Glob>, rule: &Rule<Glob>| rule.except.len() + rules.rivals(rule).count();
         let find = || {
-            let key = |rule: &'a Rule<Glob>| (Rc::as_ptr(&rule.origin), &rule.pattern);
+            let key = |rule: &'a Rule<Glob>| (Arc::as_ptr(&rule.origin), &rule.pattern);
             let hiding: FxHashMap<_, _> = self.read_denies().map(|rule| (key(rule), openings(reads, rule))).collect();
             let only_hides = |rule: &'a Rule<Glob>| hiding.get(&key(rule)) == Some(&openings(writes, rule));
             writes.list().iter().filter(|rule| rule.denies() && !writes.is_beaten(rule) && !only_hides(rule)).collect()

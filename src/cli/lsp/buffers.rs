@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use url::Url;
 
@@ -16,7 +16,7 @@ pub struct Buffer {
     pub key: String,
     pub path: Option<PathBuf>,
     pub version: Option<i64>,
-    pub text: Rc<str>,
+    pub text: Arc<str>,
 }
 
 impl Buffer {

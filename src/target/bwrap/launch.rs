@@ -1,7 +1,7 @@
 //! The plan for fencec's own launcher, in two steps: what must exist on the machine, and then the mounts.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::mounts::{Mount, Mounts};
 use super::plan::{Effect, IfMissing, Plan, Step};
@@ -212,7 +212,7 @@ fn hold_gits_pointers(cx: &Lowering, plan: &mut Plan) {
         let step = Step {
             effect: Effect::Close(place.access),
             if_missing: IfMissing::Hold,
-            origin: Rc::clone(&place.cause.origin),
+            origin: Arc::clone(&place.cause.origin),
             path: place.path,
         };
         let known = plan.steps.partition_point(|own| own.path < step.path)

@@ -1,6 +1,6 @@
 //! What bubblewrap does with a script or with arguments, read back as rules.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -28,7 +28,7 @@ impl<'a> Stack<'a> {
         Self { site, reads: Vec::new(), writes: Vec::new() }
     }
 
-    fn put_under(&mut self, path: &AbsPath, access: Access, origin: &Rc<Origin>) {
+    fn put_under(&mut self, path: &AbsPath, access: Access, origin: &Arc<Origin>) {
         let glob = self.site.plain(path.clone());
         self.reads.push(Rule::new(verdict(access >= Access::Read), glob.clone(), origin));
         self.writes.push(Rule::new(verdict(access == Access::Write), glob, origin));

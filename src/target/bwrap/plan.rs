@@ -1,7 +1,7 @@
 //! What to mount where, before anything is known of the moment of launch.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob};
@@ -43,7 +43,7 @@ pub struct Step {
     pub path: AbsPath,
     pub effect: Effect,
     pub if_missing: IfMissing,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 pub struct Plan<'a> {
@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
         let mut steps = Vec::new();
         let mut replaced: Vec<AbsPath> = Vec::new();
         for place in cx.places(needed.iter().cloned().chain(matches)) {
-            let origin = Rc::clone(&place.cause.origin);
+            let origin = Arc::clone(&place.cause.origin);
             let is_replaced = replaced.iter().any(|folder| place.path.is_beneath(folder));
             let is_named = is_replaced
                 && (origin.is_written

@@ -1,5 +1,7 @@
 //! Paths, in the three syntaxes that the settings have for them. The wrong one misses in silence.
 
+use std::borrow::Cow;
+
 use crate::machine::Site;
 use crate::pattern::{AbsPath, Glob, Segment, Token};
 use crate::policy::Os;
@@ -34,7 +36,7 @@ fn is_beyond_rules(c: char) -> bool {
 }
 
 fn is_odd(text: &str) -> bool {
-    text.contains(|c| is_beyond_rules(c) || "[]*".contains(c))
+    text.contains(|c| is_beyond_rules(c) || matches!(c, '[' | ']' | '*'))
 }
 
 /// Where a path is spelt from, and its rest. None where the scope has no spelling for it.
@@ -60,15 +62,14 @@ fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'stat
 pub fn glob(cx: &Lowering, glob: &Glob, syntax: Syntax) -> Option<String> {
     let (start, rest) = start(cx, glob.base(), syntax)?;
     let plain = |c| syntax.character(c, cx.site.os);
-    let base = Some(if is_odd(rest) { rest.chars().map(plain).collect() } else { rest.to_owned() })
-        .filter(|rest| !rest.is_empty());
+    let base = if is_odd(rest) { Cow::Owned(rest.chars().map(plain).collect()) } else { Cow::Borrowed(rest) };
     let tail = glob
         .tail()
         .iter()
         .map(|segment| Segment::wildcard(segment).map_or("**".to_owned(), |name| name.spell("*", "?", plain)));
-    let text: String = base.into_iter().chain(tail).map(|part| format!("/{part}")).collect();
-    Some(match format!("{start}{text}") {
-        whole if syntax == Syntax::Rule && text.is_empty() => whole + "/**",
+    let parts = Some(base).filter(|base| !base.is_empty()).into_iter().chain(tail.map(Cow::Owned));
+    Some(match parts.fold(String::with_capacity(rest.len() + 8) + start, |text, part| text + "/" + &part) {
+        whole if syntax == Syntax::Rule && whole == start => whole + "/**",
         whole if whole.is_empty() => "/".to_owned(),
         // A space at the end of a rule is lost.
         whole if syntax == Syntax::Rule && whole.ends_with(' ') => whole + "/**",

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::sbpl::{Filter, Profile};
 use crate::pattern::{AbsPath, Glob, Segment};
 use crate::policy::{GapKind, Link, Rule, Rules};
@@ -31,7 +33,7 @@ pub fn policy(
 pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
     let can_spell = |glob: &&Glob| Filter::can_spell(glob.base());
     if !rule.except.iter().chain([&rule.pattern]).all(|glob| can_spell(&glob)) {
-        let origin = std::rc::Rc::new(crate::policy::Origin { is_written: true, ..(*rule.origin).clone() });
+        let origin = std::sync::Arc::new(crate::policy::Origin { is_written: true, ..(*rule.origin).clone() });
         cx.narrower(GapKind::PathText, &origin, "a profile cannot spell a control character, so the path stays closed");
         if rule.allows() && !can_spell(&&rule.pattern) {
             return None;
@@ -75,20 +77,15 @@ pub fn ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
 
 /// Rules follow names, so moving a folder above a denied path, or putting another in its place, would lift the deny.
 pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
-    let mut fixed = BTreeSet::new();
-    let mut wild = Vec::new();
+    let (mut fixed, mut wild, mut writable) = (BTreeSet::new(), Vec::new(), FxHashMap::default());
     for rule in cx.read_denies().chain(cx.write_denies()).filter(|rule| cx.lies_in_writable(rule)).collect::<Vec<_>>() {
         let glob = &rule.pattern;
         let own = Some(glob.base().clone()).filter(|_| !glob.is_plain());
         let found =
             matches.iter().filter(|path| glob.has_any_depth() && rule.matches(path)).flat_map(AbsPath::ancestors);
-        let above: Vec<_> = glob
-            .base()
-            .ancestors()
-            .chain(own)
-            .chain(found)
-            .filter(|folder| cx.access(folder) == Access::Write)
-            .collect();
+        let mut is_writable =
+            |folder: &AbsPath| *writable.entry(folder.clone()).or_insert_with(|| cx.access(folder) == Access::Write);
+        let above: Vec<_> = glob.base().ancestors().chain(own).chain(found).filter(&mut is_writable).collect();
         if !cx.site.is_portable && above.iter().any(|folder| cx.machine.kind(folder).is_none()) {
             cx.narrower(
                 GapKind::MissingPath,
@@ -108,7 +105,7 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
             cx.at_launch(GapKind::Glob, &rule.origin, detail);
         }
     }
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     wild.retain(|filter| seen.insert(filter.clone()));
     profile.heading("The folders above a denied path stay where they are");
     let fixed = fixed.into_iter().map(|folder| Filter::Exactly(cx.site.plain(folder)));

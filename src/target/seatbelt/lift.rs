@@ -1,6 +1,6 @@
 //! What Seatbelt does with a profile, read back as rules: on each operation the last match wins.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::sbpl::{Filter, Profile, Reason, Statement};
 use crate::machine::Site;
@@ -46,7 +46,7 @@ fn rules<P: Pattern>(
             continue;
         }
         let origin = match reason {
-            Reason::Policy(origin) => Rc::clone(origin),
+            Reason::Policy(origin) => Arc::clone(origin),
             Reason::Ours(text) => {
                 Origin::built_in(if operation == "network-outbound" { Role::Statement } else { Role::Baseline }, text)
             }

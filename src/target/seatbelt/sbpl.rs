@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::diagnostic::is_hidden;
 use crate::machine::Machine;
@@ -110,7 +110,7 @@ impl fmt::Display for Filter {
 #[derive(Clone)]
 pub enum Reason {
     Ours(&'static str),
-    Policy(Rc<Origin>),
+    Policy(Arc<Origin>),
 }
 
 impl From<&'static str> for Reason {
@@ -119,9 +119,9 @@ impl From<&'static str> for Reason {
     }
 }
 
-impl From<&Rc<Origin>> for Reason {
-    fn from(origin: &Rc<Origin>) -> Self {
-        Self::Policy(Rc::clone(origin))
+impl From<&Arc<Origin>> for Reason {
+    fn from(origin: &Arc<Origin>) -> Self {
+        Self::Policy(Arc::clone(origin))
     }
 }
 
@@ -177,7 +177,7 @@ impl Profile {
         };
         let continues = |last: &Statement| {
             let is_same_rule =
-                matches!((&last.reason, &new.reason), (Reason::Policy(a), Reason::Policy(b)) if Rc::ptr_eq(a, b));
+                matches!((&last.reason, &new.reason), (Reason::Policy(a), Reason::Policy(b)) if Arc::ptr_eq(a, b));
             is_same_rule && (last.verdict, last.operations) == (verdict, operations) && !last.filters.is_empty()
         };
         match self.statements.last_mut() {

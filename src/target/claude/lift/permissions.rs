@@ -1,6 +1,6 @@
 //! The `permissions` block: its mode, its folders, and the rules about files and the web.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::hosts;
 use super::paths::{self, Spelt};
@@ -46,19 +46,19 @@ pub struct Permission<T> {
     pub effect: Effect,
     /// None where the rule names the whole tool.
     pub subject: Option<T>,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 /// Each list has the denies first and the allows last.
 pub struct Permissions<'a> {
     pub mode: Mode,
     /// Decides what no rule does.
-    pub mode_origin: Rc<Origin>,
+    pub mode_origin: Arc<Origin>,
     pub reads: Vec<Permission<Spelt<'a>>>,
     pub edits: Vec<Permission<Spelt<'a>>>,
     pub fetches: Vec<Permission<HostPattern>>,
     /// The current folder, then the additional ones.
-    pub folders: Vec<(AbsPath, Rc<Origin>)>,
+    pub folders: Vec<(AbsPath, Arc<Origin>)>,
 }
 
 impl Permissions<'_> {

@@ -1,7 +1,7 @@
 //! Which profile, or which of the older sandbox modes, is in force.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use toml::Value;
 
@@ -17,7 +17,7 @@ const PROFILE_KEYS: &[&str] = &["description", "extends", "filesystem", "network
 const LEGACY_KEYS: &[&str] = &["exclude_slash_tmp", "exclude_tmpdir_env_var", "network_access", "writable_roots"];
 
 pub enum Choice<'a> {
-    Unconfined(Rc<Origin>),
+    Unconfined(Arc<Origin>),
     Confined(Profile<'a>),
 }
 
@@ -29,16 +29,16 @@ pub struct Profile<'a> {
     /// `[sandbox_workspace_write]`, where it counts.
     pub legacy: Section<'a>,
     /// An administrator's `deny_read`.
-    pub denied: Vec<(&'a str, Rc<Origin>)>,
+    pub denied: Vec<(&'a str, Arc<Origin>)>,
 }
 
 pub struct Base {
     pub writes_workspace: bool,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 impl<'a> Choice<'a> {
-    fn of_mode(mode: &str, origin: Rc<Origin>, legacy: Section<'a>) -> Self {
+    fn of_mode(mode: &str, origin: Arc<Origin>, legacy: Section<'a>) -> Self {
         if mode == "danger-full-access" {
             return Self::Unconfined(origin);
         }

@@ -1,7 +1,7 @@
 //! The keys of `[permissions.NAME.filesystem]`, merged and turned into absolute paths and globs.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Result;
 use super::choice::Profile;
@@ -27,14 +27,14 @@ pub enum Grant {
 #[derive(Clone)]
 pub struct Entry {
     pub grant: Grant,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
 #[derive(Default)]
 pub struct Entries {
     pub paths: Vec<(AbsPath, Entry)>,
     /// All are denies.
-    pub globs: Vec<(FileGlob, Rc<Origin>)>,
+    pub globs: Vec<(FileGlob, Arc<Origin>)>,
     pub scan_depth: Option<usize>,
 }
 
@@ -94,7 +94,7 @@ fn merge<'a>(filesystem: &Section<'a>, merged: &mut Merged<'a>) -> Result<()> {
             inside.remove(&None);
             for relative in table.keys() {
                 let Entry { grant, mut origin } = entry(&table, relative)?;
-                Rc::make_mut(&mut origin).text.insert_str(0, &format!("{key:?}."));
+                Arc::make_mut(&mut origin).text.insert_str(0, &format!("{key:?}."));
                 inside.insert(Some(relative), Entry { grant, origin });
             }
         } else {
@@ -180,7 +180,7 @@ impl Reader<'_> {
         if entry.grant != Grant::Read {
             return self.remarks.note(&entry.origin.field, "`:minimal` can only be read");
         }
-        let origin = Rc::new(Origin { role: Role::Baseline, ..Origin::clone(&entry.origin) });
+        let origin = Arc::new(Origin { role: Role::Baseline, ..Origin::clone(&entry.origin) });
         let folders = MINIMAL.into_iter().chain((self.site.os == Os::Macos).then_some("/System/Library"));
         let entry = Entry { grant: Grant::Read, origin };
         self.entries.paths.extend(folders.map(|folder| (AbsPath::new(folder), entry.clone())));

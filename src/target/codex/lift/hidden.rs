@@ -1,7 +1,7 @@
 //! Deny globs. They hide regular files only, so each folder and link that matches is an exception.
 
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::glob::FileGlob;
 use super::section::Remarks;
@@ -19,11 +19,11 @@ struct Scan {
     takes_contents: bool,
     /// All that lies deeper than Codex looks.
     too_deep: Option<Glob>,
-    origin: Rc<Origin>,
+    origin: Arc<Origin>,
 }
 
 pub fn rules(
-    globs: Vec<(FileGlob, Rc<Origin>)>,
+    globs: Vec<(FileGlob, Arc<Origin>)>,
     scan_depth: Option<usize>,
     machine: &dyn Machine,
     remarks: &mut Remarks,
@@ -94,7 +94,7 @@ fn search(scans: &[Scan], machine: &dyn Machine, rules: &mut Vec<Rule<Glob>>, re
         }
     }
     rules.extend(scans.iter().zip(spared).map(|(scan, except)| Rule {
-        except: except.into(),
+        except: except.into_iter().collect(),
         ..Rule::new(Verdict::Deny, scan.pattern.clone(), &scan.origin)
     }));
     inner

@@ -1,7 +1,7 @@
 //! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +19,7 @@ const PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
 pub struct Alias {
     pub name: AbsPath,
     pub target: AbsPath,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
     /// By real name.
     pub denied: Vec<AbsPath>,
 }
@@ -177,12 +177,12 @@ impl<'a> Mounts<'a> {
         let text = ["Codex keeps this name read-only beneath ", &writable.origin.text].concat();
         // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
         let role = if PROTECTED.contains(&folder.name()) { Role::Baseline } else { Role::Default };
-        let origin = Rc::new(Origin { role, text, field: writable.origin.field.clone(), ..Origin::default() });
+        let origin = Arc::new(Origin { role, text, field: writable.origin.field.clone(), ..Origin::default() });
         for path in PROTECTED.map(|name| folder.join(name)).into_iter().filter(|path| !self.named.contains(path)) {
             if self.is_linux() && matches!(self.machine.kind(&path), Some(Kind::Link(_))) {
                 self.remarks.fatal(&writable.origin, &format!("Codex cannot protect {path}, which is a link"));
             }
-            self.placed.insert(path, Entry { grant: Grant::Read, origin: Rc::clone(&origin) });
+            self.placed.insert(path, Entry { grant: Grant::Read, origin: Arc::clone(&origin) });
         }
     }
 

@@ -1,7 +1,7 @@
 //! Hosts and Unix sockets. The network is off, open, or behind Codex's proxy.
 
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use toml::Value;
 
@@ -33,7 +33,7 @@ const MANAGED_KEYS: &[&str] =
     &["allowed_domains", "denied_domains", "http_port", "managed_allowed_domains_only", "socks_port"];
 
 /// A key of `domains` or `unix_sockets`.
-type Listed<'a> = (&'a str, Verdict, Rc<Origin>);
+type Listed<'a> = (&'a str, Verdict, Arc<Origin>);
 
 pub fn lift(
     file: &Section,
@@ -64,7 +64,7 @@ pub fn lift(
         switch([&proxy], "enabled")?.filter(|_| is_managed),
     ];
     let site = machine.site();
-    let uniform = |bound: &mut Bound, verdict, origin: &Rc<Origin>| {
+    let uniform = |bound: &mut Bound, verdict, origin: &Arc<Origin>| {
         bound.hosts = Rules::new(Vec::new(), Rule::new(verdict, HostPattern::ANY, origin), Case::Sensitive);
         bound.sockets = Rules::new(Vec::new(), Rule::new(verdict, site.plain(AbsPath::root()), origin), site.case());
     };
@@ -106,7 +106,7 @@ fn proxy<'a>(file: &Section<'a>, is_managed: bool, remarks: &mut Remarks) -> Res
 }
 
 /// The last of the tables to set `key`, if it turns it on.
-fn switch<'a>(tables: impl IntoIterator<Item = &'a Section<'a>>, key: &str) -> Result<Option<Rc<Origin>>> {
+fn switch<'a>(tables: impl IntoIterator<Item = &'a Section<'a>>, key: &str) -> Result<Option<Arc<Origin>>> {
     tables
         .into_iter()
         .try_fold(None, |before, table| Ok(table.flag(key)?.map_or(before, |is_on| is_on.then(|| table.origin(key)))))

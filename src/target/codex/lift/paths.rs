@@ -1,7 +1,7 @@
 //! Puts mounts and globs in the order in which they beat each other.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::entries::{Entries, Grant};
 use super::mounts::{Alias, Mounts};
@@ -47,7 +47,7 @@ pub fn lift(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks:
 
 /// An allow for the alias's target, if it shows something that is denied under its real name.
 fn leak(alias: &Alias, reads: &Rules<Glob>, site: &Site, remarks: &mut Remarks) -> Option<Rule<Glob>> {
-    let origin = Rc::new(Origin { role: Role::Statement, ..Origin::clone(&alias.origin) });
+    let origin = Arc::new(Origin { role: Role::Statement, ..Origin::clone(&alias.origin) });
     let except = alias.denied.iter().map(|path| site.plain(path.clone())).collect();
     let shown = Rule { except, ..Rule::new(Verdict::Allow, site.plain(alias.target.clone()), &origin) };
     let inside = |rule: &&Rule<Glob>| !rule.pattern.is_plain() || rule.pattern.base().is_within(&alias.target);

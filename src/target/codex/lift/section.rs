@@ -1,6 +1,6 @@
 //! One table of the file, read by type, with the names that messages give its keys.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use toml::{Table, Value};
 
@@ -69,7 +69,7 @@ impl<'a> Section<'a> {
     }
 
     /// Quotes `key = value`.
-    pub fn origin(&self, key: &str) -> Rc<Origin> {
+    pub fn origin(&self, key: &str) -> Arc<Origin> {
         let text = match self.get(key) {
             Some(Value::String(word)) => [&spell(key), " = ", &quoted(word)].concat(),
             Some(value) => format!("{} = {value}", spell(key)),
@@ -123,7 +123,7 @@ impl<'a> Section<'a> {
     }
 
     /// Each string of a list, with the origin that quotes it.
-    pub fn items(&self, key: &str) -> Result<Vec<(&'a str, Rc<Origin>)>> {
+    pub fn items(&self, key: &str) -> Result<Vec<(&'a str, Arc<Origin>)>> {
         let quote =
             |(index, item)| (item, statement(format!("{}[{index}]", self.field(key)), format!("{key} {item:?}")));
         Ok(self.strings(key)?.into_iter().enumerate().map(quote).collect())
@@ -155,15 +155,15 @@ impl<'a> Section<'a> {
 }
 
 fn spell(key: &str) -> String {
-    let is_bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let is_bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
     if is_bare { key.to_owned() } else { quoted(key) }
 }
 
-fn statement(field: String, text: String) -> Rc<Origin> {
-    Rc::new(Origin { field, text, role: Role::Statement, ..Origin::default() })
+fn statement(field: String, text: String) -> Arc<Origin> {
+    Arc::new(Origin { field, text, role: Role::Statement, ..Origin::default() })
 }
 
 /// What holds because the file does not set `field`.
-pub fn unset(field: &str, text: &str) -> Rc<Origin> {
-    Rc::new(Origin { field: field.to_owned(), text: text.to_owned(), role: Role::Default, ..Origin::default() })
+pub fn unset(field: &str, text: &str) -> Arc<Origin> {
+    Arc::new(Origin { field: field.to_owned(), text: text.to_owned(), role: Role::Default, ..Origin::default() })
 }

@@ -1,6 +1,6 @@
 //! `[shell_environment_policy]`. Codex inherits, excludes, sets, and then keeps only what is included.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Result;
 use super::section::{Remarks, Section, unset};
@@ -77,11 +77,11 @@ fn filters(policy: &Section) -> Result<Vec<Rule<Wildcard>>> {
 }
 
 /// Filters take `*` and `?`, and ignore case.
-fn filter(verdict: Verdict, text: &str, origin: &Rc<Origin>) -> Rule<Wildcard> {
+fn filter(verdict: Verdict, text: &str, origin: &Arc<Origin>) -> Rule<Wildcard> {
     let token = |c: char| match c {
         '*' => Token::Many,
         '?' => Token::One,
-        _ if c.is_ascii_alphabetic() => Token::Among(CharSet::new(|other| other.eq_ignore_ascii_case(&c), false)),
+        _ if c.is_ascii_alphabetic() => Token::Among(CharSet::of([c.to_ascii_lowercase(), c.to_ascii_uppercase()])),
         _ => Token::Char(c),
     };
     Rule::new(verdict, Wildcard::new(text.chars().map(token)), origin)

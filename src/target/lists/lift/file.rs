@@ -1,10 +1,11 @@
 //! A settings file in its scope: its values by dotted key, and the remarks made on them.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::diagnostic::indexed;
 use crate::machine::{Machine, Site};
 use crate::policy::{Origin, Role};
 use crate::target::{Remark, Scope};
@@ -22,11 +23,11 @@ pub struct File<'a> {
 /// One string of a list.
 pub struct Entry<'a> {
     pub text: &'a str,
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
 }
 
-pub fn statement(field: String, text: String) -> Rc<Origin> {
-    Rc::new(Origin { field, text, role: Role::Statement, is_written: true, ..Origin::default() })
+pub fn statement(field: String, text: String) -> Arc<Origin> {
+    Arc::new(Origin { field, text, role: Role::Statement, is_written: true, ..Origin::default() })
 }
 
 impl<'a> File<'a> {
@@ -55,12 +56,14 @@ impl<'a> File<'a> {
     }
 
     /// The origin of a key with one value.
-    pub fn origin(&self, key: &str) -> Rc<Origin> {
+    pub fn origin(&self, key: &str) -> Arc<Origin> {
         match self.get(key) {
             Some(value) => statement(key.to_owned(), format!("{key} {value}")),
-            None => {
-                Rc::new(Origin { field: key.to_owned(), text: format!("{key}, which is not set"), ..Origin::default() })
-            }
+            None => Arc::new(Origin {
+                field: key.to_owned(),
+                text: format!("{key}, which is not set"),
+                ..Origin::default()
+            }),
         }
     }
 
@@ -100,6 +103,6 @@ impl<'a> File<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(key: &str, index: usize, text: &'a str) -> Self {
-        Self { text, origin: statement(format!("{key}[{index}]"), format!("{key} \"{text}\"")) }
+        Self { text, origin: statement(indexed(key, index), [key, " \"", text, "\""].concat()) }
     }
 }

@@ -1,6 +1,6 @@
 //! What each entry of a path list names.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::machine::Site;
 use crate::pattern::{AbsPath, Glob};
@@ -29,7 +29,7 @@ pub fn listed(file: &File, key: &'static str, verdict: Verdict, used: Use) -> Li
 }
 
 /// An entry with wildcards is a pattern, and also the path that it spells if that exists.
-pub fn readings(file: &File, text: &str, origin: &Rc<Origin>, used: Use) -> impl Iterator<Item = Glob> + use<> {
+pub fn readings(file: &File, text: &str, origin: &Arc<Origin>, used: Use) -> impl Iterator<Item = Glob> + use<> {
     let site = file.site;
     if text.starts_with('$') {
         file.remark(&origin.field, "variables are not expanded in a path; the home folder is `~`");

@@ -1,0 +1,104 @@
+//! Every agent against every target.
+
+use super::gaps::{Outcome, gap_reports, idle_tolerances, summary};
+use super::{Subject, compile, examine_all, for_target, parallel, unmet};
+use crate::diagnostic::Report;
+use crate::machine::{Portable, Site, bind};
+use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
+use crate::target::{self, Options, Survey};
+
+pub struct Checked {
+    pub reports: Vec<Report>,
+    /// Without a `targets` line: each target's gaps in a few words.
+    pub summaries: Vec<(Target, String)>,
+}
+
+/// How far to go with each artifact of a valid policy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Gaps,
+    /// All that is wrong with the policy, for an editor between two keys. No summaries, and no proofs.
+    Expectations,
+    Proofs,
+}
+
+/// The portable site of a system.
+type Sites<'a> = &'a (dyn Fn(Os) -> Site + Sync);
+
+pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: Sites, effort: Effort) -> Checked {
+    let (bounds, mut reports) = examine_all(policy, &site(os));
+    let is_valid = is_resolved && !reports.iter().any(Report::is_error);
+    let (machine, surveys) = (Portable::new(site(os)), Vec::from_iter(bounds.iter().map(|_| Survey::default())));
+    let agents = Agents { policy, os, site, machine: &machine, bounds: &bounds, surveys: &surveys };
+
+    let takes_all = policy.targets.is_empty() && effort == Effort::Proofs;
+    let targets = Vec::from_iter(Target::ALL.iter().filter(|target| takes_all || policy.targets.contains(target)));
+    let (options, effort) =
+        (Options { has_launcher: true, ..Options::default() }, if is_valid { effort } else { Effort::Gaps });
+    let (mut summaries, mut failures) = (Vec::new(), Vec::new());
+    for (target, (outcomes, failed)) in parallel::map(&targets, |&&target| (target, agents.on(target, options, effort)))
+    {
+        match policy.targets.is_empty() {
+            true => summaries.push((target, summary(target, &outcomes))),
+            false => reports.extend(gap_reports(target, &outcomes)),
+        }
+        failures.extend(failed.into_iter().flatten());
+    }
+    // A rule that could not be read may be the very one that a `tolerate` is for.
+    if is_resolved {
+        reports.extend(idle_tolerances(policy, |target, options| agents.on(target, options, Effort::Gaps).0));
+    }
+    reports.extend(failures);
+    Checked { reports, summaries }
+}
+
+/// Each agent, bound once for all the targets that see it alike.
+struct Agents<'a> {
+    policy: &'a Policy,
+    os: Os,
+    site: Sites<'a>,
+    machine: &'a Portable,
+    bounds: &'a [Bound],
+    surveys: &'a [Survey<'a>],
+}
+
+impl<'a> Agents<'a> {
+    /// Each agent's gaps, and its failed proofs and expectations.
+    fn on(&self, target: Target, options: Options, effort: Effort) -> (Vec<Outcome>, Vec<Vec<Report>>) {
+        let (policy, os) = (self.policy, target::only_os(target).unwrap_or(self.os));
+        let machine = &Portable::new(Site { is_shared: options.scope.is_shared(), ..(self.site)(os) });
+        let one = |(profile, (bound, survey)): (&'a Profile, _)| {
+            let seen = &for_target(profile, target);
+            if os == self.os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len() {
+                return judge(
+                    Subject { policy, profile, bound, survey, machine: self.machine },
+                    target,
+                    options,
+                    effort,
+                );
+            }
+            let bound = &bind(policy, seen, machine).bound;
+            judge(
+                Subject { policy, profile: seen, bound, survey: &Survey::default(), machine },
+                target,
+                options,
+                effort,
+            )
+        };
+        policy.profiles.iter().zip(self.bounds.iter().zip(self.surveys)).map(one).unzip()
+    }
+}
+
+fn judge(subject: Subject, target: Target, options: Options, effort: Effort) -> (Outcome, Vec<Report>) {
+    if effort == Effort::Proofs {
+        let mut compiled = compile(subject, target, options);
+        // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
+        compiled.reports.retain(|report| !subject.policy.targets.is_empty() || report.code != "expectation");
+        return (compiled.outcome, compiled.reports);
+    }
+    let lowered = target::lower(target, subject.bound, subject.survey, subject.machine, options);
+    let expects = effort == Effort::Expectations && subject.profile.all(|block| &block.expectations).next().is_some();
+    let lifted = expects.then(|| lowered.artifact.lift(options.scope, subject.machine).ok()).flatten();
+    let failures = lifted.map_or_else(Vec::new, |lifted| unmet(subject, target, options, &lifted));
+    (Outcome { gaps: lowered.gaps, tolerances: subject.bound.tolerances.clone() }, failures)
+}
