@@ -1,8 +1,10 @@
 //! Starts bubblewrap, with this very program as the init.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::AsRawFd;
+use std::io::{self, ErrorKind, PipeWriter, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -18,11 +20,29 @@ use crate::sandbox::sys::pass_on;
 use crate::sandbox::{Context, Error, Job, Result, signals};
 use crate::target::launch::Setup;
 
+/// bwrap, loading while its mounts are worked out.
+pub struct Waiting {
+    // It must be ended before it reads an empty list of arguments.
+    bwrap: Process,
+    sender: PipeWriter,
+    channel: Channel,
+    files: Vec<(&'static str, RawFd)>,
+}
+
+/// bwrap, making the namespaces and the outer mounts.
+pub struct Starting {
+    bwrap: Process,
+    channel: Channel,
+}
+
 /// A sandbox whose init is up. Dropping it ends every process inside, and waits until they are gone.
 pub struct Sandbox {
-    bwrap: Child,
     pub handles: Handles,
+    _bwrap: Process,
 }
+
+/// A child that does not outlive its owner.
+struct Process(Child);
 
 /// The first `bwrap` on the `PATH` that an earlier command cannot have put there.
 pub fn find(job: &Job) -> Result<PathBuf> {
@@ -51,67 +71,84 @@ pub fn find(job: &Job) -> Result<PathBuf> {
     }))
 }
 
-impl Sandbox {
-    pub fn start(job: &Job, bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> Result<(Self, Channel)> {
-        let (channel, mut bwrap) = spawn(bwrap, setup, files).context(format_args!("start {}", bwrap.display()))?;
-        let vetted = (job.vet)();
-        match channel.receive_handles() {
-            Some(handles) => {
-                let sandbox = Self { bwrap, handles };
-                vetted.map(|_| (sandbox, channel))
-            }
-            None => {
-                drop(channel);
-                let status = bwrap.wait().context("wait for bubblewrap")?;
-                vetted?;
-                Err(Error(format!(
-                    "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause"
-                )))
-            }
+impl Waiting {
+    /// `files` are for the proxy's clients.
+    pub fn start(bwrap: &Path, seccomp: &[u8], files: &[(&'static str, String)]) -> io::Result<Self> {
+        let ((ours, theirs), (arguments, sender)) = (UnixStream::pair()?, io::pipe()?);
+        let filter = in_memory("seccomp", seccomp)?;
+        let sources = files.iter().map(|(name, text)| Ok((*name, in_memory(name, text.as_bytes())?)));
+        let sources = sources.collect::<io::Result<Vec<_>>>()?;
+        // By descriptor, so that the policy may hide the place where fencec is installed.
+        let own_program = rustix::fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+        let passed = [theirs.as_raw_fd(), arguments.as_raw_fd(), filter.as_raw_fd(), own_program.as_raw_fd()];
+        let files = Vec::from_iter(sources.iter().map(|(name, source)| (*name, source.as_raw_fd())));
+        passed.iter().chain(files.iter().map(|file| &file.1)).try_for_each(|descriptor| pass_on(*descriptor, true))?;
+        let [channel, arguments, filter, own_program] = passed.map(|descriptor| descriptor.to_string());
+
+        let mut command = Command::new(bwrap);
+        // The command's variables travel over the channel: none is in /proc, and none sways bwrap or the init.
+        command.env_clear().args(["--args", &arguments, "--seccomp", &filter, "--as-pid-1", "--chdir", "/"]);
+        if !landlock::has_scopes() && signals::terminal().is_none() {
+            command.arg("--new-session");
         }
+        command.args(["--", &format!("/proc/self/fd/{own_program}"), init::FLAG, &channel, &own_program]);
+        Ok(Self { bwrap: Process(command.spawn()?), sender, channel: Channel(ours), files })
+    }
+
+    pub fn instruct(self, setup: &Setup) -> io::Result<Starting> {
+        let Self { bwrap, mut sender, channel, files } = self;
+        let kit = setup.kit.map(|folder| stock(folder, &files)).transpose()?.unwrap_or_default();
+        let words = setup.arguments.iter().map(OsStr::new).chain(kit.iter().map(OsString::as_os_str));
+        let mut text = Vec::new();
+        for word in words.map(OsStr::as_encoded_bytes) {
+            if word.contains(&0) {
+                return Err(io::Error::other("a path holds a NUL"));
+            }
+            text.extend(word.iter().chain([&0]));
+        }
+        // A bwrap that has ended says why when it is waited for.
+        sender
+            .write_all(&text)
+            .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        Ok(Starting { bwrap, channel })
     }
 }
 
-/// Has bwrap put `files` and this program into `folder`. The descriptors must stay open until it starts.
-fn stock(command: &mut Command, folder: &str, files: &[(&str, String)]) -> io::Result<Vec<File>> {
-    let mut sources = Vec::new();
-    for (name, text) in files {
-        let source = File::from(rustix::fs::memfd_create(*name, MemfdFlags::empty())?);
-        source.write_all_at(text.as_bytes(), 0)?;
-        command.args(["--file", &source.as_raw_fd().to_string(), &format!("{folder}/{name}")]);
-        sources.push(source);
+impl Starting {
+    pub fn wait_until_up(self) -> Result<(Sandbox, Channel)> {
+        let Self { mut bwrap, channel } = self;
+        if let Some(handles) = channel.receive_handles() {
+            return Ok((Sandbox { handles, _bwrap: bwrap }, channel));
+        }
+        // Workers hold a copy of this end.
+        let _ = channel.0.shutdown(Shutdown::Both);
+        let status = bwrap.0.wait().context("wait for bubblewrap")?;
+        Err(Error(format!("bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause")))
     }
-    command.arg("--ro-bind-try").arg(std::env::current_exe()?).arg(format!("{folder}/{RELAY_FILE}"));
-    command.args(["--remount-ro", folder]);
-    Ok(sources)
 }
 
-fn spawn(bwrap: &Path, setup: &Setup, files: &[(&str, String)]) -> io::Result<(Channel, Child)> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let (filter, mut writer) = io::pipe()?;
-    writer.write_all(&setup.seccomp)?;
-    drop(writer);
-    // By descriptor, so that the policy may hide the place where fencec is installed.
-    let own_program = rustix::fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-    let passed = [theirs.as_raw_fd(), filter.as_raw_fd(), own_program.as_raw_fd()];
-    passed.iter().try_for_each(|descriptor| pass_on(*descriptor, true))?;
-    let [channel, filter, own_program] = passed.map(|descriptor| descriptor.to_string());
+fn in_memory(name: &str, bytes: &[u8]) -> io::Result<File> {
+    let file = File::from(rustix::fs::memfd_create(name, MemfdFlags::CLOEXEC)?);
+    file.write_all_at(bytes, 0).map(|()| file)
+}
 
-    let mut command = Command::new(bwrap);
-    // The command's variables travel over the channel: none is in /proc, and none sways bwrap or the init.
-    command.env_clear().args(&setup.arguments).args(["--seccomp", &filter, "--as-pid-1", "--chdir", "/"]);
-    let _sources = setup.kit.map(|folder| stock(&mut command, folder, files)).transpose()?;
-    if !landlock::has_scopes() && signals::terminal().is_none() {
-        command.arg("--new-session");
-    }
-    command.args(["--", &format!("/proc/self/fd/{own_program}"), init::FLAG, &channel, &own_program]);
-    Ok((Channel(ours), command.spawn()?))
+/// The arguments that put `files` and this program into `folder`.
+fn stock(folder: &str, files: &[(&str, RawFd)]) -> io::Result<Vec<OsString>> {
+    let inside = |name| format!("{folder}/{name}").into();
+    let copies = files.iter().flat_map(|(name, source)| ["--file".into(), source.to_string().into(), inside(*name)]);
+    let relay = ["--ro-bind-try".into(), std::env::current_exe()?.into(), inside(RELAY_FILE)];
+    Ok(copies.chain(relay).chain(["--remount-ro".into(), folder.into()]).collect())
 }
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.handles.end();
-        // It fails only if there is nothing to wait for.
-        let _ = self.bwrap.wait();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Either fails only if the process is gone already.
+        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -106,8 +106,8 @@ impl Channel {
         })
     }
 
-    pub fn send_handles(&self, handles: Handles) -> io::Result<()> {
-        let Handles { init, mount_namespace, root, mount_table, network } = &handles;
+    pub fn send_handles(&self, handles: &Handles) -> io::Result<()> {
+        let Handles { init, mount_namespace, root, mount_table, network } = handles;
         self.send_descriptors(&[init, mount_namespace, root, mount_table, network].map(AsFd::as_fd))
     }
 

@@ -17,12 +17,12 @@ use crate::sandbox::{Context, Result};
 use crate::target::Access;
 use crate::target::launch::{Cover, Remainder};
 
-/// Before the command starts, which need not wait until the worker has left.
-pub fn complete(handles: &Handles, Remainder { pins, covers }: &Remainder) -> Result<Option<Worker>> {
+/// For before the command starts. None if bwrap leaves nothing to do.
+pub fn prepare(Remainder { pins, covers }: &Remainder) -> Result<Option<Worker>> {
     if covers.is_empty() {
         return Ok(None);
     }
-    inside(handles, || {
+    inside(|| {
         for (top, folders) in pins {
             pin(top, folders).context(format_args!("pin the folders in {top}"))?;
         }
@@ -39,16 +39,16 @@ fn unless_gone(result: io::Result<()>) -> io::Result<()> {
 /// While the command runs.
 pub fn renew(handles: &Handles, cover: &Cover) -> Result<()> {
     let renew = || put(cover).and_then(|()| cover.path.ancestors().try_for_each(|folder| pin_late(&folder)));
-    inside(handles, || renew().context(format_args!("protect {} again", cover.path))).map(drop)
+    let worker = inside(|| renew().context(format_args!("protect {} again", cover.path)))?;
+    worker.begin(handles).and_then(|()| worker.outcome())
 }
 
-fn inside(handles: &Handles, work: impl FnOnce() -> Result<()>) -> Result<Worker> {
-    let enter = || -> io::Result<()> {
+fn inside(work: impl FnOnce() -> Result<()>) -> Result<Worker> {
+    let enter = |handles: Handles| -> io::Result<()> {
         move_into_link_name_space(sys::owner(&handles.mount_namespace)?.as_fd(), None)?;
         Ok(move_into_link_name_space(handles.mount_namespace.as_fd(), None)?)
     };
-    let worker = Worker::start(|| enter().context("enter the sandbox to mount there").and_then(|()| work()))?;
-    worker.outcome().map(|()| worker)
+    Worker::prepare(|handles| enter(handles).context("enter the sandbox to mount there").and_then(|()| work()))
 }
 
 /// Follows no link, since the command may have made one.

@@ -12,7 +12,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 const SPARE: u64 = 128;
 const MOST_IN_A_MESSAGE: usize = 253;
 
-/// Raises the limit on open files only if it must, since the command inherits it.
+/// Raises the limit on open files only if it must, since a bwrap that starts later passes it on to the command.
 pub fn make_room(held: usize) {
     let (Rlimit { current, maximum }, wanted) = (getrlimit(Resource::Nofile), held as u64 + SPARE);
     if current.is_some_and(|current| current < wanted) {

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, PipeWriter, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
 
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -36,11 +37,13 @@ pub fn serve_as_init() -> Option<u8> {
 fn serve(channel: &Channel) -> Result<Event> {
     let signals = SignalFd::with_flags(&signals::hold_back()?, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
         .context("listen for signals")?;
-    channel.send_handles(handles().context("open the sandbox's namespace")?).context("report to fencec")?;
+    let (handles, sockets) = handles().context("open the sandbox's namespace")?;
+    channel.send_handles(&handles).context("report to fencec")?;
+    drop(handles);
     // The command must not trace this process, or reach its descriptors and its program through /proc.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable).context("shield the init")?;
     rustix::thread::set_name(c"init").context("name the init")?;
-    let order: Order = channel.receive().context("hear from fencec")?;
+    let order = await_order(channel, &sockets).context("hear from fencec")?;
     std::env::set_current_dir(&order.folder).context(format_args!("start in {}", order.folder.display()))?;
     landlock::restrict(order.sockets.as_deref())?;
 
@@ -59,7 +62,8 @@ fn serve(channel: &Channel) -> Result<Event> {
     match command.spawn() {
         Ok(child) => {
             drop(command);
-            attend(Pid::from_raw(child.id().cast_signed()), channel, &signals).context("attend to the command")
+            attend(Pid::from_raw(child.id().cast_signed()), channel, &sockets, &signals)
+                .context("attend to the command")
         }
         Err(error) => {
             let (status, why) = order.program.refusal(&error);
@@ -68,15 +72,24 @@ fn serve(channel: &Channel) -> Result<Event> {
     }
 }
 
-fn handles() -> io::Result<Handles> {
-    let open = |path| File::open(path).map(OwnedFd::from);
-    Ok(Handles {
+/// Also returns the end on which the proxy's requests for sockets arrive.
+fn handles() -> io::Result<(Handles, Channel)> {
+    let (open, (ours, theirs)) = (|path| File::open(path).map(OwnedFd::from), UnixStream::pair()?);
+    let handles = Handles {
         init: rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?,
         mount_namespace: open("/proc/self/ns/mnt")?,
         root: rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?,
         mount_table: open("/proc/self/mountinfo")?,
-        network: network::offer()?,
-    })
+        network: theirs.into(),
+    };
+    Ok((handles, Channel(ours)))
+}
+
+fn await_order(channel: &Channel, sockets: &Channel) -> io::Result<Order> {
+    while let [false, true] = wait_for([channel, sockets].map(|source| (source.as_fd(), PollFlags::IN)), None)? {
+        network::answer(sockets)?;
+    }
+    channel.receive()
 }
 
 /// Leaves the file's position alone, since the caller may be reading it too.
@@ -90,11 +103,15 @@ fn copy_input(mut pipe: PipeWriter) -> io::Result<()> {
     Ok(())
 }
 
-fn attend(command: Pid, channel: &Channel, signals: &SignalFd) -> io::Result<Event> {
+fn attend(command: Pid, channel: &Channel, sockets: &Channel, signals: &SignalFd) -> io::Result<Event> {
     // This process is in `run`'s group. So what reaches it from outside was meant for the whole job.
     let mut for_the_job = SigSet::empty();
     loop {
-        let [has_request, _] = wait_for([(channel.as_fd(), PollFlags::IN), (signals.as_fd(), PollFlags::IN)], None)?;
+        let sources = [channel.as_fd(), sockets.as_fd(), signals.as_fd()].map(|source| (source, PollFlags::IN));
+        let [has_request, wants_socket, _] = wait_for(sources, None)?;
+        if wants_socket {
+            network::answer(sockets)?;
+        }
         while let Some(heard) = signals.read_signal()? {
             if heard.ssi_pid == 0 {
                 for_the_job.add(Signal::try_from(heard.ssi_signo.cast_signed())?);

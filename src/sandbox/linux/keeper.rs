@@ -30,11 +30,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A program that removes a file in order to write it anew must not find a placeholder in its way.
 const GRACE: Duration = Duration::from_millis(40);
 
-pub struct Keeper<'a> {
-    pub job: &'a Job<'a>,
-    pub handles: &'a Handles,
-    pub placeholders: &'a mut Placeholders,
-    pub watched: Vec<Watched>,
+struct Keeper<'a> {
+    job: &'a Job<'a>,
+    handles: Handles,
+    placeholders: &'a mut Placeholders,
+    watched: Vec<Watched>,
 }
 
 #[derive(PartialEq)]
@@ -44,24 +44,27 @@ enum Sight {
     Missing,
 }
 
-impl Keeper<'_> {
-    pub fn start(mut self) -> Result<Worker> {
-        let run = pidfd_open(getpid(), PidfdFlags::empty()).context("start the keeper")?;
-        Worker::start(|| {
-            let kept = setsid().context("start the keeper").and_then(|_| self.keep(&run));
-            self.handles.end();
-            self.placeholders.release();
-            // If `run` is suspended, it has nothing left to wait for. It may also be dead.
-            let _ = pidfd_send_signal(&run, Signal::CONT);
-            kept.map_err(|Error(why)| Error(format!("the command was stopped: {why}")))
-        })
-    }
+pub fn prepare(job: &Job, placeholders: &mut Placeholders, watched: Vec<Watched>) -> Result<Worker> {
+    let run = pidfd_open(getpid(), PidfdFlags::empty()).context("start the keeper")?;
+    Worker::prepare(|handles| {
+        let mut keeper = Keeper { job, handles, placeholders, watched };
+        let kept = setsid().context("start the keeper").and_then(|_| keeper.keep(&run));
+        keeper.handles.end();
+        // Whoever lets go of the mounts last waits for their removal, and `run` has time for that.
+        drop(keeper);
+        placeholders.release();
+        // If `run` is suspended, it has nothing left to wait for. It may also be dead.
+        let _ = pidfd_send_signal(&run, Signal::CONT);
+        kept.map_err(|Error(why)| Error(format!("the command was stopped: {why}")))
+    })
+}
 
+impl Keeper<'_> {
     /// Returns when the sandbox has ended, or must.
     fn keep(&mut self, run: &OwnedFd) -> Result<()> {
         let (mut pause, mut missed_since) = (LOOK_EVERY, None);
         loop {
-            let Handles { init, mount_table, .. } = self.handles;
+            let Handles { init, mount_table, .. } = &self.handles;
             let events =
                 [(init.as_fd(), PollFlags::IN), (run.as_fd(), PollFlags::IN), (mount_table.as_fd(), PollFlags::PRI)];
             if let [true, ..] | [_, true, _] = wait_for(events, Some(pause)).context("watch the protected paths")? {
@@ -104,7 +107,7 @@ impl Keeper<'_> {
             if self.job.bound.nesting.is_some() {
                 return Err(Error(format!("{name} {change}, and cannot be protected again in a nested sandbox")));
             }
-            match covers::renew(self.handles, &watched.cover) {
+            match covers::renew(&self.handles, &watched.cover) {
                 Ok(()) => (self.job.warn)(&format!("{name} {change} and lay open for a moment; it is protected again")),
                 // It has changed once more.
                 Err(_) if self.look(watched)? == Sight::Missing => is_wanted |= watched.placeholder.is_some(),

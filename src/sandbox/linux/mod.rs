@@ -27,10 +27,10 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::thread::CapabilitySet;
 
-use self::bubblewrap::Sandbox;
+use self::bubblewrap::Waiting;
 use self::channel::Order;
 pub use self::init::serve_as_init;
-use self::keeper::Keeper;
+
 use self::placeholders::Placeholders;
 pub use self::placeholders::sweep;
 use self::terminal::Group;
@@ -75,6 +75,9 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     give_up_override().context("give up root's access to other users' files")?;
     // Declared before the sandbox, so that it outlasts it.
     let mut placeholders = Placeholders::new(site);
+    let attempt = format!("start {}", bwrap.display());
+    let load = || Waiting::start(&bwrap, &blueprint.seccomp, &files).context(&attempt);
+    let waiting = load()?;
     for folder in blueprint.folders.iter().filter(|folder| job.machine.kind(folder).is_none()) {
         if let Err(Error(why)) = std::fs::create_dir_all(folder.as_str()).context(format_args!("make {folder}")) {
             (job.warn)(&format!("{why}; it stays missing"));
@@ -83,13 +86,21 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     blueprint.held.iter().try_for_each(|(path, placeholder)| placeholders.hold(path, *placeholder))?;
 
     let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
-    let start = |mounter| -> Result<_> {
-        let setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
-        let (sandbox, channel) = Sandbox::start(job, &bwrap, &setup, &files)?;
-        Ok(covers::complete(&sandbox.handles, &setup.remainder).map(|mounter| (sandbox, channel, setup, mounter)))
+    let mut start = |waiting: Waiting, mounter| -> Result<_> {
+        let mut setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
+        let starting = waiting.instruct(&setup).context(&attempt)?;
+        let vetted = (job.vet)();
+        let worker = covers::prepare(&setup.remainder)?;
+        let keeper = keeper::prepare(job, &mut placeholders, std::mem::take(&mut setup.watched))?;
+        let up = starting.wait_until_up();
+        let (sandbox, channel) = vetted.and(up)?;
+        let covered =
+            worker.iter().try_for_each(|worker| worker.begin(&sandbox.handles).and_then(|()| worker.outcome()));
+        Ok(covered.map(|()| (keeper, worker, sandbox, channel, setup)))
     };
     // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
-    let (sandbox, channel, setup, worker) = start(Mounter::Launcher)?.or_else(|_| start(Mounter::Bwrap)?)?;
+    let (keeper, worker, sandbox, channel, setup) =
+        start(waiting, Mounter::Launcher)?.or_else(|_| start(load()?, Mounter::Bwrap)?)?;
     for folder in &setup.frozen {
         (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
     }
@@ -97,17 +108,19 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let proxy = proxy.map(listen).transpose().context("open the proxy")?;
     proxy.iter().zip(setup.kit).for_each(|(proxy, kit)| program.lead_to(proxy, kit, job.bound));
     let order = order(job, program, &setup, here);
+    keeper.begin(&sandbox.handles)?;
     channel.send(&order).context("reach the sandbox")?;
 
-    let keeper =
-        Keeper { job, handles: &sandbox.handles, placeholders: &mut placeholders, watched: setup.watched }.start()?;
     drop(worker);
     // Only now, since a process with threads cannot fork.
     let served = proxy.map_or(Ok(()), serve);
     let ending = served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));
     drop(sandbox);
     terminal::reclaim();
-    keeper.outcome().and(ending)
+    let kept = keeper.outcome();
+    // While the keeper leaves.
+    drop(placeholders);
+    kept.and(ending)
 }
 
 fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) -> Order {

@@ -2,23 +2,15 @@
 
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use super::channel::Channel;
 use crate::proxy::{Inside, Wanted};
 
-/// In the init. Returns the end on which to ask.
-pub fn offer() -> io::Result<OwnedFd> {
-    let (ours, theirs) = UnixStream::pair()?;
-    std::thread::Builder::new().spawn(move || -> io::Result<()> {
-        let channel = Channel(ours);
-        loop {
-            let opened = channel.receive::<Wanted>()?.open().ok();
-            channel.send_descriptors(opened.as_ref().map(AsFd::as_fd).as_slice())?;
-        }
-    })?;
-    Ok(theirs.into())
+/// In the init, once a request has come.
+pub fn answer(requests: &Channel) -> io::Result<()> {
+    let opened = requests.receive::<Wanted>()?.open().ok();
+    requests.send_descriptors(opened.as_ref().map(AsFd::as_fd).as_slice())
 }
 
 pub fn inside(offered: &OwnedFd) -> io::Result<Inside> {

@@ -1,11 +1,12 @@
-//! Work that needs a process of its own.
+//! Work on a sandbox that needs a process of its own. It is forked ahead, while bwrap is busy.
 
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
-use super::channel::Channel;
+use super::channel::{Channel, Handles};
 use super::sys;
 use crate::sandbox::{Context, Error, Result};
 
@@ -16,21 +17,36 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(work: impl FnOnce() -> Result<()>) -> Result<Self> {
+    /// One that is dropped before it begins does nothing.
+    pub fn prepare(work: impl FnOnce(Handles) -> Result<()>) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair().context("make a socket")?;
-        // If nobody listens, nobody needs to know.
-        let pid = sys::fork(|| _ = Channel(theirs).send(&work()))?;
-        Ok(Self { pid, channel: Channel(ours) })
+        let (mut ours, theirs) = (Some(Channel(ours)), Channel(theirs));
+        let pid = sys::fork(|| {
+            // Or it would never hear that its parent has died.
+            ours = None;
+            // If nobody listens, nobody needs to know.
+            _ = theirs.receive_handles().map(|handles| theirs.send(&work(handles)));
+        })?;
+        Ok(Self { pid, channel: ours.ok_or_else(dead)? })
+    }
+
+    pub fn begin(&self, handles: &Handles) -> Result<()> {
+        self.channel.send_handles(handles).map_err(|_| dead())
     }
 
     pub fn outcome(&self) -> Result<()> {
-        self.channel.receive().map_err(|_| Error("one of fencec's processes has died".to_owned()))?
+        self.channel.receive().map_err(|_| dead())?
     }
+}
+
+fn dead() -> Error {
+    Error("one of fencec's processes has died".to_owned())
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        // It fails only if there is nothing to wait for.
+        // They fail only if there is nothing to wait for.
+        let _ = self.channel.0.shutdown(Shutdown::Write);
         let _ = waitpid(self.pid, None);
     }
 }

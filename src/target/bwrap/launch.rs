@@ -69,6 +69,7 @@ pub struct Blueprint<'a> {
     bound: &'a Bound,
     plan: Plan<'a>,
     pub shares_network: bool,
+    pub seccomp: Vec<u8>,
     /// The writable folders, which are to be made if they are missing.
     pub folders: Vec<AbsPath>,
     /// The denied paths that need a placeholder if they are missing, in order.
@@ -78,7 +79,6 @@ pub struct Blueprint<'a> {
 pub struct Setup {
     /// For bwrap, to go with the remainder.
     pub arguments: Vec<String>,
-    pub seccomp: Vec<u8>,
     pub remainder: Remainder,
     /// Each folder before what it holds.
     pub watched: Vec<Watched>,
@@ -111,7 +111,7 @@ impl<'a> Blueprint<'a> {
             }
             outer.push((&step.path, step.effect));
         }
-        Self { bound, plan, shares_network, folders, held }
+        Self { bound, seccomp: seccomp::program(plan.allows_nesting), plan, shares_network, folders, held }
     }
 
     /// `machine` must know of the folders and of `placeholders`, which are those that now stand.
@@ -162,8 +162,7 @@ impl<'a> Blueprint<'a> {
             arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
         }
         arguments.extend(self.plan.kernel_settings(&cx).iter().map(|word| (*word).to_owned()));
-        let seccomp = seccomp::program(self.plan.allows_nesting);
-        Setup { arguments, seccomp, remainder, watched, frozen, sockets, shows_current_folder, kit, variables }
+        Setup { arguments, remainder, watched, frozen, sockets, shows_current_folder, kit, variables }
     }
 
     fn watched(&self, mounts: &Mounts) -> Vec<Watched> {
