@@ -1,6 +1,6 @@
 //! One name for each way in which a set of wildcards can match, found by a lazy product automaton.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,35 +72,39 @@ impl Classes {
 fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<String>, TooComplex> {
     let alphabet = alphabet(wildcards, case);
     let start = settle(wildcards, (0..wildcards.len()).map(|wildcard| (wildcard, 0)).collect());
-    let (mut seen, mut signatures) = (FxHashSet::default(), FxHashSet::default());
-    let mut open = VecDeque::from([(start, String::new())]);
-    let (mut names, mut stepped, mut previous) = (Vec::new(), State::new(), None::<State>);
-    while let Some((state, name)) = open.pop_front() {
+    let (mut seen, mut signatures) = (FxHashSet::<Rc<[_]>>::default(), FxHashSet::default());
+    // Each state that was met, in order, with the one before it and the character between them.
+    let mut met = vec![(Rc::<[_]>::from(start), None::<(usize, char)>)];
+    let (mut names, mut steps, mut next, mut previous) = (Vec::new(), Vec::new(), State::new(), None::<State>);
+    let mut from = 0;
+    while let Some((state, _)) = met.get(from) {
         budget.spend(alphabet.len() * (1 + state.len()))?;
-        let step = |&(wildcard, at): &(usize, usize)| {
+        steps.clear();
+        steps.extend(state.iter().filter_map(|&(wildcard, at)| {
             let token = wildcards[wildcard].0.tokens().get(at)?;
             Some((token, (wildcard, if matches!(token, Token::Many) { at } else { at + 1 })))
-        };
-        let steps = Vec::from_iter(state.iter().filter_map(step));
+        }));
         for &c in &alphabet {
-            stepped.clear();
-            steps.iter().filter(|(token, _)| token.holds(c)).for_each(|(_, next)| stepped.push(*next));
+            next.clear();
+            steps.iter().filter(|(token, _)| token.holds(c)).for_each(|(_, step)| next.push(*step));
             // Most characters lead where the one before led.
-            if previous.as_ref() == Some(&stepped) {
+            if previous.as_ref().is_some_and(|previous| previous.iter().eq(&next)) {
                 continue;
             }
-            let next = settle(wildcards, stepped.clone());
-            previous.get_or_insert_default().clone_from(&stepped);
-            if !seen.contains(&next) {
+            previous.get_or_insert_default().clone_from(&next);
+            next = settle(wildcards, next);
+            if !seen.contains(next.as_slice()) {
+                let state = Rc::from(next.as_slice());
+                seen.insert(Rc::clone(&state));
+                met.push((state, Some((from, c))));
                 let accepted = next.iter().filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
-                let longer = name.clone() + c.encode_utf8(&mut [0; 4]);
                 if signatures.insert(accepted.map(|(wildcard, _)| wildcards[*wildcard].1).collect::<BTreeSet<_>>()) {
-                    names.push(longer.clone());
+                    let backwards = Vec::from_iter(std::iter::successors(Some((from, c)), |(at, _)| met[*at].1));
+                    names.push(backwards.iter().rev().map(|(_, c)| c).collect::<String>());
                 }
-                seen.insert(next.clone());
-                open.push_back((next, longer));
             }
         }
+        from += 1;
     }
     // A group needs one name, but a reader wants to see each of its members.
     for (wildcard, _) in wildcards {
@@ -154,11 +158,13 @@ fn alphabet(wildcards: &Grouped, case: Case) -> Vec<char> {
         .chain('0'..='9')
         .chain('\u{1}'..='\u{7f}')
         .chain(('\u{4e00}'..='\u{9fff}').filter(|c| !named.contains(c)).take(1));
-    let mut kinds = FxHashSet::default();
+    let (mut kinds, mut kind) = (FxHashSet::default(), Vec::new());
     let is_possible =
         |c: &char| *c != '/' && !named.contains(c) && (case == Case::Sensitive || !c.is_ascii_uppercase());
-    let others = readable_first
-        .filter(is_possible)
-        .filter(|c| kinds.insert(sets.iter().map(|set| set.holds(*c)).collect::<Vec<_>>()));
+    let others = readable_first.filter(is_possible).filter(|c| {
+        kind.clear();
+        kind.extend(sets.iter().map(|set| set.holds(*c)));
+        !kinds.contains(&kind) && kinds.insert(kind.clone())
+    });
     others.take(if sets.is_empty() { 1 } else { usize::MAX }).chain(named.iter().copied()).collect()
 }

@@ -64,7 +64,7 @@ pub fn names(sides: [&Rules<Wildcard>; 2]) -> Compared<'_, Wildcard> {
         for (rule, role) in rules.list().iter().zip(roles(rules)) {
             let own = [(&rule.pattern, false)].into_iter().chain(rule.except.iter().map(|except| (except, true)));
             uses.extend(
-                own.filter(|(name, _)| name.as_literal().is_none())
+                own.filter(|(name, _)| !name.is_literal())
                     .map(|(name, is_except)| (name.clone(), (side, role, is_except))),
             );
         }

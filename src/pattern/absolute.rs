@@ -56,7 +56,7 @@ pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// Whether a relative path has no name that is empty, `.` or `..`.
 fn is_tidy(path: &str) -> bool {
-    path.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+    path.as_bytes().split(|byte| *byte == b'/').all(|name| name.len() > 2 || name.iter().any(|byte| *byte != b'.'))
 }
 
 impl AbsPath {

@@ -45,12 +45,13 @@ impl Segment {
     fn compare(&self, other: &Self, case: Case, test: fn(&Wildcard, &Wildcard) -> bool) -> bool {
         // No name is empty, so `*` is `?*`.
         let folded = |segment: &Self| match segment.wildcard()? {
-            any if any == Wildcard::any() => Some(Wildcard::new([Token::One, Token::Many])),
+            any if any.tokens() == [Token::Many] => Some(Wildcard::new([Token::One, Token::Many])),
             wild => Some(wild.folded(case)),
         };
         match other {
             Self::Name(name) => self.matches(name, case),
-            _ => folded(self).zip(folded(other)).is_some_and(|(a, b)| test(&a, &b)),
+            Self::AnyDepth => false,
+            Self::Wild(_) => folded(self).zip(folded(other)).is_some_and(|(a, b)| test(&a, &b)),
         }
     }
 }
@@ -165,10 +166,13 @@ impl Pattern for Glob {
             return true;
         }
         let accepts = |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
-        !self.is_plain()
-            && !other.is_plain()
-            && self.overlaps(other)
-            && fits(self.segments().iter(), other.segments().iter(), true, Segment::is_any_depth, accepts)
+        let fits =
+            |own: &[Segment], others: &[Segment]| fits(own.iter(), others.iter(), true, Segment::is_any_depth, accepts);
+        match (self.is_plain() || other.is_plain(), self.base == other.base) {
+            (true, _) => false,
+            (false, true) => fits(self.tail(), other.tail()),
+            (false, false) => self.overlaps(other) && fits(&self.segments(), &other.segments()),
+        }
     }
 
     fn overlaps(&self, other: &Self) -> bool {

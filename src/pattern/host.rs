@@ -173,7 +173,7 @@ fn split_port(text: &str) -> Result<(&str, Option<u16>), PatternError> {
 
 /// A name as a path: `a.test` is `/test/a`.
 fn from_the_top(name: &str) -> String {
-    name.rsplit('.').fold(String::with_capacity(name.len() + 1), |path, label| path + "/" + label)
+    name.rsplit(['.']).fold(String::with_capacity(name.len() + 1), |path, label| path + "/" + label)
 }
 
 impl Host {

@@ -125,10 +125,13 @@ impl Wildcard {
         &self.0
     }
 
+    pub fn is_literal(&self) -> bool {
+        self.0.iter().all(|token| matches!(token, Token::Char(_)))
+    }
+
     /// The one name that matches, if there is no wildcard.
     pub fn as_literal(&self) -> Option<String> {
-        let mut text = String::with_capacity(self.0.len());
-        self.0.iter().try_for_each(|token| token.as_char().map(|c| text.push(c))).map(|()| text)
+        self.is_literal().then(|| self.example())
     }
 
     /// A name that matches, unless a set lacks `x`.

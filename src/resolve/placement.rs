@@ -27,18 +27,23 @@ impl Place {
     ];
 
     pub fn keywords(self) -> Vec<&'static str> {
-        let anywhere = ["use", "include", "mode", "sandbox", "prompts", "grant", "tolerate", "expect"];
-        let layer = [Section::words(), anywhere.into()].concat();
-        match self {
-            Place::Top => [Place::With.keywords(), vec!["agent"]].concat(),
-            Place::With => [layer, vec!["fence", "targets", "class", "owner-only", "delegate"]].concat(),
-            Place::Agent => layer,
-            Place::Class => Section::words(),
-            Place::Expect => vec!["can", "cannot"],
-            Place::Section(Section::Hosts) => vec!["allow", "deny", "mode", "defaults", "listen"],
-            Place::Section(Section::Env) => vec!["allow", "deny", "mode", "set", "mask"],
-            Place::Section(_) => vec!["allow", "deny"],
-        }
+        self.each_keyword().collect()
+    }
+
+    fn each_keyword(self) -> impl Iterator<Item = &'static str> {
+        const ANYWHERE: &[&str] = &["use", "include", "mode", "sandbox", "prompts", "grant", "tolerate", "expect"];
+        const OF_A_FILE: &[&str] = &["fence", "targets", "class", "owner-only", "delegate"];
+        let (sections, others): (_, &[&[&str]]) = match self {
+            Place::Top => (Section::ALL, &[ANYWHERE, OF_A_FILE, &["agent"]]),
+            Place::With => (Section::ALL, &[ANYWHERE, OF_A_FILE]),
+            Place::Agent => (Section::ALL, &[ANYWHERE]),
+            Place::Class => (Section::ALL, &[]),
+            Place::Expect => (&[], &[&["can", "cannot"]]),
+            Place::Section(Section::Hosts) => (&[], &[&["allow", "deny", "mode", "defaults", "listen"]]),
+            Place::Section(Section::Env) => (&[], &[&["allow", "deny", "mode", "set", "mask"]]),
+            Place::Section(_) => (&[], &[&["allow", "deny"]]),
+        };
+        sections.iter().map(|section| section.word()).chain(others.iter().copied().flatten().copied())
     }
 
     fn describe(self) -> String {
@@ -54,9 +59,9 @@ impl Place {
 
     /// The keyword that the statement has or most likely means, and what keeps it from standing here.
     pub fn admit(self, statement: &Statement) -> (Option<&'static str>, Option<Report>) {
-        let (word, keywords) = (&statement.keyword, self.keywords());
+        let word = &statement.keyword;
         let lower = word.text.to_ascii_lowercase();
-        let known = keywords.iter().copied().find(|keyword| *keyword == lower);
+        let known = self.each_keyword().find(|keyword| *keyword == lower);
         let home = || Place::EXAMPLES.into_iter().find(|place| place.keywords().contains(&lower.as_str()));
         let misplaced = |what: String, help: String| {
             (None, Some(Report::new(ResolveError::Misplaced { what, place: self.describe(), help }, word.span)))
@@ -85,6 +90,7 @@ impl Place {
                 ),
                 Some(home) => misplaced(format!("`{lower}`"), format!("it belongs {} of a policy", home.describe())),
                 None => {
+                    let keywords = self.keywords();
                     let meant = closest(&lower, &keywords);
                     let error =
                         ResolveError::UnknownKeyword { word: word.text.clone(), help: did_you_mean(&lower, &keywords) };

@@ -7,7 +7,7 @@ use super::Result;
 use super::choice::Profile;
 use super::glob::{self, FileGlob};
 use super::section::{Remarks, Section};
-use crate::diagnostic::{closest, did_you_mean};
+use crate::diagnostic::{closest, did_you_mean, quoted};
 use crate::machine::Site;
 use crate::pattern::AbsPath;
 use crate::policy::{Origin, Os, Role};
@@ -94,7 +94,7 @@ fn merge<'a>(filesystem: &Section<'a>, merged: &mut Merged<'a>) -> Result<()> {
             inside.remove(&None);
             for relative in table.keys() {
                 let Entry { grant, mut origin } = entry(&table, relative)?;
-                Arc::make_mut(&mut origin).text.insert_str(0, &format!("{key:?}."));
+                Arc::make_mut(&mut origin).text = [&quoted(key), ".", &origin.text].concat();
                 inside.insert(Some(relative), Entry { grant, origin });
             }
         } else {

@@ -65,17 +65,22 @@ impl<'a> Section<'a> {
 
     /// The key's full name, such as `permissions.dev.filesystem."~/.ssh"`.
     pub fn field(&self, key: &str) -> String {
-        if self.name.is_empty() { spell(key) } else { [&self.name, ".", &spell(key)].concat() }
+        self.field_spelt(&spell(key))
+    }
+
+    fn field_spelt(&self, key: &str) -> String {
+        [self.name.as_str(), if self.name.is_empty() { "" } else { "." }, key].concat()
     }
 
     /// Quotes `key = value`.
     pub fn origin(&self, key: &str) -> Arc<Origin> {
+        let spelt = spell(key);
         let text = match self.get(key) {
-            Some(Value::String(word)) => [&spell(key), " = ", &quoted(word)].concat(),
-            Some(value) => format!("{} = {value}", spell(key)),
-            None => spell(key),
+            Some(Value::String(word)) => [&spelt, " = ", &quoted(word)].concat(),
+            Some(value) => format!("{spelt} = {value}"),
+            None => spelt.clone(),
         };
-        statement(self.field(key), text)
+        statement(self.field_spelt(&spelt), text)
     }
 
     fn typed<T>(&self, key: &str, noun: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>> {

@@ -13,7 +13,11 @@ pub enum Syntax {
 }
 
 pub fn segments(text: &str, syntax: Syntax) -> Vec<Segment> {
-    let segment = |name| if name == "**" { Segment::AnyDepth } else { Segment::new(wildcard(name, syntax)) };
+    let segment = |name: &str| match name {
+        "**" => Segment::AnyDepth,
+        _ if name.contains(['*', '?', '[', '\\']) => Segment::new(wildcard(name, syntax)),
+        _ => Segment::Name(name.to_owned()),
+    };
     let mut segments: Vec<Segment> = text.split('/').filter(|name| !matches!(*name, "" | ".")).map(segment).collect();
     segments.dedup_by(|a, b| *a == Segment::AnyDepth && a == b);
     segments
