@@ -133,7 +133,7 @@ impl<'a> Proof<'a> {
     /// A name through a link or beneath a file is none that a command can use.
     fn is_unreal(&self, path: &AbsPath) -> bool {
         let is_beneath_a_file = path.ancestors().any(|above| self.machine.kind(&above) == Some(Kind::File));
-        is_beneath_a_file || self.machine.resolve(path).0 != *path || path.is_within(&Site::unnameable())
+        is_beneath_a_file || !self.machine.is_real(path) || path.is_within(&Site::unnameable())
     }
 
     fn is_moot(&self, name: &str, is_wider: bool, is_launched: bool) -> bool {

@@ -149,8 +149,9 @@ impl Follower<'_> {
             }
             // What could not be searched may hold a match, so it is closed whole.
             let unsearched = met.unsearched.iter().map(|folder| site.plain(folder.clone()));
-            let reached = unsearched
-                .filter(|folder| !glob.is_plain() && folder.base().is_within(glob.base()) && rule.touches(folder));
+            let is_met =
+                |folder: &Glob| folder.base().is_within(glob.base()) || self.machine.kind(glob.base()).is_none();
+            let reached = unsearched.filter(|folder| !glob.is_plain() && is_met(folder) && rule.touches(folder));
             closed.extend(reached.map(|folder| (folder.clone(), folder)));
         }
         closed.retain(|(twin, _)| !twin.base().is_within(&AbsPath::new("/dev")));

@@ -32,7 +32,7 @@ pub enum Kind {
 pub struct Found {
     pub matches: Vec<AbsPath>,
     pub links: Vec<AbsPath>,
-    /// Folders that could not be listed, or that hold a match whose name is not UTF-8.
+    /// Folders that could not be searched, or that hold a match which no artifact can name.
     pub unsearched: Vec<AbsPath>,
 }
 
@@ -41,6 +41,11 @@ pub trait Machine {
 
     /// What stands at `path`, without following a link in its last name.
     fn kind(&self, path: &AbsPath) -> Option<Kind>;
+
+    /// Whether a folder above `path` forbids the look, so that something may be there although `kind` finds nothing.
+    fn is_barred(&self, _path: &AbsPath) -> bool {
+        false
+    }
 
     /// What stands in a folder, in order.
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath>;
@@ -87,7 +92,13 @@ pub trait Machine {
         links::resolve(self, path.as_str())
     }
 
-    /// The same for a path with `..`, which goes up from where a link leads.
+    /// Whether `path` is the real name. One in a loop of links is not, though following them may lead back to it.
+    fn is_real(&self, path: &AbsPath) -> bool {
+        let (real, links) = self.resolve(path);
+        real == *path && links.is_empty()
+    }
+
+    /// The same as `resolve` for a path with `..`, which goes up from where a link leads.
     fn resolve_text(&self, path: &str) -> (AbsPath, Vec<Link>) {
         links::resolve(self, path)
     }

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -69,6 +70,10 @@ impl Machine for Real {
             None => (self.site.output.as_ref() == Some(path)).then_some(Kind::File),
         };
         self.kinds.borrow_mut().entry(path.clone()).or_insert_with(look).clone()
+    }
+
+    fn is_barred(&self, path: &AbsPath) -> bool {
+        fs::symlink_metadata(self.on_disk(path)).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
     }
 
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath> {

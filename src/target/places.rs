@@ -97,7 +97,7 @@ impl<'a> Lowering<'a> {
             paths.dedup();
             paths
         };
-        let is_real = |path: &AbsPath| self.machine.resolve(path).0 == *path && !path.is_within(&unnameable);
+        let is_real = |path: &AbsPath| self.machine.is_real(path) && !path.is_within(&unnameable);
         let named = self.survey.named.get_or_init(|| {
             let globs = self.path_rules().flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
             let named = globs.filter_map(Glob::as_plain).cloned().chain([AbsPath::root(), self.site.home.clone()]);

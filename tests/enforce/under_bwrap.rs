@@ -154,7 +154,7 @@ fn the_script_expands_wildcards_at_each_start() {
     for probe in probes {
         world.file(probe.split_once(' ').unwrap().1, "text");
     }
-    world.link("other/.env", "linked").sh("chmod 311 locked");
+    world.link("other/.env", "linked").link("looped/.env", "looped/.env").sh("chmod 311 locked");
     assert_eq!(lab.observe(&probes), [false, false, false, false, false, true, true]);
     assert_eq!(Enforcer::Nothing.install(&world, &[]).observe(&probes), [true; 7]);
     world.sh("chmod 755 locked");

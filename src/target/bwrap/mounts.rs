@@ -70,7 +70,10 @@ impl<'a> Mounts<'a> {
             (Effect::Close(access), Some(Mount::Bind(outer))) if outer <= access => {}
             (Effect::Close(_), Some(Mount::Private)) if if_missing == IfMissing::Skip => {}
             (Effect::Close(access), _) if exists(&path) => self.insert(path, Mount::Bind(access)),
-            (Effect::Close(_), Some(Mount::Bind(Access::Write) | Mount::Private)) if holds => {
+            // Root's search finds more than its sandbox can see, until the command changes a folder's mode.
+            (Effect::Close(_), Some(Mount::Bind(Access::Write) | Mount::Private))
+                if holds || (cx.options.has_launcher && cx.machine.is_barred(&path)) =>
+            {
                 match cx.blocking_file(&path) {
                     Some(file) => self.step(cx, file, Effect::Close(Access::Read), IfMissing::Skip),
                     None if cx.options.has_launcher && outer != Some(Mount::Private) => {

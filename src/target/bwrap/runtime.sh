@@ -129,16 +129,21 @@ release() {
 
 # search open|read|hide BASE STEPS RULE
 search() {
-  _closes=$1 _rule=$4
-  walk "$2" "$3"
+  _closes=$1 _rule=$4 _up=$2
+  while [ -n "$_up" ] && [ ! -e "$_up" ]; do _up=${_up%/*}; done
+  if [ -d "$_up/" ] && [ ! -x "$_up/" ]; then walk "$_up" "$3"; else walk "$2" "$3"; fi
 }
 
 # walk PATH STEPS. `**` follows no link. A folder that cannot be listed may hold a match, so it is closed.
+# So is one whose files might be too deep to name.
 walk() {
   if [ -z "$2" ] || [ "$2" = '**/' ]; then found "${1:-/}"; return; fi
   [ -d "$1/" ] || return 0
   case $1 in /proc | /sys | /dev) return ;; esac
-  if [ ! -r "$1/" ] || [ ! -x "$1/" ]; then [ "$_closes" = open ] || close "$_closes" "$1"; return; fi
+  if [ ! -r "$1/" ] || [ ! -x "$1/" ] || [ "${#1}" -gt 3700 ]; then
+    [ "$_closes" = open ] || close "$_closes" "$1"
+    return
+  fi
   case $2 in
     '**/'*)
       find_quickly "$1" "${2#*/}" && return
@@ -166,6 +171,7 @@ find_quickly() {
   while IFS= read -r _row; do
     case $_row in //*) ;; *) _candidate="$_candidate
 $_row"; continue ;; esac
+    [ "${#_candidate}" -le 3700 ] || return 1
     if [ "${_candidate:-$1}" != "$1" ]; then
       if [ -x "${_candidate%/*}/" ]; then step "$_candidate" "${2#*/}"; else walk "${_candidate%/*}" "$2"; fi
     fi

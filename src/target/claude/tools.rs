@@ -156,7 +156,7 @@ fn allow_all<'a>(
     beside.extend(system_folders(cx).into_iter().filter(|_| !unread.is_empty()));
     let beside = beside
         .into_iter()
-        .filter(|path| !matches!(path.names().next(), Some("dev" | "proc")) && cx.machine.resolve(path).0 == *path);
+        .filter(|path| !matches!(path.names().next(), Some("dev" | "proc")) && cx.machine.is_real(path));
     let mut regions: Vec<Place> = beside
         .map(|path| cx.place(path))
         .map(|place| Place { access: place.access.min(Access::Read), ..place })

@@ -48,10 +48,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     let places = places(cx, program.as_ref(), siblings);
 
     let mut entries = Entries(FxHashMap::default());
-    let minimal = MINIMAL
-        .map(AbsPath::new)
-        .into_iter()
-        .filter(|path| !left_out.is_empty() && cx.machine.resolve(path).0 == *path);
+    let minimal = MINIMAL.map(AbsPath::new).into_iter().filter(|path| !left_out.is_empty() && cx.machine.is_real(path));
     let implied: Vec<AbsPath> = minimal.collect();
     entries.0.extend(implied.iter().map(|path| (path.clone(), (Access::Read, cx.bound.reads.decide(path)))));
     let globs = Globs::new(cx);

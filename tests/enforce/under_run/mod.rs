@@ -11,6 +11,8 @@ mod network;
 mod placeholders;
 mod reporting;
 #[cfg(target_os = "linux")]
+mod searching;
+#[cfg(target_os = "linux")]
 mod signals;
 
 use std::path::Path;
