@@ -12,7 +12,7 @@ pub mod terminal;
 mod text;
 
 pub use source::{FileId, Sources, Span};
-pub use text::{cause, closest, count, did_you_mean, indexed, is_hidden, one_of, printable, quoted};
+pub use text::{cause, closest, count, did_you_mean, digest, indexed, is_hidden, one_of, printable, quoted};
 
 use serde::Serialize;
 

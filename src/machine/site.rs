@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sha2::{Digest, Sha256};
-
+use crate::diagnostic::digest;
 use crate::pattern::{AbsPath, Anchor, Case, Glob, PathPattern};
 use crate::policy::Os;
 
@@ -108,11 +107,10 @@ impl Site {
 
     /// A file name for the workspace. The digest keeps two of one name apart.
     pub fn workspace_key(&self) -> String {
-        let digest: String =
-            Sha256::digest(self.workspace.as_str()).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let digest = digest(self.workspace.as_str());
         let name: String =
             self.workspace.name().chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(32).collect();
-        format!("{name}-{digest}")
+        format!("{name}-{digest:.16}")
     }
 
     /// Where the owner file is sought, in order.

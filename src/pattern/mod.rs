@@ -1,24 +1,28 @@
 //! Validated path, host and name patterns: matching, containment and intersection. Knows no rules.
 
 mod absolute;
+mod endpoint;
 mod error;
 mod glob;
 mod host;
 mod index;
 mod path;
+mod token;
 mod trie;
 mod wildcard;
 
 use std::borrow::Cow;
 
 pub use absolute::{AbsPath, Case};
+pub use endpoint::{Endpoint, Host};
 pub use error::PatternError;
 pub use glob::{Glob, Segment};
-pub use host::{Endpoint, Host, HostPattern, Hosts};
+pub use host::{HostPattern, Hosts};
 pub use index::PrefixIndex;
 pub use path::{Anchor, PathPattern};
+pub use token::{CharSet, Token};
 pub use trie::{Children, Groups, Trie};
-pub use wildcard::{CharSet, Token, Wildcard};
+pub use wildcard::Wildcard;
 
 /// A set of paths, endpoints or names.
 pub trait Pattern: Clone + std::fmt::Display {

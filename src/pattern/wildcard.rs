@@ -4,76 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Case, Pattern, PatternError, fits};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Token {
-    Char(char),
-    /// `?`
-    One,
-    /// `*`
-    Many,
-    /// `[a-z]`, which only other tools' files can hold.
-    Among(CharSet),
-}
-
-/// Any choice of ASCII characters, with all other characters or none of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CharSet {
-    ascii: [u8; 16],
-    has_others: bool,
-}
-
-impl CharSet {
-    pub fn new(holds: impl Fn(char) -> bool, has_others: bool) -> Self {
-        Self { has_others, ..Self::of(('\0'..='\u{7f}').filter(|c| holds(*c))) }
-    }
-
-    /// Members beyond ASCII are left out.
-    pub fn of(members: impl IntoIterator<Item = char>) -> Self {
-        let bits = members.into_iter().filter(char::is_ascii).fold(0_u128, |bits, c| bits | 1 << c as u32);
-        Self { ascii: bits.to_le_bytes(), has_others: false }
-    }
-
-    pub fn holds(&self, c: char) -> bool {
-        self.ascii.get(c as usize / 8).map_or(self.has_others, |byte| byte >> (c as usize % 8) & 1 == 1)
-    }
-}
-
-impl Token {
-    fn is_many(&self) -> bool {
-        *self == Token::Many
-    }
-
-    pub fn as_char(&self) -> Option<char> {
-        if let Token::Char(c) = self { Some(*c) } else { None }
-    }
-
-    /// Whether it can stand for `c`.
-    pub fn holds(&self, c: char) -> bool {
-        match self {
-            Token::Char(own) => *own == c,
-            Token::Among(set) => set.holds(c),
-            Token::One | Token::Many => true,
-        }
-    }
-
-    /// What two tokens of one character each have in common.
-    fn meet(self, other: Token) -> Option<Token> {
-        match (self, other) {
-            (Token::Many, _) | (_, Token::Many) => None,
-            (Token::One, token) | (token, Token::One) => Some(token),
-            (Token::Among(set), Token::Char(c)) | (Token::Char(c), Token::Among(set)) => {
-                set.holds(c).then_some(Token::Char(c))
-            }
-            (Token::Among(a), Token::Among(b)) => {
-                let both = CharSet::new(|c| a.holds(c) && b.holds(c), a.has_others && b.has_others);
-                (both.has_others || both.ascii != [0; 16]).then_some(Token::Among(both))
-            }
-            (Token::Char(a), Token::Char(b)) => (a == b).then_some(self),
-        }
-    }
-}
+use super::{Case, Pattern, PatternError, Token, fits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Wildcard(Arc<[Token]>);
@@ -174,12 +105,14 @@ impl Pattern for Wildcard {
         fits(self.0.iter(), other.0.iter(), false, Token::is_many, |outer, inner| outer.meet(*inner) == Some(*inner))
     }
 
+    /// In lower case, since Codex's filters are names in any case, and there may be thousands.
     fn prefix(&self) -> Cow<'_, str> {
-        self.as_literal().filter(|name| !name.contains('/')).unwrap_or_default().into()
+        let name: Option<String> = self.0.iter().map(Token::in_lower_case).collect();
+        name.filter(|name| !name.contains('/')).unwrap_or_default().into()
     }
 
     fn key(name: &str, _: Case) -> Cow<'_, str> {
-        name.into()
+        name.to_ascii_lowercase().into()
     }
 
     fn overlaps(&self, other: &Self) -> bool {

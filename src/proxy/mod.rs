@@ -22,7 +22,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
-use sha2::{Digest, Sha256};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
@@ -37,6 +36,7 @@ use self::gate::{Gate, HostRules};
 use self::masks::Masks;
 use self::ports::Ports;
 use self::tls::Tls;
+use crate::diagnostic::digest;
 use crate::policy::Bound;
 
 /// For a request's head, a SOCKS greeting or a TLS handshake.
@@ -131,9 +131,7 @@ impl Listening {
 impl Shared {
     /// Digests are compared, so that the time taken tells nothing of the password.
     fn accepts(&self, given: impl FnOnce() -> Option<Vec<u8>>) -> bool {
-        self.password
-            .as_ref()
-            .is_none_or(|own| given().is_some_and(|given| Sha256::digest(given) == Sha256::digest(own)))
+        self.password.as_ref().is_none_or(|own| given().is_some_and(|given| digest(given) == digest(own)))
     }
 }
 

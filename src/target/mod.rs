@@ -12,6 +12,7 @@ mod lists;
 mod network;
 mod places;
 mod seatbelt;
+mod shared_gaps;
 mod srt;
 
 #[cfg(target_os = "linux")]

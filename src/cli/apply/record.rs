@@ -6,13 +6,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use similar::{DiffTag, TextDiff};
 
 use super::merge::Step;
 use crate::cli::output::write_file;
 use crate::cli::{Failure, Result};
-use crate::diagnostic::cause;
+use crate::diagnostic::{cause, digest};
 use crate::machine::Site;
 use crate::pattern::AbsPath;
 
@@ -37,10 +36,6 @@ pub struct Merge {
     /// Byte ranges of the merged text, each with what stood there; None if there was no file. The
     /// rest is not kept, since it may hold secrets.
     before: Option<Vec<(usize, usize, String)>>,
-}
-
-fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Merge {

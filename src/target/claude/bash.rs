@@ -9,29 +9,11 @@ use crate::target::gaps::Lowering;
 use crate::target::lists::paths::{self, Tool};
 use crate::target::places::Place;
 
-/// What Claude Code keeps read-only in the workspace, whatever the settings say.
-const SELF_PROTECTED: [&str; 14] = [
-    ".git/hooks",
-    ".git/config",
-    ".claude",
-    ".mcp.json",
-    ".vscode",
-    ".idea",
-    ".gitmodules",
-    ".gitconfig",
-    ".ripgreprc",
-    ".bashrc",
-    ".bash_profile",
-    ".zshrc",
-    ".zprofile",
-    ".profile",
-];
-
 /// Returns the places, with the access that Claude Code can give them.
 pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Place<'a>> {
     let workspace = cx.site.plain(cx.site.workspace.clone());
     let open = vec![workspace.base().clone()];
-    let tool = Tool { open, protected: &SELF_PROTECTED, expands: |_, _| true, hiding_protects: true };
+    let tool = Tool { open, protected: &[".claude"], expands: |_, _| true, hiding_protects: true };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
 

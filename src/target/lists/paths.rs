@@ -9,16 +9,39 @@ use crate::target::{Access, Scope};
 
 const NAMED: &str = "for commands, this wildcard covers what existed when the settings were emitted";
 
+/// What stays read-only in the workspace, whatever the settings say.
+const SELF_PROTECTED: [&str; 13] = [
+    ".git/hooks",
+    ".git/config",
+    ".mcp.json",
+    ".vscode",
+    ".idea",
+    ".gitmodules",
+    ".gitconfig",
+    ".ripgreprc",
+    ".bashrc",
+    ".bash_profile",
+    ".zshrc",
+    ".zprofile",
+    ".profile",
+];
+
 /// Where the tools differ.
 pub struct Tool {
     /// The folders that are writable unless they are denied.
     pub open: Vec<AbsPath>,
-    /// What stays read-only in the workspace, whatever the settings say.
+    /// What it adds to [`SELF_PROTECTED`].
     pub protected: &'static [&'static str],
     /// Whether the read lists take a pattern. If not, its matches are named.
     pub expands: fn(&Glob, Os) -> bool,
     /// Whether what is hidden cannot be written either.
     pub hiding_protects: bool,
+}
+
+impl Tool {
+    pub fn protected_names(&self) -> impl Iterator<Item = &'static str> {
+        SELF_PROTECTED.into_iter().chain(self.protected.iter().copied())
+    }
 }
 
 #[derive(Default)]
@@ -124,7 +147,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
             }
             if cause.origin.is_written
                 && path.is_beneath(workspace)
-                && tool.protected.iter().any(|name| path.is_within(&workspace.join(name)))
+                && tool.protected_names().any(|name| path.is_within(&workspace.join(name)))
             {
                 cx.narrower(
                     GapKind::ToolProtected,

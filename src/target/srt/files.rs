@@ -12,25 +12,6 @@ use crate::target::Access;
 use crate::target::gaps::Lowering;
 use crate::target::lists::paths::{self, Lists, Tool};
 
-/// What srt keeps read-only in the workspace, whatever the settings say.
-const SELF_PROTECTED: [&str; 15] = [
-    ".git/hooks",
-    ".git/config",
-    ".claude/agents",
-    ".claude/commands",
-    ".mcp.json",
-    ".vscode",
-    ".idea",
-    ".gitmodules",
-    ".gitconfig",
-    ".ripgreprc",
-    ".bashrc",
-    ".bash_profile",
-    ".zshrc",
-    ".zprofile",
-    ".profile",
-];
-
 /// Any of these makes a pattern of an entry.
 const WILD: [char; 4] = ['*', '?', '[', ']'];
 
@@ -38,7 +19,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
     let (site, is_linux) = (cx.site, cx.site.os == Os::Linux);
     let open = vec![site.temp().join("claude"), site.home.join(".npm/_logs"), site.home.join(".claude/debug")];
-    let tool = Tool { open, protected: &SELF_PROTECTED, expands, hiding_protects: is_linux };
+    let tool = Tool { open, protected: &[".claude/agents", ".claude/commands"], expands, hiding_protects: is_linux };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
     if is_linux {
@@ -46,7 +27,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
         keep_writable(cx, &mut lists);
         hide_root(cx, &mut lists);
     }
-    let first = if is_linux { early_placeholders(cx, &lists) } else { Vec::new() };
+    let first = if is_linux { early_placeholders(cx, &tool, &lists) } else { Vec::new() };
     let [deny_read, allow_read, allow_write, deny_write]: [BTreeSet<Entry>; 4] =
         [lists.deny_read, lists.allow_read, lists.allow_write, lists.deny_write]
             .map(|globs| globs.iter().map(spell).collect());
@@ -100,7 +81,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
 
 /// With the workspace in a hidden folder, srt makes the placeholders for its own names last, and does
 /// not start if their folder is read-only by then. Those that are listed are made in their turn.
-fn early_placeholders(cx: &Lowering, lists: &Lists) -> Vec<Glob> {
+fn early_placeholders(cx: &Lowering, tool: &Tool, lists: &Lists) -> Vec<Glob> {
     let workspace = &cx.site.workspace;
     if !lists.deny_read.iter().any(|hidden| hidden.matches(workspace)) {
         return Vec::new();
@@ -109,7 +90,7 @@ fn early_placeholders(cx: &Lowering, lists: &Lists) -> Vec<Glob> {
     let is_sealed_in = |path: &AbsPath| {
         lists.deny_write.iter().map(Glob::base).any(|denied| path.is_beneath(denied) && is_folder(denied))
     };
-    let names = SELF_PROTECTED.iter().filter(|name| !name.starts_with(".git/") || is_folder(&workspace.join(".git")));
+    let names = tool.protected_names().filter(|name| !name.starts_with(".git/") || is_folder(&workspace.join(".git")));
     let missing = names.map(|name| workspace.join(name)).filter(|path| cx.machine.kind(path).is_none());
     missing.filter(is_sealed_in).map(|path| cx.site.plain(path)).collect()
 }

@@ -4,5 +4,6 @@ pub mod depth;
 pub mod file;
 pub mod ipc;
 pub mod mounts;
+pub mod protected;
 pub mod schema;
 pub mod syntax;

@@ -5,19 +5,8 @@ use crate::pattern::{AbsPath, Glob, Segment};
 use crate::policy::{Origin, Os, Role, Rule, Verdict};
 use crate::target::lists::lift::file::File;
 use crate::target::lists::lift::mounts::{List, with_missing_parents};
+use crate::target::lists::lift::protected::{FILES, FOLDERS};
 
-const FILES: [&str; 9] = [
-    ".bash_profile",
-    ".bashrc",
-    ".gitconfig",
-    ".gitmodules",
-    ".mcp.json",
-    ".profile",
-    ".ripgreprc",
-    ".zprofile",
-    ".zshrc",
-];
-const FOLDERS: [&str; 4] = [".claude/agents", ".claude/commands", ".idea", ".vscode"];
 const USUAL_DEPTH: u64 = 3;
 
 pub fn names(file: &File) -> List {

@@ -8,29 +8,17 @@ use crate::pattern::Glob;
 use crate::policy::{Origin, Os, Role, Rule, Verdict};
 use crate::target::lists::lift::file::File;
 use crate::target::lists::lift::mounts::{can_be_opened, with_missing_parents, with_real_name};
+use crate::target::lists::lift::protected::{FILES, FOLDERS};
 use crate::target::lists::lift::syntax::Syntax;
 
-/// What Claude Code keeps read-only in the current folder.
-const PROTECTED: [&str; 19] = [
+/// What Claude Code adds to the names that stay read-only in the current folder.
+const PROTECTED: [&str; 6] = [
     ".git/config",
     ".git/hooks",
-    ".claude/agents",
-    ".claude/commands",
     ".claude/hooks",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".claude/skills",
-    ".idea",
-    ".vscode",
-    ".bash_profile",
-    ".bashrc",
-    ".gitconfig",
-    ".gitmodules",
-    ".mcp.json",
-    ".profile",
-    ".ripgreprc",
-    ".zprofile",
-    ".zshrc",
 ];
 
 /// The denies, and the allows.
@@ -64,7 +52,8 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
     }
     let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of read-only names");
     let is_repository = file.machine.kind(&site.workspace.join(".git")) == Some(Kind::Folder);
-    let names = PROTECTED.into_iter().filter(|name| is_repository || !name.starts_with(".git/"));
+    let names =
+        PROTECTED.into_iter().chain(FOLDERS).chain(FILES).filter(|name| is_repository || !name.starts_with(".git/"));
     denies.extend(names.map(|name| Rule::new(Verdict::Deny, site.plain(site.workspace.join(name)), &origin)));
     (denies, allows)
 }
