@@ -165,3 +165,18 @@ fn seatbelt_reaches_hosts_through_the_proxy_alone() {
     assert_eq!(outbound("hosts { mode none }", " --proxy-port=8"), [""; 0]);
     assert_eq!(outbound("hosts { mode open }", ""), ["(allow network-outbound (remote ip))"]);
 }
+
+#[test]
+fn a_shared_file_loses_a_wildcard_whose_matches_it_cannot_name() {
+    for (rule, is_lost) in [
+        ("reads { deny \"/*/key\" }", true),
+        ("writes { allow \"~/out\"; deny \"~/out/*.lock\" }", true),
+        ("writes { deny \"./*.lock\" }", false),
+    ] {
+        let world = World::with(rule);
+        world.file("~/out/a.lock", "").file("a.lock", "");
+        emit(&world, "claude --os linux").ok();
+        let ran = emit(&world, "claude --os linux --scope project");
+        assert_eq!((ran.code == 1, ran.err.contains("cannot name its matches")), (is_lost, is_lost), "{rule}");
+    }
+}

@@ -55,6 +55,7 @@ fn a_foreign_call_kills() {
     let x32_getpid = "python3 -c 'import ctypes; ctypes.CDLL(None).syscall(0x40000027)' >/dev/null 2>&1; echo $?";
     assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(x32_getpid), "0");
     assert!(Enforcer::Script.install(&world, &[]).sh(x32_getpid).ends_with("159"));
+    assert_eq!(Enforcer::Script.install(&world, &[]).sh(&x32_getpid.replace("0x40000027", "-1")), "0");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Claude Code's scopes and modes, and where Bash and the tools must agree.
 
 use crate::common::World;
-use crate::enforcer::{Enforcer, Lab};
+use crate::enforcer::{Enforcer, Lab, tool};
 use crate::examples;
 use crate::probe::{holds, lay_out, tools_hold};
 
@@ -133,4 +133,19 @@ fn the_tools_cannot_make_a_protected_name_that_is_missing() {
     let names = [".envrc", ".opencode/plugin.js", "free"];
     CLAUDE.install(&world, &[]).calls(&names.map(write));
     assert_eq!(names.map(|name| world.path(name).exists()), [false, false, true]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn denies_that_start_at_the_root_hold() {
+    let mut world = World::new();
+    let wild = world.text("key").replacen("/var/", "/v*/", 1);
+    world.file("policy.fence", format!("reads {{ deny \"{wild}\" }}"));
+    holds(CLAUDE, &mut world, &[], &["read file"], &["read key"]);
+
+    let mut world = World::new();
+    let [script, claude] = [world.root.join("script.sh"), tool("claude")].map(|path| format!("{path:?}"));
+    let policy = format!("reads {{ deny \"/\"; allow \"/{{usr,bin,sbin,lib,lib64,etc}}\", {script}, {claude} }}");
+    world.file("policy.fence", policy);
+    holds(CLAUDE, &mut world, &[], &["read file"], &["read ~/notes", "read /sys/kernel/uevent_seqnum"]);
 }

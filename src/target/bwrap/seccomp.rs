@@ -28,6 +28,9 @@ const CLONE_NEWUSER: u32 = 0x1000_0000;
 /// x32 calls share x86-64's architecture, and have this bit in their number.
 const X32: u32 = 0x4000_0000;
 
+/// What a debugger puts in place of a call that it skips.
+const SKIPPED: u32 = u32::MAX;
+
 // These have one number on every architecture.
 const IO_URING: [u32; 3] = [425, 426, 427];
 const CLONE3: u32 = 435;
@@ -73,7 +76,8 @@ fn refuse_if(call: u32, argument: u32, test: u16, operands: &[u32]) -> Vec<Instr
 pub fn program(allows_user_namespaces: bool) -> Vec<u8> {
     let mut program = load(ARCHITECTURE);
     for arch in ARCHITECTURES {
-        let mut body = [load(NUMBER), when(JUMP_AT_LEAST, X32, answer(KILL_PROCESS))].concat();
+        let no_call = when(JUMP_EQUAL, SKIPPED, answer(ALLOW));
+        let mut body = [load(NUMBER), no_call, when(JUMP_AT_LEAST, X32, answer(KILL_PROCESS))].concat();
         body.extend(refuse_if(arch.ioctl, SECOND_ARGUMENT, JUMP_EQUAL, &[TIOCSTI, TIOCLINUX]));
         // A network namespace does not confine the sockets that lead to a hypervisor.
         body.extend(refuse_if(arch.socket, FIRST_ARGUMENT, JUMP_EQUAL, &[AF_VSOCK]));

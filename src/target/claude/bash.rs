@@ -13,7 +13,7 @@ use crate::target::places::Place;
 pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Place<'a>> {
     let workspace = cx.site.plain(cx.site.workspace.clone());
     let open = vec![workspace.base().clone()];
-    let tool = Tool { open, protected: &[".claude"], expands: |_, _| true, hiding_protects: true };
+    let tool = Tool { open, protected: &[".claude"], hiding_protects: true };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
 

@@ -3,6 +3,7 @@
 pub mod lift;
 pub mod paths;
 pub mod variables;
+pub mod wildcards;
 
 use std::collections::BTreeSet;
 

@@ -1,13 +1,12 @@
 //! Paths, as four lists. For reading the deepest entry wins; for writing any deny does.
 
+use super::wildcards;
 use crate::machine::Kind;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Os, Role, Rule};
+use crate::policy::{GapKind, Os, Role};
+use crate::target::Access;
 use crate::target::gaps::Lowering;
 use crate::target::places::{Place, beneath};
-use crate::target::{Access, Scope};
-
-const NAMED: &str = "for commands, this wildcard covers what existed when the settings were emitted";
 
 /// What stays read-only in the workspace, whatever the settings say.
 const SELF_PROTECTED: [&str; 13] = [
@@ -32,8 +31,6 @@ pub struct Tool {
     pub open: Vec<AbsPath>,
     /// What it adds to [`SELF_PROTECTED`].
     pub protected: &'static [&'static str],
-    /// Whether the read lists take a pattern. If not, its matches are named.
-    pub expands: fn(&Glob, Os) -> bool,
     /// Whether what is hidden cannot be written either.
     pub hiding_protects: bool,
 }
@@ -109,10 +106,7 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
 pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Lists {
     let (site, mut lists) = (cx.site, Lists::default());
     let (workspace, plain) = (&site.workspace, |path: &AbsPath| site.plain(path.clone()));
-    let (globs, named): (Vec<_>, Vec<_>) = cx
-        .read_denies()
-        .filter(|rule| !rule.pattern.is_plain())
-        .partition(|rule| (tool.expands)(&rule.pattern, site.os));
+    let globs = wildcards::expanded(cx);
     let (mut above, mut read_only): (Vec<&Place>, Option<&AbsPath>) = (Vec::new(), None);
     for (index, place) in places.iter().enumerate() {
         let Place { path, access, cause, .. } = place;
@@ -171,23 +165,20 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
             cx.narrower(GapKind::Link, &cx.bound.reads.decide(&link).origin, "commands cannot be shown a link that leads out of a hidden folder; its target is reachable by its real name");
         }
     }
-    for rule in globs {
-        lists.deny_read.push(rule.pattern.clone());
-        if !tool.hiding_protects && cx.lies_in_writable(rule) {
-            lists.deny_write.push(rule.pattern.clone());
-        }
-        if !rule.except.is_empty() || cx.bound.reads.rivals(rule).next().is_some() {
-            cx.always_narrower(
-                GapKind::GlobExcept,
-                &rule.origin,
-                "for commands, what is open inside a wildcard is what existed when the settings were emitted",
-            );
-        }
-        cx.at_launch(GapKind::Glob, &rule.origin, "for commands, wildcards cover what exists when each command starts");
-    }
-    named.iter().for_each(|rule| cx.by_name(GapKind::Glob, &rule.origin, NAMED));
-    wildcards(cx, &mut lists);
+    wildcards::reading(cx, &mut lists, tool.hiding_protects);
+    wildcards::writing(cx, &mut lists);
+    hide_root(cx, &mut lists);
     lists
+}
+
+/// On Linux, a deny of the root is one of each folder in it but /sys.
+fn hide_root(cx: &mut Lowering, lists: &mut Lists) {
+    if cx.site.os == Os::Linux && cx.access(&AbsPath::root()) == Access::Hidden {
+        cx.limits(&["the names directly inside a hidden root show"]);
+        let files = cx.machine.children(&AbsPath::root()).into_iter();
+        let rest = files.filter(|path| cx.machine.kind(path) == Some(Kind::File)).chain([AbsPath::new("/sys")]);
+        lists.deny_read.extend(rest.filter(|path| cx.access(path) == Access::Hidden).map(|path| cx.site.plain(path)));
+    }
 }
 
 /// Whether a read-only place gets its `denyWrite`, which puts a placeholder where nothing is.
@@ -218,37 +209,4 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
         }
     }
     true
-}
-
-/// On Linux the write lists drop wildcards, so the places of their matches stand for them.
-fn wildcards(cx: &mut Lowering, lists: &mut Lists) {
-    for rule in
-        cx.write_denies().filter(|rule| !rule.pattern.is_plain() && cx.lies_in_writable(rule)).collect::<Vec<_>>()
-    {
-        match (cx.site.os, cx.options.scope) {
-            (Os::Macos, _) => {
-                lists.deny_write.push(rule.pattern.clone());
-                if !rule.except.is_empty() || cx.bound.writes.rivals(rule).next().is_some() {
-                    cx.narrower(
-                        GapKind::WriteInDeny,
-                        &rule.origin,
-                        "nothing can be opened for writing inside a denied wildcard",
-                    );
-                }
-            }
-            (Os::Linux, Scope::Managed) => cx.wider(
-                GapKind::Glob,
-                &rule.origin,
-                "this wildcard is dropped for commands, and a managed file cannot name its matches",
-            ),
-            (Os::Linux, _) => cx.by_name(GapKind::Glob, &rule.origin, NAMED),
-        }
-    }
-    let opens_by_wildcard = |rule: &&Rule<Glob>| {
-        if rule.allows() { !rule.pattern.is_plain() } else { !rule.except.iter().all(Glob::is_plain) }
-    };
-    let is_globbed = |rule: &&Rule<Glob>| rule.denies() && !rule.pattern.is_plain();
-    for rule in cx.path_rules().filter(opens_by_wildcard).filter(|rule| !is_globbed(rule)) {
-        cx.by_name(GapKind::Glob, &rule.origin, NAMED);
-    }
 }

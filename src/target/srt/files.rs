@@ -11,21 +11,18 @@ use crate::policy::{GapKind, Os};
 use crate::target::Access;
 use crate::target::gaps::Lowering;
 use crate::target::lists::paths::{self, Lists, Tool};
-
-/// Any of these makes a pattern of an entry.
-const WILD: [char; 4] = ['*', '?', '[', ']'];
+use crate::target::lists::wildcards::WILD;
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
     let (site, is_linux) = (cx.site, cx.site.os == Os::Linux);
     let open = vec![site.temp().join("claude"), site.home.join(".npm/_logs"), site.home.join(".claude/debug")];
-    let tool = Tool { open, protected: &[".claude/agents", ".claude/commands"], expands, hiding_protects: is_linux };
+    let tool = Tool { open, protected: &[".claude/agents", ".claude/commands"], hiding_protects: is_linux };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
     if is_linux {
         show_own_programs(cx, &mut lists);
         keep_writable(cx, &mut lists);
-        hide_root(cx, &mut lists);
     }
     let first = if is_linux { early_placeholders(cx, &tool, &lists) } else { Vec::new() };
     let [deny_read, allow_read, allow_write, deny_write]: [BTreeSet<Entry>; 4] =
@@ -42,11 +39,6 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
     let deny = Some(reads.decide(folder.base())).filter(|rule| rule.denies())?;
     cx.always_narrower(GapKind::ReadInDeny, &deny.origin, "nothing can be shown inside a hidden /tmp/claude");
     Some(HiddenFile { path: folder.base().to_string(), mode: "deny" })
-}
-
-/// On Linux, srt skips a pattern that has no plain first name to start from.
-fn expands(glob: &Glob, os: Os) -> bool {
-    os == Os::Macos || glob.base().names().next().is_some_and(|first| !first.contains(WILD))
 }
 
 /// srt starts its seccomp loader inside the sandbox, and a version manager keeps that in home.
@@ -93,16 +85,6 @@ fn early_placeholders(cx: &Lowering, tool: &Tool, lists: &Lists) -> Vec<Glob> {
     let names = tool.protected_names().filter(|name| !name.starts_with(".git/") || is_folder(&workspace.join(".git")));
     let missing = names.map(|name| workspace.join(name)).filter(|path| cx.machine.kind(path).is_none());
     missing.filter(is_sealed_in).map(|path| cx.site.plain(path)).collect()
-}
-
-/// To srt, a deny of the root is one of each folder in it but /sys.
-fn hide_root(cx: &mut Lowering, lists: &mut Lists) {
-    if cx.access(&AbsPath::root()) == Access::Hidden {
-        cx.limits(&["the names directly inside a hidden root show"]);
-        let files = cx.machine.children(&AbsPath::root()).into_iter();
-        let rest = files.filter(|path| cx.machine.kind(path) == Some(Kind::File)).chain([AbsPath::new("/sys")]);
-        lists.deny_read.extend(rest.filter(|path| cx.access(path) == Access::Hidden).map(|path| cx.site.plain(path)));
-    }
 }
 
 fn spell(glob: &Glob) -> Entry {

@@ -71,6 +71,14 @@ pub fn with_real_names(file: &File, denies: List) -> List {
     denies.into_iter().flat_map(both).collect()
 }
 
+/// What read denies hide. On Linux, one of the root leaves /sys open.
+pub fn hiding(file: &File, denies: List) -> List {
+    let system = file.site.plain(AbsPath::new("/sys"));
+    let is_of_root = |rule: &Rule<Glob>| file.site.os == Os::Linux && rule.pattern.base().is_root();
+    let denies = with_real_names(file, denies).into_iter();
+    denies.map(|rule| if is_of_root(&rule) { rule.excepting([&system]) } else { rule }).collect()
+}
+
 /// Only what exists can be mounted.
 fn is_missing(file: &File, path: &AbsPath) -> bool {
     file.site.os == Os::Linux && !file.site.is_portable && file.machine.kind(path).is_none()

@@ -23,7 +23,8 @@ pub fn lift(file: &File, bound: &mut Bound) {
     if file.is_on("filesystem.disabled") {
         return;
     }
-    let (hidden, mut shown) = (hidden(file), listed(file, "filesystem.allowRead", Verdict::Allow, Use::Read));
+    let hidden = mounts::hiding(file, listed(file, "filesystem.denyRead", Verdict::Deny, Use::Read));
+    let mut shown = listed(file, "filesystem.allowRead", Verdict::Allow, Use::Read);
     let rules = |list, fallback: &Rule<Glob>| Rules::new(list, fallback.clone(), site.case());
 
     let mut writable = listed(file, "filesystem.allowWrite", Verdict::Allow, Use::Write);
@@ -52,13 +53,6 @@ pub fn lift(file: &File, bound: &mut Bound) {
         denies.extend(credentials);
     }
     bound.writes = rules([system(file, Verdict::Deny), denies, writable].concat(), &read_only);
-}
-
-fn hidden(file: &File) -> List {
-    let denies = mounts::with_real_names(file, listed(file, "filesystem.denyRead", Verdict::Deny, Use::Read));
-    let system = file.site.plain(AbsPath::new("/sys"));
-    let is_of_root = |rule: &Rule<Glob>| file.site.os == Os::Linux && rule.pattern.base().is_root();
-    denies.into_iter().map(|rule| if is_of_root(&rule) { rule.excepting([&system]) } else { rule }).collect()
 }
 
 /// Nothing reopens these.

@@ -3,10 +3,10 @@
 use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
 use super::List;
-use crate::pattern::AbsPath;
+use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Os, Role, Rule, Verdict};
 use crate::target::lists::lift::file::File;
-use crate::target::lists::lift::mounts::with_real_names;
+use crate::target::lists::lift::mounts::{hiding, with_real_names};
 use crate::target::lists::lift::syntax::Syntax;
 
 const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
@@ -31,7 +31,15 @@ pub fn hidden(file: &File, permissions: &Permissions) -> List {
         let blocked = BLOCKED.map(AbsPath::new).into_iter().chain([site.home.clone()]);
         denies.extend(blocked.map(|path| Rule::new(Verdict::Deny, site.plain(path), &origin)));
     }
-    with_real_names(file, denies)
+    hiding(file, without_dropped(file, denies))
+}
+
+fn without_dropped(file: &File, mut rules: List) -> List {
+    let is_dropped = |glob: &Glob| file.site.os == Os::Linux && glob.base().is_root() && !glob.is_plain();
+    for rule in rules.extract_if(.., |rule| is_dropped(&rule.pattern)) {
+        file.remark(&rule.origin.field, "on Linux, Bash's sandbox drops a pattern with a wildcard in its first name");
+    }
+    rules
 }
 
 /// Unlike the other denies, these beat an equal allow.
@@ -40,11 +48,11 @@ pub fn credential_files(file: &File) -> List {
     let denies = entries.filter_map(|entry| {
         Some(Rule::new(Verdict::Deny, paths::of_list(file, &entry)?.glob(file.site, Syntax::List), &entry.origin))
     });
-    with_real_names(file, denies.collect())
+    with_real_names(file, without_dropped(file, denies.collect()))
 }
 
 pub fn shown(file: &File) -> List {
-    listed(file, "sandbox.filesystem.allowRead", Verdict::Allow)
+    without_dropped(file, listed(file, "sandbox.filesystem.allowRead", Verdict::Allow))
 }
 
 fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
