@@ -1,7 +1,7 @@
 //! The variables and files that lead programs in the sandbox to the proxy.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use super::masks::Masks;
 use super::relay;
@@ -10,6 +10,8 @@ use super::relay;
 pub const RELAY_FILE: &str = "relay";
 const BUNDLE_FILE: &str = "certificates.pem";
 const NODE_FILE: &str = "fetch.cjs";
+/// Every Java reads it. Unlike `MAVEN_OPTS`, it puts no password on a command line.
+const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 pub const BUNDLE_VARIABLES: [&str; 8] = [
     "SSL_CERT_FILE",
@@ -60,10 +62,31 @@ impl Clients<'_> {
         let bundles = BUNDLE_VARIABLES.into_iter().filter(|_| self.has_bundle);
         variables.extend(bundles.map(|name| (name.into(), format!("{folder}/{BUNDLE_FILE}").into())));
 
-        let mut append = |name: &str, start: &str, option: String| {
-            variables.entry(name.into()).or_insert(start.into()).push(format!(" {option}"));
-        };
-        append("NODE_OPTIONS", "", format!("--require={folder}/{NODE_FILE}"));
-        append("GIT_SSH_COMMAND", "ssh", format!("-o 'ProxyCommand={folder}/{RELAY_FILE} {} %h %p'", relay::FLAG));
+        append(variables, "NODE_OPTIONS", "", &format!("--require={folder}/{NODE_FILE}"));
+        let relay = format!("-o 'ProxyCommand={folder}/{RELAY_FILE} {} %h %p'", relay::FLAG);
+        append(variables, "GIT_SSH_COMMAND", "ssh", &relay);
+        append(variables, JAVA_OPTIONS, "", &self.java_properties());
     }
+
+    /// Java reads no proxy variable, and of Maven's HTTP clients only wagon obeys these without a warning.
+    fn java_properties(&self) -> String {
+        let proxies = ["http", "https"].map(|scheme| {
+            let login = |password| format!(" -D{scheme}.proxyUser=fencec -D{scheme}.proxyPassword={password}");
+            let login = self.password.map(login).unwrap_or_default();
+            format!("-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={}{login}", self.port)
+        });
+        format!("{} -Dmaven.resolver.transport=wagon", proxies.join(" "))
+    }
+}
+
+/// Before 3.9, Maven ignores the `MAVEN_ARGS` by which the `java` preset names its repository.
+pub fn place_maven(variables: &mut Variables) {
+    if let Some(folder) = variables.get(OsStr::new("FENCE_MAVEN_REPOSITORY")).and_then(|folder| folder.to_str()) {
+        let option = format!("-Dmaven.repo.local='{}'", folder.replace('\'', r#"'"'"'"#));
+        append(variables, JAVA_OPTIONS, "", &option);
+    }
+}
+
+fn append(variables: &mut Variables, name: &str, start: &str, option: &str) {
+    variables.entry(name.into()).or_insert(start.into()).push(format!(" {option}"));
 }

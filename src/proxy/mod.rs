@@ -25,7 +25,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
-pub use self::clients::{Clients, RELAY_FILE, Variables};
+pub use self::clients::{Clients, RELAY_FILE, Variables, place_maven};
 pub use self::journal::Journal;
 pub use self::ports::Inside;
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::diagnostic::cause;
 use crate::policy::Bound;
-use crate::proxy::{Listening, Variables};
+use crate::proxy::{Listening, Variables, place_maven};
 
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
@@ -41,8 +41,9 @@ impl Program {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.name);
-        command.args(&self.arguments).env_clear().envs(self.environment());
+        let (mut command, mut variables) = (Command::new(&self.name), Variables::from_iter(self.variables.clone()));
+        place_maven(&mut variables);
+        command.args(&self.arguments).env_clear().envs(variables);
         command
     }
 
