@@ -81,9 +81,10 @@ fn draft(survey: &Survey) -> String {
         text += &format!("\nreads {{ deny {names} }}\n");
     }
     for agent in &survey.agents {
-        text += &format!(
-            "\n# To confine {agent} itself: fencec run --agent {agent} -- {agent}\nagent {agent} {{ use {agent} }}\n"
-        );
+        // Inside, Codex can neither install its background server nor start a sandbox of its own.
+        let flags = if *agent == "codex" { " --no-daemon --sandbox danger-full-access" } else { "" };
+        text += &format!("\n# To confine {agent} itself: fencec run --agent {agent} -- {agent}{flags}\n");
+        text += &format!("agent {agent} {{ use {agent} }}\n");
     }
     crate::syntax::format(&text, 0).unwrap_or(text)
 }
