@@ -28,8 +28,8 @@ def plain(content: str | list[Json]) -> str:
 class Model(ThreadingMixIn, HTTPServer):
     daemon_threads = True
 
-    def __init__(self, calls: list[Json]) -> None:
-        super().__init__(("127.0.0.1", 0), Messages)
+    def __init__(self, calls: list[Json], address: tuple[str, int] = ("127.0.0.1", 0)) -> None:
+        super().__init__(address, Messages)
         self.calls = calls
 
     def reply(self, messages: list[Json]) -> tuple[Json, Json, str]:

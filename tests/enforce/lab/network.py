@@ -68,12 +68,15 @@ def make_private(shared: Path, stage: Path, needed: list[Path]) -> None:
 
 def inside(options: argparse.Namespace) -> int:
     here, program = Path.cwd(), Path(options.command[0])
-    needed = [here, Path(__file__), program]
+    needed = [here, Path(__file__), program, *(source for source, _ in options.show)]
     # Codex puts placeholders into /tmp, on which another Codex then trips.
     # srt names a socket there after its process id, which is the same in every lab.
     if program.name in ("codex", "srt"):
         make_private(Path("/tmp"), Path(options.inside, "tmp"), needed)
     make_private(SCRATCH, Path(options.inside, "scratch"), needed)
+    for source, place in options.show:
+        place.mkdir(parents=True, exist_ok=True)
+        call("mount", "--bind", "--read-only", source, place)
     os.chdir(here)
     folder = SCRATCH / "lab"
     folder.mkdir()
@@ -96,6 +99,7 @@ def main() -> int:
     parser.add_argument("--host", action="append", help="a name for the web server")
     parser.add_argument("--address", help="one more address of the lab's own, for servers that the command starts")
     parser.add_argument("--etc", type=Path, help="a folder of files to show in /etc")
+    parser.add_argument("--show", type=Path, nargs=2, action="append", default=[], help="a folder, and where else it is to be")
     parser.add_argument("--user", type=int, default=os.getuid() or ORDINARY_USER, help="0 for root")
     parser.add_argument("--inside", help=argparse.SUPPRESS)
     parser.add_argument("command", nargs="*")

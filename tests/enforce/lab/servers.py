@@ -3,6 +3,7 @@
 
 Usage: servers.py FOLDER ADDRESS COMMAND...
 FOLDER holds the certificates, and gets `seen`: a line for each request and each name looked up.
+The web server has the files of FOLDER/packages at /packages.
 
 53 names | 80, 443 web | 8443 web with an unknown certificate | 22 SSH | 3128 a company's proxy
 On loopback only: 5432 a stand-in for PostgreSQL | 9000, 9001 web
@@ -68,7 +69,7 @@ class Web(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": str(len(body)), **headers}.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
     def do_GET(self) -> None:
         scheme = "https" if isinstance(self.connection, ssl.SSLSocket) else "http"
@@ -93,10 +94,18 @@ class Web(BaseHTTPRequestHandler):
                 self.echo_a_frame()
             case ["git", rest]:
                 self.git(*rest.partition("?")[::2])
+            case ["packages", rest]:
+                self.send_file(FOLDER / "packages" / rest)
             case _:
                 self.answer(200, f"greetings from {self.headers['Host']}\n".encode())
 
-    do_POST = do_GET
+    do_HEAD = do_POST = do_GET
+
+    def send_file(self, path: Path) -> None:
+        file = path / "index.html" if path.is_dir() else path
+        if not file.is_file():
+            return self.answer(404, b"")
+        self.answer(200, file.read_bytes(), Content_Type="text/html" if file.suffix == ".html" else "application/octet-stream")
 
     def echo_a_frame(self) -> None:
         key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"

@@ -1,8 +1,12 @@
 //! What `fencec run` does beyond the rules on files, which the tests for every tool cover.
 
+#[cfg(target_os = "linux")]
+mod agents;
 mod daily_work;
 #[cfg(target_os = "linux")]
 mod guarantees;
+#[cfg(target_os = "linux")]
+mod internet;
 #[cfg(target_os = "linux")]
 mod keeper;
 #[cfg(target_os = "linux")]
@@ -14,6 +18,8 @@ mod reporting;
 mod searching;
 #[cfg(target_os = "linux")]
 mod signals;
+#[cfg(target_os = "linux")]
+mod toolchains;
 
 use std::path::Path;
 

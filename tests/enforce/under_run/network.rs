@@ -1,9 +1,8 @@
 //! The proxy, with real clients, against the servers of `lab/servers.py`.
 
-use super::PRELUDE;
-use crate::common::{Ran, World, project};
+use super::internet::online;
+use crate::common::{World, project};
 
-const ADDRESS: &str = "11.22.44.1";
 const TOKEN: &str = "the-real-token";
 const HOSTS: &str = "hosts { allow \"a.test\", \"m.test\"; deny \"bad.test\" because \"it leaks\" }\n";
 const MASK: &str = "env { mask \"TOKEN\" for \"m.test\" }\n";
@@ -14,36 +13,13 @@ printf '#!/bin/sh\ncurl -fsm 20 "$@" || echo no\n' >~/get; chmod +x ~/get; PATH=
 seen() { cat ../../servers/seen; : >../../servers/seen; }
 "#;
 
-const CERTIFICATES: &str = r#"
-make() { openssl req -x509 -nodes -key server.key -addext subjectAltName=DNS:a.test,DNS:b.test,DNS:m.test "$@"; }
-for key in ca server; do openssl ecparam -genkey -name prime256v1 -out $key.key; done
-openssl req -x509 -key ca.key -subj /CN=lab -addext keyUsage=keyCertSign -out ca.pem
-make -subj /CN=server -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -out server.pem
-make -subj /CN=unknown -addext basicConstraints=CA:FALSE -out unknown.pem
-"#;
-
-/// Runs a script outside the sandbox, on a machine that trusts the lab's authority and has a real `TOKEN`.
+/// Runs a script outside the sandbox, on a machine that has a real `TOKEN`.
 #[track_caller]
 fn prints(policy: &str, script: &str, lines: &[&str]) {
     let mut world = World::with(policy);
-    let (servers, etc) = (world.text("~/../servers"), world.text("~/../etc"));
-    world.file("~/../servers/seen", "").sh(&format!("cd {servers}; exec 2>/dev/null{CERTIFICATES}"));
-    world.file("~/../etc/resolv.conf", "nameserver 127.0.0.1\n").file("~/../etc/hosts", "127.0.0.1 localhost\n");
-    world.file("~/../etc/passwd", format!("lab:x:54321:54321::{}:/bin/sh\n", world.home.display()));
-    for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"] {
-        world.set(name, &format!("{servers}/ca.pem"));
-    }
     world.set("TOKEN", TOKEN);
-    let programs = std::path::Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-    world.set("PATH", &format!("{}:{}", programs.display(), world.env["PATH"]));
     world.file("rough.py", std::fs::read(project("tests/enforce/lab/rough_client.py")).unwrap());
-
-    let mut command = world.command("python3");
-    command.arg("-BS").arg(project("tests/enforce/lab/network.py"));
-    command.args(["--user=54321", "--address", ADDRESS, "--etc", &etc, "--", "python3", "-BS"]);
-    command.arg(project("tests/enforce/lab/servers.py")).args([&servers, ADDRESS, "sh", "-c"]);
-    let ran = Ran::of(command.arg(format!("exec 2>&1{PRELUDE}{TOOLS}{script}")), b"");
-    assert_eq!(format!("{}{}", ran.out, ran.err).trim_end(), lines.join("\n"));
+    assert_eq!(online(world, &[], &[TOOLS, script].concat()), lines.join("\n"));
 }
 
 const A: &str = "greetings from a.test";
