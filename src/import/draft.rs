@@ -16,6 +16,8 @@ use crate::resolve::{Document, Inputs, Loader, resolve};
 pub struct Entry {
     pub section: Section,
     pub keyword: &'static str,
+    /// Of a deny that the file only implies.
+    pub because: Option<&'static str>,
     /// As it is written, quotes included.
     pub text: String,
 }
@@ -50,7 +52,7 @@ pub fn literal(text: &str) -> String {
 
 impl Entry {
     pub fn new(section: Section, keyword: &'static str, pattern: &str) -> Self {
-        Self { section, keyword, text: format!("\"{pattern}\"") }
+        Self { section, keyword, because: None, text: format!("\"{pattern}\"") }
     }
 
     pub fn describe(&self) -> String {
@@ -62,7 +64,24 @@ impl Block {
     /// All of it: `mode strict` alone leaves git's settings readable.
     pub fn hide_home(&mut self) {
         self.settings.push((None, "mode strict"));
-        self.entries.extend(["~/.gitconfig", "~/.config/git"].map(|path| Entry::new(Section::Reads, "deny", path)));
+        let because = Some("the file hides all of home");
+        let deny = |path| Entry { because, ..Entry::new(Section::Reads, "deny", path) };
+        self.entries.extend(["~/.gitconfig", "~/.config/git"].map(deny));
+    }
+
+    /// Writes the implied denies of one folder as `folder/{a,b}`.
+    pub fn gather(&mut self) {
+        let is_plain = |entry: &Entry| entry.text.matches('"').count() == 2 && !entry.text.contains([',', '\\']);
+        let is_implied = |entry: &Entry| entry.because.is_some() && entry.text.rfind('/') > Some(1) && is_plain(entry);
+        let mut folders = BTreeMap::<Entry, Vec<String>>::new();
+        for entry in self.entries.extract_if(.., is_implied) {
+            let (folder, name) = entry.text.trim_end_matches('"').rsplit_once('/').unwrap_or_default();
+            folders.entry(Entry { text: folder.to_owned(), ..entry }).or_default().push(name.to_owned());
+        }
+        for (folder, names) in folders {
+            let names = if names.len() > 1 { format!("{{{}}}", names.join(",")) } else { names.concat() };
+            self.entries.insert(Entry { text: format!("{}/{names}\"", folder.text), ..folder });
+        }
     }
 
     /// The entries of one section and keyword, in the order in which they are printed.
@@ -87,11 +106,14 @@ impl Block {
             let mut lines = Vec::from_iter(settings(Some(section)));
             for run in self.runs().filter(|run| run.iter().all(|entry| entry.section == section)) {
                 // An `except` is for its whole list.
-                let shares =
-                    |a: &&Entry, b: &&Entry| a.keyword != "set" && ![a, b].iter().any(|e| e.text.contains("\" except"));
+                let is_alone = |entry: &Entry| entry.keyword == "set" || entry.text.contains("\" except");
+                let shares = |a: &&Entry, b: &&Entry| a.because == b.because && !is_alone(a) && !is_alone(b);
                 for entries in run.chunk_by(shares) {
                     let texts = Vec::from_iter(entries.iter().map(|entry| entry.text.as_str()));
-                    lines.extend(entries.first().map(|first| format!("{} {}", first.keyword, texts.join(", "))));
+                    lines.extend(entries.first().map(|first| {
+                        let reason = first.because.map(|why| format!(" because \"{why}\"")).unwrap_or_default();
+                        format!("{} {}{reason}", first.keyword, texts.join(", "))
+                    }));
                 }
             }
             parts.extend((!lines.is_empty()).then(|| format!("{} {{\n{}\n}}", section.word(), lines.join("\n"))));

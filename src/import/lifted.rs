@@ -29,6 +29,7 @@ pub const SANDBOX_KEYS: &[&str] = &[
     "credentials.envVars",
 ];
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
+const NO_TEMP: &str = "the file does not open it; most builds need it, and under `run` it is private";
 
 struct Fitter<'a> {
     draft: Draft,
@@ -67,11 +68,7 @@ pub fn draft(source: &Lifted, machine: &Portable) -> Result<Draft> {
     }
     let own = fitter.draft.compile(site)?;
     trim(&mut fitter.draft, &own, site);
-    if own.writes.decide(&site.temp()).denies() {
-        fitter
-            .draft
-            .lose("a temp folder", "the file does not open /tmp, which most builds need; remove that deny to open it");
-    }
+    fitter.draft.top.gather();
     let changes = of_commands(commands, &fitter.draft.compile(site)?).map_err(|error| error.to_string())?;
     match changes.into_iter().find(|change| change.opens) {
         Some(open) => {
@@ -116,13 +113,22 @@ fn settings(source: &Bound) -> Draft {
         match is_plain && !is_secret {
             true => {
                 let text = format!("\"{}\" = \"{}\"", literal(&set.name), set.value);
-                draft.top.entries.insert(Entry { section: Section::Env, keyword: "set", text });
+                draft.top.entries.insert(Entry { section: Section::Env, keyword: "set", because: None, text });
             }
             false => draft.lose(&set.origin.field, "the value may be a secret or need escapes; `set` it by hand"),
         }
     }
     source.listens.iter().for_each(|listen| draft.lose(&listen.origin.field, "name the ports with `listen`"));
     draft
+}
+
+/// The reason for a deny that nobody wrote in the file.
+fn implied(section: Section) -> &'static str {
+    match section {
+        Section::Hosts => "the file refuses some requests there",
+        Section::Writes => "the tool keeps it read-only without being told",
+        _ => "the tool hides it without being told",
+    }
 }
 
 impl Fitter<'_> {
@@ -143,13 +149,13 @@ impl Fitter<'_> {
             let is_written = is_rule && theirs.origin.role == Role::Statement;
             if theirs.allows() {
                 if is_written && demands.takes_allows {
-                    self.take(section, theirs, Verdict::Allow);
+                    self.take(section, theirs, None);
                 }
             } else if demands.is_ceiling || is_written {
                 let is_hidden =
                     hiding.is_some_and(|reads| reads.decide(std::borrow::Borrow::borrow(&example)).denies());
-                let is_taken =
-                    is_rule && self.take(if is_hidden { Section::Reads } else { section }, theirs, Verdict::Deny);
+                let place = if is_hidden { Section::Reads } else { section };
+                let is_taken = is_rule && self.take(place, theirs, (!is_written).then(|| implied(place)));
                 stubborn.extend((!is_taken && demands.is_ceiling).then_some((ours, theirs)));
             }
         }
@@ -160,7 +166,9 @@ impl Fitter<'_> {
                     self.draft.lose(&entry.describe(), &format!("here it would beat {}", theirs.origin.text));
                 }
                 None => {
-                    _ = self.take(section, &Rule::new(Verdict::Deny, ours.pattern.clone(), &ours.origin), Verdict::Deny)
+                    let is_temp = ours.pattern.spelt(false, Some(self.site)) == Some(self.site.temp().to_string());
+                    let why = if is_temp { NO_TEMP } else { "the file does not allow it" };
+                    self.take(section, &Rule::new(Verdict::Deny, ours.pattern.clone(), &ours.origin), Some(why));
                 }
             }
         }
@@ -168,15 +176,15 @@ impl Fitter<'_> {
     }
 
     /// Returns whether that is new.
-    fn take<P: Spelt>(&mut self, section: Section, rule: &Rule<P>, verdict: Verdict) -> bool {
-        let (allows, site) = (verdict == Verdict::Allow, Some(self.site));
+    fn take<P: Spelt>(&mut self, section: Section, rule: &Rule<P>, because: Option<&'static str>) -> bool {
+        let (allows, site) = (rule.allows(), Some(self.site));
         let Some(pattern) = rule.pattern.spelt(allows, site).filter(|_| !allows || rule.except.is_empty()) else {
             if allows {
                 self.draft.lose(&rule.origin.text, "no allow can say just this");
             }
             return false;
         };
-        let mut entry = Entry::new(section, verdict.word(), &pattern);
+        let mut entry = Entry::new(section, rule.verdict.word(), &pattern);
         // An exception that is all stars is a tool's limit on depth, which nobody meant.
         let except = rule.except.iter().filter_map(|except| except.spelt(true, site));
         let except = Vec::from_iter(except.filter(|text| !text.ends_with("/*/*")));
@@ -184,7 +192,7 @@ impl Fitter<'_> {
             entry.text += &format!(" except \"{}\"", except.join("\", \""));
         }
         let is_new = self.tried.insert(entry.clone());
-        self.has_changed |= is_new && self.draft.top.entries.insert(entry);
+        self.has_changed |= is_new && self.draft.top.entries.insert(Entry { because, ..entry });
         is_new
     }
 }

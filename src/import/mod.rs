@@ -4,6 +4,7 @@ mod agentproto;
 mod cabane;
 mod draft;
 mod lifted;
+mod requests;
 
 use serde_json::Value;
 
@@ -34,8 +35,10 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
         }
         Format::Codex => of_target(Target::Codex)?,
         Format::Srt => {
-            let mut draft = of_target(Target::Srt)?;
-            draft.lose_other_keys("", &json(text)?, lifted::SANDBOX_KEYS);
+            let (mut source, file) = (target::lift(Target::Srt, text, scope, machine)?, json(text)?);
+            requests::close_hosts(&file, &mut source);
+            let mut draft = lifted::draft(&source, machine)?;
+            draft.lose_other_keys("", &file, lifted::SANDBOX_KEYS);
             draft
         }
         Format::Cabane => cabane::draft(&json(text)?, machine.site())?,

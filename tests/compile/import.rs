@@ -58,6 +58,35 @@ fn codexs_modes_and_filters_are_not_widened() {
 }
 
 #[test]
+fn an_implied_deny_says_why_it_is_there() {
+    let (world, policy) = imported("codex", "sandbox_mode = \"workspace-write\"\n");
+    assert!(policy.contains("\"/tmp/{.agents,.aws,.codex,.git}\" because \"the tool keeps it read-only"), "{policy}");
+    world.decides(&[], &["write /tmp/a"], &["write /tmp/.git/a"]);
+    let (_, policy) = imported("claude", r#"{"sandbox": {"enabled": true, "filesystem": {"allowWrite": ["~/a"]}}}"#);
+    assert!(policy.contains("allow \"~/a\"\n  deny \"/tmp\" because \"the file does not open it"), "{policy}");
+}
+
+#[test]
+fn a_host_whose_requests_srt_limits_is_closed() {
+    let file = |rules: &str| {
+        let allowed = r#"["a.test", "b.test", "*.c.test", "*.d.test", "e.test", "f.test", "192.0.2.1"]"#;
+        let files = r#""filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}"#;
+        format!(r#"{{{files}, "network": {{"allowedDomains": {allowed}, "deniedDomains": []{rules}}}}}"#)
+    };
+    let limited = ["connect a.test", "connect git.c.test", "connect x-upload.d.test", "connect e.test"];
+    imported("srt", &file("")).0.decides(&[], &limited, &[]);
+
+    let rules = r#", "denyWrite": ["a.test/admin", {"path": ["git.c.test/**/push"]}], "askRead": ["*-upload.d.test"],
+        "allowRead": ["e.test"], "allowWrite": ["f.test"]"#;
+    let (world, policy) = imported("srt", &file(rules));
+    world.decides(&[], &["connect b.test", "connect x.c.test", "connect f.test"], &limited);
+    assert!(policy.contains("# - network.denyWrite[0]: a policy cannot tell requests apart, so it closes a.test\n"));
+
+    let (world, _) = imported("srt", &file(r#", "deniedResolvedAddresses": ["10.0.0.0/8"]"#));
+    world.decides(&[], &["connect 192.0.2.1"], &["connect b.test", "connect x.c.test"]);
+}
+
+#[test]
 fn our_own_artifacts_come_back_no_wider() {
     for (name, target) in
         ["first", "strict", "ci"].into_iter().flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
