@@ -1,6 +1,9 @@
 //! `fencec completions` and `fencec man`
 
+use std::io::Write;
+
 use clap::CommandFactory;
+use clap_mangen::Man;
 
 use super::output::out;
 use super::{Cli, Failure, Result, Status};
@@ -18,7 +21,29 @@ pub fn completions(args: &Args) -> Result<Status> {
 }
 
 pub fn man() -> Result<Status> {
-    let mut page = Vec::new();
-    clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(|error| Failure(cause(&error)))?;
-    out(&String::from_utf8_lossy(&page)).map(|()| Status::Fine)
+    out(&page().map_err(|error| Failure(cause(&error)))?).map(|()| Status::Fine)
+}
+
+/// One page for all commands, where clap would refer to a page for each.
+fn page() -> std::io::Result<String> {
+    let (whole, mut page) = (Man::new(Cli::command()), Vec::new());
+    whole.render_title(&mut page)?;
+    whole.render_name_section(&mut page)?;
+    whole.render_synopsis_section(&mut page)?;
+    whole.render_options_section(&mut page)?;
+    writeln!(page, ".SH COMMANDS")?;
+    for command in Cli::command().get_subcommands() {
+        let name = format!("fencec {}", command.get_name());
+        let (own, mut part) = (Man::new(command.clone().bin_name(&name).disable_help_flag(true)), Vec::new());
+        own.render_synopsis_section(&mut part)?;
+        own.render_description_section(&mut part)?;
+        own.render_options_section(&mut part)?;
+        own.render_extra_section(&mut part)?;
+        writeln!(page, ".SS {}", command.get_name())?;
+        for line in String::from_utf8_lossy(&part).lines() {
+            writeln!(page, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+        }
+    }
+    whole.render_extra_section(&mut page)?;
+    Ok(String::from_utf8_lossy(&page).replace("\n.SH EXTRA\n", "\n.SH NOTES\n"))
 }
