@@ -36,6 +36,11 @@ function connect({ hostname, port, protocol }, done) {
   request.end();
 }
 
+// With `NODE_USE_ENV_PROXY`, Node 22 would warn of its own proxy support at every start.
+for (const print of process.listeners("warning")) {
+  process.off("warning", print).on("warning", (warning) => Reflect.get(warning, "code") === "UNDICI-EHPA" || print(warning));
+}
+
 const original = globalThis.fetch;
 if (original && !process.allowedNodeEnvironmentFlags.has("--use-env-proxy")) {
   /** @type {unknown} */

@@ -87,7 +87,7 @@ fn npm_with_nvm_under_srts_node() {
         echo '{"name": "greeting", "versions": {"1.0.0": '"$release"'}}' >$registry/greeting
 
         printf 'registry=%s\naudit=false\nfetch-retries=0\nupdate-notifier=false\n' $url >.npmrc
-        echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built"}}' >package.json
+        echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' >package.json
         tool=npm build='npm install >&2 && cat built' secrets=~/.npmrc"#;
     builds("node", &[(tool("../../srt"), "~/.nvm/versions/node/v22")], set_up);
 }
