@@ -45,6 +45,9 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
         Format::Agentproto => agentproto::draft(&json(text)?)?,
     };
     draft.compile(machine.site())?;
+    if draft.top.entries.iter().any(|entry| ["\"/home/", "\"/Users/"].iter().any(|top| entry.text.starts_with(top))) {
+        draft.lose("paths in a home folder", "pass `--home ~ --workspace .` to have yours start with `~` or `.`");
+    }
     Ok(draft.print())
 }
 

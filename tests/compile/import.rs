@@ -87,6 +87,14 @@ fn a_host_whose_requests_srt_limits_is_closed() {
 }
 
 #[test]
+fn a_home_that_is_written_out_earns_a_hint() {
+    let (world, policy) = imported("claude", r#"{"permissions": {"deny": ["Read(//home/ann/notes/**)"]}}"#);
+    assert!(policy.contains("deny \"/home/ann/notes\"") && policy.contains("pass `--home"), "{policy}");
+    let policy = world.fencec(&["import", "--home", "/home/ann", "--from", "claude", "source"]).ok();
+    assert!(policy.contains("deny \"~/notes\"") && !policy.contains("pass `--home"), "{policy}");
+}
+
+#[test]
 fn our_own_artifacts_come_back_no_wider() {
     for (name, target) in
         ["first", "strict", "ci"].into_iter().flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
