@@ -40,7 +40,8 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
         *--report*) echo '{"install": [{"download_info": {"url": "https://files.test/pip.whl"}}]}';; esac"#;
     let npm = "case $* in *userconfig*) echo https://public.test/;; *) echo https://me:secret@mirror.test/npm/;; esac";
     let go = "case $2 in GOPROXY) echo https://go.test,direct;; *) echo sums.test;; esac";
-    let world = machine(&[("npm", npm), ("python3", pip), ("go", go), ("claude", "")]);
+    let mvn = "echo '[ERROR] Cannot access central (https://central.test/m) in offline mode'; echo https://docs.test";
+    let world = machine(&[("npm", npm), ("python3", pip), ("go", go), ("mvn", mvn), ("claude", "")]);
     world
         .file("~/.npmrc", "")
         .file("web/package.json", "{}")
@@ -66,8 +67,8 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
     );
     assert!(!text.contains("secret"));
     let connect = |hosts: &str| hosts.split(' ').map(|host| format!("connect {host}")).collect::<Vec<_>>();
-    let allowed = "mirror.test py.test files.test index.test crates.test go.test sums.test maven.test forge.test:22 localhost:4873";
-    assert_eq!(world.explain(&[], &connect(allowed)), [true; 10]);
+    let allowed = "mirror.test py.test files.test index.test crates.test go.test sums.test maven.test central.test forge.test:22 localhost:4873";
+    assert_eq!(world.explain(&[], &connect(allowed)), [true; 11]);
     let denied = "public.test docs.test funding.test home.test theirs.test localhost:22 claude.ai";
     assert_eq!(world.explain(&[], &connect(denied)), [false; 7]);
     world.decides(&["--agent", "claude"], &["connect claude.ai"], &[]);

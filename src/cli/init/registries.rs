@@ -120,7 +120,10 @@ impl Inquiry<'_> {
         }
     }
 
+    /// Offline, Maven fails with the address at which it would have sought a plugin.
     fn maven(&mut self, files: &[AbsPath]) {
+        let refusal = self.ask("mvn", &["--batch-mode", "--offline", "--quiet", "example:none:0:none"]);
+        self.note_lines(&refusal, &["in offline mode"], "Maven's default repository");
         let settings = self.machine.site().home.join(".m2/settings.xml");
         for file in files.iter().filter(|file| file.name() == "pom.xml").chain([&settings]) {
             let text = read(file);
