@@ -4,6 +4,7 @@ mod agentproto;
 mod cabane;
 mod draft;
 mod lifted;
+mod requests;
 
 use serde_json::Value;
 
@@ -34,14 +35,19 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
         }
         Format::Codex => of_target(Target::Codex)?,
         Format::Srt => {
-            let mut draft = of_target(Target::Srt)?;
-            draft.lose_other_keys("", &json(text)?, lifted::SANDBOX_KEYS);
+            let (mut source, file) = (target::lift(Target::Srt, text, scope, machine)?, json(text)?);
+            requests::close_hosts(&file, &mut source);
+            let mut draft = lifted::draft(&source, machine)?;
+            draft.lose_other_keys("", &file, lifted::SANDBOX_KEYS);
             draft
         }
         Format::Cabane => cabane::draft(&json(text)?, machine.site())?,
         Format::Agentproto => agentproto::draft(&json(text)?)?,
     };
     draft.compile(machine.site())?;
+    if draft.top.entries.iter().any(|entry| ["\"/home/", "\"/Users/"].iter().any(|top| entry.text.starts_with(top))) {
+        draft.lose("paths in a home folder", "pass `--home ~ --workspace .` to have yours start with `~` or `.`");
+    }
     Ok(draft.print())
 }
 
