@@ -31,4 +31,7 @@ mod editor;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use cli::{Error, Fence, main};

@@ -1,8 +1,7 @@
 //! The one way out. Decides on a host, then looks it up once, and connects to an address that it has checked.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,11 +11,11 @@ use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
 use hyper::{Request, Uri};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::Stream;
 use super::journal::{Journal, Via};
+use super::network::Network;
 use super::tls::Tls;
 use crate::diagnostic::cause;
 use crate::pattern::{Case, Endpoint, Host, HostPattern, Hosts};
@@ -24,8 +23,6 @@ use crate::policy::{Origin, Rule, Rules, Verdict};
 
 /// For the look-up, the connection and a parent's answer together.
 const CONNECT_WITHIN: Duration = Duration::from_secs(30);
-/// For the first try of each address.
-const MOVE_ON_AFTER: Duration = Duration::from_secs(2);
 
 /// The host rules, in a form that can move to the proxy's thread. The fallback comes last.
 pub struct HostRules(Vec<(Verdict, HostPattern, Vec<HostPattern>, Origin)>);
@@ -80,6 +77,7 @@ pub struct Gate {
     pub rules: Rules<HostPattern>,
     /// The company's proxy, from the outer environment.
     pub parent: Matcher,
+    pub network: Box<dyn Network>,
     pub tls: Tls,
     pub journal: Arc<Journal>,
 }
@@ -107,15 +105,15 @@ impl Gate {
             (_, Some(parent)) => return self.through(&parent, to, via).await,
             (Host::Loopback, None) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
             (Host::Address(address), None) => vec![*address],
-            (Host::Name(name), None) => look_up(name).await?,
+            (Host::Name(name), None) => self.network.look_up(name).await?,
         };
         let (passed, refused): (Vec<_>, Vec<_>) =
             addresses.into_iter().map(|address| (address, self.judge(to, address))).partition(|own| own.1.is_none());
         match refused.into_iter().find_map(|(_, refusal)| refusal) {
             Some(refusal) if passed.is_empty() => Err(Failure::Refused(refusal)),
             _ => {
-                let stream = dial(passed.into_iter().map(|(address, _)| address).collect(), to.port).await?;
-                Ok(Passage { stream: Box::new(stream), to_parent: None })
+                let addresses = passed.into_iter().map(|(address, _)| address).collect();
+                Ok(Passage { stream: self.network.dial(addresses, to.port).await?, to_parent: None })
             }
         }
     }
@@ -187,7 +185,7 @@ impl Gate {
             _ => return Err(io::Error::other("only an http or https proxy can be chained to")),
         };
         let port = parent.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
-        let stream = Box::new(dial(look_up(name).await?, port).await?);
+        let stream = self.network.dial(self.network.look_up(name).await?, port).await?;
         if is_secure { self.tls.connect(name, stream).await } else { Ok(stream) }
     }
 }
@@ -198,22 +196,4 @@ fn is_local(address: IpAddr) -> bool {
         IpAddr::V6(address) => address.is_unicast_link_local(),
     };
     address.is_loopback() || address.is_unspecified() || is_link_local
-}
-
-async fn look_up(name: &str) -> io::Result<Vec<IpAddr>> {
-    Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect())
-}
-
-/// The first address that answers. Failing all, the first slow one gets as long as the caller allows.
-async fn dial(addresses: Vec<IpAddr>, port: u16) -> io::Result<TcpStream> {
-    let (mut failure, mut slow) = (None, None);
-    for address in addresses.into_iter().map(|address| SocketAddr::new(address, port)) {
-        match timeout(MOVE_ON_AFTER, TcpStream::connect(address)).await {
-            Ok(Ok(stream)) => return stream.set_nodelay(true).map(|()| stream),
-            Ok(Err(error)) => failure = failure.or(Some(error)),
-            Err(_) => slow = slow.or(Some(address)),
-        }
-    }
-    let address = slow.ok_or_else(|| failure.unwrap_or_else(|| io::Error::other("it has no address")))?;
-    TcpStream::connect(address).await.and_then(|stream| stream.set_nodelay(true).map(|()| stream))
 }

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::convert::Infallible;
 use std::io;
-use std::pin::Pin;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -19,6 +18,7 @@ use tokio::task::spawn_local;
 
 use super::gate::{Failure, Passage};
 use super::journal::Via;
+use super::network::Pending;
 use super::{PATIENCE, Shared, Stream, tunnel};
 use crate::diagnostic::printable;
 use crate::pattern::Endpoint;
@@ -38,10 +38,8 @@ struct Session {
     tunnel: Option<(Endpoint, Cell<Option<Stream>>)>,
     kept: Cell<Option<Upstream>>,
     /// What follows once HTTP has ended.
-    sequel: Cell<Option<Sequel>>,
+    sequel: Cell<Option<Pending<'static, ()>>>,
 }
-
-type Sequel = Pin<Box<dyn Future<Output = io::Result<()>>>>;
 
 struct Upstream {
     route: (Endpoint, Via),

@@ -3,10 +3,13 @@
 //! It has one thread. Everything is bound before that starts, so a command never finds a port closed.
 
 mod clients;
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
 mod gate;
 mod http;
 mod journal;
 mod masks;
+mod network;
 mod ports;
 mod relay;
 mod socks;
@@ -27,6 +30,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
 pub use self::clients::{Clients, RELAY_FILE, Variables};
+#[cfg(any(test, fuzzing))]
+pub use self::fuzzing::Rehearsal;
 pub use self::journal::Journal;
 pub use self::ports::Inside;
 #[cfg(target_os = "linux")]
@@ -35,6 +40,7 @@ pub use self::relay::serve_as_relay;
 
 use self::gate::{Gate, HostRules};
 use self::masks::Masks;
+use self::network::System;
 use self::ports::Ports;
 use self::tls::Tls;
 use crate::policy::Bound;
@@ -117,7 +123,8 @@ impl Listening {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let Self { proxy: Proxy { rules, masks, tls, journal, .. }, listener, ports, password, .. } = self;
         std::thread::Builder::new().name("proxy".to_owned()).spawn(move || {
-            let gate = Gate { rules: rules.build(), parent: Matcher::from_env(), tls, journal };
+            let gate =
+                Gate { rules: rules.build(), parent: Matcher::from_env(), network: Box::new(System), tls, journal };
             let shared = Rc::new(Shared { gate, masks, password });
             tokio::task::LocalSet::new().block_on(&runtime, async {
                 tokio::task::spawn_local(Ports::serve(ports, Rc::clone(&shared)));
@@ -141,7 +148,7 @@ impl Shared {
 async fn greet(client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
     let mut first = [0];
     match tokio::time::timeout(PATIENCE, client.peek(&mut first)).await {
-        Ok(Ok(1)) if first == [socks::VERSION] => socks::serve(client, shared).await,
+        Ok(Ok(1)) if first == [socks::VERSION] => socks::serve(Box::new(client), shared).await,
         Ok(_) => http::serve(Box::new(client), shared, None).await,
         Err(_) => http::say_too_slow(Box::new(client)).await,
     }

@@ -5,11 +5,10 @@ use std::net::IpAddr;
 use std::rc::Rc;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 
 use super::gate::Failure;
 use super::journal::Via;
-use super::{PATIENCE, Shared, tunnel};
+use super::{PATIENCE, Shared, Stream, tunnel};
 use crate::pattern::{Endpoint, Host};
 
 pub const VERSION: u8 = 5;
@@ -28,7 +27,7 @@ enum Reply {
     UnknownAddressType = 8,
 }
 
-pub async fn serve(mut client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
+pub async fn serve(mut client: Stream, shared: Rc<Shared>) -> io::Result<()> {
     let asked = async {
         log_in(&mut client, &shared).await?;
         request(&mut client).await
@@ -40,14 +39,14 @@ pub async fn serve(mut client: TcpStream, shared: Rc<Shared>) -> io::Result<()> 
     match shared.gate.open(&to, Via::Socks).await {
         Ok(passage) => {
             reply(&mut client, Reply::Connected).await?;
-            tunnel::join(Box::new(client), passage.stream, to, shared).await
+            tunnel::join(client, passage.stream, to, shared).await
         }
         Err(Failure::Refused(_)) => reply(&mut client, Reply::Refused).await,
         Err(Failure::Unreachable(_)) => reply(&mut client, Reply::Unreachable).await,
     }
 }
 
-async fn log_in(client: &mut TcpStream, shared: &Shared) -> io::Result<()> {
+async fn log_in(client: &mut Stream, shared: &Shared) -> io::Result<()> {
     client.read_u8().await?;
     let (offered, wanted) = (counted(client).await?, if shared.password.is_some() { LOGIN } else { NO_LOGIN });
     let mut is_in = offered.contains(&wanted);
@@ -60,7 +59,7 @@ async fn log_in(client: &mut TcpStream, shared: &Shared) -> io::Result<()> {
     if is_in { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
 }
 
-async fn request(client: &mut TcpStream) -> io::Result<Result<Endpoint, Reply>> {
+async fn request(client: &mut Stream) -> io::Result<Result<Endpoint, Reply>> {
     let [_, command, _, address_type] = client.read_u32().await?.to_be_bytes();
     let host = match address_type {
         1 => Ok(Host::of(IpAddr::from(client.read_u32().await?.to_be_bytes()))),
@@ -79,12 +78,12 @@ async fn request(client: &mut TcpStream) -> io::Result<Result<Endpoint, Reply>> 
 }
 
 /// A length, and so many bytes.
-async fn counted(client: &mut TcpStream) -> io::Result<Vec<u8>> {
+async fn counted(client: &mut Stream) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; client.read_u8().await?.into()];
     client.read_exact(&mut bytes).await?;
     Ok(bytes)
 }
 
-async fn reply(client: &mut TcpStream, reply: Reply) -> io::Result<()> {
+async fn reply(client: &mut Stream, reply: Reply) -> io::Result<()> {
     client.write_all(&[VERSION, reply as u8, 0, 1, 0, 0, 0, 0, 0, 0]).await
 }

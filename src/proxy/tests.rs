@@ -29,7 +29,8 @@ fn bound(text: &str) -> Bound {
 fn a_name_may_not_lead_to_a_local_or_a_denied_address() {
     let passes = |hosts: &str, address: &str| {
         let rules = bound(&format!("hosts {{ {hosts} }}")).hosts;
-        let gate = Gate { rules, parent: Matcher::builder().build(), tls: Tls::default(), journal: Arc::default() };
+        let (parent, network) = (Matcher::builder().build(), Box::new(System));
+        let gate = Gate { rules, parent, network, tls: Tls::default(), journal: Arc::default() };
         gate.judge(&Endpoint::parse("a.test:80").unwrap(), address.parse().unwrap()).is_none()
     };
     for address in ["127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::", "169.254.7.7", "fe80::7"] {

@@ -44,6 +44,13 @@ impl Tls {
         Ok(Self { authority: Some(Authority::new().map_err(io::Error::other)?), ..Self::default() })
     }
 
+    /// Trusts nothing but the authority of `server`.
+    #[cfg(any(test, fuzzing))]
+    pub fn trusting(server: &Self) -> io::Result<Self> {
+        let roots = Vec::from_iter(server.authority.iter().map(|authority| authority.certificate.clone()));
+        Ok(Self { roots: roots.into(), ..Self::with_authority()? })
+    }
+
     /// The system's, and those that the user has named to a client.
     fn roots(&self) -> &[CertificateDer<'static>] {
         self.roots.get_or_init(|| {
