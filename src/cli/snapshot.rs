@@ -41,7 +41,9 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     }
     let mut wanted: BTreeMap<PathBuf, Option<String>> = present(&args.dir).map(|path| (path, None)).collect();
     wanted.extend(files(&project, os).into_iter().map(|(path, text)| (args.dir.join(path), Some(text))));
-    let old = |path: &Path| fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
+    // A link to a FIFO or a device would never end.
+    let read = |path: &Path| path.is_file().then(|| fs::read(path).ok())?;
+    let old = |path: &Path| read(path).map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
     wanted.retain(|path, text| old(path) != *text);
 
     for (path, text) in &wanted {

@@ -14,6 +14,8 @@ use crate::syntax::LARGEST_FILE;
 use crate::target::{Lifted, Scope};
 
 pub const DEFAULT_NAME: &str = "policy.fence";
+/// Enough to tell that a text is too large, byte-order mark included.
+const MOST_READ: usize = LARGEST_FILE + 4;
 
 pub fn read(source: &Path) -> Result<Document> {
     let found = match source.to_str() {
@@ -109,13 +111,14 @@ fn from_git(source: &str) -> std::result::Result<Document, String> {
         .strip_prefix("git:")
         .filter(|object| object.contains(':') && !object.starts_with('-'))
         .ok_or("the form is git:REV:PATH")?;
+    let failed = |error| format!("git: {}", cause(&error));
     let mut git = Command::new("git");
-    let output = git
-        .args(["cat-file", "blob", object])
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| format!("git: {}", cause(&error)))?;
-    if !output.status.success() {
+    git.args(["cat-file", "blob", object]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut git = git.spawn().map_err(failed)?;
+    let bytes = limited(git.stdout.take().ok_or("git has no output")?)?;
+    let output = git.wait_with_output().map_err(failed)?;
+    // Git fails too when the rest of a large file is not wanted.
+    if !output.status.success() && bytes.len() < MOST_READ {
         return Err(String::from_utf8_lossy(&output.stderr)
             .lines()
             .next()
@@ -123,13 +126,12 @@ fn from_git(source: &str) -> std::result::Result<Document, String> {
             .trim_start_matches("fatal: ")
             .to_owned());
     }
-    Ok(Document { bytes: output.stdout, ..Document::in_memory(source, "") })
+    Ok(Document { bytes, ..Document::in_memory(source, "") })
 }
 
-/// Reads enough to tell that a text is too large, byte-order mark included.
 fn limited(reader: impl Read) -> std::result::Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    reader.take(LARGEST_FILE as u64 + 4).read_to_end(&mut bytes).map_err(|error| cause(&error))?;
+    reader.take(MOST_READ as u64).read_to_end(&mut bytes).map_err(|error| cause(&error))?;
     Ok(bytes)
 }
 
