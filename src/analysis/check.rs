@@ -1,7 +1,10 @@
 //! Every agent against every target.
 
+use std::sync::OnceLock;
+
 use super::gaps::{Outcome, gap_reports, idle_tolerances, summary};
 use super::{Subject, compile, examine_all, for_target, parallel, unmet};
+use crate::compare::TooComplex;
 use crate::diagnostic::Report;
 use crate::machine::{Portable, Site, bind};
 use crate::policy::{Bound, Os, Policy, Profile, Target, Word};
@@ -29,7 +32,8 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: Sites, effort: Ef
     let (bounds, mut reports) = examine_all(policy, &site(os));
     let is_valid = is_resolved && !reports.iter().any(Report::is_error);
     let (machine, surveys) = (Portable::new(site(os)), Vec::from_iter(bounds.iter().map(|_| Survey::default())));
-    let agents = Agents { policy, os, site, machine: &machine, bounds: &bounds, surveys: &surveys };
+    let too_complex = &OnceLock::new();
+    let agents = Agents { policy, os, site, machine: &machine, bounds: &bounds, surveys: &surveys, too_complex };
 
     let takes_all = policy.targets.is_empty() && effort == Effort::Proofs;
     let targets = Vec::from_iter(Target::ALL.iter().filter(|target| takes_all || policy.targets.contains(target)));
@@ -48,7 +52,8 @@ pub fn check(policy: &Policy, is_resolved: bool, os: Os, site: Sites, effort: Ef
     if is_resolved {
         reports.extend(idle_tolerances(policy, |target, options| agents.on(target, options, Effort::Gaps).0));
     }
-    reports.extend(failures);
+    // Which other proofs had ended by then is a matter of chance.
+    reports.extend(too_complex.get().map_or(failures, |report| vec![report.clone()]));
     Checked { reports, summaries }
 }
 
@@ -60,6 +65,8 @@ struct Agents<'a> {
     machine: &'a Portable,
     bounds: &'a [Bound],
     surveys: &'a [Survey<'a>],
+    /// Once it is set, no proof begins.
+    too_complex: &'a OnceLock<Report>,
 }
 
 impl<'a> Agents<'a> {
@@ -68,6 +75,7 @@ impl<'a> Agents<'a> {
         let (policy, os) = (self.policy, target::only_os(target).unwrap_or(self.os));
         let machine = &Portable::new(Site { is_shared: options.scope.is_shared(), ..(self.site)(os) });
         let one = |(profile, (bound, survey)): (&'a Profile, _)| {
+            let effort = if self.too_complex.get().is_some() { Effort::Gaps } else { effort };
             let seen = &for_target(profile, target);
             if os == self.os && !options.scope.is_shared() && seen.blocks.len() == profile.blocks.len() {
                 return judge(
@@ -85,7 +93,12 @@ impl<'a> Agents<'a> {
                 effort,
             )
         };
-        policy.profiles.iter().zip(self.bounds.iter().zip(self.surveys)).map(one).unzip()
+        let note = |(_, reports): &(_, Vec<Report>)| {
+            if let Some(report) = reports.iter().find(|report| TooComplex::is_cause_of(report)) {
+                self.too_complex.get_or_init(|| report.clone());
+            }
+        };
+        policy.profiles.iter().zip(self.bounds.iter().zip(self.surveys)).map(one).inspect(note).unzip()
     }
 }
 

@@ -12,9 +12,13 @@ use crate::policy::{Bound, Layer, Origin, Profile, Role, Rule, Rules, Side};
 /// A written entry, and the rule that beats it.
 type Idle = (Arc<Origin>, Option<Arc<Origin>>);
 
-/// Each entry that was met; None once it has shown an effect.
 #[derive(Default)]
-pub struct Effects(FxHashMap<*const Origin, Option<Idle>>);
+pub struct Effects {
+    /// Each entry that was met; None once it has shown an effect.
+    entries: FxHashMap<*const Origin, Option<Idle>>,
+    /// A comparison was too hard, and each further one could take as long again.
+    has_given_up: bool,
+}
 
 impl Effects {
     /// An entry has an effect if it has one for any agent, in any list.
@@ -45,7 +49,7 @@ impl Effects {
 
     fn unlisted(&mut self, origin: &Arc<Origin>, beaten_by: &Arc<Origin>) {
         if origin.is_written {
-            self.0
+            self.entries
                 .entry(Arc::as_ptr(origin))
                 .or_insert_with(|| Some((Arc::clone(origin), Some(Arc::clone(beaten_by)))));
         }
@@ -55,7 +59,7 @@ impl Effects {
     /// they change. So only one that wins nowhere, against rules of the other verdict, has no effect.
     fn list<P: Compare>(&mut self, rules: &Rules<P>) {
         for rule in rules.list().iter().filter(|rule| rule.origin.is_written && rule.origin.role == Role::Statement) {
-            let known = self.0.entry(Arc::as_ptr(&rule.origin)).or_insert(Some((Arc::clone(&rule.origin), None)));
+            let known = self.entries.entry(Arc::as_ptr(&rule.origin)).or_insert(Some((Arc::clone(&rule.origin), None)));
             let Some((_, beaten_by)) = known else { continue };
             let rivals: Vec<&Rule<P>> = rules.rivals(rule).collect();
             let with = |own: Option<&Rule<P>>| {
@@ -66,7 +70,10 @@ impl Effects {
                 Rules::new(rivals.iter().copied().chain(own).cloned().collect(), otherwise, rules.case())
             };
             // Where the comparison is too hard, nothing is claimed.
-            if rivals.is_empty() || !P::compare(&with(Some(rule)), &with(None)).is_ok_and(|found| found.is_empty()) {
+            let is_tried = !rivals.is_empty() && !self.has_given_up;
+            let is_idle = is_tried.then(|| P::compare(&with(Some(rule)), &with(None)).map(|found| found.is_empty()));
+            self.has_given_up |= matches!(is_idle, Some(Err(_)));
+            if !matches!(is_idle, Some(Ok(true))) {
                 *known = None;
             } else {
                 *beaten_by = beaten_by.take().or(rivals
@@ -79,7 +86,7 @@ impl Effects {
     }
 
     pub fn reports(self) -> impl Iterator<Item = Report> {
-        self.0.into_values().flatten().filter_map(|(origin, rival)| {
+        self.entries.into_values().flatten().filter_map(|(origin, rival)| {
             let rival = rival?;
             Some(origin.report(Finding::NoEffect { rival: rival.text.clone(), place: rival.span }))
         })

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt::Display;
 
 use super::error::Finding;
-use crate::compare::Compare;
+use crate::compare::{Compare, TooComplex};
 use crate::diagnostic::Report;
 use crate::machine::Machine;
 use crate::pattern::{AbsPath, Glob, HostPattern};
@@ -29,6 +29,11 @@ fn anchored(claim: &PathRule, machine: &dyn Machine) -> Option<Rule<Glob>> {
     Some(Rule::new(claim.verdict, real(&claim.pattern)?, &claim.origin).excepting(&except))
 }
 
+fn until_too_complex(mut reports: impl Iterator<Item = Report>) -> Vec<Report> {
+    let first = reports.next();
+    std::iter::successors(first, |last| if TooComplex::is_cause_of(last) { None } else { reports.next() }).collect()
+}
+
 impl Check<'_> {
     pub fn failures(&self, bound: &Bound, has_files_only: bool) -> Vec<Report> {
         let applies =
@@ -37,7 +42,7 @@ impl Check<'_> {
         for expectation in self.profile.all(|block| &block.expectations).filter(applies) {
             let paths = |claims: &[PathRule], pick: List<Glob>, is_reading| {
                 let claims = self.counted(claims).filter_map(|claim| anchored(claim, self.machine));
-                claims.filter_map(|claim| self.path(&claim, bound, pick, is_reading)).collect::<Vec<_>>()
+                until_too_complex(claims.filter_map(|claim| self.path(&claim, bound, pick, is_reading)))
             };
             match &expectation.claims {
                 Claims::Read(claims) => reports.extend(paths(claims, |bound| &bound.reads, true)),
@@ -49,9 +54,12 @@ impl Check<'_> {
                     let claim = Rule { pattern: HostPattern { port, ..claim.pattern.clone() }, ..claim.clone() };
                     self.all(&claim, bound, |bound| &bound.hosts, |_| false)
                 })),
-                Claims::See(claims) => reports.extend(
+                Claims::See(claims) => reports.extend(until_too_complex(
                     self.counted(claims).filter_map(|claim| self.all(claim, bound, |bound| &bound.env, |_| false)),
-                ),
+                )),
+            }
+            if reports.last().is_some_and(TooComplex::is_cause_of) {
+                break;
             }
         }
         reports

@@ -21,6 +21,7 @@ use self::effects::Effects;
 use self::error::Finding;
 use self::expectations::Check;
 use self::proof::Proof;
+use crate::compare::TooComplex;
 use crate::diagnostic::Report;
 use crate::machine::{Machine, Portable, Site, bind};
 use crate::policy::{Bound, Origin, Policy, Profile, Side, Target, Verdict, Word};
@@ -48,8 +49,13 @@ pub fn examine_all(policy: &Policy, site: &Site) -> (Vec<Bound>, Vec<Report>) {
     let machine = Portable::new(site.clone());
     let (mut reports, mut effects, mut bounds) =
         (conflicts::with_classes(policy, site), Effects::default(), Vec::new());
+    let mut is_stuck = false;
     for profile in &policy.profiles {
-        let (bound, found) = examine(policy, profile, &machine);
+        let (bound, found) = match is_stuck {
+            true => (bind(policy, profile, &machine).bound, Vec::new()),
+            false => examine(policy, profile, &machine),
+        };
+        is_stuck |= found.iter().any(TooComplex::is_cause_of);
         effects.observe(profile, &bound);
         reports.extend(found);
         bounds.push(bound);
@@ -92,7 +98,11 @@ pub fn compile(subject: Subject, target: Target, options: Options) -> Compiled {
         Err(why) => vec![Report::new(Finding::Refused { target: target.word(), why }, None)],
         Ok(lifted) => {
             let failure = Proof::new(target, bound, &lowered, machine, options).failure(&lifted);
-            failure.into_iter().chain(unmet(subject, target, options, &lifted)).collect()
+            let goes_on = !failure.as_ref().is_some_and(TooComplex::is_cause_of);
+            failure
+                .into_iter()
+                .chain(goes_on.then(|| unmet(subject, target, options, &lifted)).into_iter().flatten())
+                .collect()
         }
     };
     Compiled { lowered, outcome, reports }

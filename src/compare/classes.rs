@@ -92,6 +92,8 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
             let next = settle(wildcards, stepped.clone());
             previous.get_or_insert_default().clone_from(&stepped);
             if !seen.contains(&next) {
+                // To keep a state takes far longer than to pass through one.
+                budget.spend(2 * next.len() + name.len() / 16)?;
                 let accepted = next.iter().filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
                 let longer = name.clone() + c.encode_utf8(&mut [0; 4]);
                 if signatures.insert(accepted.map(|(wildcard, _)| wildcards[*wildcard].1).collect::<BTreeSet<_>>()) {

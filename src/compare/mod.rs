@@ -8,6 +8,7 @@ mod flat;
 mod matcher;
 mod paths;
 
+use crate::diagnostic::Report;
 use crate::pattern::{Glob, HostPattern, Pattern, Wildcard};
 use crate::policy::{Role, Rule, Rules};
 
@@ -23,6 +24,13 @@ pub struct Difference<'a, P: Pattern> {
 #[error("these wildcards combine in too many ways to be compared")]
 #[diagnostic(code("too-complex"), help("use fewer patterns that hold several `*` or `**`, or name folders"))]
 pub struct TooComplex;
+
+impl TooComplex {
+    /// After one such report the answer is no, and each further proof could take as long again.
+    pub fn is_cause_of(report: &Report) -> bool {
+        report.code == "too-complex"
+    }
+}
 
 pub type Compared<'a, P> = Result<Vec<Difference<'a, P>>, TooComplex>;
 

@@ -97,8 +97,8 @@ impl Walk<'_> {
             let is_child = is_child.unwrap_or(&|_| false);
             let path = path();
             for name in self.matcher.names(&state, is_child, &mut self.classes, &mut self.budget)? {
-                // A path's text is all that grows with its depth.
-                self.budget.spend(path.len() / 16)?;
+                // The path is copied, and each live wildcard is tried on the name.
+                self.budget.spend(path.len() / 16 + state.size() * (1 + name.len() / 16))?;
                 self.off_the_trie.push_back((beneath(&path, &name), self.matcher.step(&state, &name, &[])));
             }
         }
