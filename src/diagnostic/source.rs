@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use codespan_reporting::files::{Files, SimpleFiles};
 
@@ -44,7 +45,11 @@ pub struct FileId(pub(super) usize);
 struct Entry {
     start: usize,
     path: Option<PathBuf>,
+    /// The UTF-16 units before each stride, so that thousands of reports on one long line stay quick.
+    units: OnceLock<Vec<usize>>,
 }
+
+const STRIDE: usize = 256;
 
 #[derive(Default)]
 pub struct Sources {
@@ -60,7 +65,7 @@ impl Sources {
         let start = self.end;
         // The extra offset keeps a span at the end of one file out of the next.
         self.end += text.len() + 1;
-        self.entries.push(Entry { start, path });
+        self.entries.push(Entry { start, path, units: OnceLock::new() });
         (FileId(self.files.add(masked(name).replace('\n', "?"), masked(text))), start)
     }
 
@@ -104,9 +109,22 @@ impl Sources {
     /// Both count from 0, and the column in UTF-16 units, as editors and review tools have it.
     pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let (file, range) = self.locate(Span::new(offset, offset));
-        let (number, text, start) = self.line(file, range.start);
-        let before = text.get(..range.start.saturating_sub(start)).unwrap_or(text);
-        (number, if before.is_ascii() { before.len() } else { before.encode_utf16().count() })
+        let (number, _, start) = self.line(file, range.start);
+        (number, self.units_before(file, range.start).saturating_sub(self.units_before(file, start)))
+    }
+
+    fn units_before(&self, file: FileId, offset: usize) -> usize {
+        let of_byte = |byte: &u8| match byte {
+            0x80..0xc0 => 0,
+            0xf0.. => 2,
+            _ => 1,
+        };
+        let (text, units) = (self.text(file).as_bytes(), |bytes: &[u8]| bytes.iter().map(of_byte).sum::<usize>());
+        let sums = || text.chunks(STRIDE).scan(0, |sum, stride| Some(std::mem::replace(sum, *sum + units(stride))));
+        let sums = self.entries.get(file.0).map(|entry| entry.units.get_or_init(|| sums().collect()));
+        let offset = offset.min(text.len());
+        let stride = offset.saturating_sub(1) / STRIDE;
+        sums.and_then(|sums| sums.get(stride)).unwrap_or(&0) + units(&text[stride * STRIDE..offset])
     }
 
     /// The reverse. A place past the end of its line or file means that end.

@@ -57,6 +57,9 @@ pub(super) fn masked(text: &str) -> String {
     shown
 }
 
+/// Among more, thousands of unknown names would take minutes, and no list of them would be read.
+const MOST_CHOICES: usize = 100;
+
 /// The known word that `word` most likely stands for.
 pub fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     const LONGEST_WORD: usize = 64;
@@ -65,7 +68,7 @@ pub fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     }
     let word = word.to_lowercase();
     let limit = word.len().div_ceil(3);
-    let distances = known.iter().map(|name| {
+    let distances = known.iter().take(MOST_CHOICES).map(|name| {
         let is_start = word.len() > 2 && name.starts_with(&word);
         let distance = strsim::osa_distance(&word, &name.to_lowercase());
         (if is_start { distance.min(limit) } else { distance }, *name)
@@ -77,6 +80,7 @@ pub fn did_you_mean(word: &str, known: &[&str]) -> String {
     match closest(word, known) {
         Some(name) => format!("did you mean `{name}`?"),
         None if known.is_empty() => "there is none to choose from".to_owned(),
+        None if known.len() > MOST_CHOICES => format!("expected one of {} names", known.len()),
         None => format!("expected {}", one_of(known.iter().map(|name| format!("`{name}`")))),
     }
 }
