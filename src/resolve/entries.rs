@@ -84,12 +84,16 @@ impl Reader<'_> {
 
     /// Empty if the string has a fault, which is then reported.
     pub fn patterns<P>(&mut self, text: &Text, field: &str, parse: impl Fn(&Text) -> Parsed<P>) -> Vec<P> {
-        if !self.accept(text, field) || !self.spend(1, text.span, field) {
+        if !self.spend(1, text.span, field) || !self.accept(text, field) {
             return Vec::new();
         }
         match parse(text) {
-            Ok(patterns) if self.spend(patterns.len().saturating_sub(1), text.span, field) => return patterns,
-            Ok(_) => {}
+            Ok(patterns) => {
+                let copies = patterns.len().saturating_sub(1);
+                if self.spend(copies, text.span, field) && self.spend_bytes(copies * text.raw.len(), text.span, field) {
+                    return patterns;
+                }
+            }
             Err(error) => {
                 let fix = error.fix().map(|fixed| format!("\"{fixed}\""));
                 self.reports.push(Report::new(error, text.span).in_field(field).with_fix(fix));

@@ -14,10 +14,11 @@ impl Reader<'_> {
     pub fn expect(&mut self, except: &[syntax::Word], body: &[Statement], outer: &Scope, block: &mut Block) {
         let scope = &outer.inside(Place::Expect, "expect");
         let mut exempt = |name: &syntax::Word| {
-            let origin = scope.origin(Role::Statement, name.span, self.next_field(scope, "except"), String::new());
-            (name.text.clone(), Arc::new(origin))
+            let origin =
+                scope.origin(Role::Statement, name.span, self.next_entry(scope, "except", name.span)?, String::new());
+            Some((name.text.clone(), Arc::new(origin)))
         };
-        let exempt: Arc<[_]> = except.iter().map(&mut exempt).collect();
+        let exempt: Arc<[_]> = except.iter().map_while(&mut exempt).collect();
         if let Some((_, origin)) = exempt.first().filter(|_| outer.place == Place::Agent) {
             let (what, place) = ("`expect except`".to_owned(), "in an agent".to_owned());
             let help = "a block in an agent is about that agent alone".to_owned();

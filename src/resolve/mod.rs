@@ -6,6 +6,7 @@ mod builtin;
 mod entries;
 mod error;
 mod expectations;
+mod limits;
 mod placement;
 mod reader;
 mod sections;
@@ -76,15 +77,16 @@ pub fn resolve(inputs: &Inputs, loader: &dyn Loader) -> Resolved {
         reader.read(document, scope, &mut with);
     }
 
+    // Part of a policy would only give errors that are none, and slowly.
+    let units = if reader.refuses() { Default::default() } else { [classes, owner, own, with] };
     let mut policy = Policy::default();
     let mut delegated = Vec::new();
-    let [_, (owner_top, owner_agents), (own_top, own_agents), (with_top, _)] =
-        [classes, owner, own, with].map(|unit| {
-            policy.targets.extend(unit.targets);
-            reader.add_classes(unit.classes, &mut policy.classes);
-            delegated.extend(unit.delegates);
-            (Arc::new(unit.block), unit.agents)
-        });
+    let [_, (owner_top, owner_agents), (own_top, own_agents), (with_top, _)] = units.map(|unit| {
+        policy.targets.extend(unit.targets);
+        reader.add_classes(unit.classes, &mut policy.classes);
+        delegated.extend(unit.delegates);
+        (Arc::new(unit.block), unit.agents)
+    });
     policy.targets.sort();
     policy.targets.dedup();
     policy.profiles = reader.profiles([owner_top, own_top], owner_agents, own_agents, &with_top);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::agents::AgentBlock;
 use super::builtin::PRESETS;
 use super::error::ResolveError;
+use super::limits::Spent;
 use super::placement::Place;
 use super::{Document, Loader};
 use crate::diagnostic::{FileId, Report, Sources, Span, closest, did_you_mean, indexed};
@@ -13,7 +14,6 @@ use crate::policy::{Block, Class, Layer, Origin, Role, Side, Target, Word};
 use crate::syntax::{self, Kind, Statement, Text, Tree};
 
 const DEEPEST_INCLUDE: usize = 16;
-const MOST_ENTRIES: usize = 100_000;
 
 /// What one file and its includes declare.
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Unit {
     pub classes: Vec<Class>,
     pub targets: Vec<Target>,
     pub delegates: Vec<(String, Arc<Origin>)>,
+    /// For each variable, its first place in the block's `sets`.
+    pub first_sets: HashMap<String, usize>,
     /// A file that is included twice into one block counts once.
     included: HashSet<String>,
 }
@@ -85,17 +87,17 @@ struct Open {
 pub struct Reader<'a> {
     pub sources: Sources,
     pub reports: Vec<Report>,
+    pub spent: Spent,
     loader: &'a dyn Loader,
     trees: HashMap<String, (FileId, Arc<Tree>)>,
     presets: HashMap<(&'static str, Side), Arc<Block>>,
     open: Vec<Open>,
-    entries: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(loader: &'a dyn Loader) -> Self {
-        let (sources, reports, trees, presets, open) = Default::default();
-        Self { sources, reports, loader, trees, presets, open, entries: 0 }
+        let (sources, reports, spent, trees, presets, open) = Default::default();
+        Self { sources, reports, spent, loader, trees, presets, open }
     }
 
     pub fn read(&mut self, document: &Document, scope: Scope, unit: &mut Unit) -> FileId {
@@ -107,6 +109,10 @@ impl<'a> Reader<'a> {
         if let Some(number) = newer {
             // The rest may be right in that version, so no more is said about it.
             self.fail(ResolveError::Version { version: number.text.clone() }, number.span, "fence");
+            return file;
+        }
+        let start = self.sources.start(file);
+        if !self.spend_tokens(tree.tokens, Span::new(start, start)) {
             return file;
         }
         self.reports.extend(tree.faults.iter().cloned());
@@ -122,9 +128,9 @@ impl<'a> Reader<'a> {
 
     pub fn read_built_in(&mut self, name: &'static str, text: &str, side: Side, unit: &mut Unit) {
         let scope = Scope { built_in: Some(name), ..Scope::top(Layer::Preset, side, false) };
-        let spent = std::mem::take(&mut self.entries);
+        let spent = std::mem::take(&mut self.spent);
         self.read(&Document::in_memory(&format!("<built-in/{name}.fence>"), text), scope, unit);
-        self.entries = spent;
+        self.spent = spent;
     }
 
     pub fn preset(&mut self, name: &'static str, side: Side) -> Arc<Block> {
@@ -144,7 +150,7 @@ impl<'a> Reader<'a> {
         let parsed = self.trees.entry(document.key.clone()).or_insert_with(|| {
             let (text, fault) = syntax::decode(&document.bytes);
             let (file, start) = sources.add(&document.name, document.path.clone(), &text);
-            let unread = |fault: Report| Tree { statements: Vec::new(), faults: vec![fault] };
+            let unread = |fault: Report| Tree::refused(vec![fault]);
             (file, Arc::new(fault.map_or_else(|| syntax::parse(&text, start), |fault| unread(fault(start)))))
         });
         parsed.clone()
@@ -157,7 +163,11 @@ impl<'a> Reader<'a> {
             return;
         };
         let refuse = |why| ResolveError::Include { path: path.plain(), why };
-        let error = match self.loader.include(&from.document, &path.plain()) {
+        let found = self.loader.include(&from.document, &path.plain());
+        if !self.spend_bytes(found.as_ref().map_or(0, |found| found.bytes.len()), path.span, &field) {
+            return;
+        }
+        let error = match found {
             Err(why) => refuse(why),
             Ok(found) if self.open.iter().any(|open| open.document.key == found.key) => {
                 refuse("the includes form a loop".to_owned())
@@ -176,8 +186,11 @@ impl<'a> Reader<'a> {
         self.fail(error, path.span, &field);
     }
 
-    /// Reports a statement's faults. Returns the keyword that it has or most likely means.
+    /// Reports a statement's faults. Returns the keyword that it has or most likely means, and none past a limit.
     pub fn admit(&mut self, statement: &Statement, scope: &Scope) -> Option<&'static str> {
+        if !self.is_within_limits(statement.span, scope.prefix.trim_end_matches('.')) {
+            return None;
+        }
         let (keyword, refusal) = scope.place.admit(statement);
         if refusal.is_some() || !statement.faults.is_empty() {
             let field = match (keyword, &statement.kind) {
@@ -204,24 +217,14 @@ impl<'a> Reader<'a> {
         indexed(&field, count.map_or(0, |count| std::mem::replace(count, *count + 1)))
     }
 
+    /// The same for an entry that is no pattern, and so is counted here. None past a limit.
+    pub fn next_entry(&mut self, scope: &Scope, name: &str, span: Span) -> Option<String> {
+        (self.spent.refusal.is_none()).then(|| self.next_field(scope, name)).filter(|field| self.spend(1, span, field))
+    }
+
     /// The file that answers for a statement at `span`.
     pub fn speaker(&self, scope: &Scope, span: Span) -> FileId {
         scope.speaks_for.unwrap_or_else(|| self.sources.locate(span).0)
-    }
-
-    /// Counts entries against the limit. Past it, nothing more is read.
-    pub fn spend(&mut self, entries: usize, span: Span, field: &str) -> bool {
-        let was_within = self.entries <= MOST_ENTRIES;
-        self.entries = self.entries.saturating_add(entries);
-        if was_within && self.entries > MOST_ENTRIES {
-            let what = format!("this policy has more than {MOST_ENTRIES} entries");
-            self.fail(
-                ResolveError::Limit { what, help: "name folders instead of files, or use wildcards" },
-                span,
-                field,
-            );
-        }
-        self.entries <= MOST_ENTRIES
     }
 
     /// Whether a string is free of faults.

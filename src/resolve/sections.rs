@@ -5,19 +5,20 @@ use std::sync::Arc;
 use super::authority::owner_only;
 use super::error::ResolveError;
 use super::placement::Place;
-use super::reader::{Reader, Scope};
+use super::reader::{Reader, Scope, Unit};
 use crate::diagnostic::Span;
 use crate::pattern::{HostPattern, PatternError, Wildcard};
 use crate::policy::{Block, Listen, Mask, Origin, Role, Section, Set, Value, Verdict, Word};
 use crate::syntax::{self, Kind, Statement, Text};
 
 impl Reader<'_> {
-    pub fn section(&mut self, section: Section, span: Span, body: &[Statement], outer: &Scope, block: &mut Block) {
+    pub fn section(&mut self, section: Section, span: Span, body: &[Statement], outer: &Scope, unit: &mut Unit) {
         let origin = outer.origin(Role::Mode, span, outer.field(section.word()), String::new());
-        block.sections.push((section, Arc::new(origin)));
+        unit.block.sections.push((section, Arc::new(origin)));
         let scope = &outer.inside(Place::Section(section), section.word());
         for statement in body {
             let Some(keyword) = self.admit(statement, scope) else { continue };
+            let block = &mut unit.block;
             let settings = &mut block.settings;
             match (&statement.kind, section, keyword) {
                 (Kind::Rule { .. }, ..) => self.rule(section, statement, scope, block),
@@ -29,7 +30,7 @@ impl Reader<'_> {
                 }
                 (Kind::Setting(value), ..) => self.setting(statement, value, scope, &mut settings.env_mode),
                 (Kind::Listen(ports), ..) => self.listen(statement, ports, scope, block),
-                (Kind::Set { name, value }, ..) => self.set(name, value, scope, block),
+                (Kind::Set { name, value }, ..) => self.set(name, value, scope, unit),
                 (Kind::Mask { name, hosts }, ..) => block.masks.extend(self.mask(name, hosts, scope)),
                 _ => {}
             }
@@ -42,6 +43,10 @@ impl Reader<'_> {
         else {
             return;
         };
+        let copies = because.as_ref().map_or(0, |because| because.raw.len() * entries.len().saturating_sub(1));
+        if !self.spend_bytes(copies, statement.span, scope.prefix.trim_end_matches('.')) {
+            return;
+        }
         let mut origin = |text: &Text| {
             let (field, quoted) =
                 (self.next_field(scope, verdict.word()), format!("{section} {verdict} \"{}\"", text.raw));
@@ -75,7 +80,7 @@ impl Reader<'_> {
     fn listen(&mut self, statement: &Statement, ports: &[syntax::Word], scope: &Scope, block: &mut Block) {
         let any = ports.is_empty().then(|| syntax::Word { text: "any".to_owned(), span: statement.span });
         for word in ports.iter().chain(&any) {
-            let field = self.next_field(scope, "listen");
+            let Some(field) = self.next_entry(scope, "listen", word.span) else { return };
             let origin =
                 Arc::new(scope.origin(Role::Statement, word.span, field, format!("hosts listen {}", word.text)));
             match word.text.parse() {
@@ -86,7 +91,7 @@ impl Reader<'_> {
         }
     }
 
-    fn set(&mut self, name: &Text, value: &Text, scope: &Scope, block: &mut Block) {
+    fn set(&mut self, name: &Text, value: &Text, scope: &Scope, unit: &mut Unit) {
         let variable = self.variable("set", name, scope);
         let field = variable.as_ref().map_or_else(|| scope.field("set"), |(_, origin)| origin.field.clone());
         let (true, Some((name, origin))) = (self.accept(value, &field), variable) else { return };
@@ -96,11 +101,13 @@ impl Reader<'_> {
             (_, Some(rest)) if rest.is_empty() || rest.starts_with('/') => Value::InCache(rest.to_owned()),
             _ => Value::Text(text),
         };
-        match block.sets.iter().find(|first| first.name == name && first.value != value) {
+        let sets = &mut unit.block.sets;
+        let first = *unit.first_sets.entry(name.clone()).or_insert(sets.len());
+        match sets.get(first).filter(|first| first.value != value) {
             Some(first) => self
                 .reports
                 .push(origin.report(ResolveError::Conflict { what: format!("`{name}`"), first: first.origin.span })),
-            None => block.sets.push(Set { name, value, origin }),
+            None => sets.push(Set { name, value, origin }),
         }
     }
 

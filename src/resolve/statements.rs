@@ -44,7 +44,7 @@ impl Reader<'_> {
             }
             (Kind::Section(body) | Kind::Broken { body: Some(body), .. }, _) => {
                 if let Some(section) = Section::parse(keyword) {
-                    self.section(section, statement.keyword.span, body, scope, &mut unit.block);
+                    self.section(section, statement.keyword.span, body, scope, unit);
                 }
             }
             _ => {}
@@ -52,7 +52,7 @@ impl Reader<'_> {
     }
 
     fn listed_name(&mut self, keyword: &str, name: &syntax::Word, scope: &Scope, unit: &mut Unit) {
-        let field = self.next_field(scope, keyword);
+        let Some(field) = self.next_entry(scope, keyword, name.span) else { return };
         match keyword {
             "targets" => unit.targets.extend(self.word::<crate::policy::Target>(name, "target", &field)),
             "use" => {
@@ -94,6 +94,7 @@ impl Reader<'_> {
 
     fn class(&mut self, name: &syntax::Word, owner_only: bool, body: &[Statement], scope: &Scope) -> Class {
         let (field, title) = (format!("classes.{}", name.text), format!("class {}", name.text));
+        self.spend(1, name.span, &field);
         let inside = scope.inside(Place::Class, &field);
         let mut members = Sections::default();
         for statement in body {
@@ -128,7 +129,7 @@ impl Reader<'_> {
     }
 
     fn grant(&mut self, class: &syntax::Word, only: &[Text], scope: &Scope) -> Option<Grant> {
-        let (field, title) = (self.next_field(scope, "grant"), format!("grant {}", class.text));
+        let (field, title) = (self.next_entry(scope, "grant", class.span)?, format!("grant {}", class.text));
         let mut entry = |(index, text): (usize, &Text)| {
             let title = format!("{title} only \"{}\"", text.raw);
             self.entry(text, scope.origin(Role::Grant, text.span, format!("{field}.only[{index}]"), title))
@@ -150,7 +151,7 @@ impl Reader<'_> {
         because: &Text,
         scope: &Scope,
     ) -> Option<Tolerance> {
-        let field = self.next_field(scope, "tolerate");
+        let field = self.next_entry(scope, "tolerate", statement.span)?;
         let [leeway, kind, target] = words;
         let text = format!("tolerate {} {} on {}", leeway.text, kind.text, target.text);
         let (leeway, kind, target) = (

@@ -1,49 +1,75 @@
 //! Builds the tree from pest's pairs, and turns each near miss into a fault with a fix.
 
+use std::cell::Cell;
+
 use pest::Parser;
 use pest::iterators::Pair;
 
 use super::error::SyntaxError;
+use super::measure::{MOST_TOKENS, count_tokens};
 use super::tree::{Kind, Statement, Text, Tree, Word};
 use super::{Grammar, Rule, broken, strings};
 use crate::diagnostic::{Fix, Report, Span};
 
+pub const MOST_ERRORS: usize = 10_000;
+/// The errors that are kept of a text that has too many.
+pub const FIRST_FEW: usize = 3;
 const DEEPEST_BLOCK: usize = 16;
+const LONGEST_NAME: usize = 256;
 
 type Node<'a> = Pair<'a, Rule>;
 
 /// Parses `text`, whose first byte has the offset `start`.
 pub fn parse(text: &str, start: usize) -> Tree {
-    let builder = Builder { text, start };
-    let mut tree = Tree::default();
+    let (top, tokens) = (Span::new(start, start), count_tokens(text));
+    if tokens > MOST_TOKENS {
+        let what = format!("this file has more than {MOST_TOKENS} tokens");
+        return Tree::refused(vec![limit(what, "name folders instead of files, or use wildcards", top)]);
+    }
     // `file` accepts any text, so pest fails only to save its stack.
     let Some(file) = Grammar::parse(Rule::file, text).ok().and_then(|mut nodes| nodes.next()) else {
-        tree.faults.push(too_deep(Span::new(start, start)));
-        return tree;
+        return Tree::refused(vec![too_deep(top)]);
     };
-    let mut depth = 0_usize;
-    for node in file.clone().into_inner().flatten() {
+    let builder = Builder { text, start, errors: Cell::new(0) };
+    let (mut faults, mut depth) = (Vec::new(), 0_usize);
+    for node in builder.until_full(file.clone().into_inner().flatten()) {
         depth = (depth + usize::from(node.as_rule() == Rule::open))
             .saturating_sub(usize::from(node.as_rule() == Rule::close));
-        tree.faults.extend(match node.as_rule() {
+        let fault = match node.as_rule() {
             Rule::open if depth == DEEPEST_BLOCK + 1 => Some(too_deep(builder.span(&node))),
             Rule::COMMENT => strings::comment_fault(node.as_str(), builder.span(&node)),
             Rule::stray => Some(Report::new(SyntaxError::Stray, builder.span(&node)).with_fix(String::new())),
             _ => None,
-        });
+        };
+        faults.extend(fault.map(|fault| builder.counted(fault)));
     }
-    tree.statements = file.into_inner().filter_map(|node| builder.statement(node, 0)).collect();
-    tree
+    let statements = builder.until_full(file.into_inner()).filter_map(|node| builder.statement(node, 0)).collect();
+    let tree = Tree { statements, faults, tokens };
+    if !builder.is_full() {
+        return tree;
+    }
+    let last = limit(format!("this file has more than {MOST_ERRORS} errors"), "is it a policy at all?", top);
+    Tree { tokens, ..Tree::refused(tree.into_faults().into_iter().take(FIRST_FEW).chain([last]).collect()) }
+}
+
+fn limit(what: String, help: &'static str, span: Span) -> Report {
+    Report::new(SyntaxError::Limit { what, help }, span)
 }
 
 fn too_deep(span: Span) -> Report {
     let what = format!("blocks nest more than {DEEPEST_BLOCK} deep");
-    Report::new(SyntaxError::Limit { what, help: "a policy needs two levels at most; look for a missing `}`" }, span)
+    limit(what, "a policy needs two levels at most; look for a missing `}`", span)
+}
+
+/// A long name is cut, since every field beneath it would repeat it.
+fn word(text: &str, span: Span) -> Word {
+    Word { text: text[..text.floor_char_boundary(LONGEST_NAME)].to_owned(), span }
 }
 
 struct Builder<'a> {
     text: &'a str,
     start: usize,
+    errors: Cell<usize>,
 }
 
 /// The pieces of one statement, by sort and in order.
@@ -70,6 +96,25 @@ impl<'a> Builder<'a> {
         self.text.get(span.start - self.start..span.end - self.start).unwrap_or("")
     }
 
+    fn counted(&self, fault: Report) -> Report {
+        self.errors.update(|errors| errors + 1);
+        fault
+    }
+
+    fn is_full(&self) -> bool {
+        self.errors.get() > MOST_ERRORS
+    }
+
+    fn until_full(&self, nodes: impl Iterator<Item = Node<'a>>) -> impl Iterator<Item = Node<'a>> {
+        nodes.take_while(|_| !self.is_full())
+    }
+
+    fn string(&self, source: &str, span: Span) -> Text {
+        let text = strings::text(source, span);
+        self.errors.update(|errors| errors + usize::from(text.fault.is_some()));
+        text
+    }
+
     fn statement(&self, node: Node<'a>, depth: usize) -> Option<Statement> {
         let (rule, start) = (node.as_rule(), self.span(&node).start);
         let mut parts = Parts { end: start, ..Parts::default() };
@@ -77,11 +122,9 @@ impl<'a> Builder<'a> {
         let Parts { keywords, words, texts, except, mut because, debris, body, end, block_end, faults } = parts;
         let (span, whole) = (Span::new(start, end), Span::new(start, end.max(block_end)));
         if rule == Rule::broken {
-            let word = |index| {
-                debris.get(index).map(|(text, span): &(&str, Span)| Word { text: (*text).to_owned(), span: *span })
-            };
+            let word = |index| debris.get(index).map(|(text, span): &(&str, Span)| word(text, *span));
             let skip = usize::from(word(0).is_some_and(|first| first.text == "owner-only"));
-            let fault = Box::new(broken::diagnose(self.source(span), start, &debris));
+            let fault = Box::new(self.counted(broken::diagnose(self.source(span), start, &debris)));
             let keyword = word(0).unwrap_or(Word { text: String::new(), span });
             return Some(Statement {
                 keyword,
@@ -125,10 +168,11 @@ impl<'a> Builder<'a> {
     fn gather(&self, node: Node<'a>, clause: Rule, depth: usize, parts: &mut Parts<'a>) {
         let is_list = matches!(node.as_rule(), Rule::strings | Rule::names | Rule::listen);
         let (mut last_item, mut bracket) = (None, None);
-        for child in node.into_inner() {
+        for child in self.until_full(node.into_inner()) {
             let (rule, span, source) = (child.as_rule(), self.span(&child), child.as_str());
-            let mut slip =
-                |error, span, fix: &str| parts.faults.push(Report::new(error, span).with_fix(fix.to_owned()));
+            let mut slip = |error, span, fix: &str| {
+                parts.faults.push(self.counted(Report::new(error, span).with_fix(fix.to_owned())))
+            };
             if is_list
                 && matches!(rule, Rule::string | Rule::name | Rule::number)
                 && let Some(before) = last_item.replace(span)
@@ -157,16 +201,20 @@ impl<'a> Builder<'a> {
                 }
                 Rule::debris => parts.debris.push((source, span)),
                 Rule::string => match clause {
-                    Rule::except => parts.except.push(strings::text(source, span)),
-                    Rule::because => parts.because.push(strings::text(source, span)),
-                    _ => parts.texts.push(strings::text(source, span)),
+                    Rule::except => parts.except.push(self.string(source, span)),
+                    Rule::because => parts.because.push(self.string(source, span)),
+                    _ => parts.texts.push(self.string(source, span)),
                 },
                 Rule::name | Rule::number => {
                     let text = strings::unquote(source);
                     if text != source {
                         slip(SyntaxError::QuotedName, span, text);
                     }
-                    parts.words.push(Word { text: text.to_owned(), span });
+                    if text.len() > LONGEST_NAME {
+                        let what = format!("this name is longer than {LONGEST_NAME} bytes");
+                        parts.faults.push(limit(what, "choose a shorter one", span));
+                    }
+                    parts.words.push(word(text, span));
                 }
                 _keyword => {
                     let text = source.to_ascii_lowercase();
@@ -193,6 +241,6 @@ impl<'a> Builder<'a> {
             let fix = Some(Fix { span: end, text: "\n}".to_owned() });
             faults.push(Report { fix, ..Report::new(SyntaxError::Unclosed { end }, open) });
         }
-        children.filter_map(|child| self.statement(child, depth)).collect()
+        self.until_full(children).filter_map(|child| self.statement(child, depth)).collect()
     }
 }

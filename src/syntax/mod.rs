@@ -8,13 +8,15 @@ mod build;
 mod decode;
 mod error;
 mod format;
+mod measure;
 mod strings;
 mod tokens;
 mod tree;
 
-pub use build::parse;
+pub use build::{FIRST_FEW, MOST_ERRORS, parse};
 pub use decode::{LARGEST_FILE, decode};
 pub use format::{Unformatted, format};
+pub use measure::MOST_TOKENS;
 pub use tokens::tokens;
 pub use tree::{Kind, Statement, Text, Tree, Word};
 

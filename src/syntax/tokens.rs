@@ -2,6 +2,7 @@
 
 use pest::Parser;
 
+use super::measure::{MOST_TOKENS, count_tokens};
 use super::{Grammar, Rule};
 use crate::diagnostic::Span;
 
@@ -14,6 +15,9 @@ pub struct Token<'a> {
 
 /// The tokens of `text`, whose first byte has the offset `start`. None spans two lines.
 pub fn tokens(text: &str, start: usize) -> Vec<Token<'_>> {
+    if count_tokens(text) > MOST_TOKENS {
+        return Vec::new();
+    }
     let nodes = Grammar::parse(Rule::file, text).into_iter().flat_map(|file| file.flatten());
     let (mut tokens, mut starts_statement) = (Vec::new(), false);
     for node in nodes {

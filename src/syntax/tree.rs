@@ -7,12 +7,18 @@ pub struct Tree {
     pub statements: Vec<Statement>,
     /// Faults outside any statement: in comments, or a stray brace.
     pub faults: Vec<Report>,
+    pub tokens: usize,
 }
 
 impl Tree {
+    /// For a text that is not read any further.
+    pub fn refused(faults: Vec<Report>) -> Self {
+        Self { faults, ..Self::default() }
+    }
+
     /// Every fault, wherever it hangs, in source order.
     pub fn into_faults(self) -> Vec<Report> {
-        let Self { mut statements, mut faults } = self;
+        let Self { mut statements, mut faults, .. } = self;
         while let Some(statement) = statements.pop() {
             faults.extend(statement.faults);
             let (texts, body): (Vec<Text>, _) = match statement.kind {
