@@ -94,6 +94,8 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
             previous.get_or_insert_default().clone_from(&next);
             next = settle(wildcards, next);
             if !seen.contains(next.as_slice()) {
+                // To keep a state takes far longer than to pass through one.
+                budget.spend(2 * next.len())?;
                 let state = Rc::from(next.as_slice());
                 seen.insert(Rc::clone(&state));
                 met.push((state, Some((from, c))));
