@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::flags::{Common, Format, word};
-use super::output::{cause, err, out, write_file};
+use super::output::{err, out, write_file};
 use super::project::{Project, absolute};
 use super::{Failure, Result, Status};
 use crate::analysis::{self, Subject};
-use crate::diagnostic::{Report, count, json};
+use crate::diagnostic::{Report, cause, count, json};
 use crate::machine::{Machine, Site};
 use crate::pattern::AbsPath;
 use crate::policy::{Bound, Os, Target};

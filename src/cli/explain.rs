@@ -3,11 +3,11 @@
 use std::io::{self, BufRead};
 
 use super::flags::{Common, word};
-use super::output::{cause, err, out};
+use super::output::{err, out};
 use super::project::Project;
 use super::{Failure, Result, Status, source};
 use crate::analysis;
-use crate::diagnostic::{Report, Severity, Sources, did_you_mean, printable};
+use crate::diagnostic::{Report, Severity, Sources, cause, did_you_mean, printable};
 use crate::machine::{Machine, bind};
 use crate::pattern::Endpoint;
 use crate::policy::{Action, Bound, Question, Role, Rule, Target, Verdict, Word};

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::{Failure, Result, Status};
-pub use crate::diagnostic::cause;
+use crate::diagnostic::cause;
 use crate::diagnostic::printable;
 
 /// A reader that has seen enough and closed the pipe is no failure.

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::approve::{Recorder, Texts};
 use super::flags::Common;
-use super::output::cause;
 use super::{Failure, Result, source};
 use crate::analysis;
-use crate::diagnostic::{Report, Severity, did_you_mean, json, terminal, tidy};
+use crate::diagnostic::{Report, Severity, cause, did_you_mean, json, terminal, tidy};
 use crate::machine::{Machine, Portable, Real, Site};
 use crate::pattern::AbsPath;
 use crate::policy::{Os, Profile, is_uuid};

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 
 use super::flags::Common;
-use super::output::{cause, err, out, write_file};
+use super::output::{err, out, write_file};
 use super::project::Project;
 use super::{Failure, Result, Status, check};
 use crate::analysis;
-use crate::diagnostic::{Report, count, printable};
+use crate::diagnostic::{Report, cause, count, printable};
 use crate::machine::{Portable, bind};
 use crate::policy::{Os, Target, Word};
 use crate::target::{self, Lowered, Options};

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::output::cause;
 use super::{Failure, Result};
+use crate::diagnostic::cause;
 use crate::machine::{Machine, is_work_tree};
 use crate::policy::Target;
 use crate::resolve::{Document, Loader};

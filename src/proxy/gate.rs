@@ -18,33 +18,11 @@ use super::journal::{Journal, Via};
 use super::network::Network;
 use super::tls::Tls;
 use crate::diagnostic::cause;
-use crate::pattern::{Case, Endpoint, Host, HostPattern, Hosts};
-use crate::policy::{Origin, Rule, Rules, Verdict};
+use crate::pattern::{Endpoint, Host, HostPattern, Hosts};
+use crate::policy::{Origin, Rule, Rules};
 
 /// For the look-up, the connection and a parent's answer together.
 const CONNECT_WITHIN: Duration = Duration::from_secs(30);
-
-/// The host rules, in a form that can move to the proxy's thread. The fallback comes last.
-pub struct HostRules(Vec<(Verdict, HostPattern, Vec<HostPattern>, Origin)>);
-
-impl HostRules {
-    pub fn of(rules: &Rules<HostPattern>) -> Self {
-        let all = rules.list().iter().chain([rules.fallback()]);
-        Self(all.map(|own| (own.verdict, own.pattern.clone(), own.except.to_vec(), (*own.origin).clone())).collect())
-    }
-
-    pub fn build(&self) -> Rules<HostPattern> {
-        let rule = |(verdict, pattern, except, origin): (_, _, Vec<_>, Origin)| Rule {
-            verdict,
-            pattern,
-            except: except.into_iter().collect(),
-            origin: Arc::new(origin),
-        };
-        let mut list: Vec<_> = self.0.iter().cloned().map(rule).collect();
-        let fallback = list.pop().unwrap_or_else(|| Rule::new(Verdict::Deny, HostPattern::ANY, &Arc::default()));
-        Rules::new(list, fallback, Case::Sensitive)
-    }
-}
 
 pub enum Failure {
     Refused(Refusal),

@@ -37,13 +37,14 @@ pub use self::ports::Inside;
 pub use self::ports::Wanted;
 pub use self::relay::serve_as_relay;
 
-use self::gate::{Gate, HostRules};
+use self::gate::Gate;
 use self::masks::Masks;
 use self::network::System;
 use self::ports::Ports;
 use self::tls::Tls;
 use crate::diagnostic::digest;
-use crate::policy::Bound;
+use crate::pattern::HostPattern;
+use crate::policy::{Bound, Rules};
 
 /// For a request's head, a SOCKS greeting or a TLS handshake.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -56,7 +57,7 @@ type Stream = Box<dyn Duplex>;
 
 /// A proxy that has no ports yet.
 pub struct Proxy {
-    rules: HostRules,
+    rules: Rules<HostPattern>,
     listens: Vec<Option<u16>>,
     masks: Masks,
     tls: Tls,
@@ -84,7 +85,7 @@ impl Proxy {
     pub fn new(bound: &Bound, journal: Arc<Journal>) -> io::Result<Self> {
         let masks = Masks::new(&bound.masks, |name| std::env::var_os(name))?;
         Ok(Self {
-            rules: HostRules::of(&bound.hosts),
+            rules: bound.hosts.clone(),
             listens: bound.listens.iter().map(|listen| listen.port).collect(),
             tls: if masks.is_empty() { Tls::default() } else { Tls::with_authority()? },
             masks,
@@ -100,7 +101,7 @@ impl Proxy {
     /// Listens in the sandbox's own network, which nobody else can reach.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has network namespaces"))]
     pub fn listen_inside(self, inside: Inside, warn: &dyn Fn(&str)) -> io::Result<Listening> {
-        let (ports, listener) = Ports::open(inside, &self.rules.build(), &self.listens, warn)?;
+        let (ports, listener) = Ports::open(inside, &self.rules, &self.listens, warn)?;
         Ok(Listening { port: listener.local_addr()?.port(), proxy: self, listener, ports: Some(ports), password: None })
     }
 
@@ -123,8 +124,7 @@ impl Listening {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let Self { proxy: Proxy { rules, masks, tls, journal, .. }, listener, ports, password, .. } = self;
         std::thread::Builder::new().name("proxy".to_owned()).spawn(move || {
-            let gate =
-                Gate { rules: rules.build(), parent: Matcher::from_env(), network: Box::new(System), tls, journal };
+            let gate = Gate { rules, parent: Matcher::from_env(), network: Box::new(System), tls, journal };
             let shared = Rc::new(Shared { gate, masks, password });
             tokio::task::LocalSet::new().block_on(&runtime, async {
                 tokio::task::spawn_local(Ports::serve(ports, Rc::clone(&shared)));

@@ -1,13 +1,8 @@
-"""Times `fencec lsp` from an edit to its diagnostics, and watches its memory.
-
-Usage: editor.py FENCEC POLICY EDITS
-"""
+"""Times `fencec lsp` from an edit to its diagnostics, and watches its memory."""
 
 import json
-import os
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 from typing import IO, Any
@@ -28,7 +23,7 @@ def resident_kib(pid: int) -> int:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)]))
 
 
-def main(program: str, policy: Path, edits: int) -> None:
+def measure(program: str, policy: Path, edits: int) -> None:
     text, uri = policy.read_text(), policy.absolute().as_uri()
     command = [program, "lsp", "--no-owner"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
@@ -57,11 +52,5 @@ def main(program: str, policy: Path, edits: int) -> None:
             assert all(each["severity"] > 1 for each in found)
             if version in (edits // 100, edits // 10, edits // 2, edits):
                 memory.append(f"{resident_kib(server.pid)} KiB after {version}")
-    processor = (os.times().children_user + os.times().children_system) * 1000 / edits
     cuts = statistics.quantiles(milliseconds, n=100)
-    print(f"{policy.name}: median {cuts[49]:.1f} ms, 99th percentile {cuts[98]:.1f} ms; {processor:.1f} ms of CPU an edit")
-    print(f"  {', '.join(memory)} edits")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))
+    print(f"  {policy.name}: median {cuts[49]:.1f} ms, 99th percentile {cuts[98]:.1f} ms; {', '.join(memory)} edits")

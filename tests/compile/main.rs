@@ -19,6 +19,7 @@ mod language;
 mod lift_claude;
 mod lift_codex;
 mod lift_srt;
+mod limits;
 mod machine;
 mod owner;
 mod proofs;

@@ -1,6 +1,6 @@
-//! No input crashes the compiler, steers the terminal, or gets past a limit.
+//! No input crashes the compiler or steers the terminal.
 
-use crate::common::{Dice, World, diagnostics, example};
+use crate::common::{Dice, World, example};
 
 #[test]
 fn damaged_policies_get_an_answer() {
@@ -30,55 +30,6 @@ fn damaged_policies_get_an_answer() {
             .count(),
         150
     );
-}
-
-#[test]
-fn past_each_limit_is_an_error() {
-    let world = World::new();
-    for level in 0..17 {
-        world.file(&format!("{level}.fence"), format!("include \"{}.fence\"", level + 1));
-    }
-    world.file("17.fence", "");
-    let entries = |count: usize| {
-        format!("reads {{ deny {} }}", vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(","))
-    };
-    let string = |length: usize| format!("reads {{ deny \"/{}\" }}", "a".repeat(length - 1));
-    let has_limit = |policy: &str| {
-        diagnostics(&world.feed(&["check", "-", "--format=json"], policy).out)
-            .iter()
-            .any(|found| found["code"] == "limit")
-    };
-    let limits = [
-        ("#".repeat(1 << 20), "#".repeat((8 << 20) + 1)),
-        (string(4096), string(4097)),
-        (entries(1), entries(400).replace("reads", "sockets")),
-        ("reads { ".repeat(16), "reads { ".repeat(17)),
-        ("{".repeat(16), "{".repeat(100_000)),
-        ("include \"2.fence\"".to_owned(), "include \"1.fence\"".to_owned()),
-    ];
-    for (within, past) in limits {
-        assert!(!has_limit(&within) && has_limit(&past), "{}", &within[..15]);
-    }
-}
-
-#[test]
-fn a_fifo_is_refused_and_not_waited_for() {
-    let world = World::with("include \"pipe\"");
-    world.sh("mkfifo pipe");
-    assert_eq!(
-        (
-            world.fencec(&["check"]).code,
-            world.fencec(&["check", "pipe"]).code,
-            world.fencec(&["check", "/dev/zero"]).code
-        ),
-        (1, 2, 2)
-    );
-}
-
-#[test]
-fn thousands_of_errors_are_cut_short() {
-    let ran = World::with(&"nonsense\n".repeat(3000)).fencec(&["check"]);
-    assert!(ran.err.len() < 30_000 && ran.err.ends_with("policy.fence: 3000 errors\n"));
 }
 
 #[test]

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cli::output::{cause, write_file};
+use crate::cli::output::write_file;
 use crate::cli::{Failure, Result};
+use crate::diagnostic::cause;
 use crate::machine::{Git, Kind, Machine, Site};
 use crate::pattern::AbsPath;
 use crate::resolve::{Document, Inputs, Loader, Resolved, resolve};

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::flags::Common;
-use super::output::{cause, out};
+use super::output::out;
 use super::project::{own_home, owner, variables};
 use super::{Failure, Result, Status};
-use crate::diagnostic::printable;
+use crate::diagnostic::{cause, printable};
 use crate::machine::{Machine, Real, Site};
 use crate::pattern::AbsPath;
 use crate::policy::Os;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 
-use crate::cli::output::cause;
 use crate::cli::{Failure, Result};
+use crate::diagnostic::cause;
 use crate::machine::Machine;
 use crate::pattern::AbsPath;
 

@@ -18,8 +18,8 @@ use self::params::{Changed, Document, Opened};
 use self::wire::{Answer, Code, Error, Message};
 use self::workspace::Workspace;
 use super::flags::Common;
-use super::output::cause;
 use super::{Failure, Result, Status};
+use crate::diagnostic::cause;
 
 /// After so long without a message, the typist has stopped.
 const PAUSE: Duration = Duration::from_millis(300);

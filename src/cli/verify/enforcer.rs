@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::model::{Model, ToolResult};
 use super::scene::{MARK, SIGN, Scene, blank};
-use crate::cli::output::cause;
 use crate::cli::{Failure, Result};
+use crate::diagnostic::cause;
 use crate::machine::Machine;
 use crate::pattern::AbsPath;
 use crate::policy::{Question, Target};

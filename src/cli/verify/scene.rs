@@ -8,9 +8,9 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::cli::output::cause;
 use crate::cli::project::absolute;
 use crate::cli::{Failure, Result};
+use crate::diagnostic::cause;
 use crate::machine::{Real, Site};
 use crate::pattern::{AbsPath, Endpoint, Glob, Segment, Wildcard};
 use crate::policy::{Bound, Question, Role};

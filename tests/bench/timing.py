@@ -1,0 +1,33 @@
+"""Times commands in turn, so that a machine whose speed drifts treats them all alike."""
+
+import os
+import shlex
+import statistics
+import sys
+import time
+
+# The kernel clears up after a sandbox in the background, and the next command must not pay for that.
+PAUSE = 0.02
+SILENT = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
+
+
+def once(command: str) -> float:
+    words = shlex.split(command)
+    time.sleep(PAUSE)
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawnp(words[0], words, os.environ, file_actions=SILENT), 0)
+    milliseconds = (time.perf_counter() - start) * 1000
+    if status != 0:
+        sys.exit(f"this failed: {command}")
+    return milliseconds
+
+
+def medians(commands: dict[str, str], rounds: int) -> dict[str, float]:
+    """In milliseconds, by name. A first round warms the caches, and does not count."""
+    times = [[once(command) for command in commands.values()] for _ in range(rounds + 1)]
+    return dict(zip(commands, map(statistics.median, zip(*times[1:], strict=True)), strict=True))
+
+
+def show(times: dict[str, float], against: str) -> None:
+    for name, milliseconds in times.items():
+        print(f"  {name:38} {milliseconds:8.1f} ms {milliseconds / times[against]:8.2f} of {against}")
