@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import editor
+import language_server
 import refusals
 from timing import medians, show
 
@@ -108,8 +108,8 @@ def edits() -> None:
     """From an edit of 1,000 lines to its diagnostics"""
     write("plain.fence", rules(1000))
     write("five-targets.fence", "targets seatbelt, bwrap, codex, claude, srt\n" + rules(1000))
-    editor.measure("fencec", Path("plain.fence"), 10_000)
-    editor.measure("fencec", Path("five-targets.fence"), 1000)
+    language_server.measure("fencec", Path("plain.fence"), 10_000)
+    language_server.measure("fencec", Path("five-targets.fence"), 1000)
 
 
 def proxy() -> None:
