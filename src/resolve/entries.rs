@@ -11,6 +11,8 @@ use crate::syntax::Text;
 
 /// So many pairs of an entry and an exception count as one entry, since binding compares each pair.
 const PAIRS_PER_ENTRY: usize = 100;
+/// Each name of a path is kept apart, at a cost beyond its letters.
+const BYTES_PER_NAME: usize = 8;
 
 type Entries<'a> = [(&'a Text, Arc<Origin>)];
 type Parsed<P> = Result<Vec<P>, PatternError>;
@@ -90,7 +92,8 @@ impl Reader<'_> {
         match parse(text) {
             Ok(patterns) => {
                 let copies = patterns.len().saturating_sub(1);
-                if self.spend(copies, text.span, field) && self.spend_bytes(copies * text.raw.len(), text.span, field) {
+                let bytes = copies * (text.raw.len() + BYTES_PER_NAME * text.raw.matches('/').count());
+                if self.spend(copies, text.span, field) && self.spend_bytes(bytes, text.span, field) {
                     return patterns;
                 }
             }

@@ -203,6 +203,7 @@ impl<'a> Builder<'a> {
                 Rule::string => match clause {
                     Rule::except => parts.except.push(self.string(source, span)),
                     Rule::because => parts.because.push(self.string(source, span)),
+                    _ if parts.texts.is_empty() => parts.texts = vec![self.string(source, span)],
                     _ => parts.texts.push(self.string(source, span)),
                 },
                 Rule::name | Rule::number => {
@@ -241,6 +242,9 @@ impl<'a> Builder<'a> {
             let fix = Some(Fix { span: end, text: "\n}".to_owned() });
             faults.push(Report { fix, ..Report::new(SyntaxError::Unclosed { end }, open) });
         }
-        self.until_full(children).filter_map(|child| self.statement(child, depth)).collect()
+        // Most blocks of a huge file hold one statement, and room for four would be most of its memory.
+        let mut statements = Vec::with_capacity(1);
+        statements.extend(self.until_full(children).filter_map(|child| self.statement(child, depth)));
+        statements
     }
 }

@@ -86,7 +86,7 @@ def check() -> None:
         commands[f"{count:,} rules"] = f"fencec check --no-owner {count}.fence"
     output("moat init --yes")
     small = {"moat sandbox show": "moat sandbox show", "true": "true", "fencec --version": "fencec --version"}
-    show(medians(small | {"100 rules": commands["100 rules"]}, 200), "moat sandbox show")
+    show(medians(small | {"100 rules": commands["100 rules"]}, 200, pause=0), "moat sandbox show")
     show(medians({name: commands[name] for name in ("2,000 rules", "20,000 rules")}, 7), "2,000 rules")
     for name, command in commands.items():
         print(f"  {name}: {int(output(f'env time --format=%M {command} 2>&1 >/dev/null')) / 1000:.0f} MB at the peak")

@@ -15,8 +15,7 @@ def lines(line: str, count: int) -> str:
 
 
 INCLUDED = {f"deep{level}.fence": f'include "deep{level + 1}.fence"' for level in range(20)}
-INCLUDED |= {f"wide{level}.fence": f'include "wide{level + 1}.fence"\n' * 10 for level in range(12)}
-INCLUDED |= {"wide12.fence": "", "deep20.fence": ""}
+INCLUDED |= {"deep20.fence": "", "large.fence": "#" * FULL}
 
 POLICIES = {
     "over 8 MiB": "#" * (FULL + 1),
@@ -30,7 +29,7 @@ POLICIES = {
     "a full file of nonsense": fill("no\n"),
     "10,000 errors on a line": "no;" * 10_000,
     "deep includes": 'include "deep0.fence"',
-    "includes that multiply": 'include "wide0.fence"',
+    "a large file, often included": lines('agent a# { include "large.fence" }', 1000),
     "an include loop": 'include "policy.fence"',
     "an included FIFO": 'include "fifo"',
     "an included device": 'include "/dev/zero"',

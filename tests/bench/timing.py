@@ -11,9 +11,9 @@ PAUSE = 0.02
 SILENT = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
 
 
-def once(command: str) -> float:
+def once(command: str, pause: float) -> float:
     words = shlex.split(command)
-    time.sleep(PAUSE)
+    time.sleep(pause)
     start = time.perf_counter()
     _, status = os.waitpid(os.posix_spawnp(words[0], words, os.environ, file_actions=SILENT), 0)
     milliseconds = (time.perf_counter() - start) * 1000
@@ -22,9 +22,9 @@ def once(command: str) -> float:
     return milliseconds
 
 
-def medians(commands: dict[str, str], rounds: int) -> dict[str, float]:
+def medians(commands: dict[str, str], rounds: int, pause: float = PAUSE) -> dict[str, float]:
     """In milliseconds, by name. A first round warms the caches, and does not count."""
-    times = [[once(command) for command in commands.values()] for _ in range(rounds + 1)]
+    times = [[once(command, pause) for command in commands.values()] for _ in range(rounds + 1)]
     return dict(zip(commands, map(statistics.median, zip(*times[1:], strict=True)), strict=True))
 
 
