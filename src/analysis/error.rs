@@ -5,6 +5,8 @@ use thiserror::Error;
 
 use crate::diagnostic::Span;
 
+pub const OUR_BUG: &str = "this is a bug in fencec, not in the policy; please report it";
+
 #[derive(Debug, Error, Diagnostic)]
 pub enum Finding {
     #[error("this allow lies wholly inside the closed class `{class}`")]
@@ -153,8 +155,9 @@ pub enum Finding {
     #[error(
         "the artifact for {target} does not match the policy: it would {verdict} {who} to {action} {example}, by `{by}`"
     )]
-    #[diagnostic(code("proof-failed"), help("this is a bug in fencec, not in the policy; please report it"))]
+    #[diagnostic(code("proof-failed"), help("{help}"))]
     ProofFailed {
+        help: String,
         target: &'static str,
         verdict: &'static str,
         who: &'static str,
@@ -164,7 +167,7 @@ pub enum Finding {
     },
 
     #[error("{target} would refuse its artifact: {why}")]
-    #[diagnostic(code("proof-failed"), help("this is a bug in fencec, not in the policy; please report it"))]
+    #[diagnostic(code("proof-failed"), help("{OUR_BUG}"))]
     Refused { target: &'static str, why: String },
 
     #[error("{who} runs without any sandbox")]

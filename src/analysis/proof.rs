@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 
-use super::error::Finding;
+use super::error::{Finding, OUR_BUG};
 use crate::compare::{Compare, Difference};
 use crate::diagnostic::Report;
 use crate::machine::{Kind, Machine, Site};
@@ -191,6 +191,19 @@ impl<'a> Proof<'a> {
             || own.candidates(example).any(|rule| rule.denies() && has_gap(rule, &is_by_name))
     }
 
+    /// The backends that list places take two spellings of a folder for two folders, which on macOS they are not.
+    fn two_spellings(&self, example: &str) -> Option<String> {
+        let (Bound { reads, writes, .. }, site) = (self.policy, self.machine.site());
+        let bases = reads.list().iter().chain(writes.list()).map(|rule| rule.pattern.base());
+        let folders = BTreeSet::from_iter(bases.flat_map(|base| base.ancestors().chain([base.clone()])));
+        let above =
+            Vec::from_iter(folders.into_iter().filter(|path| site.plain(path.clone()).matches(&AbsPath::new(example))));
+        let (one, other) = above.iter().enumerate().find_map(|(at, one)| {
+            Some((one, above[at + 1..].iter().find(|other| site.case().same(one.as_str(), other.as_str()))?))
+        })?;
+        Some(format!("on macOS {one} and {other} are one path; spell it one way in every rule"))
+    }
+
     fn report<P: Pattern>(&self, action: &'static str, who: &'static str, found: &Difference<P>) -> Report
     where
         P::Subject: Display,
@@ -198,6 +211,7 @@ impl<'a> Proof<'a> {
         let example: &P::Subject = found.example.borrow();
         let (verdict, by) = (found.right.verdict.word(), found.right.origin.text.clone());
         found.left.origin.report(Finding::ProofFailed {
+            help: self.two_spellings(&example.to_string()).unwrap_or_else(|| OUR_BUG.to_owned()),
             target: self.target.word(),
             verdict,
             who,

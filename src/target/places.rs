@@ -156,3 +156,8 @@ pub fn beneath<'p, 'a>(places: &'p [Place<'a>], index: usize) -> impl Iterator<I
     let top = places.get(index);
     places.iter().skip(index + 1).take_while(move |place| top.is_some_and(|top| place.path.is_within(&top.path)))
 }
+
+/// Whether a path lies in one of the two folders that sandboxes make afresh.
+pub fn is_fresh(path: &AbsPath) -> bool {
+    matches!(path.names().next(), Some("dev" | "proc"))
+}

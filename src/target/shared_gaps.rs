@@ -2,6 +2,7 @@
 
 use super::Access;
 use super::gaps::Lowering;
+use super::places::is_fresh;
 use crate::machine::{Kind, Site};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{GapKind, Rule};
@@ -9,7 +10,6 @@ use crate::policy::{GapKind, Rule};
 impl<'a> Lowering<'a> {
     /// The gaps that come with mounting, whichever tool does it.
     pub fn report_mount_gaps(&mut self) {
-        let is_fresh = |path: &AbsPath| matches!(path.names().next(), Some("dev" | "proc"));
         for (rule, hides) in
             self.read_denies().map(|rule| (rule, true)).chain(self.write_denies().map(|rule| (rule, false)))
         {
@@ -38,6 +38,14 @@ impl<'a> Lowering<'a> {
                     ),
                 }
             }
+        }
+    }
+
+    /// The gaps of a tool that chooses the devices itself.
+    pub fn report_closed_devices(&mut self) {
+        let is_closed = |path: &AbsPath| is_fresh(path) && path.as_str() != "/dev/null";
+        for rule in self.bound.writes.list().iter().filter(|rule| rule.allows() && is_closed(rule.pattern.base())) {
+            self.narrower(GapKind::Devices, &rule.origin, "the tool opens only its own few devices for writing");
         }
     }
 

@@ -116,6 +116,22 @@ fn every_proof_holds() {
 }
 
 #[test]
+fn the_systems_own_folders_obey_the_policy_on_macos() {
+    let (claude, seatbelt) = (["--target=claude", "--os=macos"], ["--target=seatbelt", "--os=macos"]);
+    World::with("mode strict; reads { deny \"/etc\" }").decides(&claude, &["read /usr/a"], &["read /etc/a"]);
+    let devices = World::with("writes { deny \"/dev\"; allow \"/dev/a\" }");
+    devices.decides(&seatbelt, &["write /dev/a"], &["write /dev/b"]);
+}
+
+#[test]
+fn two_spellings_of_one_folder_are_named_as_the_cause() {
+    let world = World::with("writes { deny \"./A\" }; reads { allow \"./a/b\" }");
+    world.fencec(&["check", "--os=linux"]).ok();
+    let ran = world.fencec(&["check", "--os=macos"]);
+    assert!(ran.code == 1 && ran.err.contains("/a are one path; spell it one way"), "{}", ran.err);
+}
+
+#[test]
 fn an_exception_spelt_as_ranges_leaves_no_script_open() {
     let world = World::with("prompts never\nreads { deny \"./k*\" except \"./k1\" }");
     let denied = ["read k2", "read ka", "read k一", "write k一", "read k1é"];

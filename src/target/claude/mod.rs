@@ -73,6 +73,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
     }
     cx.report_mount_gaps();
+    cx.report_closed_devices();
     cx.report_shared_gaps();
     let places = bash::lower(cx, &mut settings.sandbox.filesystem);
     tools::lower(cx, &places, &mut settings);

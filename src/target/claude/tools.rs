@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::settings::Settings;
 use super::spelling::{self, Syntax};
-use crate::machine::Kind;
+use crate::machine::{Kind, Site};
 use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
 use crate::target::complement::{complement, that_matter};
 use crate::target::gaps::Lowering;
 use crate::target::lists::paths::is_protected;
-use crate::target::places::{Place, beneath};
+use crate::target::places::{Place, beneath, is_fresh};
 use crate::target::{Access, Scope};
 
 /// What Bash loses when the tools are so held.
@@ -72,7 +72,8 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
 
 /// What the tools keep of the system when they are held to named folders. Someone's home may be in /opt.
 fn system_folders(cx: &Lowering) -> Vec<AbsPath> {
-    ["/usr", "/etc"].into_iter().chain((!cx.site.is_shared).then_some("/opt")).map(AbsPath::new).collect()
+    let folders = ["/usr", "/etc"].into_iter().chain((!cx.site.is_shared).then_some("/opt"));
+    folders.map(|path| Site::spelling(cx.site.os, AbsPath::new(path))).collect()
 }
 
 fn openings<'r>(rules: &'r Rules<Glob>, deny: &'r Rule<Glob>) -> Vec<&'r Glob> {
@@ -154,9 +155,7 @@ fn allow_all<'a>(
     let mut beside: Vec<AbsPath> =
         above.flat_map(|folder| cx.machine.children(&folder)).filter(|_| !cx.site.is_shared).collect();
     beside.extend(system_folders(cx).into_iter().filter(|_| !unread.is_empty()));
-    let beside = beside
-        .into_iter()
-        .filter(|path| !matches!(path.names().next(), Some("dev" | "proc")) && cx.machine.is_real(path));
+    let beside = beside.into_iter().filter(|path| !is_fresh(path) && cx.machine.is_real(path));
     let mut regions: Vec<Place> = beside
         .map(|path| cx.place(path))
         .map(|place| Place { access: place.access.min(Access::Read), ..place })
@@ -232,6 +231,12 @@ fn hold_to_folders<'a>(
         let guard =
             spelling::path(cx, &place.path, Syntax::Rule).zip(spelling::path(cx, &place.path, Syntax::WriteList));
         match (place.access, guard) {
+            // The tools take the entry as text, and Bash there as a pattern.
+            (_, Some((_, folder))) if cx.site.os == Os::Macos && folder.contains('[') => cx.narrower(
+                GapKind::PathText,
+                &place.cause.origin,
+                "on macOS the file tools cannot be let into a folder whose path holds `[`, `*` or `?`",
+            ),
             (Access::Write, Some((_, folder))) if is_folder => drop(permissions.additional_directories.insert(folder)),
             (Access::Write, _) if place.kind == Some(Kind::File) => {
                 cx.narrower(

@@ -13,7 +13,7 @@ use crate::pattern::{AbsPath, Glob};
 use crate::policy::{GapKind, Os, Rule};
 use crate::target::Access;
 use crate::target::gaps::Lowering;
-use crate::target::places::{Place, beneath};
+use crate::target::places::{Place, beneath, is_fresh};
 
 /// What `:minimal` shows on Linux.
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
@@ -37,6 +37,7 @@ impl Entries<'_> {
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
+    cx.report_closed_devices();
     cx.report_shared_gaps();
     let program = own_program(cx);
     cx.own_program.clone_from(&program);
@@ -98,7 +99,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
 
 fn places<'a>(cx: &Lowering<'a>, program: Option<&AbsPath>, more: impl IntoIterator<Item = AbsPath>) -> Vec<Place<'a>> {
     let mut places = cx.places(cx.bound.matches.iter().chain(program).cloned().chain(more));
-    places.retain(|place| !matches!(place.path.names().next(), Some("dev" | "proc")));
+    places.retain(|place| !is_fresh(&place.path));
     places.iter_mut().filter(|place| Some(&place.path) == program).for_each(|place| place.access = Access::Read);
     places
 }

@@ -6,7 +6,7 @@ use crate::pattern::{AbsPath, Glob};
 use crate::policy::{GapKind, Os, Role};
 use crate::target::Access;
 use crate::target::gaps::Lowering;
-use crate::target::places::{Place, beneath};
+use crate::target::places::{Place, beneath, is_fresh};
 
 /// What stays read-only in the workspace, whatever the settings say.
 const SELF_PROTECTED: [&str; 13] = [
@@ -52,7 +52,7 @@ pub struct Lists {
 /// The places, with the access that the lists can give them.
 pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
     let mut places = cx.places(cx.bound.matches.iter().chain(&tool.open).cloned());
-    places.retain(|place| !matches!(place.path.names().next(), Some("dev" | "proc")));
+    places.retain(|place| !is_fresh(&place.path));
     let workspace = &cx.site.workspace;
     // The tool has a temp folder of its own. The machine's would make all beneath it writable.
     let holds_own_rules = |temp: &AbsPath| cx.site.home.is_beneath(temp);

@@ -114,13 +114,14 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
     profile.deny("No typing into a terminal (TIOCSTI)", "file-ioctl", raw(["(ioctl-command #x80017472)"]));
     let denies = cx
         .read_denies()
-        .map(|rule| (rule, "file-read* file-write*"))
-        .chain(cx.write_denies().map(|rule| (rule, "file-write*")));
-    for (rule, operations) in denies.filter(|(rule, _)| rule.pattern.base().is_within(&dev)) {
+        .map(|rule| (rule, &cx.bound.reads, "file-read* file-write*"))
+        .chain(cx.write_denies().map(|rule| (rule, &cx.bound.writes, "file-write*")));
+    for (rule, rules, operations) in denies.filter(|(rule, ..)| rule.pattern.base().is_within(&dev)) {
+        let openings = rule.except.iter().chain(rules.rivals(rule).map(|allow| &allow.pattern));
         profile.deny(
             &rule.origin,
             operations,
-            [Filter::Tree(rule.pattern.clone()).excepting(rule.except.iter().cloned().map(Filter::Tree))],
+            [Filter::Tree(rule.pattern.clone()).excepting(openings.cloned().map(Filter::Tree))],
         );
     }
 }

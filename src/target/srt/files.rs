@@ -15,6 +15,7 @@ use crate::target::lists::wildcards::WILD;
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
+    cx.report_closed_devices();
     let (site, is_linux) = (cx.site, cx.site.os == Os::Linux);
     let open = vec![site.temp().join("claude"), site.home.join(".npm/_logs"), site.home.join(".claude/debug")];
     let tool = Tool { open, protected: &[".claude/agents", ".claude/commands"], hiding_protects: is_linux };
