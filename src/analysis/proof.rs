@@ -165,7 +165,8 @@ impl<'a> Proof<'a> {
             Err(too_complex) => Some(Report::new(too_complex, None)),
             Ok(found) => {
                 let is_unexplained = |found: &&Difference<P>| {
-                    !self.is_accounted_for(action, own, found, false)
+                    // The tools take patterns, so what reaches commands only by name excuses nothing there.
+                    !self.is_accounted_for(action, own, found, who == "tools" && found.right.allows())
                         && !is_moot(found.example.borrow(), found.right.allows())
                 };
                 found.iter().find(is_unexplained).map(|found| self.report(action, who, found))

@@ -184,3 +184,16 @@ fn a_shared_file_loses_a_wildcard_whose_matches_it_cannot_name() {
         assert_eq!((ran.code == 1, ran.err.contains("cannot name its matches")), (is_lost, is_lost), "{rule}");
     }
 }
+
+#[test]
+fn what_a_managed_file_loses_can_be_tolerated() {
+    for (target, kind, rules) in [
+        ("claude", "path-text", "reads { deny \"./app/[id]\" }"),
+        ("claude", "glob", "writes { deny \"~/*\" }"),
+        ("codex", "path-text", "writes { deny \"./[id]\", \"./[id]/a\" }"),
+    ] {
+        let form = format!("{target} --scope=managed --os=linux");
+        assert!(gaps(&emit(&World::with(rules), &form).err).contains(&format!("wider {kind}")), "{rules}");
+        emit(&World::with(&format!("{rules}\ntolerate wider {kind} on {target} because \"a\"")), &form).ok();
+    }
+}

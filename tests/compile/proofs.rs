@@ -138,6 +138,13 @@ fn an_exception_spelt_as_ranges_leaves_no_script_open() {
     world.decides(&["--target", "claude", "--via", "tools"], &["read k1", "write k1"], &denied);
 }
 
+#[test]
+fn what_a_grant_opens_for_reading_in_a_wildcard_stays_read_only() {
+    let world = World::with("use cabane; grant credentials; prompts never; writes { allow \"~\" }");
+    let (allowed, denied) = (["read ~/.cabane/a", "write ~/a"], ["write ~/.cabane/a", "read ~/.cabane-b"]);
+    world.decides(&["--target", "claude", "--via", "tools"], &allowed, &denied);
+}
+
 fn diff(world: &World, flags: &[&str]) -> Value {
     let ran = world.fencec(&[&["diff", "old.fence", "new.fence", "--format=json"], flags].concat());
     serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err))

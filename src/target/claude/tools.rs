@@ -12,7 +12,7 @@ use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{GapKind, Os, Prompts, Role, Rule, Rules};
 use crate::target::complement::{complement, that_matter};
 use crate::target::gaps::Lowering;
-use crate::target::lists::paths::is_protected;
+use crate::target::lists::paths::{NO_PLACEHOLDER, is_protected};
 use crate::target::places::{Place, beneath, is_fresh};
 use crate::target::{Access, Scope};
 
@@ -29,7 +29,8 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
             unread.push(rule);
         } else {
             let texts = deny(cx, rule, &openings, GapKind::ToolReads);
-            shut.extend((texts.len() == 1).then_some(&rule.pattern));
+            let is_whole = openings.is_empty() || texts == spelling::glob(cx, &rule.pattern, Syntax::Rule).as_slice();
+            shut.extend((is_whole && !texts.is_empty()).then_some(&rule.pattern));
             settings.permissions.deny.extend(texts.iter().map(|text| format!("Read({text})")));
         }
     }
@@ -50,6 +51,14 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
         }
         let alone = found.is_some_and(|(_, place)| !is_protected(cx, place))
             || (found.is_none() && cx.site.os == Os::Linux && rule.pattern.is_plain());
+        // The lists leave this to a wildcard around the workspace, which a shared file then loses.
+        if alone
+            && found.is_some()
+            && cx.site.is_shared
+            && !cx.bound.writes.decide(&cx.site.workspace).pattern.is_plain()
+        {
+            cx.wider(GapKind::MissingPath, &rule.origin, NO_PLACEHOLDER);
+        }
         let texts = deny(cx, rule, &openings, GapKind::WriteInDeny);
         settings.permissions.deny.extend(
             texts
@@ -116,7 +125,16 @@ fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind)
             "the file tools cannot open anything inside what this denies, and refuse commands that name it",
         );
     }
-    spelling::glob(cx, &rule.pattern, Syntax::Rule).into_iter().collect()
+    let text = spelling::glob(cx, &rule.pattern, Syntax::Rule);
+    if cx.options.scope == Scope::Managed
+        && text.as_ref().is_some_and(|text| text.starts_with('.') && text.contains('\\'))
+    {
+        cx.unspellable(
+            &rule.origin,
+            "a managed file cannot tell Bash of a path in the workspace that holds `[`, `]` or `*`",
+        );
+    }
+    text.into_iter().collect()
 }
 
 /// Whether an allow of `path` leaves the denies that hold by omission whole.
@@ -254,7 +272,7 @@ fn hold_to_folders<'a>(
         }
     }
     let lost = LOST_WITH_THEM
-        .map(AbsPath::new)
+        .map(|path| Site::spelling(cx.site.os, AbsPath::new(path)))
         .into_iter()
         .filter(|path| !unread.is_empty() && cx.access(path) != Access::Hidden);
     // In a shared file, one of them may be someone's home.

@@ -55,11 +55,15 @@ impl Keys {
         let (key, relative) = Self::locate(cx.site, path);
         if is_glob(&relative) {
             const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, `*` or `?`";
-            return if cause.allows() {
-                cx.narrower(GapKind::PathText, &cause.origin, DETAIL)
-            } else {
-                cx.unspellable(&cause.origin, DETAIL)
-            };
+            if cause.allows() {
+                return cx.narrower(GapKind::PathText, &cause.origin, DETAIL);
+            }
+            // The denies inside it have no entries of their own.
+            let inner = cx.read_denies().chain(cx.write_denies()).filter(|rule| rule.pattern.base().is_beneath(path));
+            return inner
+                .map(|rule| &rule.origin)
+                .chain([&cause.origin])
+                .for_each(|origin| cx.unspellable(origin, DETAIL));
         }
         let inside = |name: &str| if relative.is_empty() { name.to_owned() } else { format!("{relative}/{name}") };
         let (key, word) = match access {

@@ -25,6 +25,8 @@ const SELF_PROTECTED: [&str; 13] = [
     ".profile",
 ];
 
+pub const NO_PLACEHOLDER: &str = "a placeholder would break git, so from commands these are protected only if they existed when the settings were emitted, or by the tool itself";
+
 /// Where the tools differ.
 pub struct Tool {
     /// The folders that are writable unless they are denied.
@@ -190,7 +192,7 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
     let origin = &place.cause.origin;
     if !is_protected(cx, place) {
         if cx.blocking_file(&place.path).is_none() {
-            cx.wider(GapKind::MissingPath, origin, "a placeholder would break git, so from commands these are protected only if they existed when the settings were emitted, or by the tool itself");
+            cx.wider(GapKind::MissingPath, origin, NO_PLACEHOLDER);
         }
         return false;
     }
