@@ -14,6 +14,8 @@ use crate::pattern::{AbsPath, Glob, Pattern};
 use crate::policy::{Bound, GapKind, Origin, Os, Prompts, Role, Rule, Rules, Target, Word};
 use crate::target::{Direction, Gap, Lifted, Lowered, Options};
 
+const OF_MOUNTS: [GapKind; 3] = [GapKind::Devices, GapKind::Glob, GapKind::MissingPath];
+
 /// The gaps that reach further than the rule on which they are reported.
 fn spreading(action: &str, is_wider: bool) -> &'static [GapKind] {
     match (action, is_wider) {
@@ -119,7 +121,8 @@ impl<'a> Proof<'a> {
                 let found =
                     Difference::<Glob> { example: path.clone(), left: own.decide(path), right: theirs.decide(path) };
                 let differs = found.left.verdict != found.right.verdict && !is_moot(path, found.right.allows());
-                (differs && !self.is_accounted_for(action, own, &found, true)).then(|| self.report(action, who, &found))
+                (differs && !self.is_accounted_for(action, who, own, &found, true))
+                    .then(|| self.report(action, who, &found))
             })
         })
     }
@@ -165,8 +168,7 @@ impl<'a> Proof<'a> {
             Err(too_complex) => Some(Report::new(too_complex, None)),
             Ok(found) => {
                 let is_unexplained = |found: &&Difference<P>| {
-                    // The tools take patterns, so what reaches commands only by name excuses nothing there.
-                    !self.is_accounted_for(action, own, found, who == "tools" && found.right.allows())
+                    !self.is_accounted_for(action, who, own, found, false)
                         && !is_moot(found.example.borrow(), found.right.allows())
                 };
                 found.iter().find(is_unexplained).map(|found| self.report(action, who, found))
@@ -174,11 +176,22 @@ impl<'a> Proof<'a> {
         }
     }
 
-    fn is_accounted_for<P: Pattern>(&self, action: &str, own: &Rules<P>, found: &Difference<P>, exists: bool) -> bool {
+    fn is_accounted_for<P: Pattern>(
+        &self,
+        action: &str,
+        who: &str,
+        own: &Rules<P>,
+        found: &Difference<P>,
+        exists: bool,
+    ) -> bool {
         let (example, is_wider) = (found.example.borrow(), found.right.allows());
         let direction = if is_wider { Direction::Wider } else { Direction::Narrower };
+        // The tools take patterns and need no mounts, so what only commands lose excuses nothing there.
+        let applies = |gap: &&&Gap| !(is_wider && who == "tools" && (gap.is_by_name || OF_MOUNTS.contains(&gap.kind)));
         let has_gap = |rule: &Rule<P>, counts: &dyn Fn(&Gap) -> bool| {
-            self.gaps.get(&identity(&rule.origin)).is_some_and(|gaps| gaps.iter().any(|gap| counts(gap)))
+            self.gaps
+                .get(&identity(&rule.origin))
+                .is_some_and(|gaps| gaps.iter().filter(applies).any(|gap| counts(gap)))
         };
         let is_by_name = |gap: &Gap| gap.is_by_name && !exists;
         // An exception or an opening is lost through the rule around it.

@@ -50,11 +50,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// The gaps of an artifact that must fit everyone's machine.
-    pub fn report_shared_gaps(&mut self) {
+    pub fn report_shared_gaps(&mut self, is_left_out: fn(&Site, &AbsPath) -> bool) {
         const DETAIL: &str =
             "a shared artifact cannot name `@cache` or a folder above the workspace, so the rule is left out";
-        let unnameable = Site::unnameable();
-        for rule in self.path_rules().filter(|rule| rule.pattern.base().is_within(&unnameable)) {
+        let (site, unnameable) = (self.site, Site::unnameable());
+        let is_lost = |path: &AbsPath| path.is_within(&unnameable) || is_left_out(site, path);
+        for rule in self.path_rules().filter(|rule| is_lost(rule.pattern.base())) {
             match rule.allows() {
                 true => self.narrower(GapKind::SharedPath, &rule.origin, DETAIL),
                 false => self.wider(GapKind::SharedPath, &rule.origin, DETAIL),

@@ -68,6 +68,7 @@ fn each_loss_is_named() {
         ("claude", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),
         ("claude", "reads { deny \"~/a\\?\" }", "narrower path-text"),
         ("claude --scope=project", "reads { deny \"../other\" }", "wider shared-path"),
+        ("claude --scope=project", "reads { deny \"/var/tmp\" }", "wider shared-path"),
         ("claude --scope=managed", "env { deny \"A*\" }", "wider env-glob"),
         ("srt", "hosts { mode open }", "narrower host-list"),
         ("srt", "hosts { allow \"intranet\" }", "narrower host-list"),

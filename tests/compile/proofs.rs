@@ -145,6 +145,12 @@ fn what_a_grant_opens_for_reading_in_a_wildcard_stays_read_only() {
     world.decides(&["--target", "claude", "--via", "tools"], &allowed, &denied);
 }
 
+#[test]
+fn a_deny_in_a_missing_folder_of_a_name_that_codex_protects_holds() {
+    let world = World::with("writes { deny \"./a/.codex/b\" }");
+    world.file("a/file", "").decides(&["--target=codex", "--os=linux"], &["write a/file"], &["write a/.codex/b"]);
+}
+
 fn diff(world: &World, flags: &[&str]) -> Value {
     let ran = world.fencec(&[&["diff", "old.fence", "new.fence", "--format=json"], flags].concat());
     serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err))

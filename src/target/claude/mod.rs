@@ -74,7 +74,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     }
     cx.report_mount_gaps();
     cx.report_closed_devices();
-    cx.report_shared_gaps();
+    cx.report_shared_gaps(spelling::is_personal);
     let places = bash::lower(cx, &mut settings.sandbox.filesystem);
     tools::lower(cx, &places, &mut settings);
     if settings.permissions.deny.iter().any(|rule| rule.contains('\\') || rule.contains("(./")) {

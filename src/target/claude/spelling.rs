@@ -39,6 +39,11 @@ fn is_odd(text: &str) -> bool {
     text.contains(|c| is_beyond_rules(c) || matches!(c, '[' | ']' | '*'))
 }
 
+/// The folders above someone's home or workspace are theirs alone too, so a shared file does not name them.
+pub fn is_personal(Site { home, workspace, is_shared, .. }: &Site, path: &AbsPath) -> bool {
+    *is_shared && workspace.is_beneath(path) && !path.is_within(home) && path.names().count() > 1
+}
+
 /// Where a path is spelt from, and its rest. None where the scope has no spelling for it.
 fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'static str, &'p str)> {
     let Site { home, workspace, is_shared, .. } = cx.site;
@@ -52,8 +57,7 @@ fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'stat
         (Some(_), _, Scope::Managed, Syntax::ReadList | Syntax::WriteList) => return None,
         (Some(rest), ..) => (".", rest),
         (_, Some(rest), ..) if *is_shared || is_odd(home.as_str()) => ("~", rest),
-        // The folders above someone's home or workspace are theirs alone too.
-        _ if *is_shared && workspace.is_within(path) && path.names().count() > 1 => return None,
+        _ if is_personal(cx.site, path) => return None,
         (.., Syntax::Rule) => ("/", path.as_str().trim_start_matches('/')),
         _ => ("", path.as_str().trim_start_matches('/')),
     })

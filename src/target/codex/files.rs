@@ -29,6 +29,10 @@ impl Entries<'_> {
         path.ancestors().any(|above| matches!(self.0.get(&above), Some((Access::Write, _))))
     }
 
+    pub fn closes(&self, path: &AbsPath) -> bool {
+        self.0.get(path).is_some_and(|(access, _)| *access != Access::Write)
+    }
+
     /// The entry that holds `path`. Where there is none, nothing shows.
     pub fn around(&self, path: &AbsPath) -> Option<(AbsPath, Access)> {
         path.ancestors().find_map(|above| self.0.get(&above).map(|(access, _)| (above, *access)))
@@ -38,7 +42,7 @@ impl Entries<'_> {
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
     cx.report_closed_devices();
-    cx.report_shared_gaps();
+    cx.report_shared_gaps(|_, _| false);
     let program = own_program(cx);
     cx.own_program.clone_from(&program);
     let left_out = left_out(cx, &places(cx, program.as_ref(), []));
@@ -90,7 +94,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
                 cx.by_name(GapKind::MissingPath, &cause.origin, "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and not their names");
                 keys.glob(cx, &(path.clone(), "**".to_owned()));
             }
-            _ => keys.path(cx, path, *access, cause),
+            _ => keys.path(cx, path, *access, cause, &entries),
         }
     }
     patterns.iter().for_each(|pattern| keys.glob(cx, pattern));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::config::{Entry, Filesystem};
+use super::files::Entries;
 use super::globs::{Spelt, escape};
 use crate::machine::{Kind, Site};
 use crate::pattern::{AbsPath, Glob};
@@ -51,7 +52,7 @@ impl Keys {
         }
     }
 
-    pub fn path(&mut self, cx: &mut Lowering, path: &AbsPath, access: Access, cause: &Rule<Glob>) {
+    pub fn path(&mut self, cx: &mut Lowering, path: &AbsPath, access: Access, cause: &Rule<Glob>, all: &Entries) {
         let (key, relative) = Self::locate(cx.site, path);
         if is_glob(&relative) {
             const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, `*` or `?`";
@@ -79,7 +80,9 @@ impl Keys {
                 Some(Kind::Link(_)) => true,
                 Some(Kind::File) => false,
                 Some(Kind::Folder) | None => {
-                    cx.access(&inner) == Access::Write || cx.machine.kind(path) == Some(Kind::File)
+                    // A missing folder may be closed whole, for the sake of a path in it.
+                    (cx.access(&inner) == Access::Write && !all.closes(&inner))
+                        || cx.machine.kind(path) == Some(Kind::File)
                 }
             };
             if is_lifted {
