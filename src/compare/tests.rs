@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use super::*;
-use crate::pattern::{AbsPath, Case, Endpoint, PathPattern};
+use crate::pattern::{AbsPath, Case, CharSet, Endpoint, PathPattern, Token};
 use crate::policy::{Origin, Role, Verdict};
 
 /// A linear congruential generator: the same lists on every machine.
@@ -162,6 +162,16 @@ fn hosts_agree_with_brute_force() {
             &universe.iter().collect::<Vec<_>>(),
         );
     }
+}
+
+#[test]
+fn a_difference_only_beyond_ascii_is_found() {
+    let [any, ascii] = [Token::One, Token::Among(CharSet::new(|_| true, false))].map(|token| {
+        let deny = rule(Verdict::Deny, Wildcard::new([token]));
+        Rules::new(vec![deny], rule(Verdict::Allow, Wildcard::any()), Case::Sensitive)
+    });
+    let found = Wildcard::compare(&any, &ascii).unwrap();
+    assert!(matches!(&found[..], [only] if !only.example.is_ascii()), "{found:?}");
 }
 
 fn denying(texts: impl Iterator<Item = String>) -> Rules<Glob> {

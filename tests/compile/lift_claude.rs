@@ -278,3 +278,10 @@ fn odd_entries_leave_the_others_in_force() {
     }));
     decides(&world, &["--scope", "project"], &["read /etc/a"], &["read ~/a"]);
 }
+
+#[test]
+fn two_stars_allow_no_host() {
+    let world = with(json!({"sandbox": {"network": {"allowedDomains": ["**.a.test", "*.b.test"]}}}));
+    decides(&world, &[], &["connect x.b.test"], &["connect x.a.test", "connect a.test"]);
+    remarks(&world, &[], &[("", "a wildcard is one star")]);
+}

@@ -218,3 +218,13 @@ fn what_codex_refuses_is_an_error() {
         assert!(ran.code == 2 && ran.err.contains(why), "{text}\n{ran:?}");
     }
 }
+
+#[test]
+fn single_sockets_count_on_macos_alone() {
+    let world = World::with("");
+    let text = format!("{PROXY}unix_sockets = {{ '/opt/a' = 'allow', '/opt/b' = 'deny' }}");
+    world.file("codex.toml", text);
+    let changes = |os| world.fencec(&["diff", "policy.fence", "codex:codex.toml", os]).out;
+    let (macos, linux) = (changes("--os=macos"), changes("--os=linux"));
+    assert!(macos.contains("/opt/a") && !macos.contains("/opt/b") && !linux.contains(" /opt/a"), "{macos}{linux}");
+}

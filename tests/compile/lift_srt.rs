@@ -106,3 +106,11 @@ fn the_presets_of_agents_count() {
     world.decides(&["--target", "srt"], &["see ANTHROPIC_API_KEY"], &["see GH_TOKEN"]);
     world.decides(&["--target", "claude"], &[], &["see ANTHROPIC_API_KEY"]);
 }
+
+#[test]
+fn a_shown_folder_covers_what_is_writable_in_it() {
+    let lists = json!({"denyRead": ["~/h"], "allowRead": ["~/h/a"], "allowWrite": ["~/h/a/w", "~/h/b"]});
+    let world = with(json!({"filesystem": lists}));
+    world.file("~/h/a/w/f", "").file("~/h/b/f", "");
+    world.decides(&[&FILE[..], &["--os=linux"]].concat(), &["write ~/h/b/f", "read ~/h/a/w/f"], &["write ~/h/a/w/f"]);
+}

@@ -23,6 +23,7 @@ mod limits;
 mod machine;
 mod owner;
 mod proofs;
+mod quirks;
 mod robustness;
 mod understanding;
 

@@ -1,0 +1,43 @@
+//! What an artifact holds only for the sake of its tool's habits. `tests/enforce` shows the habits themselves.
+
+use serde_json::{Value, json};
+
+use crate::common::World;
+
+fn emit(world: &World, flags: &[&str]) -> Value {
+    serde_json::from_str(&world.fencec(&[&["emit", "--os=linux"], flags].concat()).ok()).unwrap()
+}
+
+#[test]
+fn bwrap_hides_a_file_with_a_device_and_a_folder_with_a_folder() {
+    let world = World::with("reads { deny \"./file\", \"./folder\" }");
+    world.file("file", "").file("folder/a", "");
+    let launch = emit(&world, &["--target=bwrap", "--format=json"]);
+    let has = |words: [&str; 2]| launch["argv"].as_array().unwrap().windows(2).any(|pair| pair == words);
+    assert!(has(["/dev/null", &world.text("file")]) && has(["--tmpfs", &world.text("folder")]));
+}
+
+#[test]
+fn srt_is_told_of_its_own_missing_names_in_a_read_only_folder() {
+    let is_listed = |policy| {
+        let world = World::with(policy);
+        world.file(".claude/settings.json", "{}");
+        let settings = emit(&world, &["--target=srt"]);
+        settings["filesystem"]["denyWrite"].as_array().unwrap().contains(&json!(world.text(".claude/commands")))
+    };
+    assert!(is_listed("mode strict") && !is_listed(""));
+}
+
+#[test]
+fn codex_lets_a_file_of_a_name_that_it_protects_be_written() {
+    let world = World::with("");
+    world.file(".aws", "").decides(&["--target=codex", "--os=linux"], &["write .aws"], &["write .codex"]);
+}
+
+#[test]
+fn a_hidden_folder_gets_no_write_deny_that_would_close_what_is_writable_in_it() {
+    let world = World::with("reads { deny \"./a\", \"./b\" }; writes { allow \"./a/w\" }");
+    world.file("a/w/f", "").file("b/f", "");
+    let denied = emit(&world, &["--target=claude"])["sandbox"]["filesystem"]["denyWrite"].clone();
+    assert_eq!(["a", "b"].map(|name| denied.as_array().unwrap().contains(&json!(world.text(name)))), [false, true]);
+}
