@@ -41,3 +41,17 @@ fn a_hidden_folder_gets_no_write_deny_that_would_close_what_is_writable_in_it() 
     let denied = emit(&world, &["--target=claude"])["sandbox"]["filesystem"]["denyWrite"].clone();
     assert_eq!(["a", "b"].map(|name| denied.as_array().unwrap().contains(&json!(world.text(name)))), [false, true]);
 }
+
+#[test]
+fn codex_is_told_the_name_only_of_a_match_that_its_glob_misses() {
+    let world = World::with("reads { deny \"./?.pem\" }");
+    world.file("a.pem", "").file("é.pem", "");
+    let profile = world.fencec(&["emit", "--target=codex", "--os=linux"]).ok();
+    assert!(profile.contains("/é.pem") && !profile.contains("/a.pem"), "{profile}");
+}
+
+#[test]
+fn codex_without_a_sandbox_still_obeys_prompts_never() {
+    let never_asks = |policy| World::with(policy).fencec(&["emit", "--target=codex"]).ok().contains("= \"never\"");
+    assert!(never_asks("sandbox none; prompts never") && !never_asks("sandbox none"));
+}

@@ -33,6 +33,13 @@ fn without_a_repository_none_with_hooks_can_be_made() {
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
+fn git_does_not_see_a_denied_namesake_of_its_own_files() {
+    let script = "run 'git status --short --untracked-files=all; ls -d commondir config'";
+    prints(|| repository("writes { deny \"./config\", \"./commondir\" }"), script, &["commondir", "config"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
 fn a_second_run_in_a_subfolder_still_finds_the_repository() {
     let world = || {
         let world = World::at("/var/tmp", "home", "top/app");
