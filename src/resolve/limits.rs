@@ -3,9 +3,8 @@
 use super::error::ResolveError;
 use super::reader::Reader;
 use crate::diagnostic::{Report, Span};
-use crate::syntax::{FIRST_FEW, MOST_ERRORS, MOST_TOKENS};
+use crate::syntax::{FIRST_FEW, MOST_ENTRIES, MOST_ERRORS, MOST_TOKENS};
 
-const MOST_ENTRIES: usize = 100_000;
 const MOST_BYTES: usize = 16 << 20;
 
 /// A file counts each time that it is included.

@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::error::SyntaxError;
-use super::measure::{MOST_TOKENS, count_tokens};
+use super::measure::{MOST_ENTRIES, MOST_TOKENS, count_rules, count_tokens};
 use super::tree::{Kind, Statement, Text, Tree, Word};
 use super::{Grammar, Rule, broken, strings};
 use crate::diagnostic::{Fix, Report, Span};
@@ -22,8 +22,9 @@ type Node<'a> = Pair<'a, Rule>;
 /// Parses `text`, whose first byte has the offset `start`.
 pub fn parse(text: &str, start: usize) -> Tree {
     let (top, tokens) = (Span::new(start, start), count_tokens(text));
-    if tokens > MOST_TOKENS {
-        let what = format!("this file has more than {MOST_TOKENS} tokens");
+    let sizes = [(tokens, MOST_TOKENS, "tokens"), (count_rules(text), MOST_ENTRIES, "entries")];
+    if let Some((_, most, unit)) = sizes.into_iter().find(|(size, most, _)| size > most) {
+        let what = format!("this file has more than {most} {unit}");
         return Tree::refused(vec![limit(what, "name folders instead of files, or use wildcards", top)]);
     }
     // `file` accepts any text, so pest fails only to save its stack.

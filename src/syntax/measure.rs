@@ -1,6 +1,14 @@
-//! Counts a text's tokens before the parser sees it, since each costs the parser far more time and memory.
+//! Measures a text before the parser sees it, since each token costs the parser far more time and memory.
 
 pub const MOST_TOKENS: usize = 1_000_000;
+pub const MOST_ENTRIES: usize = 100_000;
+
+/// The lines with a rule or more, each of which has an entry. It may count too few, but never too many.
+pub fn count_rules(text: &str) -> usize {
+    let before_strings = text.lines().filter_map(|line| Some(line.split_once('"')?.0));
+    let ends_in_verdict = |start: &&str| matches!(start.split_whitespace().next_back(), Some("allow" | "deny"));
+    before_strings.filter(ends_in_verdict).filter(|start| !start.contains(['#', '/'])).count()
+}
 
 /// The words, strings, signs, comments and line ends. It may count too many, but never too few.
 pub fn count_tokens(text: &str) -> usize {

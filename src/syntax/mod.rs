@@ -16,7 +16,7 @@ mod tree;
 pub use build::{FIRST_FEW, MOST_ERRORS, parse};
 pub use decode::{LARGEST_FILE, decode};
 pub use format::{Unformatted, format};
-pub use measure::MOST_TOKENS;
+pub use measure::{MOST_ENTRIES, MOST_TOKENS};
 pub use tokens::tokens;
 pub use tree::{Kind, Statement, Text, Tree, Word};
 

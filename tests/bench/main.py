@@ -101,7 +101,7 @@ def refuse() -> None:
         write("policy.fence", text)
         *said, status = output("ulimit -v 1000000; env time --quiet --format='%x %e %M' fencec check --no-owner 2>&1; true").splitlines()
         code, seconds, peak = status.split()
-        print(f"  {name:26} exit {code} {seconds} s {int(peak) / 1000:4.0f} MB {len(said):4} lines: {said[0][:60]}")
+        print(f"  {name:28} exit {code} {seconds} s {int(peak) / 1000:4.0f} MB {len(said):4} lines: {said[0][:60]}")
 
 
 def edits() -> None:

@@ -20,6 +20,7 @@ INCLUDED |= {"deep20.fence": "", "large.fence": "#" * FULL}
 POLICIES = {
     "over 8 MiB": "#" * (FULL + 1),
     "100,001 entries": lines('reads { deny "./#" }', 100_001),
+    "100,001 entries in pairs": lines('reads { deny "./a#", "./b#" }', 50_001),
     "entries from braces": lines(f'reads {{ deny "./#{BRACES}" }}', 10_000),
     "long entries from braces": lines(f'reads {{ deny "./#{"/a" * 2000}{BRACES}" }}', 300),
     "a long string": fill("a", 'reads { deny "', '" }'),

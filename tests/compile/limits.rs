@@ -75,6 +75,13 @@ fn what_multiplies_is_counted_each_time() {
 }
 
 #[test]
+fn too_many_rules_are_refused_unread_but_comments_are_no_rules() {
+    let rules = "reads { deny \"./a\" }\n".repeat(100_001);
+    assert!(refusal(&World::new(), &rules).contains("this file has more than 100000 entries"));
+    World::with(&"# deny \"\n".repeat(100_001)).fencec(&["check"]).ok();
+}
+
+#[test]
 fn the_first_tangled_pattern_ends_the_proofs() {
     let agent = |number| format!("agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n", "?".repeat(30));
     let refusal = refusal(&World::new(), &String::from_iter((0..20).map(agent)));
