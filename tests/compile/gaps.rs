@@ -198,3 +198,14 @@ fn what_a_managed_file_loses_can_be_tolerated() {
         emit(&World::with(&format!("{rules}\ntolerate wider {kind} on {target} because \"a\"")), &form).ok();
     }
 }
+
+#[test]
+fn only_the_owner_can_tolerate_opening_every_socket() {
+    let (class, tolerate) = ("class own { sockets \"/opt/a\" }\n", "tolerate wider socket on claude because \"a\"");
+    let opens_all = |owner: &str, policy: &str| {
+        let world = World::with(&format!("grant own\n{policy}"));
+        world.file("~/.config/fencec/owner.fence", format!("{class}{owner}"));
+        emit(&world, "claude --os=linux").ok().contains("\"allowAllUnixSockets\": true")
+    };
+    assert!(opens_all(tolerate, "") && !opens_all("", tolerate));
+}

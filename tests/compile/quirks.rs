@@ -55,3 +55,9 @@ fn codex_without_a_sandbox_still_obeys_prompts_never() {
     let never_asks = |policy| World::with(policy).fencec(&["emit", "--target=codex"]).ok().contains("= \"never\"");
     assert!(never_asks("sandbox none; prompts never") && !never_asks("sandbox none"));
 }
+
+#[test]
+fn of_an_allow_that_a_deny_covers_only_the_exception_is_listed() {
+    let world = World::with("hosts { defaults off; allow \"*.a.test\"; deny \"*.a.test\" except \"b.a.test\" }");
+    assert_eq!(emit(&world, &["--target=srt"])["network"]["allowedDomains"], json!(["b.a.test"]));
+}
