@@ -11,23 +11,23 @@ mod syntax;
 
 mod policy;
 
-mod resolve;
+mod host;
 
-mod machine;
+mod bind;
 
 mod compare;
 
-mod target;
+mod backend;
 
 mod analysis;
-
-mod import;
 
 mod proxy;
 
 mod sandbox;
 
-mod editor;
+mod workflow;
+
+mod lsp;
 
 mod cli;
 

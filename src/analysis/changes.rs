@@ -4,8 +4,9 @@ use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use crate::bind::{Bound, Rules};
 use crate::compare::{Compare, TooComplex};
-use crate::policy::{Bound, Leeway, Rules, Verdict};
+use crate::policy::{ToleratedDirection, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
@@ -23,12 +24,23 @@ pub struct Change {
 impl Change {
     /// For a statement that is there or not.
     pub fn of_statement(opens: bool, action: &'static str, example: String) -> Self {
-        Self { opens, action, example, before: None, after: None, via_tools: false }
+        Self {
+            opens,
+            action,
+            example,
+            before: None,
+            after: None,
+            via_tools: false,
+        }
     }
 
     /// Before and after.
     pub fn verdicts(&self) -> [Verdict; 2] {
-        if self.opens { [Verdict::Deny, Verdict::Allow] } else { [Verdict::Allow, Verdict::Deny] }
+        if self.opens {
+            [Verdict::Deny, Verdict::Allow]
+        } else {
+            [Verdict::Allow, Verdict::Deny]
+        }
     }
 }
 
@@ -48,11 +60,15 @@ pub fn of_commands(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> 
     changes.extend(in_list("socket", &old.sockets, &new.sockets)?);
     changes.extend(in_list("service", &old.services, &new.services)?);
     let (before, after) = (statements(old), statements(new));
-    let changed =
-        before.difference(&after).map(|gone| (false, gone)).chain(after.difference(&before).map(|added| (true, added)));
+    let changed = before
+        .difference(&after)
+        .map(|gone| (false, gone))
+        .chain(after.difference(&before).map(|added| (true, added)));
     // Unconfined, a command needs none of these.
     let changed = changed.filter(|(opens, _)| if *opens { old } else { new }.unconfined.is_none());
-    changes.extend(changed.map(|(opens, (action, text))| Change::of_statement(opens, action, text.clone())));
+    changes.extend(
+        changed.map(|(opens, (action, text))| Change::of_statement(opens, action, text.clone())),
+    );
     Ok(changes)
 }
 
@@ -65,19 +81,38 @@ fn in_list<P: Compare<Subject: Display>>(
     let change = |found: crate::compare::Difference<P>| {
         let example: &P::Subject = found.example.borrow();
         let [before, after] = [found.left, found.right].map(|rule| Some(rule.origin.text.clone()));
-        Change { before, after, ..Change::of_statement(found.right.allows(), action, example.to_string()) }
+        Change {
+            before,
+            after,
+            ..Change::of_statement(found.right.allows(), action, example.to_string())
+        }
     };
     Ok(found.into_iter().map(change).collect())
 }
 
 /// What opens something without being a rule.
 fn statements(bound: &Bound) -> BTreeSet<(&'static str, String)> {
-    let sets = bound.sets.iter().map(|set| ("set", format!("{}={}", set.name, set.value)));
-    let masks =
-        bound.masks.iter().flat_map(|mask| mask.hosts.iter().map(|host| ("mask", format!("{} for {host}", mask.name))));
-    let listens =
-        bound.listens.iter().map(|listen| ("listen", listen.port.map_or("any".to_owned(), |port| port.to_string())));
-    let wider = bound.tolerances.iter().filter(|tolerance| tolerance.leeway == Leeway::Wider);
+    let sets = bound
+        .sets
+        .iter()
+        .map(|set| ("set", format!("{}={}", set.name, set.value)));
+    let masks = bound.masks.iter().flat_map(|mask| {
+        mask.hosts
+            .iter()
+            .map(|host| ("mask", format!("{} for {host}", mask.name)))
+    });
+    let listens = bound.listens.iter().map(|listen| {
+        (
+            "listen",
+            listen
+                .port
+                .map_or("any".to_owned(), |port| port.to_string()),
+        )
+    });
+    let wider = bound
+        .tolerances
+        .iter()
+        .filter(|tolerance| tolerance.direction == ToleratedDirection::Wider);
     // The owner's word reaches further than the same line elsewhere.
     let tolerances = wider.map(|t| {
         (
@@ -86,10 +121,21 @@ fn statements(bound: &Bound) -> BTreeSet<(&'static str, String)> {
                 "wider {} on {}{}",
                 t.kind,
                 t.target,
-                if t.origin.has_authority { "" } else { ", not as the owner" }
+                if t.origin.has_authority {
+                    ""
+                } else {
+                    ", not as the owner"
+                }
             ),
         )
     });
-    let nesting = bound.nesting.iter().map(|_| ("grant", "nested-sandbox".to_owned()));
-    sets.chain(masks).chain(listens).chain(tolerances).chain(nesting).collect()
+    let nesting = bound
+        .nesting
+        .iter()
+        .map(|_| ("grant", "nested-sandbox".to_owned()));
+    sets.chain(masks)
+        .chain(listens)
+        .chain(tolerances)
+        .chain(nesting)
+        .collect()
 }

@@ -78,7 +78,11 @@ pub enum Finding {
     BroadWrite { what: &'static str },
 
     #[error("this `tolerate` covers no gap")]
-    #[diagnostic(code("idle-tolerate"), severity(Warning), help("remove it, so that it does not hide a later gap"))]
+    #[diagnostic(
+        code("idle-tolerate"),
+        severity(Warning),
+        help("remove it, so that it does not hide a later gap")
+    )]
     IdleTolerate,
 
     #[error("{link} is a link, and this rule does not follow it: {why}")]
@@ -98,7 +102,9 @@ pub enum Finding {
     #[diagnostic(
         code("hidden-but-tracked"),
         severity(Warning),
-        help("`git show` still prints it and `git add -A` may fail; untrack it, or make an exception")
+        help(
+            "`git show` still prints it and `git add -A` may fail; untrack it, or make an exception"
+        )
     )]
     HiddenButTracked { files: String },
 
@@ -111,7 +117,11 @@ pub enum Finding {
     HardLink { file: String },
 
     #[error("this rule has no effect: `{rival}` beats it everywhere")]
-    #[diagnostic(code("no-effect"), severity(Warning), help("remove it, or make an exception in the rule that wins"))]
+    #[diagnostic(
+        code("no-effect"),
+        severity(Warning),
+        help("remove it, or make an exception in the rule that wins")
+    )]
     NoEffect {
         rival: String,
         #[label("this one wins")]
@@ -133,7 +143,9 @@ pub enum Finding {
     #[diagnostic(
         code("grant-overrides-deny"),
         severity(Warning),
-        help("a grant allows each member; narrow it with `only`, or name the member after the deny's `except`")
+        help(
+            "a grant allows each member; narrow it with `only`, or name the member after the deny's `except`"
+        )
     )]
     GrantOverridesDeny {
         #[label("the deny")]

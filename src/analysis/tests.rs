@@ -1,9 +1,9 @@
 //! The proof can fail. Each test reads back an artifact that is broken, and expects to hear of it.
 
 use super::*;
-use crate::policy::Os;
-use crate::resolve::{Document, Inputs, Loader, resolve};
-use crate::target::Scope;
+use crate::backend::Scope;
+use crate::host::Os;
+use crate::policy::resolve::{Document, Inputs, Loader, resolve};
 
 struct NoIncludes;
 
@@ -24,8 +24,14 @@ const RULES: [&str; 7] = [
 ];
 
 fn bound(text: &str, machine: &Portable) -> Bound {
-    let resolved =
-        resolve(&Inputs { policy: Document::in_memory("policy", text), owner: None, with: Vec::new() }, &NoIncludes);
+    let resolved = resolve(
+        &Inputs {
+            policy: Document::in_memory("policy", text),
+            owner: None,
+            with: Vec::new(),
+        },
+        &NoIncludes,
+    );
     assert!(resolved.reports.is_empty());
     bind(&resolved.policy, &resolved.policy.profiles[0], machine).bound
 }
@@ -38,34 +44,58 @@ fn failure(
     actual: &str,
     damage: Option<(&str, &str)>,
 ) -> Option<String> {
-    let machine = Portable::new(Site::portable(target::only_os(target).unwrap_or(Os::Linux), None, None));
+    let machine = Portable::new(Layout::portable(
+        backend::only_os(target).unwrap_or(Os::Linux),
+        None,
+        None,
+    ));
     let (policy, actual) = (bound(policy, &machine), bound(actual, &machine));
-    let surveys = [Survey::default(), Survey::default()];
-    let lowered = target::lower(target, &policy, &surveys[0], &machine, options);
-    let broken = target::lower(target, &actual, &surveys[1], &machine, options).artifact;
-    let lifted = match damage {
-        None => broken.lift(Scope::Flag, &machine),
+    let place_caches = [PlaceCache::default(), PlaceCache::default()];
+    let lowered = backend::lower(target, &policy, &place_caches[0], &machine, options);
+    let broken = backend::lower(target, &actual, &place_caches[1], &machine, options).artifact;
+    let model = match damage {
+        None => broken.model(Scope::Flag, &machine),
         Some((old, new)) => {
             assert!(broken.print().contains(old), "{old}");
-            target::lift(target, &broken.print().replace(old, new), Scope::Flag, &machine)
+            backend::model(
+                target,
+                &broken.print().replace(old, new),
+                Scope::Flag,
+                &machine,
+            )
         }
     };
-    Proof::new(target, &policy, &lowered, &machine, options).failure(&lifted.unwrap()).map(|report| report.message)
+    Proof::new(target, &policy, &lowered, &machine, options)
+        .failure(&model.unwrap())
+        .map(|report| report.message)
 }
 
 fn forms() -> impl Iterator<Item = (Target, Options)> {
-    let as_json = (Target::Bwrap, Options { as_json: true, ..Options::default() });
-    Target::ALL.iter().map(|target| (*target, Options::default())).chain([as_json])
+    let as_json = (
+        Target::Bwrap,
+        Options {
+            as_json: true,
+            ..Options::default()
+        },
+    );
+    Target::ALL
+        .iter()
+        .map(|target| (*target, Options::default()))
+        .chain([as_json])
 }
 
 #[test]
 fn a_dropped_rule_is_caught() {
     let whole = RULES.join("\n");
     for (target, options) in forms() {
-        assert_eq!(failure(target, options, &whole, &whole, None), None, "{target}");
+        assert_eq!(
+            failure(target, options, &whole, &whole, None),
+            None,
+            "{target}"
+        );
         // These artifacts hold no hosts; Seatbelt holds no variables, and JSON only what is present.
         let is_held = |rule: &&str| match rule.split(' ').next() {
-            Some("hosts") => target::only_os(target).is_none(),
+            Some("hosts") => backend::only_os(target).is_none(),
             Some("env") => target != Target::Seatbelt && !options.as_json,
             Some("prompts") => target == Target::Claude,
             _ => !(options.as_json && rule.contains('*')),
@@ -81,15 +111,24 @@ fn a_dropped_rule_is_caught() {
 
 #[test]
 fn two_swapped_rules_are_caught() {
-    let (policy, swapped) = ("writes { deny \"./a\"; allow \"./a\" }", "writes { allow \"./a\" }");
-    let (nested, inside_out) =
-        ("reads { deny \"~/a/b\" }\nwrites { allow \"~/a\" }", "reads { deny \"~/a\" }\nwrites { allow \"~/a/b\" }");
+    let (policy, swapped) = (
+        "writes { deny \"./a\"; allow \"./a\" }",
+        "writes { allow \"./a\" }",
+    );
+    let (nested, inside_out) = (
+        "reads { deny \"~/a/b\" }\nwrites { allow \"~/a\" }",
+        "reads { deny \"~/a\" }\nwrites { allow \"~/a/b\" }",
+    );
     for (target, options) in forms() {
         assert!(
-            failure(target, options, policy, swapped, None).is_some_and(|message| message.contains("write /")),
+            failure(target, options, policy, swapped, None)
+                .is_some_and(|message| message.contains("write /")),
             "{target}"
         );
-        assert!(failure(target, options, nested, inside_out, None).is_some(), "{target}");
+        assert!(
+            failure(target, options, nested, inside_out, None).is_some(),
+            "{target}"
+        );
     }
 }
 
@@ -97,16 +136,39 @@ fn two_swapped_rules_are_caught() {
 fn damage_that_the_tool_would_pass_over_in_silence_is_caught() {
     let whole = RULES.join("\n");
     let damages = [
-        (Target::Codex, "network_proxy = true", "network_proxi = true"),
+        (
+            Target::Codex,
+            "network_proxy = true",
+            "network_proxi = true",
+        ),
         (Target::Codex, "\"/home/user/private\"", "\":home/private\""),
-        (Target::Claude, "\"Read(//home/user/private)\"", "\"Read(/home/user/private)\""),
-        (Target::Claude, "\"Edit(//home/user/workspace/vendor)\"", "\"Write(//home/user/workspace/vendor)\""),
+        (
+            Target::Claude,
+            "\"Read(//home/user/private)\"",
+            "\"Read(/home/user/private)\"",
+        ),
+        (
+            Target::Claude,
+            "\"Edit(//home/user/workspace/vendor)\"",
+            "\"Write(//home/user/workspace/vendor)\"",
+        ),
         (Target::Claude, "\"enabled\"", "\"enable\""),
         (Target::Srt, "\"/home/user/private\"", "\"$HOME/private\""),
-        (Target::Srt, "\"/home/user/workspace/vendor\"", "\"/home/user/workspace/vendo?\""),
-        (Target::Srt, "\"/home/user/.npm/_logs\"", "\"/home/user/.npm/logs\""),
+        (
+            Target::Srt,
+            "\"/home/user/workspace/vendor\"",
+            "\"/home/user/workspace/vendo?\"",
+        ),
+        (
+            Target::Srt,
+            "\"/home/user/.npm/_logs\"",
+            "\"/home/user/.npm/logs\"",
+        ),
     ];
     for (target, old, new) in damages {
-        assert!(failure(target, Options::default(), &whole, &whole, Some((old, new))).is_some(), "{old}");
+        assert!(
+            failure(target, Options::default(), &whole, &whole, Some((old, new))).is_some(),
+            "{old}"
+        );
     }
 }

@@ -10,11 +10,12 @@ use super::output::{err, out, write_file};
 use super::project::{Project, absolute};
 use super::{Failure, Result, Status};
 use crate::analysis::{self, Subject};
+use crate::backend::{Options, PlaceCache, Scope};
+use crate::bind::Bound;
 use crate::diagnostic::{Report, cause, count, json};
-use crate::machine::{Machine, Site};
+use crate::host::{Layout, Machine, Os};
 use crate::pattern::AbsPath;
-use crate::policy::{Bound, Os, Target};
-use crate::target::{Options, Scope, Survey};
+use crate::policy::Target;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,26 +58,51 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
 }
 
 fn emit(args: &Args, common: &Common) -> Result<Status> {
-    let (target, options, os) = (args.target, options(args)?, common.os_for(Some(args.target), args.scope)?);
+    let (target, options, os) = (
+        args.target,
+        options(args)?,
+        common.os_for(Some(args.target), args.scope)?,
+    );
     let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
-    let output = args.output.as_deref().filter(|path| path.as_os_str() != "-");
-    if output.and_then(|path| fs::canonicalize(path).ok()).is_some_and(|path| {
-        project.resolved.sources.on_disk().any(|(_, own)| fs::canonicalize(own).is_ok_and(|own| own == path))
-    }) {
-        return Err(Failure("the output would overwrite a policy file".to_owned()));
+    let output = args
+        .output
+        .as_deref()
+        .filter(|path| path.as_os_str() != "-");
+    if output
+        .and_then(|path| fs::canonicalize(path).ok())
+        .is_some_and(|path| {
+            project
+                .resolved
+                .sources
+                .on_disk()
+                .any(|(_, own)| fs::canonicalize(own).is_ok_and(|own| own == path))
+        })
+    {
+        return Err(Failure(
+            "the output would overwrite a policy file".to_owned(),
+        ));
     }
 
-    let sealed = output.filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
+    let sealed = output
+        .filter(|path| !path.starts_with("/dev"))
+        .map(absolute)
+        .transpose()?;
     let (mut reports, lowered) = build(&project, target, options, os, sealed)?;
     if let (Some((artifact, _)), Some(path)) = (&lowered, output) {
         // The JSON form holds the values of the variables that pass.
         write_file(path, artifact, if options.as_json { 0o600 } else { 0o666 })?;
     }
     match args.diagnostics {
-        Format::Json => err(&format!("{:#}\n", serde_json::Value::Array(project.publish(&mut reports)))),
+        Format::Json => err(&format!(
+            "{:#}\n",
+            serde_json::Value::Array(project.publish(&mut reports))
+        )),
         Format::Human => {
             err(&project.render(&mut reports));
-            if let Some((_, baseline)) = lowered.as_ref().filter(|(_, baseline)| !baseline.is_empty()) {
+            if let Some((_, baseline)) = lowered
+                .as_ref()
+                .filter(|(_, baseline)| !baseline.is_empty())
+            {
                 err(&format!(
                     "note: the baseline of {target} has {} for every policy; `fencec status --target {target}` lists them\n",
                     count(baseline.len(), "limit")
@@ -106,10 +132,13 @@ pub fn build(
     let new_machine = || project.machine(os, options.scope, sealed.clone());
     let mut machine = new_machine()?;
 
-    let mut reports = project.errors(machine.site());
+    let mut reports = project.errors(machine.layout());
     let mut lowered = None;
     if reports.is_empty() {
-        let (policy, profile) = (&project.resolved.policy, &analysis::for_target(profile, target));
+        let (policy, profile) = (
+            &project.resolved.policy,
+            &analysis::for_target(profile, target),
+        );
         let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
         if target != Target::Seatbelt
             && (target != Target::Bwrap || options.as_json)
@@ -117,12 +146,22 @@ pub fn build(
         {
             machine = new_machine()?;
         }
-        let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine: machine.as_ref() };
+        let subject = Subject {
+            policy,
+            profile,
+            bound: &bound,
+            place_cache: &PlaceCache::default(),
+            machine: machine.as_ref(),
+        };
         let compiled = analysis::compile(subject, target, options);
         reports.extend(found.into_iter().chain(note).chain(compiled.reports));
         reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
-        lowered = (!reports.iter().any(Report::is_error))
-            .then(|| (compiled.lowered.artifact.print(), compiled.lowered.baseline()));
+        lowered = (!reports.iter().any(Report::is_error)).then(|| {
+            (
+                compiled.lowered.artifact.print(),
+                compiled.lowered.baseline(),
+            )
+        });
     }
     Ok((reports, lowered))
 }
@@ -132,9 +171,9 @@ fn options(args: &Args) -> Result<Options> {
         target if args.format.is_some() && target != Target::Bwrap => {
             Err(Failure("--format is for the bwrap target only".to_owned()))
         }
-        target if args.proxy_port.is_some() && target != Target::Seatbelt => {
-            Err(Failure("--proxy-port is for the seatbelt target only".to_owned()))
-        }
+        target if args.proxy_port.is_some() && target != Target::Seatbelt => Err(Failure(
+            "--proxy-port is for the seatbelt target only".to_owned(),
+        )),
         _ => Ok(Options {
             scope: args.scope,
             has_launcher: false,
@@ -147,15 +186,27 @@ fn options(args: &Args) -> Result<Options> {
 /// Makes the writable folders in `@cache`, which is fencec's own, for tools that ignore a missing one.
 /// Returns whether there were any to make.
 fn make_caches(bound: &Bound, machine: &dyn Machine) -> Result<bool> {
-    let site: &Site = machine.site();
-    let is_here = !site.is_portable && !site.is_shared && std::path::Path::new(site.home.as_str()).is_dir();
-    let writable =
-        bound.writes.list().iter().filter(|rule| is_here && rule.allows()).filter_map(|rule| rule.pattern.as_plain());
-    let cache = site.cache();
-    let missing: Vec<_> = writable.filter(|path| path.is_within(&cache) && machine.kind(path).is_none()).collect();
+    let layout: &Layout = machine.layout();
+    let is_here = !layout.is_portable
+        && !layout.is_shared
+        && std::path::Path::new(layout.home.as_str()).is_dir();
+    let writable = bound
+        .writes
+        .list()
+        .iter()
+        .filter(|rule| is_here && rule.allows())
+        .filter_map(|rule| rule.pattern.as_plain());
+    let cache = layout.cache();
+    let missing: Vec<_> = writable
+        .filter(|path| path.is_within(&cache) && machine.kind(path).is_none())
+        .collect();
     for folder in &missing {
-        fs::create_dir_all(folder.as_str())
-            .map_err(|error| Failure(format!("cannot make the cache folder {folder}: {}", cause(&error))))?;
+        fs::create_dir_all(folder.as_str()).map_err(|error| {
+            Failure(format!(
+                "cannot make the cache folder {folder}: {}",
+                cause(&error)
+            ))
+        })?;
     }
     Ok(!missing.is_empty())
 }

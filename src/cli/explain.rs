@@ -7,11 +7,12 @@ use super::output::{err, out};
 use super::project::Project;
 use super::{Failure, Result, Status, source};
 use crate::analysis;
+use crate::backend::{Options, PlaceCache, Remark, Scope, lower};
+use crate::bind::{Bound, Question, bind};
 use crate::diagnostic::{Report, Severity, Sources, cause, did_you_mean, printable};
-use crate::machine::{Machine, bind};
+use crate::host::Machine;
 use crate::pattern::Endpoint;
-use crate::policy::{Action, Bound, Question, Role, Rule, Target, Verdict, Word};
-use crate::target::{Options, Remark, Scope, Survey, lower};
+use crate::policy::{Action, Role, Rule, Target, Verdict, Word};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,8 +44,15 @@ enum Via {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    if args.batch && common.policy.as_ref().is_some_and(|source| source.as_os_str() == "-") {
-        return Err(Failure("standard input cannot hold both the policy and the questions".to_owned()));
+    if args.batch
+        && common
+            .policy
+            .as_ref()
+            .is_some_and(|source| source.as_os_str() == "-")
+    {
+        return Err(Failure(
+            "standard input cannot hold both the policy and the questions".to_owned(),
+        ));
     }
     if args.via == Some(Via::Tools) && args.target != Some(Target::Claude) {
         return Err(Failure("only claude has tools to ask about".to_owned()));
@@ -54,42 +62,80 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     let os = common.os_for(args.target, args.scope)?;
     let machine = project.machine(os, Scope::Flag, None)?;
     let (mut bound, found) = analysis::examine(&project.resolved.policy, profile, machine.as_ref());
-    let mut reports = project.errors(machine.site());
-    reports.extend(found.into_iter().filter(|report| report.severity != Severity::Warning).chain(note));
+    let mut reports = project.errors(machine.layout());
+    reports.extend(
+        found
+            .into_iter()
+            .filter(|report| report.severity != Severity::Warning)
+            .chain(note),
+    );
     err(&project.render(&mut reports));
     if reports.iter().any(Report::is_error) {
         return Ok(Status::NotAsked);
     }
     if let Some(target) = args.target {
-        let lifted = match &args.artifact {
-            Some(file) => source::lift(target, file, args.scope, machine.as_ref())?,
+        let model = match &args.artifact {
+            Some(file) => source::model(target, file, args.scope, machine.as_ref())?,
             None => {
                 // A shared artifact is made with less knowledge of the machine than it then meets.
                 let maker = project.machine(os, args.scope, None)?;
-                let (seen, survey) = (
-                    bind(&project.resolved.policy, &analysis::for_target(profile, target), maker.as_ref()).bound,
-                    Survey::default(),
+                let (seen, place_cache) = (
+                    bind(
+                        &project.resolved.policy,
+                        &analysis::for_target(profile, target),
+                        maker.as_ref(),
+                    )
+                    .bound,
+                    PlaceCache::default(),
                 );
-                let lowered =
-                    lower(target, &seen, &survey, maker.as_ref(), Options { scope: args.scope, ..Options::default() });
-                lowered.artifact.lift(args.scope, machine.as_ref()).map_err(Failure)?
+                let lowered = lower(
+                    target,
+                    &seen,
+                    &place_cache,
+                    maker.as_ref(),
+                    Options {
+                        scope: args.scope,
+                        ..Options::default()
+                    },
+                );
+                lowered
+                    .artifact
+                    .model(args.scope, machine.as_ref())
+                    .map_err(Failure)?
             }
         };
-        for Remark { key, text, is_way_round } in lifted.remarks.iter().filter(|_| args.artifact.is_some()) {
+        for Remark {
+            key,
+            text,
+            is_bypass,
+        } in model.remarks.iter().filter(|_| args.artifact.is_some())
+        {
             err(&format!(
                 "{}: {}: {}\n",
-                if *is_way_round { "wider" } else { "note" },
+                if *is_bypass { "wider" } else { "note" },
                 printable(key),
                 printable(text)
             ));
         }
-        bound = lifted.tools.filter(|_| args.via == Some(Via::Tools)).unwrap_or(lifted.commands);
+        bound = model
+            .tools
+            .filter(|_| args.via == Some(Via::Tools))
+            .unwrap_or(model.commands);
     }
-    let asker = Asker { bound: &bound, machine: machine.as_ref() };
-    let (Some(action), Some(subject)) = (args.action, &args.subject) else { return batch(&asker) };
+    let asker = Asker {
+        bound: &bound,
+        machine: machine.as_ref(),
+    };
+    let (Some(action), Some(subject)) = (args.action, &args.subject) else {
+        return batch(&asker);
+    };
     let answer = asker.ask(action, subject).map_err(Failure)?;
     out(&describe(&answer, action, &project.resolved.sources))?;
-    Ok(if answer.verdict() == Verdict::Allow { Status::Fine } else { Status::No })
+    Ok(if answer.verdict() == Verdict::Allow {
+        Status::Fine
+    } else {
+        Status::No
+    })
 }
 
 fn batch(asker: &Asker) -> Result<Status> {
@@ -100,9 +146,18 @@ fn batch(asker: &Asker) -> Result<Status> {
         let (action, subject) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         if !action.is_empty() {
             let action = Action::parse(action).ok_or_else(|| {
-                failure(format!("unknown action `{action}`; {}", did_you_mean(action, &Action::words())))
+                failure(format!(
+                    "unknown action `{action}`; {}",
+                    did_you_mean(action, &Action::words())
+                ))
             })?;
-            out(&format!("{}\n", asker.ask(action, subject.trim_start()).map_err(failure)?.verdict()))?;
+            out(&format!(
+                "{}\n",
+                asker
+                    .ask(action, subject.trim_start())
+                    .map_err(failure)?
+                    .verdict()
+            ))?;
         }
     }
     Ok(Status::Fine)
@@ -122,36 +177,43 @@ pub struct Answer {
 
 impl Answer {
     pub fn verdict(&self) -> Verdict {
-        self.rules.first().map_or(Verdict::Deny, |rule| rule.verdict)
+        self.rules
+            .first()
+            .map_or(Verdict::Deny, |rule| rule.verdict)
     }
 }
 
 impl Asker<'_> {
     pub fn ask(&self, action: Action, subject: &str) -> std::result::Result<Answer, String> {
-        let answer = |subject: String, question| Ok(Answer { subject, rules: self.bound.answers(&question) });
+        let answer = |subject: String, question| {
+            Ok(Answer {
+                subject,
+                rules: self.bound.answers(&question),
+            })
+        };
         let about_path = match action {
             _ if subject.is_empty() => return Err(format!("`{action}` needs a subject")),
             Action::See => return answer(subject.to_owned(), Question::See(subject.to_owned())),
             Action::Connect => {
-                let to = Endpoint::parse(subject).map_err(|error| format!("`{subject}`: {error}"))?;
+                let to =
+                    Endpoint::parse(subject).map_err(|error| format!("`{subject}`: {error}"))?;
                 return answer(format!("{}:{}", to.host, to.port), Question::Connect(to));
             }
             Action::Read => Question::Read,
             Action::Write => Question::Write,
         };
-        let site = self.machine.site();
+        let layout = self.machine.layout();
         let (first, rest) = subject.split_once('/').unwrap_or((subject, ""));
         let (real, links) = self.machine.resolve_text(&match first {
             "" => subject.to_owned(),
-            "~" => format!("{}/{rest}", site.home),
-            "@cache" => format!("{}/{rest}", site.cache()),
-            _ => format!("{}/{subject}", site.workspace),
+            "~" => format!("{}/{rest}", layout.home),
+            "@cache" => format!("{}/{rest}", layout.cache()),
+            _ => format!("{}/{subject}", layout.workspace),
         });
         // A link that is itself hidden leads nowhere.
-        match links
-            .into_iter()
-            .find(|link| self.bound.reads.decide(&link.path).denies() && !self.bound.links.contains(link))
-        {
+        match links.into_iter().find(|link| {
+            self.bound.reads.decide(&link.path).denies() && !self.bound.links.contains(link)
+        }) {
             Some(hidden) => answer(hidden.path.to_string(), Question::Read(hidden.path)),
             None => answer(real.to_string(), about_path(real)),
         }
@@ -161,15 +223,28 @@ impl Asker<'_> {
 fn describe(answer: &Answer, action: Action, sources: &Sources) -> String {
     let mut lines = vec![format!("{} {action} {}", answer.verdict(), answer.subject)];
     let mut rules = answer.rules.clone();
-    rules.dedup_by(|a, b| std::sync::Arc::ptr_eq(&a.origin, &b.origin));
+    rules.dedup_by(|a, b| a.origin.id == b.origin.id);
     // The fallback is worth naming only where it decides, or where the policy chose it.
     if rules.len() > 1 {
         rules.pop_if(|last| last.origin.role == Role::Default || last.verdict == answer.verdict());
     }
     for (index, Rule { origin, .. }) in rules.iter().enumerate() {
-        lines.push(format!("  {} {}", if index == 0 { "by   " } else { "over " }, origin.text));
-        lines.extend(origin.because.iter().map(|reason| format!("        because \"{reason}\"")));
-        lines.extend(origin.span.map(|span| format!("        at {} ({})", sources.position(span), origin.field)));
+        lines.push(format!(
+            "  {} {}",
+            if index == 0 { "by   " } else { "over " },
+            origin.text
+        ));
+        lines.extend(
+            origin
+                .because
+                .iter()
+                .map(|reason| format!("        because \"{reason}\"")),
+        );
+        lines.extend(
+            origin
+                .span
+                .map(|span| format!("        at {} ({})", sources.position(span), origin.field)),
+        );
     }
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

@@ -8,11 +8,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::project::absolute;
 use super::{Failure, Result};
-use crate::machine::Site;
+use crate::backend::{self, Scope};
+use crate::host::{Layout, Os};
 use crate::pattern::AbsPath;
-use crate::policy::{Os, Target, Word};
-use crate::resolve::Document;
-use crate::target::{self, Scope};
+use crate::policy::resolve::Document;
+use crate::policy::{Target, Word};
 
 #[derive(Default, clap::Args)]
 pub struct Common {
@@ -26,7 +26,13 @@ pub struct Common {
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
     /// The agent whose block applies
-    #[arg(long, global = true, value_name = "NAME|ID", env = "FENCEC_AGENT", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME|ID",
+        env = "FENCEC_AGENT",
+        hide_env_values = true
+    )]
     pub agent: Option<String>,
     /// The system to compile for [default: the target's, else this machine's]
     #[arg(long, global = true, value_parser = word::<Os>())]
@@ -50,39 +56,44 @@ pub struct Common {
 
 impl Common {
     pub fn os(&self) -> Os {
-        self.os.unwrap_or(Self::own_os())
-    }
-
-    pub fn own_os() -> Os {
-        if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux }
+        self.os.unwrap_or(Os::CURRENT)
     }
 
     /// The system to compile for, if the flags fit the target.
     pub fn os_for(&self, target: Option<Target>, scope: Scope) -> Result<Os> {
-        let Some(target) = target else { return Ok(self.os()) };
-        match target::only_os(target) {
-            _ if !target::scopes(target).contains(&scope) => {
-                Err(Failure(format!("{target} has no {} scope", format!("{scope:?}").to_lowercase())))
+        let Some(target) = target else {
+            return Ok(self.os());
+        };
+        match backend::only_os(target) {
+            _ if !backend::scopes(target).contains(&scope) => Err(Failure(format!(
+                "{target} has no {} scope",
+                format!("{scope:?}").to_lowercase()
+            ))),
+            Some(own) if self.os.is_some_and(|os| os != own) => {
+                Err(Failure(format!("{target} runs only on {own}")))
             }
-            Some(own) if self.os.is_some_and(|os| os != own) => Err(Failure(format!("{target} runs only on {own}"))),
             own => Ok(own.unwrap_or(self.os())),
         }
     }
 
     /// Home and the workspace as the flags name them.
     pub fn folders(&self) -> Result<[Option<AbsPath>; 2]> {
-        let [home, workspace] = [&self.home, &self.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
+        let [home, workspace] =
+            [&self.home, &self.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
         Ok([home?, workspace?])
     }
 
-    pub fn portable_site(&self, os: Os) -> Result<Site> {
-        self.folders().map(|[home, workspace]| Site::portable(os, home, workspace))
+    pub fn portable_layout(&self, os: Os) -> Result<Layout> {
+        self.folders()
+            .map(|[home, workspace]| Layout::portable(os, home, workspace))
     }
 
     /// The policy that the flag or the argument names.
     pub fn source<'a>(&'a self, argument: Option<&'a PathBuf>) -> Result<Option<&'a PathBuf>> {
         match (&self.policy, argument) {
-            (Some(_), Some(_)) => Err(Failure("the policy is named twice, by --policy and as an argument".to_owned())),
+            (Some(_), Some(_)) => Err(Failure(
+                "the policy is named twice, by --policy and as an argument".to_owned(),
+            )),
             (flag, argument) => Ok(flag.as_ref().or(argument)),
         }
     }
@@ -96,8 +107,9 @@ impl Common {
     }
 
     pub fn has_colour(&self) -> bool {
-        let is_off =
-            |name, test: fn(&std::ffi::OsStr) -> bool| std::env::var_os(name).is_some_and(|value| test(&value));
+        let is_off = |name, test: fn(&std::ffi::OsStr) -> bool| {
+            std::env::var_os(name).is_some_and(|value| test(&value))
+        };
         match self.color {
             ColorChoice::Always => true,
             ColorChoice::Never => false,

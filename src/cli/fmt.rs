@@ -21,14 +21,22 @@ pub struct Args {
     check: bool,
 }
 
-pub const CHANGED: &str = "formatting would change what the policy says; this is a bug in fencec, please report it";
+pub const CHANGED: &str =
+    "formatting would change what the policy says; this is a bug in fencec, please report it";
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    let mut sources: Vec<PathBuf> = common.policy.iter().chain(&args.policies).cloned().collect();
+    let mut sources: Vec<PathBuf> = common
+        .policy
+        .iter()
+        .chain(&args.policies)
+        .cloned()
+        .collect();
     if sources.is_empty() {
         sources.push(source::find(Path::new(absolute(Path::new("."))?.as_str()))?);
     }
-    let statuses = sources.iter().map(|source| format_one(source, args, common).unwrap_or_else(fail));
+    let statuses = sources
+        .iter()
+        .map(|source| format_one(source, args, common).unwrap_or_else(fail));
     Ok(statuses.max().unwrap_or(Status::Fine))
 }
 
@@ -38,7 +46,10 @@ fn format_one(source: &Path, args: &Args, common: &Common) -> Result<Status> {
     let mut sources = Sources::default();
     let (_, start) = sources.add(&document.name, None, &text);
     let unread = |fault| Err(Unformatted::Faults(vec![fault]));
-    let formatted = match fault.map_or_else(|| syntax::format(&text, start), |fault| unread(fault(start))) {
+    let formatted = match fault.map_or_else(
+        || syntax::format(&text, start),
+        |fault| unread(fault(start)),
+    ) {
         Ok(formatted) => formatted,
         Err(Unformatted::Changed) => return Err(Failure(format!("{name}: {CHANGED}"))),
         Err(Unformatted::Faults(faults)) => {
@@ -50,7 +61,11 @@ fn format_one(source: &Path, args: &Args, common: &Common) -> Result<Status> {
     let is_canonical = formatted.as_bytes() == document.bytes;
     match &document.path {
         _ if args.check && !is_canonical => {
-            out(&difference(&name, &String::from_utf8_lossy(&document.bytes), &formatted))?;
+            out(&difference(
+                &name,
+                &String::from_utf8_lossy(&document.bytes),
+                &formatted,
+            ))?;
             err(&format!("{name}: not formatted; run `fencec fmt`\n"));
             return Ok(Status::No);
         }
@@ -64,7 +79,11 @@ fn format_one(source: &Path, args: &Args, common: &Common) -> Result<Status> {
 fn difference(name: &str, before: &str, after: &str) -> String {
     // Past this, a coarser difference will do.
     let patience = std::time::Duration::from_secs(1);
-    let difference = TextDiff::configure().timeout(patience).diff_lines(before, after);
+    let difference = TextDiff::configure()
+        .timeout(patience)
+        .diff_lines(before, after);
     let text = difference.unified_diff().header(name, name).to_string();
-    text.split_terminator('\n').map(|line| printable(line) + "\n").collect()
+    text.split_terminator('\n')
+        .map(|line| printable(line) + "\n")
+        .collect()
 }

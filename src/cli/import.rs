@@ -6,9 +6,9 @@ use super::diff::usual_scope;
 use super::flags::Common;
 use super::output::out;
 use super::{Failure, Result, Status, source};
-use crate::import::{Format, import};
-use crate::machine::Portable;
-use crate::target::Scope;
+use crate::backend::Scope;
+use crate::host::Portable;
+use crate::workflow::import::{Format, import};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +22,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    let machine = Portable::new(common.portable_site(common.os())?);
+    let machine = Portable::new(common.portable_layout(common.os())?);
     let scope = args.scope.unwrap_or_else(|| usual_scope(&args.file));
     let policy = import(args.from, &source::text(&args.file)?, scope, &machine);
-    out(&policy.map_err(|why| Failure(format!("{}: {why}", args.file.display())))?).map(|()| Status::Fine)
+    out(&policy.map_err(|why| Failure(format!("{}: {why}", args.file.display())))?)
+        .map(|()| Status::Fine)
 }

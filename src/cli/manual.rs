@@ -33,16 +33,27 @@ fn page() -> std::io::Result<String> {
     whole.render_options_section(&mut page)?;
     writeln!(page, ".SH COMMANDS")?;
     for command in Cli::command().get_subcommands() {
-        let mut command = command.clone().bin_name(format!("fencec {}", command.get_name())).disable_help_flag(true);
+        let mut command = command
+            .clone()
+            .bin_name(format!("fencec {}", command.get_name()))
+            .disable_help_flag(true);
         // Clap's own synopsis leaves out the `--` of `run`.
-        let usage = command.render_usage().to_string().replace("Usage: ", "").replace('-', r"\-");
+        let usage = command
+            .render_usage()
+            .to_string()
+            .replace("Usage: ", "")
+            .replace('-', r"\-");
         let (own, mut part) = (Man::new(command), Vec::new());
         own.render_description_section(&mut part)?;
         own.render_options_section(&mut part)?;
         own.render_extra_section(&mut part)?;
         writeln!(page, ".SS {usage}")?;
         for line in String::from_utf8_lossy(&part).lines() {
-            writeln!(page, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+            writeln!(
+                page,
+                "{}",
+                if line.starts_with(".SH") { ".PP" } else { line }
+            )?;
         }
     }
     whole.render_extra_section(&mut page)?;

@@ -2,24 +2,23 @@
 
 mod apply;
 mod approve;
-mod check;
+pub mod check;
 mod diff;
 mod doctor;
 mod emit;
 mod explain;
-mod flags;
-mod fmt;
+pub mod flags;
+pub mod fmt;
 mod guard;
 mod import;
 mod init;
 mod library;
-mod lsp;
 mod manual;
-mod output;
-mod project;
+pub mod output;
+pub mod project;
 mod run;
 mod snapshot;
-mod source;
+pub mod source;
 mod status;
 mod verify;
 
@@ -30,6 +29,7 @@ use clap::{Parser, Subcommand};
 pub use self::library::{Error, Fence};
 
 use self::flags::Common;
+use super::lsp;
 
 /// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code and sandbox-runtime
 #[derive(Parser)]
@@ -95,26 +95,29 @@ enum Command {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
+pub enum Status {
     Fine = 0,
     No = 1,
     NotAsked = 2,
 }
 
 /// Why a question could not be asked.
-struct Failure(String);
+pub struct Failure(pub String);
 
-type Result<T> = std::result::Result<T, Failure>;
+pub type Result<T> = std::result::Result<T, Failure>;
 
 /// Runs the `fencec` command with this process's arguments.
 pub fn main() -> ExitCode {
     if let Some(relayed) = crate::proxy::serve_as_relay() {
-        return ExitCode::from(relayed.map_or_else(|why| output::fail(Failure(why)), |()| Status::Fine) as u8);
+        return ExitCode::from(
+            relayed.map_or_else(|why| output::fail(Failure(why)), |()| Status::Fine) as u8,
+        );
     }
     if let Some(status) = crate::sandbox::serve_as_init() {
         return ExitCode::from(status);
     }
-    let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| run::exit_with_usage(&error));
+    let Cli { command, common } =
+        Cli::try_parse().unwrap_or_else(|error| run::exit_with_usage(&error));
     let result = match command {
         Command::Run(args) => return ExitCode::from(run::run(&args, &common)),
         Command::Check(args) => check::run(&args, &common),

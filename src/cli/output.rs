@@ -12,10 +12,14 @@ use crate::diagnostic::printable;
 /// A reader that has seen enough and closed the pipe is no failure.
 pub fn out(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure(format!("cannot write to standard output: {}", cause(&error))))
-        }
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure(format!(
+            "cannot write to standard output: {}",
+            cause(&error)
+        ))),
         _ => Ok(()),
     }
 }
@@ -39,7 +43,10 @@ pub fn write_file(path: &Path, text: &str, mode: u32) -> Result<()> {
             return fs::write(path, text);
         }
         let mode = existing.map_or(mode, |found| found.permissions().mode() & (mode | 0o700));
-        let folder = real.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = real
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let mut file = tempfile::Builder::new()
             .prefix(".fencec")
             .permissions(fs::Permissions::from_mode(mode))
@@ -48,5 +55,11 @@ pub fn write_file(path: &Path, text: &str, mode: u32) -> Result<()> {
         file.as_file().sync_all()?;
         file.persist(&real).map(drop).map_err(|failed| failed.error)
     };
-    write().map_err(|error| Failure(format!("cannot write {}: {}", path.display(), cause(&error))))
+    write().map_err(|error| {
+        Failure(format!(
+            "cannot write {}: {}",
+            path.display(),
+            cause(&error)
+        ))
+    })
 }

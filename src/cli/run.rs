@@ -16,14 +16,23 @@ use super::project::{Project, absolute};
 use super::status::{Posture, screen};
 use super::{Cli, Failure, Result, approve};
 use crate::analysis::{self, Compiled, Subject};
+use crate::backend::{Lowered, Options, PlaceCache, Scope};
 use crate::diagnostic::{Report, Severity, cause, printable};
-use crate::policy::{HostsMode, Os, Target};
+use crate::host::Os;
+use crate::policy::{HostsMode, Target};
 use crate::proxy::Journal;
 use crate::sandbox::{self, Ending, Job, NOT_STARTED};
-use crate::target::{Lowered, Options, Scope, Survey};
 
-const OS: Os = if cfg!(target_os = "macos") { Os::Macos } else { Os::Linux };
-const TARGET: Target = if cfg!(target_os = "macos") { Target::Seatbelt } else { Target::Bwrap };
+const OS: Os = if cfg!(target_os = "macos") {
+    Os::Macos
+} else {
+    Os::Linux
+};
+const TARGET: Target = if cfg!(target_os = "macos") {
+    Target::Seatbelt
+} else {
+    Target::Bwrap
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -76,21 +85,32 @@ pub fn exit_with_usage(error: &clap::Error) -> ! {
 
 fn confine(args: &Args, common: &Common) -> Result<Ending> {
     if common.portable || common.os() != OS {
-        return Err(Failure("`run` works on this machine, so it takes neither --portable nor another --os".to_owned()));
+        return Err(Failure(
+            "`run` works on this machine, so it takes neither --portable nor another --os"
+                .to_owned(),
+        ));
     }
     let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
     let (policy, (profile, note)) = (&project.resolved.policy, project.profile()?);
-    let sealed_log = args.log.as_deref().filter(|path| !path.starts_with("/dev")).map(absolute).transpose()?;
+    let sealed_log = args
+        .log
+        .as_deref()
+        .filter(|path| !path.starts_with("/dev"))
+        .map(absolute)
+        .transpose()?;
     let machine = project.machine(OS, Scope::Flag, sealed_log)?;
     let machine = machine.as_ref();
     // The one profile of a sound policy is examined below.
     if policy.profiles.len() > 1 || !project.is_resolved() {
-        report(&project, project.errors(machine.site()), args)?;
+        report(&project, project.errors(machine.layout()), args)?;
     }
-    sandbox::sweep(machine.site());
+    sandbox::sweep(machine.layout());
     let (bound, mut reports) = analysis::examine(policy, profile, machine);
     reports.extend(
-        analysis::conflicts_with_classes(policy, machine.site()).into_iter().filter(Report::is_error).chain(note),
+        analysis::conflicts_with_classes(policy, machine.layout())
+            .into_iter()
+            .filter(Report::is_error)
+            .chain(note),
     );
     report(&project, reports, args)?;
     if !args.trust {
@@ -98,61 +118,129 @@ fn confine(args: &Args, common: &Common) -> Result<Ending> {
     }
     let journal = &Arc::new(Journal::new(args.log.as_deref().map(open_log).transpose()?));
 
-    let subject = Subject { policy, profile, bound: &bound, survey: &Survey::default(), machine };
+    let subject = Subject {
+        policy,
+        profile,
+        bound: &bound,
+        place_cache: &PlaceCache::default(),
+        machine,
+    };
     let lowered = LazyCell::new(|| {
-        let Compiled { lowered, outcome, reports: unproved } =
-            analysis::compile(subject, TARGET, Options { has_launcher: true, ..Options::default() });
-        report(&project, [unproved, analysis::gap_reports(TARGET, &[outcome])].concat(), args)?;
+        let Compiled {
+            lowered,
+            outcome,
+            reports: unproved,
+        } = analysis::compile(
+            subject,
+            TARGET,
+            Options {
+                has_launcher: true,
+                ..Options::default()
+            },
+        );
+        report(
+            &project,
+            [unproved, analysis::gap_reports(TARGET, &[outcome])].concat(),
+            args,
+        )?;
         if args.verbose {
             err(&posture(&project, subject, &lowered));
         }
         Ok(lowered)
     });
     let vet = || match &*lowered {
-        Ok(lowered) => Ok(if TARGET == Target::Seatbelt { lowered.artifact.print() } else { String::new() }),
+        Ok(lowered) => Ok(if TARGET == Target::Seatbelt {
+            lowered.artifact.print()
+        } else {
+            String::new()
+        }),
         Err(Failure(why)) => Err(sandbox::Error(why.clone())),
     };
     let warn = |text: &str| err(&format!("fencec: {}\n", printable(text)));
-    let job = Job { words: &args.words, bound: &bound, machine, vet: &vet, warn: &warn, journal };
+    let job = Job {
+        words: &args.words,
+        bound: &bound,
+        machine,
+        vet: &vet,
+        warn: &warn,
+        journal,
+    };
     let ending = sandbox::run(&job).map_err(|sandbox::Error(why)| Failure(why))?;
-    let refusals = if args.quiet { Vec::new() } else { journal.summary() };
+    let refusals = if args.quiet {
+        Vec::new()
+    } else {
+        journal.summary()
+    };
     refusals.iter().for_each(|line| warn(line));
     if args.learn {
         let mode = profile.stated(|settings| &settings.hosts_mode);
         err(&journal.lessons(mode.is_some_and(|mode| mode.value == HostsMode::None)));
     }
-    if matches!(ending, Ending::Exited(1..=128)) && !args.quiet && refusals.is_empty() && bound.unconfined.is_none() {
-        warn("the command failed in the sandbox; to ask about a path: fencec explain read|write PATH");
+    if matches!(ending, Ending::Exited(1..=128))
+        && !args.quiet
+        && refusals.is_empty()
+        && bound.unconfined.is_none()
+    {
+        warn(
+            "the command failed in the sandbox; to ask about a path: fencec explain read|write PATH",
+        );
     }
     Ok(ending)
 }
 
 /// An earlier command may have left a link or a FIFO at this name.
 fn open_log(path: &Path) -> Result<File> {
-    let flags = if path.starts_with("/dev") { OFlag::empty() } else { OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK };
-    let opened = File::options().append(true).create(true).mode(0o600).custom_flags(flags.bits()).open(path);
+    let flags = if path.starts_with("/dev") {
+        OFlag::empty()
+    } else {
+        OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK
+    };
+    let opened = File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .custom_flags(flags.bits())
+        .open(path);
     opened.map_err(|error| {
-        let why = if path.is_symlink() { "it is a link".to_owned() } else { cause(&error) };
+        let why = if path.is_symlink() {
+            "it is a link".to_owned()
+        } else {
+            cause(&error)
+        };
         Failure(format!("cannot open the log {}: {why}", path.display()))
     })
 }
 
 /// Prints the errors and warnings, and under `--verbose` the notes. An error stops the run.
 fn report(project: &Project, mut reports: Vec<Report>, args: &Args) -> Result<()> {
-    reports.retain(|report| args.verbose || report.severity != Severity::Note || report.gap.is_none());
+    reports
+        .retain(|report| args.verbose || report.severity != Severity::Note || report.gap.is_none());
     err(&project.render(&mut reports));
     match reports.iter().any(Report::is_error) {
-        true => Err(Failure("the policy has errors, so the command was not started".to_owned())),
+        true => Err(Failure(
+            "the policy has errors, so the command was not started".to_owned(),
+        )),
         false => Ok(()),
     }
 }
 
 fn posture(project: &Project, subject: Subject, lowered: &Lowered) -> String {
     let sources = &project.resolved.sources;
-    let files: Vec<&str> = sources.on_disk().map(|(file, _)| sources.name(file)).collect();
+    let files: Vec<&str> = sources
+        .on_disk()
+        .map(|(file, _)| sources.name(file))
+        .collect();
     let mut posture = Posture::new(subject, Some((TARGET, lowered)));
-    if let Some(losses) = posture.target.as_mut().filter(|_| subject.bound.unconfined.is_none()) {
-        losses.baseline.extend(sandbox::limits(subject.bound).into_iter().map(str::to_owned));
+    if let Some(losses) = posture
+        .target
+        .as_mut()
+        .filter(|_| subject.bound.unconfined.is_none())
+    {
+        losses.baseline.extend(
+            sandbox::limits(subject.bound)
+                .into_iter()
+                .map(str::to_owned),
+        );
     }
-    screen(&files, subject.machine.site(), &[posture])
+    screen(&files, subject.machine.layout(), &[posture])
 }

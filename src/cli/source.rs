@@ -6,12 +6,12 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Failure, Result};
+use crate::backend::{Model, Scope};
 use crate::diagnostic::cause;
-use crate::machine::{Machine, is_work_tree};
+use crate::host::{Machine, is_work_tree};
 use crate::policy::Target;
-use crate::resolve::{Document, Loader};
+use crate::policy::resolve::{Document, Loader};
 use crate::syntax::LARGEST_FILE;
-use crate::target::{Lifted, Scope};
 
 pub const DEFAULT_NAME: &str = "policy.fence";
 /// Enough to tell that a text is too large, byte-order mark included.
@@ -19,7 +19,10 @@ const MOST_READ: usize = LARGEST_FILE + 4;
 
 pub fn read(source: &Path) -> Result<Document> {
     let found = match source.to_str() {
-        Some("-") => limited(io::stdin()).map(|bytes| Document { bytes, ..Document::in_memory("<stdin>", "") }),
+        Some("-") => limited(io::stdin()).map(|bytes| Document {
+            bytes,
+            ..Document::in_memory("<stdin>", "")
+        }),
         Some(text) if text.starts_with("git:") => from_git(text),
         _ => file(source),
     };
@@ -27,8 +30,8 @@ pub fn read(source: &Path) -> Result<Document> {
 }
 
 /// Reads a tool's own file as what the tool would enforce.
-pub fn lift(target: Target, file: &Path, scope: Scope, machine: &dyn Machine) -> Result<Lifted> {
-    crate::target::lift(target, &text(file)?, scope, machine)
+pub fn model(target: Target, file: &Path, scope: Scope, machine: &dyn Machine) -> Result<Model> {
+    crate::backend::model(target, &text(file)?, scope, machine)
         .map_err(|why| Failure(format!("{}: {why}", file.display())))
 }
 
@@ -60,7 +63,9 @@ pub fn find(current: &Path) -> Result<PathBuf> {
 pub fn candidates(folder: &Path) -> Vec<PathBuf> {
     let depth = folder.ancestors().position(is_work_tree).unwrap_or(0);
     let names = (0..=depth).map(|up| PathBuf::from("../".repeat(up) + DEFAULT_NAME));
-    names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect()
+    names
+        .filter(|name| folder.join(name).symlink_metadata().is_ok())
+        .collect()
 }
 
 /// The top of the repository that holds `path`.
@@ -73,14 +78,24 @@ pub struct Disk;
 impl Loader for Disk {
     fn include(&self, from: &Document, path: &str) -> std::result::Result<Document, String> {
         let beside = |file: &str| Path::new(file).parent().unwrap_or(Path::new("")).join(path);
-        match (&from.path, from.name.strip_prefix("git:").and_then(|rest| rest.split_once(':'))) {
+        match (
+            &from.path,
+            from.name
+                .strip_prefix("git:")
+                .and_then(|rest| rest.split_once(':')),
+        ) {
             (None, Some((revision, file))) => {
                 let start = if file.starts_with("./") { "./" } else { "" };
-                from_git(&format!("git:{revision}:{start}{}", tidy(&beside(file)).display()))
+                from_git(&format!(
+                    "git:{revision}:{start}{}",
+                    tidy(&beside(file)).display()
+                ))
             }
             // Beside the real file, wherever a link to it stands.
-            (Some(_), _) => file(&beside(&from.key))
-                .map(|found| Document { name: tidy(&beside(&from.name)).display().to_string(), ..found }),
+            (Some(_), _) => file(&beside(&from.key)).map(|found| Document {
+                name: tidy(&beside(&from.name)).display().to_string(),
+                ..found
+            }),
             (None, None) => file(Path::new(path)),
         }
     }
@@ -103,7 +118,12 @@ pub fn file(path: &Path) -> std::result::Result<Document, String> {
         .map(|path| tidy(&path))
         .ok()
         .filter(|path| fs::canonicalize(path).is_ok_and(|own| own == real));
-    Ok(Document { name: path.display().to_string(), key, path: absolute.or(Some(real)), bytes })
+    Ok(Document {
+        name: path.display().to_string(),
+        key,
+        path: absolute.or(Some(real)),
+        bytes,
+    })
 }
 
 fn from_git(source: &str) -> std::result::Result<Document, String> {
@@ -113,7 +133,10 @@ fn from_git(source: &str) -> std::result::Result<Document, String> {
         .ok_or("the form is git:REV:PATH")?;
     let failed = |error| format!("git: {}", cause(&error));
     let mut git = Command::new("git");
-    git.args(["cat-file", "blob", object]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    git.args(["cat-file", "blob", object])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut git = git.spawn().map_err(failed)?;
     let bytes = limited(git.stdout.take().ok_or("git has no output")?)?;
     let output = git.wait_with_output().map_err(failed)?;
@@ -126,12 +149,18 @@ fn from_git(source: &str) -> std::result::Result<Document, String> {
             .trim_start_matches("fatal: ")
             .to_owned());
     }
-    Ok(Document { bytes, ..Document::in_memory(source, "") })
+    Ok(Document {
+        bytes,
+        ..Document::in_memory(source, "")
+    })
 }
 
 fn limited(reader: impl Read) -> std::result::Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    reader.take(MOST_READ as u64).read_to_end(&mut bytes).map_err(|error| cause(&error))?;
+    reader
+        .take(MOST_READ as u64)
+        .read_to_end(&mut bytes)
+        .map_err(|error| cause(&error))?;
     Ok(bytes)
 }
 

@@ -38,7 +38,10 @@ pub fn group<T: Ord + Clone>(uses: impl IntoIterator<Item = (Wildcard, T)>) -> G
 
 impl Classes {
     pub fn new(case: Case) -> Self {
-        Self { known: FxHashMap::default(), case }
+        Self {
+            known: FxHashMap::default(),
+            case,
+        }
     }
 
     /// A name for each class, none of which `is_taken`: the caller deals with those by itself.
@@ -54,41 +57,73 @@ impl Classes {
             let names = match self.known.get(&wildcards) {
                 Some(names) => Rc::clone(names),
                 None => Rc::clone(
-                    self.known.entry(wildcards.clone()).or_insert(search(&wildcards, self.case, budget)?.into()),
+                    self.known
+                        .entry(wildcards.clone())
+                        .or_insert(search(&wildcards, self.case, budget)?.into()),
                 ),
             };
             budget.spend(names.len())?;
             // A taken name becomes a class of its own, so that the rest of its class gets another.
-            let clashes: Vec<_> =
-                names.iter().filter(|name| is_taken(name) && shut_out.insert((*name).clone())).collect();
+            let clashes: Vec<_> = names
+                .iter()
+                .filter(|name| is_taken(name) && shut_out.insert((*name).clone()))
+                .collect();
             if clashes.is_empty() {
-                return Ok(names.iter().filter(|name| !is_taken(name)).cloned().collect());
+                return Ok(names
+                    .iter()
+                    .filter(|name| !is_taken(name))
+                    .cloned()
+                    .collect());
             }
-            wildcards.extend(clashes.into_iter().map(|name| (Wildcard::literal(name), usize::MAX)));
+            wildcards.extend(
+                clashes
+                    .into_iter()
+                    .map(|name| (Wildcard::literal(name), usize::MAX)),
+            );
         }
     }
 }
 
 fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<String>, TooComplex> {
     let alphabet = alphabet(wildcards, case);
-    let start = settle(wildcards, (0..wildcards.len()).map(|wildcard| (wildcard, 0)).collect());
+    let start = settle(
+        wildcards,
+        (0..wildcards.len()).map(|wildcard| (wildcard, 0)).collect(),
+    );
     let (mut seen, mut signatures) = (FxHashSet::<Rc<[_]>>::default(), FxHashSet::default());
     // Each state that was met, in order, with the one before it and the character between them.
     let mut met = vec![(Rc::<[_]>::from(start), None::<(usize, char)>)];
-    let (mut names, mut steps, mut next, mut previous) = (Vec::new(), Vec::new(), State::new(), None::<State>);
+    let (mut names, mut steps, mut next, mut previous) =
+        (Vec::new(), Vec::new(), State::new(), None::<State>);
     let mut from = 0;
     while let Some((state, _)) = met.get(from) {
         budget.spend(alphabet.len() * (1 + state.len()))?;
         steps.clear();
         steps.extend(state.iter().filter_map(|&(wildcard, at)| {
             let token = wildcards[wildcard].0.tokens().get(at)?;
-            Some((token, (wildcard, if matches!(token, Token::Many) { at } else { at + 1 })))
+            Some((
+                token,
+                (
+                    wildcard,
+                    if matches!(token, Token::Many) {
+                        at
+                    } else {
+                        at + 1
+                    },
+                ),
+            ))
         }));
         for &c in &alphabet {
             next.clear();
-            steps.iter().filter(|(token, _)| token.holds(c)).for_each(|(_, step)| next.push(*step));
+            steps
+                .iter()
+                .filter(|(token, _)| token.holds(c))
+                .for_each(|(_, step)| next.push(*step));
             // Most characters lead where the one before led.
-            if previous.as_ref().is_some_and(|previous| previous.iter().eq(&next)) {
+            if previous
+                .as_ref()
+                .is_some_and(|previous| previous.iter().eq(&next))
+            {
                 continue;
             }
             previous.get_or_insert_default().clone_from(&next);
@@ -99,9 +134,18 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
                 let state = Rc::from(next.as_slice());
                 seen.insert(Rc::clone(&state));
                 met.push((state, Some((from, c))));
-                let accepted = next.iter().filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
-                if signatures.insert(accepted.map(|(wildcard, _)| wildcards[*wildcard].1).collect::<BTreeSet<_>>()) {
-                    let backwards = Vec::from_iter(std::iter::successors(Some((from, c)), |(at, _)| met[*at].1));
+                let accepted = next
+                    .iter()
+                    .filter(|(wildcard, at)| *at == wildcards[*wildcard].0.tokens().len());
+                if signatures.insert(
+                    accepted
+                        .map(|(wildcard, _)| wildcards[*wildcard].1)
+                        .collect::<BTreeSet<_>>(),
+                ) {
+                    let backwards =
+                        Vec::from_iter(std::iter::successors(Some((from, c)), |(at, _)| {
+                            met[*at].1
+                        }));
                     names.push(backwards.iter().rev().map(|(_, c)| c).collect::<String>());
                 }
             }
@@ -122,7 +166,10 @@ fn search(wildcards: &Grouped, case: Case, budget: &mut Budget) -> Result<Vec<St
 /// and its other members no longer matter.
 fn settle(wildcards: &Grouped, mut state: State) -> State {
     let token = |(wildcard, at): (usize, usize)| wildcards[wildcard].0.tokens().get(at);
-    if !state.iter().any(|item| matches!(token(*item), Some(Token::Many))) {
+    if !state
+        .iter()
+        .any(|item| matches!(token(*item), Some(Token::Many)))
+    {
         return state;
     }
     let past_stars: State = state
@@ -131,15 +178,22 @@ fn settle(wildcards: &Grouped, mut state: State) -> State {
         .map(|(wildcard, at)| (*wildcard, at + 1))
         .collect();
     let done = past_stars.iter().filter(|item| token(**item).is_none());
-    let mut done: Vec<(usize, usize)> = done.map(|(wildcard, _)| (wildcards[*wildcard].1, *wildcard)).collect();
+    let mut done: Vec<(usize, usize)> = done
+        .map(|(wildcard, _)| (wildcards[*wildcard].1, *wildcard))
+        .collect();
     done.sort_unstable();
     done.dedup_by_key(|(group, _)| *group);
     state.extend(past_stars);
-    state.retain(|(wildcard, _)| !done.iter().any(|(group, _)| *group == wildcards[*wildcard].1));
+    state.retain(|(wildcard, _)| {
+        !done
+            .iter()
+            .any(|(group, _)| *group == wildcards[*wildcard].1)
+    });
     for (group, _) in done {
         // Any member that ends in a star stands for the group, so take the same one each time.
-        let ends_in_star =
-            |(own, own_group): &(Wildcard, usize)| *own_group == group && own.tokens().last() == Some(&Token::Many);
+        let ends_in_star = |(own, own_group): &(Wildcard, usize)| {
+            *own_group == group && own.tokens().last() == Some(&Token::Many)
+        };
         if let Some(first) = wildcards.iter().position(ends_in_star) {
             let length = wildcards[first].0.tokens().len();
             state.extend([(first, length - 1), (first, length)]);
@@ -154,19 +208,29 @@ fn settle(wildcards: &Grouped, mut state: State) -> State {
 fn alphabet(wildcards: &Grouped, case: Case) -> Vec<char> {
     let tokens = || wildcards.iter().flat_map(|(wildcard, _)| wildcard.tokens());
     let named: BTreeSet<char> = tokens().filter_map(Token::as_char).collect();
-    let sets: FxHashSet<&Token> = tokens().filter(|token| matches!(token, Token::Among(_))).collect();
+    let sets: FxHashSet<&Token> = tokens()
+        .filter(|token| matches!(token, Token::Among(_)))
+        .collect();
     let readable_first = ('x'..='z')
         .chain('a'..='w')
         .chain('0'..='9')
         .chain('\u{1}'..='\u{7f}')
-        .chain(('\u{4e00}'..='\u{9fff}').filter(|c| !named.contains(c)).take(1));
+        .chain(
+            ('\u{4e00}'..='\u{9fff}')
+                .filter(|c| !named.contains(c))
+                .take(1),
+        );
     let (mut kinds, mut kind) = (FxHashSet::default(), Vec::new());
-    let is_possible =
-        |c: &char| *c != '/' && !named.contains(c) && (case == Case::Sensitive || !c.is_ascii_uppercase());
+    let is_possible = |c: &char| {
+        *c != '/' && !named.contains(c) && (case == Case::Sensitive || !c.is_ascii_uppercase())
+    };
     let others = readable_first.filter(is_possible).filter(|c| {
         kind.clear();
         kind.extend(sets.iter().map(|set| set.holds(*c)));
         !kinds.contains(&kind) && kinds.insert(kind.clone())
     });
-    others.take(if sets.is_empty() { 1 } else { usize::MAX }).chain(named.iter().copied()).collect()
+    others
+        .take(if sets.is_empty() { 1 } else { usize::MAX })
+        .chain(named.iter().copied())
+        .collect()
 }

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use super::classes::{Classes, group};
 use super::{Budget, TooComplex, roles};
+use crate::bind::Rules;
 use crate::pattern::{Case, Glob, Segment};
-use crate::policy::{Rule, Rules};
+use crate::policy::Rule;
 
 /// A rule's pattern, or one of its exceptions. They are numbered as `patterns` lists them.
 struct Entry<'a> {
@@ -33,7 +34,11 @@ const FALLBACK: usize = usize::MAX;
 
 impl Default for State {
     fn default() -> Self {
-        Self { sure: [FALLBACK; 2], matched: Rc::default(), alive: Rc::default() }
+        Self {
+            sure: [FALLBACK; 2],
+            matched: Rc::default(),
+            alive: Rc::default(),
+        }
     }
 }
 
@@ -55,11 +60,27 @@ impl<'a> Matcher<'a> {
         let mut entries = Vec::with_capacity(sides[0].list().len() + sides[1].list().len());
         for (side, rules) in sides.into_iter().enumerate() {
             for (rule, role) in rules.list().iter().zip(roles(rules)) {
-                let (first, globs) = (entries.len(), [&rule.pattern].into_iter().chain(rule.except.iter()));
-                globs.for_each(|glob| entries.push(Entry { tail: glob.tail(), side, rule, first, role }));
+                let (first, globs) = (
+                    entries.len(),
+                    [&rule.pattern].into_iter().chain(rule.except.iter()),
+                );
+                globs.for_each(|glob| {
+                    entries.push(Entry {
+                        tail: glob.tail(),
+                        side,
+                        rule,
+                        first,
+                        role,
+                    })
+                });
             }
         }
-        Self { sides, entries, ignores, case: sides[0].case() }
+        Self {
+            sides,
+            entries,
+            ignores,
+            case: sides[0].case(),
+        }
     }
 
     pub fn ignores(&self, rule: &Rule<Glob>) -> bool {
@@ -72,9 +93,15 @@ impl<'a> Matcher<'a> {
 
     /// Goes down to `name`, where the plain names of the entries in `starts` end.
     pub fn step(&self, state: &State, name: &str, starts: &[usize]) -> State {
-        let (mut sure, mut matched, mut alive) = (state.sure, Vec::new(), Vec::with_capacity(state.alive.len()));
+        let (mut sure, mut matched, mut alive) = (
+            state.sure,
+            Vec::new(),
+            Vec::with_capacity(state.alive.len()),
+        );
         let mut arrive = |entry: usize, mut at: usize| {
-            let Entry { tail, side, rule, .. } = self.entries[entry];
+            let Entry {
+                tail, side, rule, ..
+            } = self.entries[entry];
             // A `**` may match nothing.
             while let Some(segment) = tail.get(at) {
                 alive.push((entry, at));
@@ -83,7 +110,11 @@ impl<'a> Matcher<'a> {
                 }
                 at += 1;
             }
-            if rule.except.is_empty() { sure[side] = sure[side].min(entry) } else { matched.push(entry) }
+            if rule.except.is_empty() {
+                sure[side] = sure[side].min(entry)
+            } else {
+                matched.push(entry)
+            }
         };
         for &(entry, at) in state.alive.iter() {
             match self.rest((entry, at)).first() {
@@ -97,28 +128,56 @@ impl<'a> Matcher<'a> {
         let can_win = |entry: &usize| *entry < sure[self.entries[*entry].side];
         let matched = match matched.is_empty() && state.matched.iter().all(can_win) {
             true => Rc::clone(&state.matched),
-            false => sorted(matched.into_iter().chain(state.matched.iter().copied()).filter(can_win).collect()).into(),
+            false => sorted(
+                matched
+                    .into_iter()
+                    .chain(state.matched.iter().copied())
+                    .filter(can_win)
+                    .collect(),
+            )
+            .into(),
         };
         alive.retain(|(entry, _)| can_win(entry) && matched.binary_search(entry).is_err());
-        let alive = if *alive == *state.alive { Rc::clone(&state.alive) } else { sorted(alive).into() };
-        State { sure, matched, alive }
+        let alive = if *alive == *state.alive {
+            Rc::clone(&state.alive)
+        } else {
+            sorted(alive).into()
+        };
+        State {
+            sure,
+            matched,
+            alive,
+        }
     }
 
     /// The rules with exceptions that match on one side, the strongest first.
     fn matching(&self, state: &State, side: usize) -> impl Iterator<Item = usize> {
-        let by_rule = state.matched.chunk_by(|a, b| self.entries[*a].first == self.entries[*b].first);
+        let by_rule = state
+            .matched
+            .chunk_by(|a, b| self.entries[*a].first == self.entries[*b].first);
         by_rule.filter_map(move |entries| match entries {
-            [only] if self.entries[*only].first == *only && self.entries[*only].side == side => Some(*only),
+            [only] if self.entries[*only].first == *only && self.entries[*only].side == side => {
+                Some(*only)
+            }
             _ => None,
         })
     }
 
     fn rule(&self, entry: usize, side: usize) -> &'a Rule<Glob> {
-        self.entries.get(entry).map_or(self.sides[side].fallback(), |entry| entry.rule)
+        self.entries
+            .get(entry)
+            .map_or(self.sides[side].fallback(), |entry| entry.rule)
     }
 
     pub fn winners(&self, state: &State) -> [&'a Rule<Glob>; 2] {
-        let winner = |side| self.rule(self.matching(state, side).next().unwrap_or(state.sure[side]), side);
+        let winner = |side| {
+            self.rule(
+                self.matching(state, side)
+                    .next()
+                    .unwrap_or(state.sure[side]),
+                side,
+            )
+        };
         [winner(0), winner(1)]
     }
 
@@ -128,12 +187,21 @@ impl<'a> Matcher<'a> {
         state.alive.first()?;
         let first = |entry: usize| self.entries[entry].first;
         let is_exception = |entry: usize, rule: usize| entry != rule && first(entry) == rule;
-        let may_be_excepted = |rule: usize| state.alive.iter().any(|(entry, _)| is_exception(*entry, rule));
-        let settled = |side| self.matching(state, side).find(|rule| !may_be_excepted(*rule));
+        let may_be_excepted = |rule: usize| {
+            state
+                .alive
+                .iter()
+                .any(|(entry, _)| is_exception(*entry, rule))
+        };
+        let settled = |side| {
+            self.matching(state, side)
+                .find(|rule| !may_be_excepted(*rule))
+        };
         let sure = [0, 1].map(|side| settled(side).unwrap_or(state.sure[side]));
         let can_decide = |entry: &usize| {
             let rule = first(*entry);
-            let is_possible = || state.matched.contains(&rule) || state.alive.iter().any(|(own, _)| *own == rule);
+            let is_possible =
+                || state.matched.contains(&rule) || state.alive.iter().any(|(own, _)| *own == rule);
             rule < sure[self.entries[*entry].side]
                 && !state.matched.iter().any(|other| is_exception(*other, rule))
                 && (*entry == rule || is_possible())
@@ -141,15 +209,33 @@ impl<'a> Matcher<'a> {
         let matched: Vec<usize> = state.matched.iter().copied().filter(can_decide).collect();
         let alive = match state.alive.iter().all(|(entry, _)| can_decide(entry)) {
             true => Rc::clone(&state.alive),
-            false => state.alive.iter().copied().filter(|(entry, _)| can_decide(entry)).collect(),
+            false => state
+                .alive
+                .iter()
+                .copied()
+                .filter(|(entry, _)| can_decide(entry))
+                .collect(),
         };
-        let undecided = || matched.iter().chain(alive.iter().map(|(entry, _)| entry)).map(|at| &self.entries[*at]);
+        let undecided = || {
+            matched
+                .iter()
+                .chain(alive.iter().map(|(entry, _)| entry))
+                .map(|at| &self.entries[*at])
+        };
         if matched.is_empty() && undecided().all(|entry| self.ignores(entry.rule)) {
             return None;
         }
         let effect = |rule: &Rule<Glob>| (rule.verdict, self.ignores(rule));
-        let is_final = undecided().all(|entry| effect(entry.rule) == effect(self.rule(sure[entry.side], entry.side)));
-        Some((State { sure, matched: matched.into(), alive }, is_final))
+        let is_final = undecided()
+            .all(|entry| effect(entry.rule) == effect(self.rule(sure[entry.side], entry.side)));
+        Some((
+            State {
+                sure,
+                matched: matched.into(),
+                alive,
+            },
+            is_final,
+        ))
     }
 
     /// One of each class of names that the live wildcards tell apart, leaving out the children on the trie.
@@ -162,12 +248,25 @@ impl<'a> Matcher<'a> {
     ) -> Result<Vec<Cow<'a, str>>, TooComplex> {
         let (mut names, mut uses) = (Vec::new(), Vec::new());
         for &(entry, at) in state.alive.iter() {
-            let Entry { side, role, first, rule, .. } = self.entries[entry];
+            let Entry {
+                side,
+                role,
+                first,
+                rule,
+                ..
+            } = self.entries[entry];
             match self.rest((entry, at)) {
-                [Segment::Name(name), ..] => names.push((name.as_str(), first == entry && self.ignores(rule))),
+                [Segment::Name(name), ..] => {
+                    names.push((name.as_str(), first == entry && self.ignores(rule)))
+                }
                 [Segment::Wild(wildcard), after @ ..] => {
                     // Only last names can stand in for each other.
-                    let purpose = (side, role, first == entry, (!after.is_empty()).then_some((entry, at)));
+                    let purpose = (
+                        side,
+                        role,
+                        first == entry,
+                        (!after.is_empty()).then_some((entry, at)),
+                    );
                     uses.push((wildcard.folded(self.case), purpose));
                 }
                 _ => {}
@@ -175,15 +274,25 @@ impl<'a> Matcher<'a> {
         }
         names.sort_unstable();
         names.dedup_by_key(|(name, _)| *name);
-        let is_taken = |name: &str| names.iter().any(|(own, _)| self.case.same(own, name)) || is_child(name);
+        let is_taken =
+            |name: &str| names.iter().any(|(own, _)| self.case.same(own, name)) || is_child(name);
         // Without a wildcard all other names are one class, which also holds those that only ignored rules know.
         let has_wildcards = !uses.is_empty();
         let others = match has_wildcards {
             true => classes.names(group(uses), is_taken, budget)?,
-            false => Vec::from_iter((1..).map(|length| "x".repeat(length)).find(|name| !is_taken(name))),
+            false => Vec::from_iter(
+                (1..)
+                    .map(|length| "x".repeat(length))
+                    .find(|name| !is_taken(name)),
+            ),
         };
-        let named = names.iter().filter(|(name, is_ignored)| (has_wildcards || !is_ignored) && !is_child(name));
-        Ok(named.map(|(name, _)| (*name).into()).chain(others.into_iter().map(Into::into)).collect())
+        let named = names
+            .iter()
+            .filter(|(name, is_ignored)| (has_wildcards || !is_ignored) && !is_child(name));
+        Ok(named
+            .map(|(name, _)| (*name).into())
+            .chain(others.into_iter().map(Into::into))
+            .collect())
     }
 }
 

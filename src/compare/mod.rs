@@ -8,9 +8,10 @@ mod flat;
 mod matcher;
 mod paths;
 
+use crate::bind::Rules;
 use crate::diagnostic::Report;
 use crate::pattern::{Glob, HostPattern, Pattern, Wildcard};
-use crate::policy::{Role, Rule, Rules};
+use crate::policy::{Role, Rule};
 
 /// Where two lists disagree. There is one for each pair of deciding rules that was met.
 #[derive(Debug)]
@@ -22,7 +23,10 @@ pub struct Difference<'a, P: Pattern> {
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("these wildcards combine in too many ways to be compared")]
-#[diagnostic(code("too-complex"), help("use fewer patterns that hold several `*` or `**`, or name folders"))]
+#[diagnostic(
+    code("too-complex"),
+    help("use fewer patterns that hold several `*` or `**`, or name folders")
+)]
 pub struct TooComplex;
 
 impl TooComplex {
@@ -38,7 +42,10 @@ pub trait Compare: Pattern {
     fn compare<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self>;
 
     /// Leaves out what a tool does whatever its settings say.
-    fn compare_beyond_baseline<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self> {
+    fn compare_beyond_baseline<'a>(
+        left: &'a Rules<Self>,
+        right: &'a Rules<Self>,
+    ) -> Compared<'a, Self> {
         let mut found = Self::compare(left, right)?;
         found.retain(|found| !is_baseline(found.left) && !is_baseline(found.right));
         Ok(found)
@@ -54,7 +61,10 @@ impl Compare for Glob {
         paths::compare([left, right], |_| false)
     }
 
-    fn compare_beyond_baseline<'a>(left: &'a Rules<Self>, right: &'a Rules<Self>) -> Compared<'a, Self> {
+    fn compare_beyond_baseline<'a>(
+        left: &'a Rules<Self>,
+        right: &'a Rules<Self>,
+    ) -> Compared<'a, Self> {
         paths::compare([left, right], is_baseline)
     }
 }
@@ -87,15 +97,21 @@ impl Budget {
 
 /// Each rule's pattern and then its exceptions, side by side.
 fn patterns<P: Pattern>(sides: [&Rules<P>; 2]) -> impl Iterator<Item = &P> {
-    sides.into_iter().flat_map(Rules::list).flat_map(|rule| [&rule.pattern].into_iter().chain(rule.except.iter()))
+    sides
+        .into_iter()
+        .flat_map(Rules::list)
+        .flat_map(|rule| [&rule.pattern].into_iter().chain(rule.except.iter()))
 }
 
 /// Numbers the rules so that neighbours with one verdict and the same exceptions share a number.
 /// Which of them matches makes no difference, and that keeps many wildcards from multiplying.
 fn roles<P: Pattern + PartialEq>(rules: &Rules<P>) -> Vec<usize> {
-    let runs =
-        rules.list().chunk_by(|a, b| (a.verdict, is_baseline(a), &a.except) == (b.verdict, is_baseline(b), &b.except));
-    runs.enumerate().flat_map(|(number, run)| std::iter::repeat_n(number, run.len())).collect()
+    let runs = rules.list().chunk_by(|a, b| {
+        (a.verdict, is_baseline(a), &a.except) == (b.verdict, is_baseline(b), &b.except)
+    });
+    runs.enumerate()
+        .flat_map(|(number, run)| std::iter::repeat_n(number, run.len()))
+        .collect()
 }
 
 #[cfg(test)]

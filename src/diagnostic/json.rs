@@ -15,11 +15,17 @@ pub fn publish(reports: &[Report], sources: &Sources, main: FileId) -> Vec<Value
     let mut by_file: BTreeMap<FileId, Vec<Value>> = files.map(|file| (file, Vec::new())).collect();
     for report in reports {
         let file = report.span.map_or(main, |span| sources.locate(span).0);
-        by_file.entry(file).or_default().push(diagnostic(report, sources, &|file| uri(file, sources)));
+        by_file
+            .entry(file)
+            .or_default()
+            .push(diagnostic(report, sources, &|file| uri(file, sources)));
     }
     let mut files: Vec<_> = by_file.into_iter().collect();
     files.sort_by_key(|(file, _)| *file != main);
-    files.into_iter().map(|(file, list)| json!({"uri": uri(file, sources), "diagnostics": list})).collect()
+    files
+        .into_iter()
+        .map(|(file, list)| json!({"uri": uri(file, sources), "diagnostics": list}))
+        .collect()
 }
 
 pub fn diagnostic(report: &Report, sources: &Sources, uri: &dyn Fn(FileId) -> String) -> Value {
@@ -51,7 +57,10 @@ pub fn diagnostic(report: &Report, sources: &Sources, uri: &dyn Fn(FileId) -> St
 }
 
 pub fn uri(file: FileId, sources: &Sources) -> String {
-    match sources.path(file).and_then(|path| Url::from_file_path(path).ok()) {
+    match sources
+        .path(file)
+        .and_then(|path| Url::from_file_path(path).ok())
+    {
         Some(url) => url.into(),
         None => format!("fencec:{}", sources.name(file).trim_matches(['<', '>'])),
     }

@@ -3,7 +3,9 @@
 const PAGE: &str = include_str!("../../book/src/diagnostics.md");
 
 fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PAGE.split("\n## ").skip(1).filter_map(|section| section.split_once('\n'))
+    PAGE.split("\n## ")
+        .skip(1)
+        .filter_map(|section| section.split_once('\n'))
 }
 
 pub fn codes() -> Vec<&'static str> {

@@ -12,7 +12,9 @@ pub mod terminal;
 mod text;
 
 pub use source::{FileId, Sources, Span};
-pub use text::{cause, closest, count, did_you_mean, digest, indexed, is_hidden, one_of, printable, quoted};
+pub use text::{
+    cause, closest, count, did_you_mean, digest, indexed, is_hidden, one_of, printable, quoted,
+};
 
 use serde::Serialize;
 
@@ -64,7 +66,7 @@ pub struct GapTag {
     pub others: Vec<(Label, String)>,
     /// The words after `tolerate` with which the policy can settle it.
     #[serde(skip)]
-    pub leeways: Vec<&'static str>,
+    pub directions: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,10 @@ impl Report {
     pub fn new(problem: impl miette::Diagnostic, span: impl Into<Option<Span>>) -> Self {
         let labels = problem.labels().into_iter().flatten();
         Self {
-            code: problem.code().map(|code| code.to_string()).unwrap_or_default(),
+            code: problem
+                .code()
+                .map(|code| code.to_string())
+                .unwrap_or_default(),
             severity: match problem.severity() {
                 Some(miette::Severity::Warning) => Severity::Warning,
                 Some(miette::Severity::Advice) => Severity::Note,
@@ -108,7 +113,10 @@ impl Report {
 
     /// Something that kept a policy from being loaded in full.
     pub fn failure(message: String) -> Self {
-        Self::new(miette::MietteDiagnostic::new(message).with_code(json::USAGE), None)
+        Self::new(
+            miette::MietteDiagnostic::new(message).with_code(json::USAGE),
+            None,
+        )
     }
 
     pub fn in_field(mut self, field: &str) -> Self {
@@ -118,7 +126,10 @@ impl Report {
 
     /// Offers `text` in place of the reported span.
     pub fn with_fix(self, text: impl Into<Option<String>>) -> Self {
-        let fix = self.span.zip(text.into()).map(|(span, text)| Fix { span, text });
+        let fix = self
+            .span
+            .zip(text.into())
+            .map(|(span, text)| Fix { span, text });
         Self { fix, ..self }
     }
 
@@ -130,7 +141,12 @@ impl Report {
 /// Puts reports in source order and drops repeats, which arise when agents share a rule.
 pub fn tidy(reports: &mut Vec<Report>) {
     fn key(report: &Report) -> (bool, Option<Span>, &str, &str) {
-        (report.span.is_none(), report.span, &report.code, &report.message)
+        (
+            report.span.is_none(),
+            report.span,
+            &report.code,
+            &report.message,
+        )
     }
     reports.sort_by(|a, b| key(a).cmp(&key(b)));
     reports.dedup_by(|a, b| key(a) == key(b));

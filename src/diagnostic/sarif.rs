@@ -12,10 +12,15 @@ const ROOT: &str = "%SRCROOT%";
 
 /// One run. `root` is the top of the repository, and `failures` say why a policy was not checked.
 pub fn log(results: Vec<Value>, failures: &[String], root: &Path) -> Value {
-    let codes: BTreeSet<&str> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
+    let codes: BTreeSet<&str> = results
+        .iter()
+        .filter_map(|result| result["ruleId"].as_str())
+        .collect();
     let rules: Vec<Value> = codes.into_iter().map(rule).collect();
-    let notifications: Vec<Value> =
-        failures.iter().map(|why| json!({"level": "error", "message": message(why)})).collect();
+    let notifications: Vec<Value> = failures
+        .iter()
+        .map(|why| json!({"level": "error", "message": message(why)}))
+        .collect();
     let driver = json!({"name": "fencec", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let run = json!({
         "tool": {"driver": driver},
@@ -29,13 +34,24 @@ pub fn log(results: Vec<Value>, failures: &[String], root: &Path) -> Value {
 
 fn rule(code: &str) -> Value {
     let help = manual::explain(code).unwrap_or_default();
-    let description = help.split("\n\n").next().unwrap_or("").trim().replace('\n', " ");
+    let description = help
+        .split("\n\n")
+        .next()
+        .unwrap_or("")
+        .trim()
+        .replace('\n', " ");
     json!({"id": code, "shortDescription": message(code), "fullDescription": message(&description), "help": message(&help)})
 }
 
 /// A report without a place goes to `main`.
 pub fn result(report: &Report, sources: &Sources, main: FileId, root: &Path) -> Value {
-    let artifact = |span: Option<Span>| artifact(span.map_or(main, |span| sources.locate(span).0), sources, root);
+    let artifact = |span: Option<Span>| {
+        artifact(
+            span.map_or(main, |span| sources.locate(span).0),
+            sources,
+            root,
+        )
+    };
     let place = |span| json!({"artifactLocation": artifact(span), "region": region(span, sources)});
     let related = report.related.iter().enumerate().map(
         |(id, label)| json!({"id": id, "physicalLocation": place(Some(label.span)), "message": message(&label.text)}),
@@ -46,7 +62,11 @@ pub fn result(report: &Report, sources: &Sources, main: FileId, root: &Path) -> 
         let change = json!({"artifactLocation": artifact(Some(fix.span)), "replacements": [replacement]});
         json!({"description": message(&fix.advice()), "artifactChanges": [change]})
     });
-    let help = report.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    let help = report
+        .help
+        .as_ref()
+        .map(|help| format!("\nhelp: {help}"))
+        .unwrap_or_default();
     let mut properties = json!({"field": report.field});
     if let Some(gap) = &report.gap {
         properties["gap"] = json!(gap);
@@ -65,7 +85,11 @@ pub fn result(report: &Report, sources: &Sources, main: FileId, root: &Path) -> 
 /// In a message, braces would make a placeholder and `[text](place)` a link.
 fn message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
-    let unlinked = || text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let unlinked = || {
+        text.replace('\\', "\\\\")
+            .replace('[', "\\[")
+            .replace(']', "\\]")
+    };
     json!({"text": if text.contains("](") { unlinked() } else { text }})
 }
 
@@ -78,16 +102,24 @@ fn artifact(file: FileId, sources: &Sources, root: &Path) -> Value {
 }
 
 fn folder_uri(folder: &Path) -> String {
-    Url::from_directory_path(folder).map_or_else(|()| "file:///".to_owned(), |url| strict(url.as_str()))
+    Url::from_directory_path(folder)
+        .map_or_else(|()| "file:///".to_owned(), |url| strict(url.as_str()))
 }
 
 /// A URL may keep these as they are, but a URI may not.
 fn strict(url: &str) -> String {
-    url.replace('[', "%5B").replace(']', "%5D").replace('^', "%5E").replace('|', "%7C").replace(' ', "%20")
+    url.replace('[', "%5B")
+        .replace(']', "%5D")
+        .replace('^', "%5E")
+        .replace('|', "%7C")
+        .replace(' ', "%20")
 }
 
 fn region(span: Option<Span>, sources: &Sources) -> Value {
-    let Some(span) = span else { return json!({"startLine": 1}) };
-    let [(line, column), (last_line, last_column)] = [span.start, span.end].map(|at| sources.line_and_column(at));
+    let Some(span) = span else {
+        return json!({"startLine": 1});
+    };
+    let [(line, column), (last_line, last_column)] =
+        [span.start, span.end].map(|at| sources.line_and_column(at));
     json!({"startLine": line + 1, "startColumn": column + 1, "endLine": last_line + 1, "endColumn": last_column + 1})
 }

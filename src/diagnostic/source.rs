@@ -65,12 +65,24 @@ impl Sources {
         let start = self.end;
         // The extra offset keeps a span at the end of one file out of the next.
         self.end += text.len() + 1;
-        self.entries.push(Entry { start, path, units: OnceLock::new() });
-        (FileId(self.files.add(masked(name).replace('\n', "?"), masked(text))), start)
+        self.entries.push(Entry {
+            start,
+            path,
+            units: OnceLock::new(),
+        });
+        (
+            FileId(
+                self.files
+                    .add(masked(name).replace('\n', "?"), masked(text)),
+            ),
+            start,
+        )
     }
 
     pub fn locate(&self, span: Span) -> (FileId, Range<usize>) {
-        let index = self.entries.partition_point(|entry| entry.start <= span.start);
+        let index = self
+            .entries
+            .partition_point(|entry| entry.start <= span.start);
         let index = index.saturating_sub(1);
         let start = self.entries.get(index).map_or(0, |entry| entry.start);
         (FileId(index), span.start - start..span.end - start)
@@ -95,7 +107,9 @@ impl Sources {
 
     /// The texts that came from a file, in the order of loading.
     pub fn on_disk(&self) -> impl Iterator<Item = (FileId, &Path)> {
-        (0..self.entries.len()).map(FileId).filter_map(|file| Some((file, self.path(file)?)))
+        (0..self.entries.len())
+            .map(FileId)
+            .filter_map(|file| Some((file, self.path(file)?)))
     }
 
     /// The line at `offset`: its number from 0, its text, and the byte at which it starts.
@@ -110,7 +124,11 @@ impl Sources {
     pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let (file, range) = self.locate(Span::new(offset, offset));
         let (number, _, start) = self.line(file, range.start);
-        (number, self.units_before(file, range.start).saturating_sub(self.units_before(file, start)))
+        (
+            number,
+            self.units_before(file, range.start)
+                .saturating_sub(self.units_before(file, start)),
+        )
     }
 
     fn units_before(&self, file: FileId, offset: usize) -> usize {
@@ -119,9 +137,18 @@ impl Sources {
             0xf0.. => 2,
             _ => 1,
         };
-        let (text, units) = (self.text(file).as_bytes(), |bytes: &[u8]| bytes.iter().map(of_byte).sum::<usize>());
-        let sums = || text.chunks(STRIDE).scan(0, |sum, stride| Some(std::mem::replace(sum, *sum + units(stride))));
-        let sums = self.entries.get(file.0).map(|entry| entry.units.get_or_init(|| sums().collect()));
+        let (text, units) = (self.text(file).as_bytes(), |bytes: &[u8]| {
+            bytes.iter().map(of_byte).sum::<usize>()
+        });
+        let sums = || {
+            text.chunks(STRIDE).scan(0, |sum, stride| {
+                Some(std::mem::replace(sum, *sum + units(stride)))
+            })
+        };
+        let sums = self
+            .entries
+            .get(file.0)
+            .map(|entry| entry.units.get_or_init(|| sums().collect()));
         let offset = offset.min(text.len());
         let stride = offset.saturating_sub(1) / STRIDE;
         sums.and_then(|sums| sums.get(stride)).unwrap_or(&0) + units(&text[stride * STRIDE..offset])
@@ -131,10 +158,15 @@ impl Sources {
     pub fn offset(&self, file: FileId, line: usize, column: usize) -> usize {
         let (text, mut units) = (self.text(file), 0);
         let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
-        let before = text[start..].lines().next().unwrap_or("").chars().take_while(|c| {
-            units += c.len_utf16();
-            units <= column
-        });
+        let before = text[start..]
+            .lines()
+            .next()
+            .unwrap_or("")
+            .chars()
+            .take_while(|c| {
+                units += c.len_utf16();
+                units <= column
+            });
         self.start(file) + start + before.map(char::len_utf8).sum::<usize>()
     }
 
@@ -142,7 +174,12 @@ impl Sources {
     pub fn position(&self, span: Span) -> String {
         let (file, range) = self.locate(span);
         match self.files.location(file.0, range.start) {
-            Ok(at) => format!("{}:{}:{}", self.name(file), at.line_number, at.column_number),
+            Ok(at) => format!(
+                "{}:{}:{}",
+                self.name(file),
+                at.line_number,
+                at.column_number
+            ),
             Err(_) => self.name(file).to_owned(),
         }
     }

@@ -12,7 +12,11 @@ const MOST_REPORTS: usize = 50;
 const LONGEST_LINE: usize = 400;
 
 pub fn render(reports: &[Report], sources: &Sources, colour: bool) -> String {
-    let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    let mut buffer = if colour {
+        Buffer::ansi()
+    } else {
+        Buffer::no_color()
+    };
     let mut shown: Vec<&Report> = reports.iter().collect();
     if shown.len() > MOST_REPORTS {
         shown.sort_by_key(|report| report.severity);
@@ -20,7 +24,12 @@ pub fn render(reports: &[Report], sources: &Sources, colour: bool) -> String {
     }
     for report in &shown {
         // Drawing into memory fails only for a span outside its file, and then the heading stands.
-        let _ = emit_to_write_style(&mut buffer, &Config::default(), &sources.files, &draw(report, sources));
+        let _ = emit_to_write_style(
+            &mut buffer,
+            &Config::default(),
+            &sources.files,
+            &draw(report, sources),
+        );
     }
     let mut text = String::from_utf8_lossy(buffer.as_slice()).into_owned();
     if reports.len() > shown.len() {
@@ -36,13 +45,19 @@ fn draw(report: &Report, sources: &Sources) -> Diagnostic<usize> {
         Severity::Warning => drawn::Severity::Warning,
         Severity::Note => drawn::Severity::Note,
     };
-    let mut drawing = Diagnostic::new(severity).with_code(&report.code).with_message(short(&report.message));
+    let mut drawing = Diagnostic::new(severity)
+        .with_code(&report.code)
+        .with_message(short(&report.message));
     let mut mark = |style, span: Span, text: &str| {
         let (file, range) = sources.locate(span);
         if sources.line(file, range.start).1.len() > LONGEST_LINE {
-            drawing.notes.push(format!("at {}: {}", sources.position(span), short(text)));
+            drawing
+                .notes
+                .push(format!("at {}: {}", sources.position(span), short(text)));
         } else {
-            drawing.labels.push(drawn::Label::new(style, file.0, range).with_message(short(text)));
+            drawing
+                .labels
+                .push(drawn::Label::new(style, file.0, range).with_message(short(text)));
         }
     };
     if let Some(span) = report.span {
@@ -51,8 +66,18 @@ fn draw(report: &Report, sources: &Sources) -> Diagnostic<usize> {
     for label in &report.related {
         mark(LabelStyle::Secondary, label.span, &label.text);
     }
-    drawing.notes.extend(report.help.iter().map(|help| format!("help: {}", short(help))));
-    let already_said = |text| report.help.as_ref().is_some_and(|help| help.contains(&format!("`{text}`")));
+    drawing.notes.extend(
+        report
+            .help
+            .iter()
+            .map(|help| format!("help: {}", short(help))),
+    );
+    let already_said = |text| {
+        report
+            .help
+            .as_ref()
+            .is_some_and(|help| help.contains(&format!("`{text}`")))
+    };
     if let Some(fix) = report.fix.as_ref().filter(|fix| !already_said(&fix.text)) {
         drawing.notes.push(format!("fix: {}", fix.advice()));
     }

@@ -12,15 +12,25 @@ pub fn is_hidden(c: char) -> bool {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_hidden(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }
 
 /// The text in double quotes, with escapes where it needs them.
 pub fn quoted(text: &str) -> String {
-    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'));
-    if is_plain { ["\"", text, "\""].concat() } else { format!("{text:?}") }
+    let is_plain = text
+        .bytes()
+        .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'));
+    if is_plain {
+        ["\"", text, "\""].concat()
+    } else {
+        format!("{text:?}")
+    }
 }
 
 /// The field of a list's entry, such as `deny[2]`.
@@ -34,13 +44,17 @@ pub fn indexed(list: &str, index: usize) -> String {
 /// The printable text, cut to a length that a message can hold.
 pub(super) fn short(text: &str) -> String {
     const LONGEST_MESSAGE: usize = 1000;
-    let kept = text.get(..text.floor_char_boundary(LONGEST_MESSAGE)).unwrap_or(text);
+    let kept = text
+        .get(..text.floor_char_boundary(LONGEST_MESSAGE))
+        .unwrap_or(text);
     printable(kept) + if kept.len() < text.len() { "…" } else { "" }
 }
 
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
-    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~' | b'\n')) {
+    if text.bytes().fold(true, |is_plain, byte| {
+        is_plain & matches!(byte, b' '..=b'~' | b'\n')
+    }) {
         return text.to_owned();
     }
     let mut chars = text.chars().peekable();
@@ -71,9 +85,19 @@ pub fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     let distances = known.iter().take(MOST_CHOICES).map(|name| {
         let is_start = word.len() > 2 && name.starts_with(&word);
         let distance = strsim::osa_distance(&word, &name.to_lowercase());
-        (if is_start { distance.min(limit) } else { distance }, *name)
+        (
+            if is_start {
+                distance.min(limit)
+            } else {
+                distance
+            },
+            *name,
+        )
     });
-    distances.filter(|(distance, _)| *distance <= limit).min_by_key(|near| near.0).map(|near| near.1)
+    distances
+        .filter(|(distance, _)| *distance <= limit)
+        .min_by_key(|near| near.0)
+        .map(|near| near.1)
 }
 
 pub fn did_you_mean(word: &str, known: &[&str]) -> String {
@@ -81,7 +105,10 @@ pub fn did_you_mean(word: &str, known: &[&str]) -> String {
         Some(name) => format!("did you mean `{name}`?"),
         None if known.is_empty() => "there is none to choose from".to_owned(),
         None if known.len() > MOST_CHOICES => format!("expected one of {} names", known.len()),
-        None => format!("expected {}", one_of(known.iter().map(|name| format!("`{name}`")))),
+        None => format!(
+            "expected {}",
+            one_of(known.iter().map(|name| format!("`{name}`")))
+        ),
     }
 }
 
@@ -102,10 +129,19 @@ pub fn count(number: usize, noun: &str) -> String {
 /// SHA-256, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes.as_ref());
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    digest
+        .as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// The system's words for an error, without its number.
 pub fn cause(error: &std::io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+    error
+        .to_string()
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
 }

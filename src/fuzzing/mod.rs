@@ -14,8 +14,8 @@ pub use patterns::patterns;
 pub use policy::policy;
 pub use proxy::proxy;
 
-use crate::policy::Os;
-use crate::resolve::{Document, Inputs, Loader, Resolved, resolve};
+use crate::host::Os;
+use crate::policy::resolve::{Document, Inputs, Loader, Resolved, resolve};
 
 /// Every `include` finds these bytes.
 struct Included<'a>(&'a [u8]);
@@ -27,12 +27,22 @@ impl Loader for Included<'_> {
 }
 
 fn document(name: &str, bytes: &[u8]) -> Document {
-    Document { bytes: bytes.to_vec(), ..Document::in_memory(name, "") }
+    Document {
+        bytes: bytes.to_vec(),
+        ..Document::in_memory(name, "")
+    }
 }
 
 fn resolved(policy: &[u8], owner: Option<&[u8]>, included: &[u8]) -> Resolved {
     let owner = owner.map(|bytes| document("owner", bytes));
-    resolve(&Inputs { policy: document("policy", policy), owner, with: Vec::new() }, &Included(included))
+    resolve(
+        &Inputs {
+            policy: document("policy", policy),
+            owner,
+            with: Vec::new(),
+        },
+        &Included(included),
+    )
 }
 
 /// The length chooses, so that an ordinary file is an input as it stands.

@@ -2,27 +2,55 @@
 
 use crate::analysis::{self, Effort};
 use crate::diagnostic::{Report, is_hidden, json, terminal, tidy};
-use crate::machine::Site;
-use crate::resolve::Resolved;
+use crate::host::Layout;
+use crate::policy::resolve::Resolved;
 
 /// The input is a policy, then an owner file and an included file, each after a form feed.
 pub fn policy(input: &[u8]) {
     let mut texts = input.splitn(3, |byte| *byte == b'\x0c');
-    let Resolved { policy, mut reports, sources, main } =
-        super::resolved(texts.next().unwrap_or_default(), texts.next(), texts.next().unwrap_or_default());
-    let (is_resolved, site) = (!reports.iter().any(Report::is_error), |os| Site::portable(os, None, None));
-    reports.extend(analysis::check(&policy, is_resolved, super::os(input), &site, Effort::Proofs).reports);
+    let Resolved {
+        policy,
+        mut reports,
+        sources,
+        main,
+    } = super::resolved(
+        texts.next().unwrap_or_default(),
+        texts.next(),
+        texts.next().unwrap_or_default(),
+    );
+    let (is_resolved, layout) = (!reports.iter().any(Report::is_error), |os| {
+        Layout::portable(os, None, None)
+    });
+    reports.extend(
+        analysis::check(
+            &policy,
+            is_resolved,
+            super::os(input),
+            &layout,
+            Effort::Proofs,
+        )
+        .reports,
+    );
     tidy(&mut reports);
 
     for report in &reports {
         assert_ne!(report.code, "proof-failed", "{}", report.message);
         let related = report.related.iter().map(|label| label.span);
-        for span in related.chain(report.span).chain(report.fix.as_ref().map(|fix| fix.span)) {
+        for span in related
+            .chain(report.span)
+            .chain(report.fix.as_ref().map(|fix| fix.span))
+        {
             let (file, range) = sources.locate(span);
-            assert!(sources.text(file).get(range).is_some(), "a span is no piece of its file: {report:?}");
+            assert!(
+                sources.text(file).get(range).is_some(),
+                "a span is no piece of its file: {report:?}"
+            );
         }
     }
     let shown = terminal::render(&reports, &sources, false);
-    assert!(!shown.contains(|c| c != '\n' && is_hidden(c)), "a report can steer the terminal: {shown:?}");
+    assert!(
+        !shown.contains(|c| c != '\n' && is_hidden(c)),
+        "a report can steer the terminal: {shown:?}"
+    );
     json::publish(&reports, &sources, main);
 }

@@ -20,10 +20,21 @@ impl Case {
     pub fn fold(self, text: &str) -> Cow<'_, str> {
         match self {
             Case::Sensitive => text.into(),
-            Case::Ignored if !text.bytes().any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) => text.into(),
+            Case::Ignored
+                if !text
+                    .bytes()
+                    .any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) =>
+            {
+                text.into()
+            }
             Case::Ignored if text.is_ascii() => text.to_ascii_lowercase().into(),
             // Through upper case, so that `ſ` and `ς` meet `s` and `σ`.
-            Case::Ignored => text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect(),
+            Case::Ignored => text
+                .nfd()
+                .flat_map(char::to_uppercase)
+                .flat_map(char::to_lowercase)
+                .nfc()
+                .collect(),
         }
     }
 
@@ -49,19 +60,28 @@ pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
     std::iter::from_fn(move || {
         text = text.strip_prefix('/').unwrap_or(text);
         let name;
-        (name, text) = text.split_at(text.bytes().position(|byte| byte == b'/').unwrap_or(text.len()));
+        (name, text) = text.split_at(
+            text.bytes()
+                .position(|byte| byte == b'/')
+                .unwrap_or(text.len()),
+        );
         Some(name).filter(|name| !name.is_empty())
     })
 }
 
 /// Whether a relative path has no name that is empty, `.` or `..`.
 fn is_tidy(path: &str) -> bool {
-    path.as_bytes().split(|byte| *byte == b'/').all(|name| name.len() > 2 || name.iter().any(|byte| *byte != b'.'))
+    path.as_bytes()
+        .split(|byte| *byte == b'/')
+        .all(|name| name.len() > 2 || name.iter().any(|byte| *byte != b'.'))
 }
 
 impl AbsPath {
     fn tidy(text: &str) -> Self {
-        Self { text: text.into(), length: text.len() }
+        Self {
+            text: text.into(),
+            length: text.len(),
+        }
     }
 
     pub fn root() -> Self {
@@ -75,7 +95,14 @@ impl AbsPath {
 
     /// Follows `path` from here, by its names alone. An absolute `path` starts over.
     pub fn join(&self, path: &str) -> Self {
-        Self::following(if path.starts_with('/') || self.is_root() { "" } else { self.as_str() }, path)
+        Self::following(
+            if path.starts_with('/') || self.is_root() {
+                ""
+            } else {
+                self.as_str()
+            },
+            path,
+        )
     }
 
     fn following(start: &str, path: &str) -> Self {
@@ -93,7 +120,11 @@ impl AbsPath {
                 _ => text.extend(["/", name]),
             }
         }
-        if text.is_empty() { Self::root() } else { Self::tidy(&text) }
+        if text.is_empty() {
+            Self::root()
+        } else {
+            Self::tidy(&text)
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -113,11 +144,17 @@ impl AbsPath {
     }
 
     fn last_slash(&self) -> usize {
-        self.as_str().bytes().rposition(|byte| byte == b'/').unwrap_or(0)
+        self.as_str()
+            .bytes()
+            .rposition(|byte| byte == b'/')
+            .unwrap_or(0)
     }
 
     pub fn parent(&self) -> Option<Self> {
-        (!self.is_root()).then(|| Self { text: Arc::clone(&self.text), length: self.last_slash().max(1) })
+        (!self.is_root()).then(|| Self {
+            text: Arc::clone(&self.text),
+            length: self.last_slash().max(1),
+        })
     }
 
     /// The names after `base`, as a system compares them.
@@ -127,13 +164,19 @@ impl AbsPath {
         }
         if self.as_str().is_ascii() && base.as_str().is_ascii() {
             let (start, rest) = self.as_str().split_at_checked(base.length)?;
-            return (rest.bytes().next().is_none_or(|byte| byte == b'/') && start.eq_ignore_ascii_case(base.as_str()))
-                .then_some(rest);
+            return (rest.bytes().next().is_none_or(|byte| byte == b'/')
+                && start.eq_ignore_ascii_case(base.as_str()))
+            .then_some(rest);
         }
         let (mut own, mut length) = (self.names(), 0);
-        let mut is_next =
-            |name| own.next().inspect(|next| length += next.len() + 1).is_some_and(|next| case.same(next, name));
-        base.names().all(&mut is_next).then(|| self.as_str().get(length..))?
+        let mut is_next = |name| {
+            own.next()
+                .inspect(|next| length += next.len() + 1)
+                .is_some_and(|next| case.same(next, name))
+        };
+        base.names()
+            .all(&mut is_next)
+            .then(|| self.as_str().get(length..))?
     }
 
     /// The folders above, nearest first.
@@ -144,7 +187,11 @@ impl AbsPath {
     /// The rest of the path after `base`, which is empty for `base` itself.
     pub fn relative_to(&self, base: &Self) -> Option<&str> {
         let rest = self.as_str().strip_prefix(base.as_str())?;
-        if rest.is_empty() || base.is_root() { Some(rest) } else { rest.strip_prefix('/') }
+        if rest.is_empty() || base.is_root() {
+            Some(rest)
+        } else {
+            rest.strip_prefix('/')
+        }
     }
 
     /// Whether this is `base` or lies beneath it.
@@ -177,8 +224,18 @@ impl Ord for AbsPath {
         let slash_first = |byte: u8| if byte == b'/' { 0 } else { byte };
         let (own, others) = (self.as_str().as_bytes(), other.as_str().as_bytes());
         // Most paths share a long start.
-        let shared = 8 * own.as_chunks::<8>().0.iter().zip(others.as_chunks().0).take_while(|(a, b)| a == b).count();
-        match own[shared..].iter().zip(&others[shared..]).find(|(a, b)| a != b) {
+        let shared = 8 * own
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .zip(others.as_chunks().0)
+            .take_while(|(a, b)| a == b)
+            .count();
+        match own[shared..]
+            .iter()
+            .zip(&others[shared..])
+            .find(|(a, b)| a != b)
+        {
             Some((a, b)) => slash_first(*a).cmp(&slash_first(*b)),
             None => self.length.cmp(&other.length),
         }

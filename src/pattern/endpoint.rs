@@ -33,8 +33,12 @@ impl Host {
                 let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
                 return match name {
                     "localhost" => Ok(Self::Loopback),
-                    _ if !name.chars().all(is_plain) => Err(bad("a name holds letters, digits, `-` and dots")),
-                    _ if name.split('.').any(str::is_empty) => Err(bad("a part of the name is empty")),
+                    _ if !name.chars().all(is_plain) => {
+                        Err(bad("a name holds letters, digits, `-` and dots"))
+                    }
+                    _ if name.split('.').any(str::is_empty) => {
+                        Err(bad("a part of the name is empty"))
+                    }
                     _ if name.len() > 253 || name.split('.').any(|label| label.len() > 63) => {
                         Err(bad("the name is too long"))
                     }
@@ -73,7 +77,10 @@ impl Endpoint {
 
     pub fn parse_with_port(text: &str, usual: u16) -> Result<Self, PatternError> {
         let (host, port) = split_port(text)?;
-        Ok(Self { host: Host::parse(host)?, port: port.unwrap_or(usual) })
+        Ok(Self {
+            host: Host::parse(host)?,
+            port: port.unwrap_or(usual),
+        })
     }
 }
 
@@ -91,21 +98,29 @@ pub(super) fn split_port(text: &str) -> Result<(&str, Option<u16>), PatternError
     if let Some((address, _)) = text.split_once('/')
         && address.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
     {
-        return Err(PatternError::BadHost { why: "address ranges are not supported" });
+        return Err(PatternError::BadHost {
+            why: "address ranges are not supported",
+        });
     }
     if text.contains(['/', '@']) {
         let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-        return Err(PatternError::Url { fixed: authority.rsplit('@').next().unwrap_or(authority).to_owned() });
+        return Err(PatternError::Url {
+            fixed: authority.rsplit('@').next().unwrap_or(authority).to_owned(),
+        });
     }
     if text.parse::<Ipv6Addr>().is_ok() {
-        return Err(PatternError::OddAddress { fixed: format!("[{text}]") });
+        return Err(PatternError::OddAddress {
+            fixed: format!("[{text}]"),
+        });
     }
     match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
         None => Ok((text, None)),
         Some((host, port)) => match port.parse() {
             Ok(number @ 1..) if !port.starts_with('+') => Ok((host, Some(number))),
-            _ => Err(PatternError::BadPort { port: port.to_owned() }),
+            _ => Err(PatternError::BadPort {
+                port: port.to_owned(),
+            }),
         },
     }
 }

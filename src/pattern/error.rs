@@ -6,7 +6,10 @@ use thiserror::Error;
 #[derive(Debug, Error, Diagnostic, PartialEq)]
 pub enum PatternError {
     #[error("this entry is empty")]
-    #[diagnostic(code("empty-entry"), help("name a path, host or variable, or remove the entry"))]
+    #[diagnostic(
+        code("empty-entry"),
+        help("name a path, host or variable, or remove the entry")
+    )]
     Empty,
 
     #[error("variables are not expanded in a path")]
@@ -14,26 +17,40 @@ pub enum PatternError {
     HomeVariable { fixed: String },
 
     #[error("variables are not expanded in a path")]
-    #[diagnostic(code("variable-in-path"), help("write the path out; for a name that starts with `$`, put `./` first"))]
+    #[diagnostic(
+        code("variable-in-path"),
+        help("write the path out; for a name that starts with `$`, put `./` first")
+    )]
     Variable,
 
     #[error("`~` stands only for your own home folder")]
     #[diagnostic(
         code("bad-path"),
-        help("write `~/name` or an absolute path; for a name that starts with `~`, put `./` first")
+        help(
+            "write `~/name` or an absolute path; for a name that starts with `~`, put `./` first"
+        )
     )]
     OtherHome,
 
     #[error("`..` may only lead a path")]
-    #[diagnostic(code("bad-path"), help("write the path without going down and up again"))]
+    #[diagnostic(
+        code("bad-path"),
+        help("write the path without going down and up again")
+    )]
     InnerParent,
 
     #[error("`**` must be a whole segment")]
-    #[diagnostic(code("bad-path"), help("`*.pem` matches within one name, and `**/*.pem` at any depth"))]
+    #[diagnostic(
+        code("bad-path"),
+        help("`*.pem` matches within one name, and `**/*.pem` at any depth")
+    )]
     PartialAnyDepth,
 
     #[error("a brace in this path has no partner")]
-    #[diagnostic(code("bad-path"), help("`{{a,b}}` is short for a list; a plain brace is `\\{{` or `\\}}`"))]
+    #[diagnostic(
+        code("bad-path"),
+        help("`{{a,b}}` is short for a list; a plain brace is `\\{{` or `\\}}`")
+    )]
     UnmatchedBrace,
 
     #[error("this path's braces give more than {limit} paths")]
@@ -45,13 +62,18 @@ pub enum PatternError {
     TooDeep { limit: usize },
 
     #[error("this is a URL, not a host")]
-    #[diagnostic(code("url-as-host"), help("a rule covers a whole host, whatever the scheme or path"))]
+    #[diagnostic(
+        code("url-as-host"),
+        help("a rule covers a whole host, whatever the scheme or path")
+    )]
     Url { fixed: String },
 
     #[error("this is not a host: {why}")]
     #[diagnostic(
         code("bad-host"),
-        help("a host looks like `example.com`, `*.example.com:443`, `192.0.2.1` or `[2001:db8::1]`")
+        help(
+            "a host looks like `example.com`, `*.example.com:443`, `192.0.2.1` or `[2001:db8::1]`"
+        )
     )]
     BadHost { why: &'static str },
 
@@ -83,7 +105,10 @@ pub enum PatternError {
     DollarInName { fixed: String },
 
     #[error("a {noun}'s name cannot hold `{character}`")]
-    #[diagnostic(code("bad-name"), help("use letters, digits, `_`, `-` and `.`, with `*` for any text"))]
+    #[diagnostic(
+        code("bad-name"),
+        help("use letters, digits, `_`, `-` and `.`, with `*` for any text")
+    )]
     BadName { noun: &'static str, character: char },
 }
 
@@ -96,7 +121,9 @@ impl PatternError {
             | Self::LoneStar { fixed }
             | Self::LeadingDot { fixed }
             | Self::OddAddress { fixed }
-            | Self::DollarInName { fixed } => Some(fixed.as_str()).filter(|fixed| !fixed.is_empty()),
+            | Self::DollarInName { fixed } => {
+                Some(fixed.as_str()).filter(|fixed| !fixed.is_empty())
+            }
             _ => None,
         }
     }

@@ -51,14 +51,18 @@ impl Segment {
         match other {
             Self::Name(name) => self.matches(name, case),
             Self::AnyDepth => false,
-            Self::Wild(_) => folded(self).zip(folded(other)).is_some_and(|(a, b)| test(&a, &b)),
+            Self::Wild(_) => folded(self)
+                .zip(folded(other))
+                .is_some_and(|(a, b)| test(&a, &b)),
         }
     }
 }
 
 impl fmt::Display for Segment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.wildcard().map_or_else(|| "**".to_owned(), |name| name.to_string()).fmt(f)
+        self.wildcard()
+            .map_or_else(|| "**".to_owned(), |name| name.to_string())
+            .fmt(f)
     }
 }
 
@@ -72,17 +76,32 @@ pub struct Glob {
 
 impl Glob {
     pub fn plain(path: AbsPath, case: Case) -> Self {
-        Self { base: path, tail: None, case }
+        Self {
+            base: path,
+            tail: None,
+            case,
+        }
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
-        let (mut base, mut tail) = (String::with_capacity(128) + start.as_str().trim_end_matches('/'), segments);
+        let (mut base, mut tail) = (
+            String::with_capacity(128) + start.as_str().trim_end_matches('/'),
+            segments,
+        );
         while let [Segment::Name(name), rest @ ..] = tail {
             base.extend(["/", name]);
             tail = rest;
         }
-        let base = if tail.len() == segments.len() { start.clone() } else { AbsPath::new(&base) };
-        Self { base, tail: (!tail.is_empty()).then(|| tail.into()), case }
+        let base = if tail.len() == segments.len() {
+            start.clone()
+        } else {
+            AbsPath::new(&base)
+        };
+        Self {
+            base,
+            tail: (!tail.is_empty()).then(|| tail.into()),
+            case,
+        }
     }
 
     /// The leading plain names.
@@ -108,7 +127,11 @@ impl Glob {
 
     /// The same wildcards after another base.
     pub fn with_base(&self, base: AbsPath) -> Self {
-        Self { base, tail: self.tail.clone(), case: self.case }
+        Self {
+            base,
+            tail: self.tail.clone(),
+            case: self.case,
+        }
     }
 
     /// The same base before other segments.
@@ -136,18 +159,27 @@ impl Glob {
                     rest = after;
                 }
                 next.extend(
-                    rest.split_first().filter(|(first, _)| first.matches(name, self.case)).map(|split| split.1),
+                    rest.split_first()
+                        .filter(|(first, _)| first.matches(name, self.case))
+                        .map(|split| split.1),
                 );
             }
             next.sort_by_key(|rest| rest.len());
             next.dedup_by_key(|rest| rest.len());
             rests = next;
         }
-        rests.into_iter().map(|rest| Self::new(to, rest, self.case)).collect()
+        rests
+            .into_iter()
+            .map(|rest| Self::new(to, rest, self.case))
+            .collect()
     }
 
     fn segments(&self) -> Vec<Segment> {
-        self.base.names().map(|name| Segment::Name(name.to_owned())).chain(self.tail().iter().cloned()).collect()
+        self.base
+            .names()
+            .map(|name| Segment::Name(name.to_owned()))
+            .chain(self.tail().iter().cloned())
+            .collect()
     }
 }
 
@@ -156,8 +188,16 @@ impl Pattern for Glob {
 
     fn matches(&self, path: &AbsPath) -> bool {
         let accepts = |segment: &Segment, name| segment.matches(name, self.case);
-        let fits =
-            |rest| self.is_plain() || fits(self.tail().iter(), names(rest), true, Segment::is_any_depth, accepts);
+        let fits = |rest| {
+            self.is_plain()
+                || fits(
+                    self.tail().iter(),
+                    names(rest),
+                    true,
+                    Segment::is_any_depth,
+                    accepts,
+                )
+        };
         path.after(&self.base, self.case).is_some_and(fits)
     }
 
@@ -165,9 +205,17 @@ impl Pattern for Glob {
         if self.matches(&other.base) {
             return true;
         }
-        let accepts = |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
-        let fits =
-            |own: &[Segment], others: &[Segment]| fits(own.iter(), others.iter(), true, Segment::is_any_depth, accepts);
+        let accepts =
+            |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
+        let fits = |own: &[Segment], others: &[Segment]| {
+            fits(
+                own.iter(),
+                others.iter(),
+                true,
+                Segment::is_any_depth,
+                accepts,
+            )
+        };
         match (self.is_plain() || other.is_plain(), self.base == other.base) {
             (true, _) => false,
             (false, true) => fits(self.tail(), other.tail()),
@@ -176,15 +224,24 @@ impl Pattern for Glob {
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let beneath = other.base.after(&self.base, self.case).map(|rest| (self, other, rest));
+        let beneath = other
+            .base
+            .after(&self.base, self.case)
+            .map(|rest| (self, other, rest));
         let Some((upper, lower, rest)) =
             beneath.or_else(|| Some((other, self, self.base.after(&other.base, self.case)?)))
         else {
             return false;
         };
         // Both ends are open, so nothing after the first `**` can keep the two apart.
-        let mut own = upper.tail().iter().take_while(|segment| !segment.is_any_depth()).fuse();
-        names(rest).zip(&mut own).all(|(name, segment)| segment.matches(name, self.case))
+        let mut own = upper
+            .tail()
+            .iter()
+            .take_while(|segment| !segment.is_any_depth())
+            .fuse();
+        names(rest)
+            .zip(&mut own)
+            .all(|(name, segment)| segment.matches(name, self.case))
             && lower
                 .tail()
                 .iter()
@@ -207,17 +264,31 @@ impl Pattern for Glob {
         let (a, b) = (self.segments(), other.segments());
         let mut paths = vec![Vec::new()];
         for index in 0..a.len().max(b.len()) {
-            let name =
-                |segments: &[Segment]| segments.get(index).and_then(Segment::wildcard).unwrap_or(Wildcard::any());
-            let shared = name(&a).folded(self.case).intersection(&name(&b).folded(self.case));
+            let name = |segments: &[Segment]| {
+                segments
+                    .get(index)
+                    .and_then(Segment::wildcard)
+                    .unwrap_or(Wildcard::any())
+            };
+            let shared = name(&a)
+                .folded(self.case)
+                .intersection(&name(&b).folded(self.case));
             let steps: Vec<Segment> = shared.into_iter().map(Segment::new).collect();
-            let steps = steps.iter().filter(|step| !matches!(step, Segment::Name(name) if name == "." || name == ".."));
+            let steps = steps
+                .iter()
+                .filter(|step| !matches!(step, Segment::Name(name) if name == "." || name == ".."));
             let longer = |step: &Segment| {
-                paths.iter().map(|path| [path.clone(), vec![step.clone()]].concat()).collect::<Vec<_>>()
+                paths
+                    .iter()
+                    .map(|path| [path.clone(), vec![step.clone()]].concat())
+                    .collect::<Vec<_>>()
             };
             paths = steps.flat_map(longer).take(MOST).collect();
         }
-        paths.iter().map(|segments| Self::new(&AbsPath::root(), segments, self.case)).collect()
+        paths
+            .iter()
+            .map(|segments| Self::new(&AbsPath::root(), segments, self.case))
+            .collect()
     }
 
     fn prefix(&self) -> Cow<'_, str> {
@@ -234,6 +305,8 @@ impl fmt::Display for Glob {
         if !self.base.is_root() || self.is_plain() {
             self.base.fmt(f)?;
         }
-        self.tail().iter().try_for_each(|segment| write!(f, "/{segment}"))
+        self.tail()
+            .iter()
+            .try_for_each(|segment| write!(f, "/{segment}"))
     }
 }

@@ -16,10 +16,17 @@ pub enum Hosts {
 
 impl Hosts {
     fn contains(&self, other: &Self) -> bool {
-        let is_beneath = |name: &str, top: &str| name.strip_suffix(top).is_some_and(|rest| rest.ends_with('.'));
+        let is_beneath = |name: &str, top: &str| {
+            name.strip_suffix(top)
+                .is_some_and(|rest| rest.ends_with('.'))
+        };
         match (self, other) {
             (Self::Any, _) => true,
-            (Self::Beneath(top), Self::Beneath(name) | Self::One(Host::Name(name))) if is_beneath(name, top) => true,
+            (Self::Beneath(top), Self::Beneath(name) | Self::One(Host::Name(name)))
+                if is_beneath(name, top) =>
+            {
+                true
+            }
             _ => self == other,
         }
     }
@@ -33,24 +40,39 @@ pub struct HostPattern {
 }
 
 impl HostPattern {
-    pub const ANY: Self = Self { hosts: Hosts::Any, port: None };
+    pub const ANY: Self = Self {
+        hosts: Hosts::Any,
+        port: None,
+    };
 
     /// `**.a.test` gives two patterns, the name and all beneath it; anything else gives one.
     pub fn parse(text: &str) -> Result<Vec<Self>, PatternError> {
         let (host, port) = split_port(text)?;
         let beneath = |name| match Host::parse(name)? {
-            Host::Address(_) => Err(PatternError::BadHost { why: "an address has no names beneath it" }),
+            Host::Address(_) => Err(PatternError::BadHost {
+                why: "an address has no names beneath it",
+            }),
             name => Ok(Hosts::Beneath(name.to_string())),
         };
         let respelt = |fixed: String| text.replacen(host, &fixed, 1);
         let hosts = match host.split_once('.') {
             None if host == "**" => vec![Hosts::Any],
-            None if host == "*" => return Err(PatternError::LoneStar { fixed: respelt("**".to_owned()) }),
+            None if host == "*" => {
+                return Err(PatternError::LoneStar {
+                    fixed: respelt("**".to_owned()),
+                });
+            }
             Some(("**", name)) => vec![Hosts::One(Host::parse(name)?), beneath(name)?],
             Some(("*", name)) => vec![beneath(name)?],
-            Some(("", _)) => return Err(PatternError::LeadingDot { fixed: respelt(format!("*{host}")) }),
+            Some(("", _)) => {
+                return Err(PatternError::LeadingDot {
+                    fixed: respelt(format!("*{host}")),
+                });
+            }
             _ => match url::Host::parse(host) {
-                Ok(url::Host::Ipv4(address)) if address.to_string() != host.trim_end_matches('.') => {
+                Ok(url::Host::Ipv4(address))
+                    if address.to_string() != host.trim_end_matches('.') =>
+                {
                     return Err(PatternError::BadHost {
                         why: "an address is four decimal numbers, without leading zeros",
                     });
@@ -58,17 +80,26 @@ impl HostPattern {
                 _ => vec![Hosts::One(Host::parse(host)?)],
             },
         };
-        Ok(hosts.into_iter().map(|hosts| Self { hosts, port }).collect())
+        Ok(hosts
+            .into_iter()
+            .map(|hosts| Self { hosts, port })
+            .collect())
     }
 
     pub fn on_every_port(&self) -> Self {
-        Self { hosts: self.hosts.clone(), port: None }
+        Self {
+            hosts: self.hosts.clone(),
+            port: None,
+        }
     }
 }
 
 /// A name as a path: `a.test` is `/test/a`.
 fn from_the_top(name: &str) -> String {
-    name.rsplit(['.']).fold(String::with_capacity(name.len() + 1), |path, label| path + "/" + label)
+    name.rsplit(['.'])
+        .fold(String::with_capacity(name.len() + 1), |path, label| {
+            path + "/" + label
+        })
 }
 
 impl Host {
@@ -84,7 +115,10 @@ impl Pattern for HostPattern {
     type Subject = Endpoint;
 
     fn matches(&self, to: &Endpoint) -> bool {
-        self.contains(&Self { hosts: Hosts::One(to.host.clone()), port: Some(to.port) })
+        self.contains(&Self {
+            hosts: Hosts::One(to.host.clone()),
+            port: Some(to.port),
+        })
     }
 
     fn contains(&self, other: &Self) -> bool {
@@ -109,8 +143,15 @@ impl Pattern for HostPattern {
     }
 
     fn intersection(&self, other: &Self) -> Vec<Self> {
-        let inner = if self.hosts.contains(&other.hosts) { other } else { self };
-        let shared = || Self { hosts: inner.hosts.clone(), port: self.port.or(other.port) };
+        let inner = if self.hosts.contains(&other.hosts) {
+            other
+        } else {
+            self
+        };
+        let shared = || Self {
+            hosts: inner.hosts.clone(),
+            port: self.port.or(other.port),
+        };
         self.overlaps(other).then(shared).into_iter().collect()
     }
 }

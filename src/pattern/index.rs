@@ -19,9 +19,16 @@ impl PrefixIndex {
     pub fn new<'a, P: Pattern + 'a>(patterns: impl IntoIterator<Item = &'a P>) -> Self {
         let patterns = patterns.into_iter();
         let mut trie = Trie::with_capacity(patterns.size_hint().0);
-        let nodes: Vec<usize> = patterns.map(|pattern| trie.insert(&pattern.prefix())).collect();
+        let nodes: Vec<usize> = patterns
+            .map(|pattern| trie.insert(&pattern.prefix()))
+            .collect();
         let (children, own) = (Children::of(&trie), Groups::new(trie.len(), &nodes));
-        Self { above: vec![OnceLock::new(); trie.len()], children, own, trie }
+        Self {
+            above: vec![OnceLock::new(); trie.len()],
+            children,
+            own,
+            trie,
+        }
     }
 
     fn down_to(&self, node: usize) -> &[usize] {

@@ -69,7 +69,9 @@ fn fits<P: Copy, I>(
         };
         if !goes_on {
             // The star swallows one more.
-            let Some((resume, from)) = &mut retry else { return false };
+            let Some((resume, from)) = &mut retry else {
+                return false;
+            };
             if from.next().is_none() {
                 return false;
             }

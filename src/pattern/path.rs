@@ -42,13 +42,20 @@ impl PathPattern {
     pub fn parse(raw: &str, with_variables: bool) -> Result<Vec<Self>, PatternError> {
         if raw.starts_with('$') && !with_variables {
             let rest = raw.strip_prefix("$HOME").or(raw.strip_prefix("${HOME}"));
-            return Err(match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                Some(rest) => PatternError::HomeVariable { fixed: format!("~{rest}") },
-                None => PatternError::Variable,
-            });
+            return Err(
+                match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+                    Some(rest) => PatternError::HomeVariable {
+                        fixed: format!("~{rest}"),
+                    },
+                    None => PatternError::Variable,
+                },
+            );
         }
         if !raw.contains(['\\', '*', '?', '{', '}']) && !raw.is_empty() {
-            let names = raw.split('/').map(|name| Segment::Name(name.to_owned())).collect();
+            let names = raw
+                .split('/')
+                .map(|name| Segment::Name(name.to_owned()))
+                .collect();
             return Ok(vec![Self::single(names, with_variables)?]);
         }
         let mut chars = raw.chars();
@@ -65,7 +72,10 @@ impl PathPattern {
         let single = |tokens: &Vec<Token>| match tokens.is_empty() {
             true => Err(PatternError::Empty),
             false => Self::single(
-                tokens.split(|token| *token == SLASH).map(segment).collect::<Result<_, _>>()?,
+                tokens
+                    .split(|token| *token == SLASH)
+                    .map(segment)
+                    .collect::<Result<_, _>>()?,
                 with_variables,
             ),
         };
@@ -74,7 +84,11 @@ impl PathPattern {
 
     fn single(mut names: Vec<Segment>, with_variables: bool) -> Result<Self, PatternError> {
         let mut is_folder = false;
-        while names.len() > 1 && names.pop_if(|last| is(last, "") || *last == Segment::AnyDepth).is_some() {
+        while names.len() > 1
+            && names
+                .pop_if(|last| is(last, "") || *last == Segment::AnyDepth)
+                .is_some()
+        {
             is_folder = true;
         }
         let is_one_name = names.len() == 1;
@@ -102,8 +116,14 @@ impl PathPattern {
                 _ => segments.push(name),
             }
         }
-        let is_bare = is_one_name && matches!(segments.as_slice(), [Segment::Name(_) | Segment::Wild(_)]);
-        Ok(Self { anchor, segments, is_folder, is_bare })
+        let is_bare =
+            is_one_name && matches!(segments.as_slice(), [Segment::Name(_) | Segment::Wild(_)]);
+        Ok(Self {
+            anchor,
+            segments,
+            is_folder,
+            is_bare,
+        })
     }
 
     pub fn has_any_depth(&self) -> bool {
@@ -120,17 +140,22 @@ fn segment(tokens: &[Token]) -> Result<Segment, PatternError> {
     match tokens {
         _ if tokens == DOUBLE => Ok(Segment::AnyDepth),
         _ if tokens.windows(2).any(|pair| pair == DOUBLE) => Err(PatternError::PartialAnyDepth),
-        _ if tokens.iter().all(|token| matches!(token, Token::Char(_))) => {
-            Ok(Segment::Name(tokens.iter().filter_map(Token::as_char).collect()))
-        }
+        _ if tokens.iter().all(|token| matches!(token, Token::Char(_))) => Ok(Segment::Name(
+            tokens.iter().filter_map(Token::as_char).collect(),
+        )),
         _ => Ok(Segment::Wild(Wildcard::new(tokens.iter().copied()))),
     }
 }
 
 /// Every choice of the text up to the brace that closes level `depth`.
-fn expand(pieces: &mut impl Iterator<Item = Piece>, depth: usize) -> Result<Vec<Vec<Token>>, PatternError> {
+fn expand(
+    pieces: &mut impl Iterator<Item = Piece>,
+    depth: usize,
+) -> Result<Vec<Vec<Token>>, PatternError> {
     if depth > DEEPEST_BRACES {
-        return Err(PatternError::TooDeep { limit: DEEPEST_BRACES });
+        return Err(PatternError::TooDeep {
+            limit: DEEPEST_BRACES,
+        });
     }
     let (mut done, mut current) = (Vec::new(), vec![Vec::new()]);
     loop {
@@ -149,10 +174,16 @@ fn expand(pieces: &mut impl Iterator<Item = Piece>, depth: usize) -> Result<Vec<
             _ => return Err(PatternError::UnmatchedBrace),
         };
         if done.len() + current.len() * choices.len() > MOST_EXPANSIONS {
-            return Err(PatternError::TooManyChoices { limit: MOST_EXPANSIONS });
+            return Err(PatternError::TooManyChoices {
+                limit: MOST_EXPANSIONS,
+            });
         }
-        let extend =
-            |text: &Vec<Token>| choices.iter().map(|choice| [text.as_slice(), choice].concat()).collect::<Vec<_>>();
+        let extend = |text: &Vec<Token>| {
+            choices
+                .iter()
+                .map(|choice| [text.as_slice(), choice].concat())
+                .collect::<Vec<_>>()
+        };
         current = current.iter().flat_map(extend).collect();
     }
 }

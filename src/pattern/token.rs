@@ -20,17 +20,28 @@ pub struct CharSet {
 
 impl CharSet {
     pub fn new(holds: impl Fn(char) -> bool, has_others: bool) -> Self {
-        Self { has_others, ..Self::of(('\0'..='\u{7f}').filter(|c| holds(*c))) }
+        Self {
+            has_others,
+            ..Self::of(('\0'..='\u{7f}').filter(|c| holds(*c)))
+        }
     }
 
     /// Members beyond ASCII are left out.
     pub fn of(members: impl IntoIterator<Item = char>) -> Self {
-        let bits = members.into_iter().filter(char::is_ascii).fold(0_u128, |bits, c| bits | 1 << c as u32);
-        Self { ascii: bits.to_le_bytes(), has_others: false }
+        let bits = members
+            .into_iter()
+            .filter(char::is_ascii)
+            .fold(0_u128, |bits, c| bits | 1 << c as u32);
+        Self {
+            ascii: bits.to_le_bytes(),
+            has_others: false,
+        }
     }
 
     pub fn holds(&self, c: char) -> bool {
-        self.ascii.get(c as usize / 8).map_or(self.has_others, |byte| byte >> (c as usize % 8) & 1 == 1)
+        self.ascii
+            .get(c as usize / 8)
+            .map_or(self.has_others, |byte| byte >> (c as usize % 8) & 1 == 1)
     }
 }
 
@@ -40,12 +51,18 @@ impl Token {
     }
 
     pub fn as_char(&self) -> Option<char> {
-        if let Token::Char(c) = self { Some(*c) } else { None }
+        if let Token::Char(c) = self {
+            Some(*c)
+        } else {
+            None
+        }
     }
 
     /// The one character that it stands for, but for the case of an ASCII letter.
     pub(super) fn in_lower_case(&self) -> Option<char> {
-        let Token::Among(set) = self else { return Some(self.as_char()?.to_ascii_lowercase()) };
+        let Token::Among(set) = self else {
+            return Some(self.as_char()?.to_ascii_lowercase());
+        };
         let first = char::from_u32(u128::from_le_bytes(set.ascii).trailing_zeros())?;
         let lower = first.to_ascii_lowercase();
         (first.is_ascii() && *set == CharSet::of([first, lower])).then_some(lower)

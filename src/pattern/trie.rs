@@ -13,12 +13,16 @@ pub struct Trie<K> {
 }
 
 fn parent(path: &str) -> &str {
-    path.get(..path.bytes().rposition(|byte| byte == b'/').unwrap_or(0)).unwrap_or("")
+    path.get(..path.bytes().rposition(|byte| byte == b'/').unwrap_or(0))
+        .unwrap_or("")
 }
 
 impl<K: Borrow<str> + Hash + Eq> Trie<K> {
     pub fn with_capacity(paths: usize) -> Self {
-        Self { numbers: FxHashMap::with_capacity_and_hasher(paths, Default::default()), parents: vec![0] }
+        Self {
+            numbers: FxHashMap::with_capacity_and_hasher(paths, Default::default()),
+            parents: vec![0],
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -30,7 +34,11 @@ impl<K: Borrow<str> + Hash + Eq> Trie<K> {
     }
 
     pub fn get(&self, path: &str) -> Option<usize> {
-        if matches!(path, "" | "/") { Some(0) } else { self.numbers.get(path).copied() }
+        if matches!(path, "" | "/") {
+            Some(0)
+        } else {
+            self.numbers.get(path).copied()
+        }
     }
 
     /// The last node on the way to `path`, and its own path.
@@ -49,8 +57,13 @@ impl<K: Borrow<str> + Hash + Eq> Trie<K> {
     {
         let (mut node, mut known) = self.find(path);
         while known.len() < path.len() {
-            let end = path.bytes().skip(known.len() + 1).position(|byte| byte == b'/');
-            known = end.and_then(|end| path.get(..known.len() + 1 + end)).unwrap_or(path);
+            let end = path
+                .bytes()
+                .skip(known.len() + 1)
+                .position(|byte| byte == b'/');
+            known = end
+                .and_then(|end| path.get(..known.len() + 1 + end))
+                .unwrap_or(path);
             self.numbers.insert(known.into(), self.parents.len());
             self.parents.push(node);
             node = self.parents.len() - 1;

@@ -35,7 +35,9 @@ impl Wildcard {
     /// A variable's name, in which `*` stands for any text.
     pub fn variable(text: &str) -> Result<Self, PatternError> {
         if let Some(name) = text.strip_prefix('$') {
-            return Err(PatternError::DollarInName { fixed: name.trim_matches(['{', '}']).to_owned() });
+            return Err(PatternError::DollarInName {
+                fixed: name.trim_matches(['{', '}']).to_owned(),
+            });
         }
         Self::name(text, "variable")
     }
@@ -45,10 +47,19 @@ impl Wildcard {
     }
 
     fn name(text: &str, noun: &'static str) -> Result<Self, PatternError> {
-        match text.chars().find(|c| !(c.is_alphanumeric() || "_-.*".contains(*c))) {
+        match text
+            .chars()
+            .find(|c| !(c.is_alphanumeric() || "_-.*".contains(*c)))
+        {
             Some(character) => Err(PatternError::BadName { noun, character }),
             None if text.is_empty() => Err(PatternError::Empty),
-            None => Ok(Self::new(text.chars().map(|c| if c == '*' { Token::Many } else { Token::Char(c) }))),
+            None => Ok(Self::new(text.chars().map(|c| {
+                if c == '*' {
+                    Token::Many
+                } else {
+                    Token::Char(c)
+                }
+            }))),
         }
     }
 
@@ -67,7 +78,10 @@ impl Wildcard {
 
     /// A name that matches, unless a set lacks `x`.
     pub fn example(&self) -> String {
-        self.0.iter().map(|token| token.as_char().unwrap_or('x')).collect()
+        self.0
+            .iter()
+            .map(|token| token.as_char().unwrap_or('x'))
+            .collect()
     }
 
     /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set is spelt as `?`.
@@ -85,7 +99,9 @@ impl Wildcard {
         if case == Case::Sensitive || self.0.iter().all(is_folded) {
             return self.clone();
         }
-        let runs = self.0.chunk_by(|a, b| matches!((a, b), (Token::Char(_), Token::Char(_))));
+        let runs = self
+            .0
+            .chunk_by(|a, b| matches!((a, b), (Token::Char(_), Token::Char(_))));
         let fold = |run: &[Token]| match Self(run.into()).as_literal() {
             Some(text) => Self::literal(&case.fold(&text)).0.to_vec(),
             None => run.to_vec(),
@@ -98,17 +114,31 @@ impl Pattern for Wildcard {
     type Subject = str;
 
     fn matches(&self, name: &str) -> bool {
-        fits(self.0.iter(), name.chars(), false, Token::is_many, |token, c| token.holds(c))
+        fits(
+            self.0.iter(),
+            name.chars(),
+            false,
+            Token::is_many,
+            |token, c| token.holds(c),
+        )
     }
 
     fn contains(&self, other: &Self) -> bool {
-        fits(self.0.iter(), other.0.iter(), false, Token::is_many, |outer, inner| outer.meet(*inner) == Some(*inner))
+        fits(
+            self.0.iter(),
+            other.0.iter(),
+            false,
+            Token::is_many,
+            |outer, inner| outer.meet(*inner) == Some(*inner),
+        )
     }
 
     /// In lower case, since Codex's filters are names in any case, and there may be thousands.
     fn prefix(&self) -> Cow<'_, str> {
         let name: Option<String> = self.0.iter().map(Token::in_lower_case).collect();
-        name.filter(|name| !name.contains('/')).unwrap_or_default().into()
+        name.filter(|name| !name.contains('/'))
+            .unwrap_or_default()
+            .into()
     }
 
     fn key(name: &str, _: Case) -> Cow<'_, str> {
@@ -118,11 +148,19 @@ impl Pattern for Wildcard {
     fn overlaps(&self, other: &Self) -> bool {
         let meet = |a: &Token, b: &Token| a.meet(*b).is_some();
         let solid = |(a, b): &(&Token, &Token)| !a.is_many() && !b.is_many();
-        match (self.0.contains(&Token::Many), other.0.contains(&Token::Many)) {
+        match (
+            self.0.contains(&Token::Many),
+            other.0.contains(&Token::Many),
+        ) {
             // Each star can swallow the other's middle, so only the two ends can disagree.
             (true, true) => {
                 let heads = self.0.iter().zip(other.0.iter()).take_while(solid);
-                let tails = self.0.iter().rev().zip(other.0.iter().rev()).take_while(solid);
+                let tails = self
+                    .0
+                    .iter()
+                    .rev()
+                    .zip(other.0.iter().rev())
+                    .take_while(solid);
                 heads.chain(tails).all(|(a, b)| meet(a, b))
             }
             (_, false) => fits(self.0.iter(), other.0.iter(), false, Token::is_many, meet),
@@ -135,7 +173,9 @@ impl Pattern for Wildcard {
         let mut found: Vec<Self> = Vec::new();
         let mut open = vec![(self.tokens(), other.tokens(), Vec::new())];
         for _ in 0..BUDGET {
-            let Some((a, b, done)) = open.pop() else { break };
+            let Some((a, b, done)) = open.pop() else {
+                break;
+            };
             let with = |token| [done.as_slice(), &[token]].concat();
             match (a, b) {
                 ([], []) => {
@@ -146,13 +186,23 @@ impl Pattern for Wildcard {
                     }
                 }
                 ([Token::Many, a_rest @ ..], [Token::Many, b_rest @ ..]) => {
-                    open.extend([(a_rest, b, with(Token::Many)), (a, b_rest, with(Token::Many))]);
+                    open.extend([
+                        (a_rest, b, with(Token::Many)),
+                        (a, b_rest, with(Token::Many)),
+                    ]);
                 }
-                (starred @ [Token::Many, rest @ ..], plain) | (plain, starred @ [Token::Many, rest @ ..]) => {
-                    open.extend(plain.split_first().map(|(first, more)| (starred, more, with(*first))));
+                (starred @ [Token::Many, rest @ ..], plain)
+                | (plain, starred @ [Token::Many, rest @ ..]) => {
+                    open.extend(
+                        plain
+                            .split_first()
+                            .map(|(first, more)| (starred, more, with(*first))),
+                    );
                     open.push((rest, plain, done));
                 }
-                ([x, a_rest @ ..], [y, b_rest @ ..]) => open.extend(x.meet(*y).map(|t| (a_rest, b_rest, with(t)))),
+                ([x, a_rest @ ..], [y, b_rest @ ..]) => {
+                    open.extend(x.meet(*y).map(|t| (a_rest, b_rest, with(t))))
+                }
                 _ => {}
             }
         }
@@ -163,6 +213,12 @@ impl Pattern for Wildcard {
 /// As it is written in a policy.
 impl fmt::Display for Wildcard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spell("*", "?", |c| if "*?{}\\\"".contains(c) { format!("\\{c}") } else { c.into() }))
+        f.write_str(&self.spell("*", "?", |c| {
+            if "*?{}\\\"".contains(c) {
+                format!("\\{c}")
+            } else {
+                c.into()
+            }
+        }))
     }
 }

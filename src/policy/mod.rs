@@ -1,14 +1,11 @@
-//! The typed form of a policy, before and after it is bound to a machine. Knows no syntax and no IO.
+//! What a policy says, as types, and `resolve`, which makes one from text. Knows no target and no IO.
 
-mod bound;
-mod decide;
 mod origin;
+pub mod resolve;
 mod rule;
 mod words;
 
-pub use bound::{Bound, Link, Question};
-pub use decide::Rules;
-pub use origin::{Layer, Origin, Role, Side};
+pub use origin::{Layer, Origin, Role, RuleId, Side};
 pub use rule::{Entry, Exceptions, Rule, Sections};
 pub use words::*;
 
@@ -54,29 +51,45 @@ impl Profile {
         self.agent.as_ref().map(|agent| agent.name.as_str())
     }
 
-    pub fn all<'a, T: 'a>(&'a self, pick: impl Fn(&'a Block) -> &'a Vec<T>) -> impl DoubleEndedIterator<Item = &'a T> {
+    pub fn all<'a, T: 'a>(
+        &'a self,
+        pick: impl Fn(&'a Block) -> &'a Vec<T>,
+    ) -> impl DoubleEndedIterator<Item = &'a T> {
         self.blocks.iter().flat_map(move |block| pick(block))
     }
 
     /// The value of the latest layer that states one.
     pub fn stated<T>(&self, pick: Pick<T>) -> Option<&Setting<T>> {
-        self.blocks.iter().rev().find_map(|block| pick(&block.settings).as_ref())
+        self.blocks
+            .iter()
+            .rev()
+            .find_map(|block| pick(&block.settings).as_ref())
     }
 
     /// The same, among the owner file's layers alone.
     pub fn stated_by_owner<T>(&self, pick: Pick<T>) -> Option<&Setting<T>> {
-        let stated = self.blocks.iter().rev().filter_map(|block| pick(&block.settings).as_ref());
-        stated.into_iter().find(|setting| setting.origin.side == Side::Owner)
+        let stated = self
+            .blocks
+            .iter()
+            .rev()
+            .filter_map(|block| pick(&block.settings).as_ref());
+        stated
+            .into_iter()
+            .find(|setting| setting.origin.side == Side::Owner)
     }
 
     pub fn is_unconfined(&self) -> bool {
-        self.stated(|settings| &settings.sandbox).is_some_and(|sandbox| sandbox.value == Sandbox::None)
+        self.stated(|settings| &settings.sandbox)
+            .is_some_and(|sandbox| sandbox.value == Sandbox::None)
     }
 
     /// Without the presets for running an agent itself, for targets that confine only its commands.
     pub fn commands_only(&self) -> Self {
         let blocks = self.blocks.iter().filter(|block| !block.runs_an_agent);
-        Self { agent: self.agent.clone(), blocks: blocks.cloned().collect() }
+        Self {
+            agent: self.agent.clone(),
+            blocks: blocks.cloned().collect(),
+        }
     }
 }
 
@@ -168,7 +181,7 @@ pub struct Mask {
 
 #[derive(Clone, Debug)]
 pub struct Tolerance {
-    pub leeway: Leeway,
+    pub direction: ToleratedDirection,
     pub kind: GapKind,
     pub target: Target,
     pub origin: Arc<Origin>,
@@ -194,5 +207,6 @@ pub enum Claims {
 pub type PathRule = Rule<PathPattern>;
 
 pub fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }

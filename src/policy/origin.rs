@@ -1,6 +1,7 @@
 //! Where a rule came from. Precedence, authority and every message hang on it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::diagnostic::{Label, Report, Span};
 
@@ -31,7 +32,7 @@ pub enum Role {
     #[default]
     Default,
     /// Protects fencec's own files.
-    Sealed,
+    OwnFile,
     /// A member of a closed class.
     Member,
     Mode,
@@ -42,14 +43,31 @@ pub enum Role {
     Baseline,
 }
 
+/// Tells one rule from every other. All that is derived from a rule keeps its id: the members of a
+/// brace list, its copy under a link's real name, and its gaps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId(usize);
+
+impl Default for RuleId {
+    /// An id that no rule has had.
+    fn default() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Only `id` says which rule this is. `field` and `text` are for showing, and decide nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
+    pub id: RuleId,
     pub span: Option<Span>,
     pub field: String,
     /// The rule as a person would quote it, such as `reads deny "~/.ssh"`.
     pub text: String,
     pub because: Option<String>,
     pub role: Role,
+    /// The class of which the rule is a member.
+    pub class: Option<Arc<str>>,
     pub layer: Layer,
     pub side: Side,
     /// It stands in a user's text, not in a default, a preset or a built-in class.
@@ -60,7 +78,11 @@ pub struct Origin {
 
 impl Origin {
     pub fn built_in(role: Role, text: &str) -> Arc<Self> {
-        Arc::new(Self { role, text: text.to_owned(), ..Self::default() })
+        Arc::new(Self {
+            role,
+            text: text.to_owned(),
+            ..Self::default()
+        })
     }
 
     pub fn is_owners(&self) -> bool {
@@ -73,6 +95,9 @@ impl Origin {
 
     /// Points here from another report, if there is a place to point at.
     pub fn label(&self, text: &str) -> Option<Label> {
-        self.span.map(|span| Label { span, text: text.to_owned() })
+        self.span.map(|span| Label {
+            span,
+            text: text.to_owned(),
+        })
     }
 }

@@ -35,7 +35,12 @@ impl<P> Deref for Exceptions<P> {
 
 impl<P> Rule<P> {
     pub fn new(verdict: Verdict, pattern: P, origin: &Arc<Origin>) -> Self {
-        Self { verdict, pattern, except: Exceptions(None), origin: Arc::clone(origin) }
+        Self {
+            verdict,
+            pattern,
+            except: Exceptions(None),
+            origin: Arc::clone(origin),
+        }
     }
 
     pub fn allows(&self) -> bool {
@@ -67,16 +72,25 @@ impl<P: Pattern> Rule<P> {
     where
         P: 'a,
     {
-        let mut more = more.into_iter().filter(|except| except.overlaps(&self.pattern)).cloned().peekable();
+        let mut more = more
+            .into_iter()
+            .filter(|except| except.overlaps(&self.pattern))
+            .cloned()
+            .peekable();
         if more.peek().is_none() {
             return self.clone();
         }
-        Self { except: self.except.iter().cloned().chain(more).collect(), ..self.clone() }
+        Self {
+            except: self.except.iter().cloned().chain(more).collect(),
+            ..self.clone()
+        }
     }
 
     /// Whether one exception takes away all that the rule covers.
     pub fn is_void(&self) -> bool {
-        self.except.iter().any(|except| except.contains(&self.pattern))
+        self.except
+            .iter()
+            .any(|except| except.contains(&self.pattern))
     }
 }
 
@@ -92,9 +106,14 @@ pub struct Sections {
 
 impl Sections {
     pub fn paths(&self) -> impl Iterator<Item = (Section, &PathRule)> {
-        let sections =
-            [(Section::Reads, &self.reads), (Section::Writes, &self.writes), (Section::Sockets, &self.sockets)];
-        sections.into_iter().flat_map(|(section, rules)| rules.iter().map(move |rule| (section, rule)))
+        let sections = [
+            (Section::Reads, &self.reads),
+            (Section::Writes, &self.writes),
+            (Section::Sockets, &self.sockets),
+        ];
+        sections
+            .into_iter()
+            .flat_map(|(section, rules)| rules.iter().map(move |rule| (section, rule)))
     }
 }
 

@@ -1,7 +1,5 @@
 //! The language's closed sets of words.
 
-use std::fmt;
-
 /// An enum with one word for each value.
 pub trait Word: Copy + PartialEq + 'static {
     const ALL: &[Self];
@@ -31,13 +29,14 @@ macro_rules! words {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.word())
             }
         }
     )+};
 }
+pub(crate) use words;
 
 // A setting that the owner can hold tight lists its values from the tightest to the loosest.
 words! {
@@ -65,9 +64,8 @@ words! {
         Services = "services",
     }
 
-    Os { Linux = "linux", Macos = "macos" }
     Target { Seatbelt = "seatbelt", Bwrap = "bwrap", Codex = "codex", Claude = "claude", Srt = "srt" }
-    Leeway { Narrower = "narrower", Wider = "wider" }
+    ToleratedDirection { Narrower = "narrower", Wider = "wider" }
 
     /// What a target cannot express. The book's page on each target says when each one arises.
     GapKind {

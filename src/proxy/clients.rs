@@ -44,13 +44,23 @@ impl Clients<'_> {
     pub fn announce(&self, variables: &mut Variables) {
         // They name the outer proxy, perhaps with its password.
         variables.retain(|name, _| !name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        let login = self.password.map(|password| format!("fencec:{password}@")).unwrap_or_default();
-        let [http, socks] = ["http", "socks5h"].map(|scheme| format!("{scheme}://{login}127.0.0.1:{}", self.port));
+        let login = self
+            .password
+            .map(|password| format!("fencec:{password}@"))
+            .unwrap_or_default();
+        let [http, socks] =
+            ["http", "socks5h"].map(|scheme| format!("{scheme}://{login}127.0.0.1:{}", self.port));
         // The sandbox's own servers, and the machine's that are passed on.
         let direct = "localhost,127.0.0.1,::1";
-        let usual = [("http_proxy", &*http), ("https_proxy", &http), ("all_proxy", &socks), ("no_proxy", direct)];
-        let usual =
-            usual.into_iter().flat_map(|(name, value)| [(name.to_owned(), value), (name.to_uppercase(), value)]);
+        let usual = [
+            ("http_proxy", &*http),
+            ("https_proxy", &http),
+            ("all_proxy", &socks),
+            ("no_proxy", direct),
+        ];
+        let usual = usual
+            .into_iter()
+            .flat_map(|(name, value)| [(name.to_owned(), value), (name.to_uppercase(), value)]);
         variables.extend(usual.map(|(name, value)| (name.into(), value.into())));
 
         let others = self.masks.stand_ins().chain([("NODE_USE_ENV_PROXY", "1")]);
@@ -60,10 +70,19 @@ impl Clients<'_> {
     /// Points to the files in `folder`, whose name needs no quoting.
     pub fn equip(&self, variables: &mut Variables, folder: &str) {
         let bundles = BUNDLE_VARIABLES.into_iter().filter(|_| self.has_bundle);
-        variables.extend(bundles.map(|name| (name.into(), format!("{folder}/{BUNDLE_FILE}").into())));
+        variables
+            .extend(bundles.map(|name| (name.into(), format!("{folder}/{BUNDLE_FILE}").into())));
 
-        append(variables, "NODE_OPTIONS", "", &format!("--require={folder}/{NODE_FILE}"));
-        let relay = format!("-o 'ProxyCommand={folder}/{RELAY_FILE} {} %h %p'", relay::FLAG);
+        append(
+            variables,
+            "NODE_OPTIONS",
+            "",
+            &format!("--require={folder}/{NODE_FILE}"),
+        );
+        let relay = format!(
+            "-o 'ProxyCommand={folder}/{RELAY_FILE} {} %h %p'",
+            relay::FLAG
+        );
         append(variables, "GIT_SSH_COMMAND", "ssh", &relay);
         append(variables, JAVA_OPTIONS, "", &self.java_properties());
     }
@@ -71,9 +90,14 @@ impl Clients<'_> {
     /// Java reads no proxy variable, and of Maven's HTTP clients only wagon obeys these without a warning.
     fn java_properties(&self) -> String {
         let proxies = ["http", "https"].map(|scheme| {
-            let login = |password| format!(" -D{scheme}.proxyUser=fencec -D{scheme}.proxyPassword={password}");
+            let login = |password| {
+                format!(" -D{scheme}.proxyUser=fencec -D{scheme}.proxyPassword={password}")
+            };
             let login = self.password.map(login).unwrap_or_default();
-            format!("-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={}{login}", self.port)
+            format!(
+                "-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={}{login}",
+                self.port
+            )
         });
         format!("{} -Dmaven.resolver.transport=wagon", proxies.join(" "))
     }
@@ -81,12 +105,18 @@ impl Clients<'_> {
 
 /// Before 3.9, Maven ignores the `MAVEN_ARGS` by which the `java` preset names its repository.
 pub fn place_maven(variables: &mut Variables) {
-    if let Some(folder) = variables.get(OsStr::new("FENCE_MAVEN_REPOSITORY")).and_then(|folder| folder.to_str()) {
+    if let Some(folder) = variables
+        .get(OsStr::new("FENCE_MAVEN_REPOSITORY"))
+        .and_then(|folder| folder.to_str())
+    {
         let option = format!("-Dmaven.repo.local='{}'", folder.replace('\'', r#"'"'"'"#));
         append(variables, JAVA_OPTIONS, "", &option);
     }
 }
 
 fn append(variables: &mut Variables, name: &str, start: &str, option: &str) {
-    variables.entry(name.into()).or_insert(start.into()).push(format!(" {option}"));
+    variables
+        .entry(name.into())
+        .or_insert(start.into())
+        .push(format!(" {option}"));
 }

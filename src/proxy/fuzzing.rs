@@ -14,8 +14,8 @@ use super::masks::Masks;
 use super::network::{Network, Pending};
 use super::tls::Tls;
 use super::{Shared, Stream, http, socks};
+use crate::bind::Bound;
 use crate::pattern::{Endpoint, Host};
-use crate::policy::Bound;
 
 /// The only names that have an address.
 const NAMES: [(&str, Ipv4Addr); 4] = [
@@ -49,7 +49,10 @@ pub struct Rehearsal {
 impl Rehearsal {
     /// `secret` is the value of every masked variable.
     pub fn new(bound: &Bound, secret: &str, password: Option<&str>) -> io::Result<Self> {
-        let servers = Rc::new(Servers { tls: Tls::with_authority()?, ..Servers::default() });
+        let servers = Rc::new(Servers {
+            tls: Tls::with_authority()?,
+            ..Servers::default()
+        });
         let gate = Gate {
             rules: bound.hosts.clone(),
             parent: Matcher::builder().build(),
@@ -58,19 +61,40 @@ impl Rehearsal {
             journal: Arc::default(),
         };
         let masks = Masks::new(&bound.masks, |_| Some(secret.into()))?;
-        Ok(Self { shared: Rc::new(Shared { gate, masks, password: password.map(str::to_owned) }), servers })
+        Ok(Self {
+            shared: Rc::new(Shared {
+                gate,
+                masks,
+                password: password.map(str::to_owned),
+            }),
+            servers,
+        })
     }
 
     pub fn stand_in(&self) -> &str {
-        self.shared.masks.stand_ins().next().map_or("", |(_, stand_in)| stand_in)
+        self.shared
+            .masks
+            .stand_ins()
+            .next()
+            .map_or("", |(_, stand_in)| stand_in)
     }
 
     /// Serves one client. With a `tunnel`, `request` is what it says once the proxy has ended its TLS.
-    pub fn serve(&self, request: &[u8], answer: &[u8], tunnel: Option<Endpoint>) -> io::Result<Traffic> {
+    pub fn serve(
+        &self,
+        request: &[u8],
+        answer: &[u8],
+        tunnel: Option<Endpoint>,
+    ) -> io::Result<Traffic> {
         self.servers.answer.replace(answer.to_vec());
-        let client = Box::new(tokio::io::join(Cursor::new(request.to_vec()), tokio::io::sink()));
+        let client = Box::new(tokio::io::join(
+            Cursor::new(request.to_vec()),
+            tokio::io::sink(),
+        ));
         let shared = Rc::clone(&self.shared);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()?;
         // To hang up on a client is no fault.
         let _ = tokio::task::LocalSet::new().block_on(&runtime, async {
             match tunnel {
@@ -79,7 +103,9 @@ impl Rehearsal {
                     let server = self.servers.dial(addresses, to.port).await?;
                     http::serve(client, shared, Some((to, server))).await
                 }
-                None if request.first() == Some(&socks::VERSION) => socks::serve(client, shared).await,
+                None if request.first() == Some(&socks::VERSION) => {
+                    socks::serve(client, shared).await
+                }
                 None => http::serve(client, shared, None).await,
             }
         });
@@ -90,14 +116,25 @@ impl Rehearsal {
 impl Network for Rc<Servers> {
     fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
         self.traffic.borrow_mut().looked_up.push(name.to_owned());
-        Box::pin(async move { Ok(NAMES.iter().filter(|known| known.0 == name).map(|known| known.1.into()).collect()) })
+        Box::pin(async move {
+            Ok(NAMES
+                .iter()
+                .filter(|known| known.0 == name)
+                .map(|known| known.1.into())
+                .collect())
+        })
     }
 
     fn dial(&self, addresses: Vec<IpAddr>, port: u16) -> Pending<'_, Stream> {
         Box::pin(async move {
             let address = *addresses.first().ok_or(io::ErrorKind::NotFound)?;
-            let name = NAMES.iter().find(|known| known.1 == address && !address.is_loopback());
-            let to = Endpoint { host: name.map_or(Host::of(address), |known| Host::Name(known.0.to_owned())), port };
+            let name = NAMES
+                .iter()
+                .find(|known| known.1 == address && !address.is_loopback());
+            let to = Endpoint {
+                host: name.map_or(Host::of(address), |known| Host::Name(known.0.to_owned())),
+                port,
+            };
             let (near, far) = tokio::io::duplex(1 << 20);
             let sent = &mut self.traffic.borrow_mut().sent;
             tokio::task::spawn_local(Rc::clone(self).answer(Box::new(far), to.clone(), sent.len()));
@@ -109,7 +146,12 @@ impl Network for Rc<Servers> {
 
 impl Servers {
     /// Hangs up once the client falls silent, so that no input makes both sides wait.
-    async fn answer(self: Rc<Self>, mut stream: Stream, to: Endpoint, number: usize) -> io::Result<()> {
+    async fn answer(
+        self: Rc<Self>,
+        mut stream: Stream,
+        to: Endpoint,
+        number: usize,
+    ) -> io::Result<()> {
         if to.port == 443 {
             stream = self.tls.accept(&to.host, stream).await?;
         }

@@ -41,7 +41,10 @@ struct Pages {
 
 impl Journal {
     pub fn new(log: Option<File>) -> Self {
-        Self(Mutex::new(Pages { log, ..Pages::default() }))
+        Self(Mutex::new(Pages {
+            log,
+            ..Pages::default()
+        }))
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
@@ -49,11 +52,18 @@ impl Journal {
     }
 
     pub(super) fn record(&self, to: &Endpoint, via: Via, rule: &str, failure: Option<&Failure>) {
-        let Pages { log, log_failure, refused } = &mut *self.pages();
+        let Pages {
+            log,
+            log_failure,
+            refused,
+        } = &mut *self.pages();
         let (verdict, rule, error) = match failure {
             Some(Failure::Refused(refusal)) => {
                 if refused.len() < MOST_KEPT {
-                    refused.entry(to.to_string()).or_insert((refusal.clone(), 0)).1 += 1;
+                    refused
+                        .entry(to.to_string())
+                        .or_insert((refusal.clone(), 0))
+                        .1 += 1;
                 }
                 ("deny", refusal.why.as_str(), None)
             }
@@ -61,26 +71,50 @@ impl Journal {
             None => ("allow", rule, None),
         };
         if let Some(file) = log {
-            let time = SystemTime::UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_millis() as f64 / 1e3);
+            let time = SystemTime::UNIX_EPOCH
+                .elapsed()
+                .map_or(0.0, |since| since.as_millis() as f64 / 1e3);
             let (host, port) = (to.host.to_string(), to.port);
             let line = json!({
                 "time": time, "host": host, "port": port, "via": via, "verdict": verdict, "rule": rule, "error": error,
             });
-            *log_failure = log_failure.take().or(file.write_all(format!("{line}\n").as_bytes()).err());
+            *log_failure = log_failure
+                .take()
+                .or(file.write_all(format!("{line}\n").as_bytes()).err());
         }
     }
 
     /// A few lines for the person; none if all went well.
     pub fn summary(&self) -> Vec<String> {
-        let Pages { refused, log_failure, .. } = &*self.pages();
+        let Pages {
+            refused,
+            log_failure,
+            ..
+        } = &*self.pages();
         let line = |(to, (refusal, times)): (&String, &(Refusal, usize))| match times {
             1 => format!("refused {to}: {}", refusal.why),
             _ => format!("refused {to}, {times} times: {}", refusal.why),
         };
-        let more = refused.len().checked_sub(MOST_SHOWN).filter(|more| *more > 0);
-        let more = more.map(|more| format!("and {}; --learn or --log shows all", count(more, "other host")));
-        let lost = log_failure.iter().map(|error| format!("the log is incomplete: {}", cause(error)));
-        refused.iter().take(MOST_SHOWN).map(line).chain(more).chain(lost).collect()
+        let more = refused
+            .len()
+            .checked_sub(MOST_SHOWN)
+            .filter(|more| *more > 0);
+        let more = more.map(|more| {
+            format!(
+                "and {}; --learn or --log shows all",
+                count(more, "other host")
+            )
+        });
+        let lost = log_failure
+            .iter()
+            .map(|error| format!("the log is incomplete: {}", cause(error)));
+        refused
+            .iter()
+            .take(MOST_SHOWN)
+            .map(line)
+            .chain(more)
+            .chain(lost)
+            .collect()
     }
 
     /// As policy text. `is_closed` is for `mode none`, under which no allow counts.
@@ -88,12 +122,20 @@ impl Journal {
         let (mut allows, mut denied) = (BTreeSet::new(), String::new());
         for (name, (refusal, _)) in &self.pages().refused {
             match &refusal.lacking {
-                Some(Endpoint { host: Host::Name(name), port: 80 | 443 }) => _ = allows.insert(name.clone()),
+                Some(Endpoint {
+                    host: Host::Name(name),
+                    port: 80 | 443,
+                }) => _ = allows.insert(name.clone()),
                 Some(to) => _ = allows.insert(to.to_string()),
-                None => denied += &format!("# No allow opens {name}: {}\n", printable(&refusal.why)),
+                None => {
+                    denied += &format!("# No allow opens {name}: {}\n", printable(&refusal.why))
+                }
             }
         }
-        let rules: String = allows.iter().map(|host| format!("  allow \"{host}\"\n")).collect();
+        let rules: String = allows
+            .iter()
+            .map(|host| format!("  allow \"{host}\"\n"))
+            .collect();
         match (rules.is_empty(), is_closed) {
             (true, _) if denied.is_empty() => "# No host was refused.\n".to_owned(),
             (true, _) => denied,

@@ -21,7 +21,14 @@ pub struct Masks(Vec<Secret>);
 /// 128 random bits as hexadecimal digits.
 pub fn random_word() -> io::Result<String> {
     let bytes = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new());
-    Ok(format!("{:032x}", u128::from_ne_bytes(bytes.map_err(|_| io::Error::other("no random numbers"))?.expose())))
+    Ok(format!(
+        "{:032x}",
+        u128::from_ne_bytes(
+            bytes
+                .map_err(|_| io::Error::other("no random numbers"))?
+                .expose()
+        )
+    ))
 }
 
 impl Masks {
@@ -32,8 +39,16 @@ impl Masks {
             if let Some(known) = secrets.iter_mut().find(|known| known.name == *name) {
                 known.hosts.extend_from_slice(hosts);
             } else if let Some(value) = variable(name).filter(|value| !value.is_empty()) {
-                let (value, stand_in) = (value.into_encoded_bytes(), format!("fencec_{}", random_word()?));
-                secrets.push(Secret { name: name.clone(), value, stand_in, hosts: hosts.clone() });
+                let (value, stand_in) = (
+                    value.into_encoded_bytes(),
+                    format!("fencec_{}", random_word()?),
+                );
+                secrets.push(Secret {
+                    name: name.clone(),
+                    value,
+                    stand_in,
+                    hosts: hosts.clone(),
+                });
             }
         }
         Ok(Self(secrets))
@@ -45,11 +60,15 @@ impl Masks {
 
     /// Each variable with what the command sees.
     pub fn stand_ins(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|secret| (secret.name.as_str(), secret.stand_in.as_str()))
+        self.0
+            .iter()
+            .map(|secret| (secret.name.as_str(), secret.stand_in.as_str()))
     }
 
     fn of(&self, to: &Endpoint) -> impl Iterator<Item = &Secret> {
-        self.0.iter().filter(|secret| secret.hosts.iter().any(|host| host.matches(to)))
+        self.0
+            .iter()
+            .filter(|secret| secret.hosts.iter().any(|host| host.matches(to)))
     }
 
     pub fn cover(&self, to: &Endpoint) -> bool {
@@ -58,16 +77,27 @@ impl Masks {
 
     /// Only for a request that goes to `to` over verified TLS.
     pub fn reveal(&self, headers: &mut HeaderMap, to: &Endpoint) -> Result<(), String> {
-        self.of(to).try_for_each(|Secret { name, value, stand_in, .. }| {
-            swap(headers, stand_in.as_bytes(), value).ok_or_else(|| format!("the value of {name} fits in no header"))
-        })
+        self.of(to).try_for_each(
+            |Secret {
+                 name,
+                 value,
+                 stand_in,
+                 ..
+             }| {
+                swap(headers, stand_in.as_bytes(), value)
+                    .ok_or_else(|| format!("the value of {name} fits in no header"))
+            },
+        )
     }
 
     /// Servers repeat request headers in their own, as in a redirect.
     pub fn conceal(&self, headers: &mut HeaderMap, to: &Endpoint) {
         /// A shorter value could be part of any header by chance.
         const SHORTEST: usize = 8;
-        for Secret { value, stand_in, .. } in self.of(to).filter(|secret| secret.value.len() >= SHORTEST) {
+        for Secret {
+            value, stand_in, ..
+        } in self.of(to).filter(|secret| secret.value.len() >= SHORTEST)
+        {
             // A stand-in fits in any header.
             let _ = swap(headers, value, stand_in.as_bytes());
         }
@@ -78,8 +108,19 @@ fn swap(headers: &mut HeaderMap, old: &[u8], new: &[u8]) -> Option<()> {
     for value in headers.values_mut() {
         let in_login = || {
             let (scheme, login) = value.as_bytes().split_at_checked(b"Basic ".len())?;
-            let login = BASE64_STANDARD.decode(login).ok().filter(|_| scheme.eq_ignore_ascii_case(b"Basic "))?;
-            Some([scheme, BASE64_STANDARD.encode(replaced(&login, old, new)?).as_bytes()].concat())
+            let login = BASE64_STANDARD
+                .decode(login)
+                .ok()
+                .filter(|_| scheme.eq_ignore_ascii_case(b"Basic "))?;
+            Some(
+                [
+                    scheme,
+                    BASE64_STANDARD
+                        .encode(replaced(&login, old, new)?)
+                        .as_bytes(),
+                ]
+                .concat(),
+            )
         };
         if let Some(bytes) = replaced(value.as_bytes(), old, new).or_else(in_login) {
             *value = HeaderValue::from_bytes(&bytes).ok()?;
@@ -92,7 +133,8 @@ fn swap(headers: &mut HeaderMap, old: &[u8], new: &[u8]) -> Option<()> {
 fn replaced(mut text: &[u8], old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     let mut done = None::<Vec<u8>>;
     while let Some(at) = text.windows(old.len()).position(|window| window == old) {
-        done.get_or_insert_default().extend(text[..at].iter().chain(new));
+        done.get_or_insert_default()
+            .extend(text[..at].iter().chain(new));
         text = &text[at + old.len()..];
     }
     done.map(|done| [&done, text].concat())

@@ -42,9 +42,9 @@ use self::masks::Masks;
 use self::network::System;
 use self::ports::Ports;
 use self::tls::Tls;
+use crate::bind::{Bound, Rules};
 use crate::diagnostic::digest;
 use crate::pattern::HostPattern;
-use crate::policy::{Bound, Rules};
 
 /// For a request's head, a SOCKS greeting or a TLS handshake.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -87,7 +87,11 @@ impl Proxy {
         Ok(Self {
             rules: bound.hosts.clone(),
             listens: bound.listens.iter().map(|listen| listen.port).collect(),
-            tls: if masks.is_empty() { Tls::default() } else { Tls::with_authority()? },
+            tls: if masks.is_empty() {
+                Tls::default()
+            } else {
+                Tls::with_authority()?
+            },
             masks,
             journal,
         })
@@ -99,38 +103,91 @@ impl Proxy {
     }
 
     /// Listens in the sandbox's own network, which nobody else can reach.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has network namespaces"))]
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux has network namespaces")
+    )]
     pub fn listen_inside(self, inside: Inside, warn: &dyn Fn(&str)) -> io::Result<Listening> {
         let (ports, listener) = Ports::open(inside, &self.rules, &self.listens, warn)?;
-        Ok(Listening { port: listener.local_addr()?.port(), proxy: self, listener, ports: Some(ports), password: None })
+        Ok(Listening {
+            port: listener.local_addr()?.port(),
+            proxy: self,
+            listener,
+            ports: Some(ports),
+            password: None,
+        })
     }
 
     /// Listens on the machine's loopback, for a sandbox that has no network of its own.
-    #[cfg_attr(all(target_os = "linux", not(test)), expect(dead_code, reason = "Linux has network namespaces"))]
+    #[cfg_attr(
+        all(target_os = "linux", not(test)),
+        expect(dead_code, reason = "Linux has network namespaces")
+    )]
     pub fn listen_with_password(self) -> io::Result<Listening> {
-        let (listener, password) = (TcpListener::bind("127.0.0.1:0")?, Some(masks::random_word()?));
-        Ok(Listening { port: listener.local_addr()?.port(), proxy: self, listener, ports: None, password })
+        let (listener, password) = (
+            TcpListener::bind("127.0.0.1:0")?,
+            Some(masks::random_word()?),
+        );
+        Ok(Listening {
+            port: listener.local_addr()?.port(),
+            proxy: self,
+            listener,
+            ports: None,
+            password,
+        })
     }
 }
 
 impl Listening {
     pub fn clients(&self) -> Clients<'_> {
         let Proxy { masks, tls, .. } = &self.proxy;
-        Clients { port: self.port, password: self.password.as_deref(), masks, has_bundle: tls.has_authority() }
+        Clients {
+            port: self.port,
+            password: self.password.as_deref(),
+            masks,
+            has_bundle: tls.has_authority(),
+        }
     }
 
     /// Serves until the process ends.
     pub fn serve(self) -> io::Result<()> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let Self { proxy: Proxy { rules, masks, tls, journal, .. }, listener, ports, password, .. } = self;
-        std::thread::Builder::new().name("proxy".to_owned()).spawn(move || {
-            let gate = Gate { rules, parent: Matcher::from_env(), network: Box::new(System), tls, journal };
-            let shared = Rc::new(Shared { gate, masks, password });
-            tokio::task::LocalSet::new().block_on(&runtime, async {
-                tokio::task::spawn_local(Ports::serve(ports, Rc::clone(&shared)));
-                ports::accept(listener, |client| greet(client, Rc::clone(&shared))).await;
-            });
-        })?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let Self {
+            proxy:
+                Proxy {
+                    rules,
+                    masks,
+                    tls,
+                    journal,
+                    ..
+                },
+            listener,
+            ports,
+            password,
+            ..
+        } = self;
+        std::thread::Builder::new()
+            .name("proxy".to_owned())
+            .spawn(move || {
+                let gate = Gate {
+                    rules,
+                    parent: Matcher::from_env(),
+                    network: Box::new(System),
+                    tls,
+                    journal,
+                };
+                let shared = Rc::new(Shared {
+                    gate,
+                    masks,
+                    password,
+                });
+                tokio::task::LocalSet::new().block_on(&runtime, async {
+                    tokio::task::spawn_local(Ports::serve(ports, Rc::clone(&shared)));
+                    ports::accept(listener, |client| greet(client, Rc::clone(&shared))).await;
+                });
+            })?;
         Ok(())
     }
 }
@@ -138,7 +195,9 @@ impl Listening {
 impl Shared {
     /// Digests are compared, so that the time taken tells nothing of the password.
     fn accepts(&self, given: impl FnOnce() -> Option<Vec<u8>>) -> bool {
-        self.password.as_ref().is_none_or(|own| given().is_some_and(|given| digest(given) == digest(own)))
+        self.password
+            .as_ref()
+            .is_none_or(|own| given().is_some_and(|given| digest(given) == digest(own)))
     }
 }
 

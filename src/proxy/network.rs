@@ -27,7 +27,12 @@ pub struct System;
 
 impl Network for System {
     fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
-        Box::pin(async move { Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect()) })
+        Box::pin(async move {
+            Ok(tokio::net::lookup_host((name, 0))
+                .await?
+                .map(|found| found.ip())
+                .collect())
+        })
     }
 
     fn dial(&self, addresses: Vec<IpAddr>, port: u16) -> Pending<'_, Stream> {
@@ -42,12 +47,18 @@ impl Network for System {
 /// If none answers soon, the first slow one gets as long as the caller allows.
 async fn first_to_answer(addresses: Vec<IpAddr>, port: u16) -> io::Result<TcpStream> {
     let (mut failure, mut slow) = (None, None);
-    for address in addresses.into_iter().map(|address| SocketAddr::new(address, port)) {
+    for address in addresses
+        .into_iter()
+        .map(|address| SocketAddr::new(address, port))
+    {
         match timeout(MOVE_ON_AFTER, TcpStream::connect(address)).await {
             Ok(Ok(stream)) => return Ok(stream),
             Ok(Err(error)) => failure = failure.or(Some(error)),
             Err(_) => slow = slow.or(Some(address)),
         }
     }
-    TcpStream::connect(slow.ok_or_else(|| failure.unwrap_or_else(|| io::Error::other("it has no address")))?).await
+    TcpStream::connect(
+        slow.ok_or_else(|| failure.unwrap_or_else(|| io::Error::other("it has no address")))?,
+    )
+    .await
 }

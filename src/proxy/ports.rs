@@ -16,11 +16,14 @@ use tokio::task::{JoinHandle, spawn_local};
 
 use super::journal::Via;
 use super::{Shared, tunnel};
+use crate::bind::Rules;
 use crate::diagnostic::cause;
 use crate::pattern::{Endpoint, Host, HostPattern, Hosts};
-use crate::policy::Rules;
 
-const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+const LOOPBACKS: [IpAddr; 2] = [
+    IpAddr::V4(Ipv4Addr::LOCALHOST),
+    IpAddr::V6(Ipv6Addr::LOCALHOST),
+];
 /// At one port and at once. More wait their turn.
 const MOST_CONNECTIONS: u16 = 4096;
 /// Where a rule names no port, the listening ones are sought this often.
@@ -44,10 +47,18 @@ impl Wanted {
     /// In the network of the calling process.
     pub fn open(self) -> io::Result<OwnedFd> {
         Ok(match self {
-            Self::Socket { is_v6 } => {
-                Socket::new(if is_v6 { Domain::IPV6 } else { Domain::IPV4 }, Type::STREAM, None)?.into()
-            }
-            Self::Table { is_v6 } => File::open(if is_v6 { "/proc/net/tcp6" } else { "/proc/net/tcp" })?.into(),
+            Self::Socket { is_v6 } => Socket::new(
+                if is_v6 { Domain::IPV6 } else { Domain::IPV4 },
+                Type::STREAM,
+                None,
+            )?
+            .into(),
+            Self::Table { is_v6 } => File::open(if is_v6 {
+                "/proc/net/tcp6"
+            } else {
+                "/proc/net/tcp"
+            })?
+            .into(),
         })
     }
 }
@@ -73,7 +84,10 @@ pub struct Ports {
 }
 
 fn localhost(port: u16) -> Endpoint {
-    Endpoint { host: Host::Loopback, port }
+    Endpoint {
+        host: Host::Loopback,
+        port,
+    }
 }
 
 impl Ports {
@@ -84,15 +98,38 @@ impl Ports {
         listens: &[Option<u16>],
         warn: &dyn Fn(&str),
     ) -> io::Result<(Self, TcpListener)> {
-        let allows = rules.list().iter().chain([rules.fallback()]).filter(|rule| rule.allows());
-        let allows = allows.filter(|rule| matches!(rule.pattern.hosts, Hosts::Any | Hosts::One(Host::Loopback)));
+        let allows = rules
+            .list()
+            .iter()
+            .chain([rules.fallback()])
+            .filter(|rule| rule.allows());
+        let allows = allows
+            .filter(|rule| matches!(rule.pattern.hosts, Hosts::Any | Hosts::One(Host::Loopback)));
         let forwards: Vec<Option<u16>> = allows.map(|rule| rule.pattern.port).collect();
-        let allowed = forwards.iter().flatten().filter(|port| rules.decide(&localhost(**port)).allows());
+        let allowed = forwards
+            .iter()
+            .flatten()
+            .filter(|port| rules.decide(&localhost(**port)).allows());
         let listened = listens.iter().flatten().map(|port| (*port, Side::Machine));
-        let named = allowed.map(|port| (*port, Side::Sandbox)).chain(listened).collect();
-        let mirrors = [(Side::Sandbox, forwards.contains(&None)), (Side::Machine, listens.contains(&None))];
-        let mirrors = mirrors.into_iter().filter_map(|(side, is_on)| is_on.then_some(side)).collect();
-        let mut ports = Self { inside, proxy_port: 0, named, mirrors, bound: Vec::new() };
+        let named = allowed
+            .map(|port| (*port, Side::Sandbox))
+            .chain(listened)
+            .collect();
+        let mirrors = [
+            (Side::Sandbox, forwards.contains(&None)),
+            (Side::Machine, listens.contains(&None)),
+        ];
+        let mirrors = mirrors
+            .into_iter()
+            .filter_map(|(side, is_on)| is_on.then_some(side))
+            .collect();
+        let mut ports = Self {
+            inside,
+            proxy_port: 0,
+            named,
+            mirrors,
+            bound: Vec::new(),
+        };
 
         let wanted = ports.wanted(rules, &BTreeMap::new());
         for (&port, &side) in &wanted {
@@ -111,11 +148,20 @@ impl Ports {
     }
 
     fn get(&self, side: Side, wanted: Wanted) -> io::Result<OwnedFd> {
-        if side == Side::Sandbox { (self.inside)(wanted) } else { wanted.open() }
+        if side == Side::Sandbox {
+            (self.inside)(wanted)
+        } else {
+            wanted.open()
+        }
     }
 
     fn listen(&self, side: Side, address: SocketAddr) -> io::Result<TcpListener> {
-        let socket = Socket::from(self.get(side, Wanted::Socket { is_v6: address.is_ipv6() })?);
+        let socket = Socket::from(self.get(
+            side,
+            Wanted::Socket {
+                is_v6: address.is_ipv6(),
+            },
+        )?);
         socket.set_reuse_address(true)?;
         socket.bind(&address.into())?;
         socket.listen(MOST_CONNECTIONS.into())?;
@@ -129,20 +175,39 @@ impl Ports {
     }
 
     fn listening(&self, side: Side) -> BTreeSet<u16> {
-        let tables = [false, true].into_iter().flat_map(|is_v6| self.get(side, Wanted::Table { is_v6 }));
+        let tables = [false, true]
+            .into_iter()
+            .flat_map(|is_v6| self.get(side, Wanted::Table { is_v6 }));
         // The listening sockets come first.
-        let port = |row: io::Result<String>| match Vec::from_iter(row.ok()?.split_whitespace()).as_slice() {
+        let port = |row: io::Result<String>| match Vec::from_iter(row.ok()?.split_whitespace())
+            .as_slice()
+        {
             [_, local, _, "0A", ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),
             _ => None,
         };
-        tables.flat_map(|table| BufReader::new(File::from(table)).lines().skip(1).map_while(port)).collect()
+        tables
+            .flat_map(|table| {
+                BufReader::new(File::from(table))
+                    .lines()
+                    .skip(1)
+                    .map_while(port)
+            })
+            .collect()
     }
 
     /// The ports to hold now, of which fencec's own listeners, `held`, give no sign.
-    fn wanted(&self, rules: &Rules<HostPattern>, held: &BTreeMap<u16, Side>) -> BTreeMap<u16, Side> {
+    fn wanted(
+        &self,
+        rules: &Rules<HostPattern>,
+        held: &BTreeMap<u16, Side>,
+    ) -> BTreeMap<u16, Side> {
         let mut wanted = BTreeMap::new();
         for &side in &self.mirrors {
-            let other = if side == Side::Sandbox { Side::Machine } else { Side::Sandbox };
+            let other = if side == Side::Sandbox {
+                Side::Machine
+            } else {
+                Side::Sandbox
+            };
             let ports = self.listening(other).into_iter().filter(|port| {
                 let is_allowed = side == Side::Machine || rules.decide(&localhost(*port)).allows();
                 is_allowed && *port != self.proxy_port && held.get(port) != Some(&other)
@@ -154,7 +219,10 @@ impl Ports {
 
     pub async fn serve(ports: Option<Self>, shared: Rc<Shared>) {
         let Some(mut ports) = ports else { return };
-        let (mut fresh, mut tasks) = (std::mem::take(&mut ports.bound), BTreeMap::<u16, Vec<JoinHandle<()>>>::new());
+        let (mut fresh, mut tasks) = (
+            std::mem::take(&mut ports.bound),
+            BTreeMap::<u16, Vec<JoinHandle<()>>>::new(),
+        );
         let mut held = BTreeMap::new();
         loop {
             for (port, side, listeners) in fresh.drain(..) {
@@ -173,24 +241,48 @@ impl Ports {
             tokio::time::sleep(LOOK_EVERY).await;
             let wanted = ports.wanted(&shared.gate.rules, &held);
             for (port, _) in held.extract_if(.., |port, side| wanted.get(port) != Some(side)) {
-                tasks.remove(&port).into_iter().flatten().for_each(|task| task.abort());
+                tasks
+                    .remove(&port)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|task| task.abort());
             }
-            let new = wanted.into_iter().filter(|(port, _)| !held.contains_key(port));
-            fresh.extend(new.filter_map(|(port, side)| Some((port, side, ports.hold(side, port).ok()?))));
+            let new = wanted
+                .into_iter()
+                .filter(|(port, _)| !held.contains_key(port));
+            fresh.extend(
+                new.filter_map(|(port, side)| Some((port, side, ports.hold(side, port).ok()?))),
+            );
         }
     }
 }
 
-async fn pass_on(client: TcpStream, side: Side, port: u16, inside: Inside, shared: Rc<Shared>) -> io::Result<()> {
+async fn pass_on(
+    client: TcpStream,
+    side: Side,
+    port: u16,
+    inside: Inside,
+    shared: Rc<Shared>,
+) -> io::Result<()> {
     if side == Side::Sandbox {
         let (to, refused) = (localhost(port), |_| io::ErrorKind::ConnectionRefused);
-        let server = shared.gate.open(&to, Via::Forward).await.map_err(refused)?.stream;
+        let server = shared
+            .gate
+            .open(&to, Via::Forward)
+            .await
+            .map_err(refused)?
+            .stream;
         return tunnel::join(Box::new(client), server, to, shared).await;
     }
     for address in LOOPBACKS {
-        let socket = std::net::TcpStream::from(inside(Wanted::Socket { is_v6: address.is_ipv6() })?);
+        let socket = std::net::TcpStream::from(inside(Wanted::Socket {
+            is_v6: address.is_ipv6(),
+        })?);
         socket.set_nonblocking(true).and(socket.set_nodelay(true))?;
-        if let Ok(server) = TcpSocket::from_std_stream(socket).connect((address, port).into()).await {
+        if let Ok(server) = TcpSocket::from_std_stream(socket)
+            .connect((address, port).into())
+            .await
+        {
             return tunnel::copy(client, server).await;
         }
     }
@@ -202,12 +294,19 @@ pub async fn accept<F>(listener: TcpListener, serve: impl Fn(TcpStream) -> F)
 where
     F: Future<Output = io::Result<()>> + 'static,
 {
-    let Ok(listener) = listener.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(listener)) else {
+    let Ok(listener) = listener
+        .set_nonblocking(true)
+        .and_then(|()| tokio::net::TcpListener::from_std(listener))
+    else {
         return;
     };
     let room = Arc::new(Semaphore::new(MOST_CONNECTIONS.into()));
     while let Ok(place) = Arc::clone(&room).acquire_owned().await {
-        match listener.accept().await.and_then(|(client, _)| client.set_nodelay(true).map(|()| client)) {
+        match listener
+            .accept()
+            .await
+            .and_then(|(client, _)| client.set_nodelay(true).map(|()| client))
+        {
             Ok(client) => {
                 let served = serve(client);
                 spawn_local(async move { (served.await, drop(place)) });

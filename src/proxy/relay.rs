@@ -14,31 +14,52 @@ pub const FLAG: &str = "--as-relay";
 
 /// Does the relay's work, if that is what this process was started for. The error is for the person.
 pub fn serve_as_relay() -> Option<Result<(), String>> {
-    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
     words.next().filter(|word| word == FLAG)?;
     let (host, port) = (words.next()?, words.next()?);
-    let to = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
-    Some(relay(&to).unwrap_or_else(|error| Err(format!("fencec cannot reach {to}: {}", cause(&error)))))
+    let to = if host.contains(':') {
+        format!("[{host}]:{port}")
+    } else {
+        format!("{host}:{port}")
+    };
+    Some(
+        relay(&to)
+            .unwrap_or_else(|error| Err(format!("fencec cannot reach {to}: {}", cause(&error)))),
+    )
 }
 
 fn relay(to: &str) -> io::Result<Result<(), String>> {
-    let url = std::env::var("https_proxy").map_err(|_| io::Error::other("https_proxy is not set"))?;
+    let url =
+        std::env::var("https_proxy").map_err(|_| io::Error::other("https_proxy is not set"))?;
     let url = url.trim_start_matches("http://");
     let (login, address) = url.rsplit_once('@').unwrap_or(("", url));
     let mut proxy = TcpStream::connect(address)?;
     proxy.set_nodelay(true)?;
     let login = BASE64_STANDARD.encode(login);
-    proxy.write_all(format!("CONNECT {to} HTTP/1.1\r\nProxy-Authorization: Basic {login}\r\n\r\n").as_bytes())?;
+    proxy.write_all(
+        format!("CONNECT {to} HTTP/1.1\r\nProxy-Authorization: Basic {login}\r\n\r\n").as_bytes(),
+    )?;
 
     let mut reader = BufReader::new(proxy.try_clone()?);
-    let head: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = (&mut reader)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     match Vec::from_iter(head.first().map_or("", String::as_str).splitn(3, ' ')).as_slice() {
         [_, "200", _] => {}
         [_, _, why] => return Ok(Err((*why).to_owned())),
         _ => return Err(io::ErrorKind::UnexpectedEof.into()),
     }
-    std::thread::Builder::new().spawn(move || pump(io::stdin().lock(), &proxy).and(proxy.shutdown(Shutdown::Write)))?;
-    pump(reader, File::from(io::stdout().as_fd().try_clone_to_owned()?)).map(Ok)
+    std::thread::Builder::new()
+        .spawn(move || pump(io::stdin().lock(), &proxy).and(proxy.shutdown(Shutdown::Write)))?;
+    pump(
+        reader,
+        File::from(io::stdout().as_fd().try_clone_to_owned()?),
+    )
+    .map(Ok)
 }
 
 /// Not `io::copy`, whose `splice` holds a pipe's lock while it waits for the socket.

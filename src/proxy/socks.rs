@@ -48,22 +48,43 @@ pub async fn serve(mut client: Stream, shared: Rc<Shared>) -> io::Result<()> {
 
 async fn log_in(client: &mut Stream, shared: &Shared) -> io::Result<()> {
     client.read_u8().await?;
-    let (offered, wanted) = (counted(client).await?, if shared.password.is_some() { LOGIN } else { NO_LOGIN });
+    let (offered, wanted) = (
+        counted(client).await?,
+        if shared.password.is_some() {
+            LOGIN
+        } else {
+            NO_LOGIN
+        },
+    );
     let mut is_in = offered.contains(&wanted);
-    client.write_all(&[VERSION, if is_in { wanted } else { NO_METHOD }]).await?;
+    client
+        .write_all(&[VERSION, if is_in { wanted } else { NO_METHOD }])
+        .await?;
     if is_in && wanted == LOGIN {
-        let (version, _user, password) = (client.read_u8().await?, counted(client).await?, counted(client).await?);
+        let (version, _user, password) = (
+            client.read_u8().await?,
+            counted(client).await?,
+            counted(client).await?,
+        );
         is_in = shared.accepts(|| Some(password));
         client.write_all(&[version, u8::from(!is_in)]).await?;
     }
-    if is_in { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+    if is_in {
+        Ok(())
+    } else {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
 }
 
 async fn request(client: &mut Stream) -> io::Result<Result<Endpoint, Reply>> {
     let [_, command, _, address_type] = client.read_u32().await?.to_be_bytes();
     let host = match address_type {
-        1 => Ok(Host::of(IpAddr::from(client.read_u32().await?.to_be_bytes()))),
-        4 => Ok(Host::of(IpAddr::from(client.read_u128().await?.to_be_bytes()))),
+        1 => Ok(Host::of(IpAddr::from(
+            client.read_u32().await?.to_be_bytes(),
+        ))),
+        4 => Ok(Host::of(IpAddr::from(
+            client.read_u128().await?.to_be_bytes(),
+        ))),
         3 => {
             let name = String::from_utf8_lossy(&counted(client).await?).into_owned();
             name.parse().map(Host::of).or_else(|_| Host::parse(&name))
@@ -85,5 +106,7 @@ async fn counted(client: &mut Stream) -> io::Result<Vec<u8>> {
 }
 
 async fn reply(client: &mut Stream, reply: Reply) -> io::Result<()> {
-    client.write_all(&[VERSION, reply as u8, 0, 1, 0, 0, 0, 0, 0, 0]).await
+    client
+        .write_all(&[VERSION, reply as u8, 0, 1, 0, 0, 0, 0, 0, 0])
+        .await
 }

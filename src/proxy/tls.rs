@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
 };
 use tokio::time::timeout;
 use tokio_rustls::rustls::crypto::{self, CryptoProvider};
@@ -41,14 +42,25 @@ struct Authority {
 
 impl Tls {
     pub fn with_authority() -> io::Result<Self> {
-        Ok(Self { authority: Some(Authority::new().map_err(io::Error::other)?), ..Self::default() })
+        Ok(Self {
+            authority: Some(Authority::new().map_err(io::Error::other)?),
+            ..Self::default()
+        })
     }
 
     /// Trusts nothing but the authority of `server`.
     #[cfg(any(test, fuzzing))]
     pub fn trusting(server: &Self) -> io::Result<Self> {
-        let roots = Vec::from_iter(server.authority.iter().map(|authority| authority.certificate.clone()));
-        Ok(Self { roots: roots.into(), ..Self::with_authority()? })
+        let roots = Vec::from_iter(
+            server
+                .authority
+                .iter()
+                .map(|authority| authority.certificate.clone()),
+        );
+        Ok(Self {
+            roots: roots.into(),
+            ..Self::with_authority()?
+        })
     }
 
     /// The system's, and those that the user has named to a client.
@@ -56,7 +68,11 @@ impl Tls {
         self.roots.get_or_init(|| {
             let files = BUNDLE_VARIABLES.into_iter().filter_map(std::env::var_os);
             let mut roots = rustls_native_certs::load_native_certs().certs;
-            roots.extend(files.flat_map(CertificateDer::pem_file_iter).flat_map(|file| file.map_while(Result::ok)));
+            roots.extend(
+                files
+                    .flat_map(CertificateDer::pem_file_iter)
+                    .flat_map(|file| file.map_while(Result::ok)),
+            );
             roots.sort_by(|a, b| a.as_ref().cmp(b));
             roots.dedup();
             roots
@@ -66,8 +82,14 @@ impl Tls {
     /// All that a client inside should trust, if that differs from outside.
     pub fn bundle(&self) -> Option<String> {
         let pem = |certificate: &CertificateDer| {
-            let lines: Vec<String> = certificate.chunks(48).map(|line| BASE64_STANDARD.encode(line)).collect();
-            format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", lines.join("\n"))
+            let lines: Vec<String> = certificate
+                .chunks(48)
+                .map(|line| BASE64_STANDARD.encode(line))
+                .collect();
+            format!(
+                "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+                lines.join("\n")
+            )
         };
         let own = &self.authority.as_ref()?.certificate;
         Some([own].into_iter().chain(self.roots()).map(pem).collect())
@@ -79,15 +101,24 @@ impl Tls {
 
     /// Fails unless the server proves to be `name`.
     pub async fn connect(&self, name: &str, server: Stream) -> io::Result<Stream> {
-        let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        let builder =
+            ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let builder = builder.map_err(io::Error::other)?;
         let connector = self.connector.get_or_init(|| {
             let mut trusted = RootCertStore::empty();
             trusted.add_parsable_certificates(self.roots().iter().cloned());
-            Arc::new(builder.with_root_certificates(trusted).with_no_client_auth()).into()
+            Arc::new(
+                builder
+                    .with_root_certificates(trusted)
+                    .with_no_client_auth(),
+            )
+            .into()
         });
-        let name = ServerName::try_from(name.trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)?;
-        Ok(Box::new(timeout(PATIENCE, connector.connect(name, server)).await??))
+        let name = ServerName::try_from(name.trim_matches(['[', ']']).to_owned())
+            .map_err(io::Error::other)?;
+        Ok(Box::new(
+            timeout(PATIENCE, connector.connect(name, server)).await??,
+        ))
     }
 
     /// Answers a client as `host`, whatever name it asks for.
@@ -100,14 +131,24 @@ impl Tls {
 
 impl Authority {
     fn new() -> Result<Self, rcgen::Error> {
-        let (mut own, key) = (parameters(Vec::new(), "fencec, for one run")?, KeyPair::generate()?);
+        let (mut own, key) = (
+            parameters(Vec::new(), "fencec, for one run")?,
+            KeyPair::generate()?,
+        );
         own.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         own.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let certificate = own.self_signed(&key)?.der().clone();
-        Ok(Self { issuer: Issuer::new(own, key), certificate, acceptors: RefCell::default() })
+        Ok(Self {
+            issuer: Issuer::new(own, key),
+            certificate,
+            acceptors: RefCell::default(),
+        })
     }
 
-    fn acceptor(&self, host: &Host) -> Result<TlsAcceptor, Box<dyn std::error::Error + Send + Sync>> {
+    fn acceptor(
+        &self,
+        host: &Host,
+    ) -> Result<TlsAcceptor, Box<dyn std::error::Error + Send + Sync>> {
         let mut kept = self.acceptors.borrow_mut();
         if let Some(known) = kept.get(host) {
             return Ok(known.clone());
@@ -122,17 +163,24 @@ impl Authority {
         own.use_authority_key_identifier_extension = true;
         let chain = vec![own.signed_by(&key, &self.issuer)?.der().clone()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-        let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        let builder = ServerConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()?;
         let mut config = builder.with_no_client_auth().with_single_cert(chain, key)?;
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         if kept.len() == MOST_KEPT {
             kept.clear();
         }
-        Ok(kept.entry(host.clone()).or_insert(Arc::new(config).into()).clone())
+        Ok(kept
+            .entry(host.clone())
+            .or_insert(Arc::new(config).into())
+            .clone())
     }
 }
 
-#[expect(deprecated, reason = "it lacks post-quantum key exchange, but the other provider takes minutes to build")]
+#[expect(
+    deprecated,
+    reason = "it lacks post-quantum key exchange, but the other provider takes minutes to build"
+)]
 fn provider() -> Arc<CryptoProvider> {
     crypto::ring::default_provider().into()
 }
@@ -141,6 +189,9 @@ fn parameters(names: Vec<String>, common_name: &str) -> Result<CertificateParams
     let mut own = CertificateParams::new(names)?;
     own.distinguished_name.push(DnType::CommonName, common_name);
     // Some clients refuse a certificate that lasts much over a year.
-    (own.not_before, own.not_after) = ((SystemTime::now() - DAY).into(), (SystemTime::now() + 365 * DAY).into());
+    (own.not_before, own.not_after) = (
+        (SystemTime::now() - DAY).into(),
+        (SystemTime::now() + 365 * DAY).into(),
+    );
     Ok(own)
 }

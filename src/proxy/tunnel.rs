@@ -12,12 +12,18 @@ use crate::pattern::Endpoint;
 const BUFFER: usize = 32 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
 
-pub async fn join(client: Stream, server: Stream, to: Endpoint, shared: Rc<Shared>) -> io::Result<()> {
+pub async fn join(
+    client: Stream,
+    server: Stream,
+    to: Endpoint,
+    shared: Rc<Shared>,
+) -> io::Result<()> {
     if !shared.masks.cover(&to) {
         return copy(client, server).await;
     }
     // In some protocols, SSH among them, the server speaks first.
-    let [mut client, mut server] = [client, server].map(|stream| BufReader::with_capacity(1, stream));
+    let [mut client, mut server] =
+        [client, server].map(|stream| BufReader::with_capacity(1, stream));
     let is_tls = tokio::select! {
         first = client.fill_buf() => first? == [TLS_HANDSHAKE],
         _ = server.fill_buf() => false,
@@ -30,5 +36,7 @@ pub async fn join(client: Stream, server: Stream, to: Endpoint, shared: Rc<Share
 }
 
 pub async fn copy(mut client: impl Duplex, mut server: impl Duplex) -> io::Result<()> {
-    tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, BUFFER, BUFFER).await.map(drop)
+    tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, BUFFER, BUFFER)
+        .await
+        .map(drop)
 }

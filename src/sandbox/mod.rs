@@ -21,8 +21,8 @@ use self::program::Program;
 #[cfg(not(target_os = "linux"))]
 use self::seatbelt as system;
 pub use self::system::{limits, serve_as_init, sweep};
-use crate::machine::Machine;
-use crate::policy::Bound;
+use crate::bind::Bound;
+use crate::host::Machine;
 use crate::proxy::{Journal, Listening, Proxy};
 
 /// The exit status when there was no sandbox to run the command in.
@@ -51,8 +51,13 @@ impl Job<'_> {
 fn serve(proxy: Listening) -> Result<()> {
     const MOST_DESCRIPTORS: u64 = 10_240;
     // Each connection takes two. With fewer, connections wait their turn.
-    let _ = getrlimit(Resource::RLIMIT_NOFILE)
-        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(MOST_DESCRIPTORS)), hard));
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
+        setrlimit(
+            Resource::RLIMIT_NOFILE,
+            soft.max(hard.min(MOST_DESCRIPTORS)),
+            hard,
+        )
+    });
     proxy.serve().context("start the proxy")
 }
 
@@ -101,6 +106,11 @@ trait Context<T> {
 
 impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
     fn context(self, attempt: impl std::fmt::Display) -> Result<T> {
-        self.map_err(|error| Error(format!("cannot {attempt}: {}", crate::diagnostic::cause(&error.into()))))
+        self.map_err(|error| {
+            Error(format!(
+                "cannot {attempt}: {}",
+                crate::diagnostic::cause(&error.into())
+            ))
+        })
     }
 }

@@ -52,12 +52,19 @@ fn undergo(signal: Signal) {
 
 /// The controlling terminal.
 pub fn terminal() -> Option<File> {
-    File::options().read(true).custom_flags(libc::O_NONBLOCK).open("/dev/tty").ok()
+    File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open("/dev/tty")
+        .ok()
 }
 
 /// A shell ends a loop or a script on Ctrl-C only if its child dies of it, and then reports 130 itself.
 pub fn share_interrupt(signal: u8) {
-    if i32::from(signal) == Signal::SIGINT as i32 && terminal().is_some() && getsid(None) != Ok(getpid()) {
+    if i32::from(signal) == Signal::SIGINT as i32
+        && terminal().is_some()
+        && getsid(None) != Ok(getpid())
+    {
         undergo(Signal::SIGINT);
     }
 }

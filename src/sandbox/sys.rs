@@ -15,21 +15,39 @@ use super::{Context, Error, Result};
 /// Says whether a descriptor stays open in the programs that this process starts.
 pub fn pass_on(descriptor: RawFd, is_passed: bool) -> nix::Result<()> {
     // SAFETY: this changes a flag of a descriptor, touches no memory, and fails if the number is not open.
-    Errno::result(unsafe { libc::fcntl(descriptor, libc::F_SETFD, if is_passed { 0 } else { libc::FD_CLOEXEC }) })
-        .map(drop)
+    Errno::result(unsafe {
+        libc::fcntl(
+            descriptor,
+            libc::F_SETFD,
+            if is_passed { 0 } else { libc::FD_CLOEXEC },
+        )
+    })
+    .map(drop)
 }
 
 /// A descriptor leads round every rule, so only the three standard ones go on, and none that is a folder.
 pub fn keep_descriptors_from_children() -> Result<()> {
-    let open = Path::new(if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" });
+    let open = Path::new(if cfg!(target_os = "linux") {
+        "/proc/self/fd"
+    } else {
+        "/dev/fd"
+    });
     let attempt = format!("list the open descriptors in {}", open.display());
     for entry in open.read_dir().context(&attempt)? {
         let entry = entry.context(&attempt)?;
-        match entry.file_name().to_str().and_then(|name| name.parse().ok()) {
+        match entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok())
+        {
             Some(number @ 0..=2) if entry.path().is_dir() => {
-                return Err(Error(format!("descriptor {number} is an open folder, which would lead round the policy")));
+                return Err(Error(format!(
+                    "descriptor {number} is an open folder, which would lead round the policy"
+                )));
             }
-            Some(number @ 3..) => pass_on(number, false).context(format_args!("close descriptor {number}"))?,
+            Some(number @ 3..) => {
+                pass_on(number, false).context(format_args!("close descriptor {number}"))?
+            }
             _ => {}
         }
     }
@@ -40,7 +58,9 @@ pub fn keep_descriptors_from_children() -> Result<()> {
 pub fn heed_children() -> Result<()> {
     extern "C" fn do_nothing(_: libc::c_int) {}
     // SAFETY: a handler that does nothing is safe at any moment.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::Handler(do_nothing)) }.map(drop).context("wait for children")
+    unsafe { signal(Signal::SIGCHLD, SigHandler::Handler(do_nothing)) }
+        .map(drop)
+        .context("wait for children")
 }
 
 /// Has a program start with no signal blocked.

@@ -11,26 +11,40 @@ use crate::diagnostic::{Report, Span, closest, is_hidden, one_of};
 /// `tokens` are the pieces of `source`, which starts at offset `start`.
 pub fn diagnose(source: &str, start: usize, tokens: &[(&str, Span)]) -> Report {
     let is_odd = |c: char| {
-        c != '\t' && is_hidden(c) || (!c.is_ascii() && c.is_whitespace()) || matches!(c, '\u{200b}' | '\u{feff}')
+        c != '\t' && is_hidden(c)
+            || (!c.is_ascii() && c.is_whitespace())
+            || matches!(c, '\u{200b}' | '\u{feff}')
     };
     let outside_strings = tokens.iter().filter(|(text, _)| !text.starts_with('"'));
-    if let Some(fault) = outside_strings.into_iter().find_map(|(text, span)| hidden_fault(text, span.start, is_odd)) {
+    if let Some(fault) = outside_strings
+        .into_iter()
+        .find_map(|(text, span)| hidden_fault(text, span.start, is_odd))
+    {
         return fault;
     }
     if let Some((_, lone)) = tokens.iter().find(|(text, _)| *text == "\"") {
         // The string that swallowed the next one's opening quote is the one that lacks its own.
-        let swallower = tokens.iter().find(|(text, _)| text.starts_with('"') && text.ends_with(" \""));
-        let error = SyntaxError::MissingQuote { which: "closing quote is" };
+        let swallower = tokens
+            .iter()
+            .find(|(text, _)| text.starts_with('"') && text.ends_with(" \""));
+        let error = SyntaxError::MissingQuote {
+            which: "closing quote is",
+        };
         return match swallower {
             Some((text, span)) => {
                 let kept = text.trim_end_matches(['"', ' ', ',']);
-                Report::new(error, Span::new(span.start, span.start + kept.len())).with_fix(format!("{kept}\""))
+                Report::new(error, Span::new(span.start, span.start + kept.len()))
+                    .with_fix(format!("{kept}\""))
             }
             None => Report::new(error, Span::new(lone.start, start + source.len())),
         };
     }
-    let (at, rules) = match Grammar::parse(Rule::retry, source).map_err(|error| (error.location, error.variant)) {
-        Err((InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. })) => (at, positives),
+    let (at, rules) = match Grammar::parse(Rule::retry, source)
+        .map_err(|error| (error.location, error.variant))
+    {
+        Err((InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. })) => {
+            (at, positives)
+        }
         _ => (0, Vec::new()),
     };
     let mut expected: Vec<&str> = rules.into_iter().filter_map(describe).collect();
@@ -43,16 +57,32 @@ pub fn diagnose(source: &str, start: usize, tokens: &[(&str, Span)]) -> Report {
     let (found, span) = match token {
         Some((text, span)) => (format!("`{text}`"), *span),
         None if source.is_empty() => ("`{`".to_owned(), Span::new(start, start + 1)),
-        None => ("nothing more".to_owned(), Span::new(start + source.len(), start + source.len())),
+        None => (
+            "nothing more".to_owned(),
+            Span::new(start + source.len(), start + source.len()),
+        ),
     };
-    let keywords: Vec<&str> = expected.iter().filter_map(|text| text.strip_prefix('`')?.strip_suffix('`')).collect();
-    let meant = token.filter(|(text, _)| text.len() > 1).and_then(|(text, _)| closest(text, &keywords));
+    let keywords: Vec<&str> = expected
+        .iter()
+        .filter_map(|text| text.strip_prefix('`')?.strip_suffix('`'))
+        .collect();
+    let meant = token
+        .filter(|(text, _)| text.len() > 1)
+        .and_then(|(text, _)| closest(text, &keywords));
     let help = match meant {
         Some(word) => format!("did you mean `{word}`?"),
         None => usage(tokens.first().map_or("", |(text, _)| text)),
     };
     let expected = one_of(expected.into_iter().map(str::to_owned));
-    Report::new(SyntaxError::Unexpected { expected, found, help }, span).with_fix(meant.map(str::to_owned))
+    Report::new(
+        SyntaxError::Unexpected {
+            expected,
+            found,
+            help,
+        },
+        span,
+    )
+    .with_fix(meant.map(str::to_owned))
 }
 
 fn describe(rule: Rule) -> Option<&'static str> {
@@ -101,7 +131,10 @@ fn usage(keyword: &str) -> String {
         "hosts" | "reads" | "writes" | "env" | "sockets" | "services" => {
             return format!("for example `{keyword} {{ deny \"…\" }}`");
         }
-        _ => return "a statement starts with a keyword and ends at the line's end, a `;` or a `}`".to_owned(),
+        _ => {
+            return "a statement starts with a keyword and ends at the line's end, a `;` or a `}`"
+                .to_owned();
+        }
     };
     format!("for example `{example}`")
 }

@@ -22,16 +22,30 @@ type Node<'a> = Pair<'a, Rule>;
 /// Parses `text`, whose first byte has the offset `start`.
 pub fn parse(text: &str, start: usize) -> Tree {
     let (top, tokens) = (Span::new(start, start), count_tokens(text));
-    let sizes = [(tokens, MOST_TOKENS, "tokens"), (count_rules(text), MOST_ENTRIES, "entries")];
+    let sizes = [
+        (tokens, MOST_TOKENS, "tokens"),
+        (count_rules(text), MOST_ENTRIES, "entries"),
+    ];
     if let Some((_, most, unit)) = sizes.into_iter().find(|(size, most, _)| size > most) {
         let what = format!("this file has more than {most} {unit}");
-        return Tree::refused(vec![limit(what, "name folders instead of files, or use wildcards", top)]);
+        return Tree::refused(vec![limit(
+            what,
+            "name folders instead of files, or use wildcards",
+            top,
+        )]);
     }
     // `file` accepts any text, so pest fails only to save its stack.
-    let Some(file) = Grammar::parse(Rule::file, text).ok().and_then(|mut nodes| nodes.next()) else {
+    let Some(file) = Grammar::parse(Rule::file, text)
+        .ok()
+        .and_then(|mut nodes| nodes.next())
+    else {
         return Tree::refused(vec![too_deep(top)]);
     };
-    let builder = Builder { text, start, errors: Cell::new(0) };
+    let builder = Builder {
+        text,
+        start,
+        errors: Cell::new(0),
+    };
     let (mut faults, mut depth) = (Vec::new(), 0_usize);
     for node in builder.until_full(file.clone().into_inner().flatten()) {
         depth = (depth + usize::from(node.as_rule() == Rule::open))
@@ -39,18 +53,40 @@ pub fn parse(text: &str, start: usize) -> Tree {
         let fault = match node.as_rule() {
             Rule::open if depth == DEEPEST_BLOCK + 1 => Some(too_deep(builder.span(&node))),
             Rule::COMMENT => strings::comment_fault(node.as_str(), builder.span(&node)),
-            Rule::stray => Some(Report::new(SyntaxError::Stray, builder.span(&node)).with_fix(String::new())),
+            Rule::stray => {
+                Some(Report::new(SyntaxError::Stray, builder.span(&node)).with_fix(String::new()))
+            }
             _ => None,
         };
         faults.extend(fault.map(|fault| builder.counted(fault)));
     }
-    let statements = builder.until_full(file.into_inner()).filter_map(|node| builder.statement(node, 0)).collect();
-    let tree = Tree { statements, faults, tokens };
+    let statements = builder
+        .until_full(file.into_inner())
+        .filter_map(|node| builder.statement(node, 0))
+        .collect();
+    let tree = Tree {
+        statements,
+        faults,
+        tokens,
+    };
     if !builder.is_full() {
         return tree;
     }
-    let last = limit(format!("this file has more than {MOST_ERRORS} errors"), "is it a policy at all?", top);
-    Tree { tokens, ..Tree::refused(tree.into_faults().into_iter().take(FIRST_FEW).chain([last]).collect()) }
+    let last = limit(
+        format!("this file has more than {MOST_ERRORS} errors"),
+        "is it a policy at all?",
+        top,
+    );
+    Tree {
+        tokens,
+        ..Tree::refused(
+            tree.into_faults()
+                .into_iter()
+                .take(FIRST_FEW)
+                .chain([last])
+                .collect(),
+        )
+    }
 }
 
 fn limit(what: String, help: &'static str, span: Span) -> Report {
@@ -59,12 +95,19 @@ fn limit(what: String, help: &'static str, span: Span) -> Report {
 
 fn too_deep(span: Span) -> Report {
     let what = format!("blocks nest more than {DEEPEST_BLOCK} deep");
-    limit(what, "a policy needs two levels at most; look for a missing `}`", span)
+    limit(
+        what,
+        "a policy needs two levels at most; look for a missing `}`",
+        span,
+    )
 }
 
 /// A long name is cut, since every field beneath it would repeat it.
 fn word(text: &str, span: Span) -> Word {
-    Word { text: text[..text.floor_char_boundary(LONGEST_NAME)].to_owned(), span }
+    Word {
+        text: text[..text.floor_char_boundary(LONGEST_NAME)].to_owned(),
+        span,
+    }
 }
 
 struct Builder<'a> {
@@ -90,11 +133,16 @@ struct Parts<'a> {
 
 impl<'a> Builder<'a> {
     fn span(&self, node: &Node) -> Span {
-        Span::new(self.start + node.as_span().start(), self.start + node.as_span().end())
+        Span::new(
+            self.start + node.as_span().start(),
+            self.start + node.as_span().end(),
+        )
     }
 
     fn source(&self, span: Span) -> &'a str {
-        self.text.get(span.start - self.start..span.end - self.start).unwrap_or("")
+        self.text
+            .get(span.start - self.start..span.end - self.start)
+            .unwrap_or("")
     }
 
     fn counted(&self, fault: Report) -> Report {
@@ -112,24 +160,50 @@ impl<'a> Builder<'a> {
 
     fn string(&self, source: &str, span: Span) -> Text {
         let text = strings::text(source, span);
-        self.errors.update(|errors| errors + usize::from(text.fault.is_some()));
+        self.errors
+            .update(|errors| errors + usize::from(text.fault.is_some()));
         text
     }
 
     fn statement(&self, node: Node<'a>, depth: usize) -> Option<Statement> {
         let (rule, start) = (node.as_rule(), self.span(&node).start);
-        let mut parts = Parts { end: start, ..Parts::default() };
+        let mut parts = Parts {
+            end: start,
+            ..Parts::default()
+        };
         self.gather(node, rule, depth, &mut parts);
-        let Parts { keywords, words, texts, except, mut because, debris, body, end, block_end, faults } = parts;
+        let Parts {
+            keywords,
+            words,
+            texts,
+            except,
+            mut because,
+            debris,
+            body,
+            end,
+            block_end,
+            faults,
+        } = parts;
         let (span, whole) = (Span::new(start, end), Span::new(start, end.max(block_end)));
         if rule == Rule::broken {
-            let word = |index| debris.get(index).map(|(text, span): &(&str, Span)| word(text, *span));
+            let word = |index| {
+                debris
+                    .get(index)
+                    .map(|(text, span): &(&str, Span)| word(text, *span))
+            };
             let skip = usize::from(word(0).is_some_and(|first| first.text == "owner-only"));
             let fault = Box::new(self.counted(broken::diagnose(self.source(span), start, &debris)));
-            let keyword = word(0).unwrap_or(Word { text: String::new(), span });
+            let keyword = word(0).unwrap_or(Word {
+                text: String::new(),
+                span,
+            });
             return Some(Statement {
                 keyword,
-                kind: Kind::Broken { fault, name: word(skip + 1), body },
+                kind: Kind::Broken {
+                    fault,
+                    name: word(skip + 1),
+                    body,
+                },
                 span,
                 whole,
                 faults,
@@ -143,12 +217,27 @@ impl<'a> Builder<'a> {
             Rule::name_list => Kind::Names(words.collect()),
             Rule::include => Kind::Include(texts.next()?),
             Rule::setting => Kind::Setting(words.next()?),
-            Rule::agent => Kind::Agent { name: words.next()?, id: texts.next(), body: body? },
-            Rule::class => Kind::Class { name: words.next()?, owner_only, body: body? },
+            Rule::agent => Kind::Agent {
+                name: words.next()?,
+                id: texts.next(),
+                body: body?,
+            },
+            Rule::class => Kind::Class {
+                name: words.next()?,
+                owner_only,
+                body: body?,
+            },
             Rule::section => Kind::Section(body?),
             Rule::members => Kind::Members(texts.collect()),
-            Rule::verdict => Kind::Rule { entries: texts.collect(), except, because: because.pop() },
-            Rule::grant => Kind::Grant { class: words.next()?, only: texts.collect() },
+            Rule::verdict => Kind::Rule {
+                entries: texts.collect(),
+                except,
+                because: because.pop(),
+            },
+            Rule::grant => Kind::Grant {
+                class: words.next()?,
+                only: texts.collect(),
+            },
             Rule::tolerate => Kind::Tolerate {
                 direction: words.next()?,
                 kind: words.next()?,
@@ -156,13 +245,32 @@ impl<'a> Builder<'a> {
                 because: because.pop()?,
             },
             Rule::listen => Kind::Listen(words.collect()),
-            Rule::set => Kind::Set { name: texts.next()?, value: texts.next()? },
-            Rule::mask => Kind::Mask { name: texts.next()?, hosts: texts.collect() },
-            Rule::expect => Kind::Expect { except: words.collect(), body: body? },
-            Rule::can | Rule::cannot => Kind::Claim { action: words.next()?, subjects: texts.collect(), except },
+            Rule::set => Kind::Set {
+                name: texts.next()?,
+                value: texts.next()?,
+            },
+            Rule::mask => Kind::Mask {
+                name: texts.next()?,
+                hosts: texts.collect(),
+            },
+            Rule::expect => Kind::Expect {
+                except: words.collect(),
+                body: body?,
+            },
+            Rule::can | Rule::cannot => Kind::Claim {
+                action: words.next()?,
+                subjects: texts.collect(),
+                except,
+            },
             _ => return None,
         };
-        Some(Statement { keyword, kind, span, whole, faults })
+        Some(Statement {
+            keyword,
+            kind,
+            span,
+            whole,
+            faults,
+        })
     }
 
     /// Sorts the children of `node` into `parts`. `clause` is the statement, `except` or `because`.
@@ -172,7 +280,9 @@ impl<'a> Builder<'a> {
         for child in self.until_full(node.into_inner()) {
             let (rule, span, source) = (child.as_rule(), self.span(&child), child.as_str());
             let mut slip = |error, span, fix: &str| {
-                parts.faults.push(self.counted(Report::new(error, span).with_fix(fix.to_owned())))
+                parts
+                    .faults
+                    .push(self.counted(Report::new(error, span).with_fix(fix.to_owned())))
             };
             if is_list
                 && matches!(rule, Rule::string | Rule::name | Rule::number)
@@ -194,11 +304,21 @@ impl<'a> Builder<'a> {
                 }
                 Rule::comma => last_item = None,
                 Rule::equals | Rule::open | Rule::close => {}
-                Rule::assign => slip(SyntaxError::Assignment { sign: source.to_owned() }, span, ""),
+                Rule::assign => slip(
+                    SyntaxError::Assignment {
+                        sign: source.to_owned(),
+                    },
+                    span,
+                    "",
+                ),
                 Rule::bracket_open => bracket = Some(span),
                 Rule::bracket_close => {
                     let list = bracket.unwrap_or(span).to(span);
-                    slip(SyntaxError::Brackets, list, self.source(Span::new(list.start + 1, list.end - 1)).trim());
+                    slip(
+                        SyntaxError::Brackets,
+                        list,
+                        self.source(Span::new(list.start + 1, list.end - 1)).trim(),
+                    );
                 }
                 Rule::debris => parts.debris.push((source, span)),
                 Rule::string => match clause {
@@ -237,15 +357,28 @@ impl<'a> Builder<'a> {
             return Vec::new();
         }
         let children = node.into_inner();
-        if children.clone().next_back().is_none_or(|last| last.as_rule() != Rule::close) {
+        if children
+            .clone()
+            .next_back()
+            .is_none_or(|last| last.as_rule() != Rule::close)
+        {
             let last = span.start + self.source(span).trim_end().len();
             let end = Span::new(last, last);
-            let fix = Some(Fix { span: end, text: "\n}".to_owned() });
-            faults.push(Report { fix, ..Report::new(SyntaxError::Unclosed { end }, open) });
+            let fix = Some(Fix {
+                span: end,
+                text: "\n}".to_owned(),
+            });
+            faults.push(Report {
+                fix,
+                ..Report::new(SyntaxError::Unclosed { end }, open)
+            });
         }
         // Most blocks of a huge file hold one statement, and room for four would be most of its memory.
         let mut statements = Vec::with_capacity(1);
-        statements.extend(self.until_full(children).filter_map(|child| self.statement(child, depth)));
+        statements.extend(
+            self.until_full(children)
+                .filter_map(|child| self.statement(child, depth)),
+        );
         statements
     }
 }

@@ -67,7 +67,10 @@ pub enum SyntaxError {
     BadEscape { character: char },
 
     #[error("this is the {kind} U+{:04X}", *.character as u32)]
-    #[diagnostic(code("hidden-character"), help("it would make the policy read differently from how it acts"))]
+    #[diagnostic(
+        code("hidden-character"),
+        help("it would make the policy read differently from how it acts")
+    )]
     Hidden { kind: &'static str, character: char },
 
     #[error("this string starts or ends with a space")]

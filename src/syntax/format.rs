@@ -26,12 +26,31 @@ pub fn format(text: &str, start: usize) -> Result<String, Unformatted> {
         return Err(Unformatted::Faults(faults));
     }
     let before = file(text).ok_or(Unformatted::Changed)?;
-    let comments = before.clone().into_inner().flatten().filter(|node| node.as_rule() == Rule::COMMENT).collect();
-    let mut printer = Printer { source: text, comments, out: String::new(), read: 0, ends_in_comment: false };
+    let comments = before
+        .clone()
+        .into_inner()
+        .flatten()
+        .filter(|node| node.as_rule() == Rule::COMMENT)
+        .collect();
+    let mut printer = Printer {
+        source: text,
+        comments,
+        out: String::new(),
+        read: 0,
+        ends_in_comment: false,
+    };
     printer.statements(&statements(before.clone()), 0);
     printer.comments_before(text.len(), 0);
-    let formatted = if printer.out.is_empty() { printer.out } else { printer.out + "\n" };
-    if is_same(&before, &formatted) { Ok(formatted) } else { Err(Unformatted::Changed) }
+    let formatted = if printer.out.is_empty() {
+        printer.out
+    } else {
+        printer.out + "\n"
+    };
+    if is_same(&before, &formatted) {
+        Ok(formatted)
+    } else {
+        Err(Unformatted::Changed)
+    }
 }
 
 fn file(text: &str) -> Option<Node<'_>> {
@@ -45,12 +64,19 @@ fn is_same(before: &Node, after: &str) -> bool {
         let all = || file.clone().into_inner().flatten();
         let nodes = all().filter(is_content).map(|node| {
             let children = node.clone().into_inner().filter(is_content).count();
-            (node.as_rule(), children, if children == 0 { node.as_str() } else { "" })
+            (
+                node.as_rule(),
+                children,
+                if children == 0 { node.as_str() } else { "" },
+            )
         });
-        let comments = all().filter(|node| node.as_rule() == Rule::COMMENT).map(|node| node.as_str().trim_end());
+        let comments = all()
+            .filter(|node| node.as_rule() == Rule::COMMENT)
+            .map(|node| node.as_str().trim_end());
         (nodes.collect(), comments.collect())
     }
-    parse(after, 0).into_faults().is_empty() && file(after).is_some_and(|after| outline(before) == outline(&after))
+    parse(after, 0).into_faults().is_empty()
+        && file(after).is_some_and(|after| outline(before) == outline(&after))
 }
 
 struct Statement<'a> {
@@ -78,7 +104,12 @@ fn statements(parent: Node) -> Vec<Statement> {
 
 fn statement(node: Node) -> Option<Statement> {
     let (rule, start) = (node.as_rule(), node.as_span().start());
-    let mut found = Statement { phrases: vec![Vec::new()], block: None, start, end: start };
+    let mut found = Statement {
+        phrases: vec![Vec::new()],
+        block: None,
+        start,
+        end: start,
+    };
     let mut follows_comma = false;
     for part in node.into_inner().flatten() {
         let span = part.as_span();
@@ -88,17 +119,26 @@ fn statement(node: Node) -> Option<Statement> {
             Rule::comma => follows_comma = true,
             Rule::block => {
                 found.end = span.end();
-                found.block = Some(Block { open: span.start(), body: statements(part) });
+                found.block = Some(Block {
+                    open: span.start(),
+                    body: statements(part),
+                });
                 break;
             }
             word => {
-                let is_clause =
-                    matches!(word, Rule::except_word | Rule::because_word | Rule::only_word | Rule::for_word);
+                let is_clause = matches!(
+                    word,
+                    Rule::except_word | Rule::because_word | Rule::only_word | Rule::for_word
+                );
                 if is_clause && rule != Rule::expect {
                     found.phrases.push(Vec::new());
                 }
                 let follows_comma = std::mem::take(&mut follows_comma) && !is_clause;
-                found.phrases.last_mut()?.push(Word { text: span.as_str(), start: span.start(), follows_comma });
+                found.phrases.last_mut()?.push(Word {
+                    text: span.as_str(),
+                    start: span.start(),
+                    follows_comma,
+                });
                 found.end = span.end();
             }
         }
@@ -107,7 +147,10 @@ fn statement(node: Node) -> Option<Statement> {
 }
 
 fn on_one_line(words: &[Word]) -> String {
-    let line: String = words.iter().flat_map(|word| [if word.follows_comma { ", " } else { " " }, word.text]).collect();
+    let line: String = words
+        .iter()
+        .flat_map(|word| [if word.follows_comma { ", " } else { " " }, word.text])
+        .collect();
     line.trim_start().to_owned()
 }
 
@@ -117,7 +160,11 @@ fn fits(line: &str, depth: usize) -> bool {
 
 impl Statement<'_> {
     fn head(&self) -> String {
-        self.phrases.iter().map(|phrase| on_one_line(phrase)).collect::<Vec<_>>().join(" ")
+        self.phrases
+            .iter()
+            .map(|phrase| on_one_line(phrase))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// None if a block in it holds several statements.
@@ -143,7 +190,11 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn line_ends(&self, from: usize, to: usize) -> usize {
-        self.source.get(from..to).unwrap_or("").matches('\n').count()
+        self.source
+            .get(from..to)
+            .unwrap_or("")
+            .matches('\n')
+            .count()
     }
 
     fn write(&mut self, text: &str, read: usize) {
@@ -154,7 +205,8 @@ impl Printer<'_> {
     /// Starts the line for what stands at `next`, after one blank line if the source has any.
     fn start_line(&mut self, next: usize, depth: usize, may_be_apart: bool) {
         if !self.out.is_empty() {
-            let is_apart = may_be_apart && !self.follows_open_brace() && self.line_ends(self.read, next) > 1;
+            let is_apart =
+                may_be_apart && !self.follows_open_brace() && self.line_ends(self.read, next) > 1;
             self.out += if is_apart { "\n\n" } else { "\n" };
         }
         self.out += &INDENT.repeat(depth);
@@ -166,9 +218,15 @@ impl Printer<'_> {
     }
 
     fn comments_before(&mut self, next: usize, depth: usize) {
-        while let Some(comment) = self.comments.pop_front_if(|comment| comment.as_span().start() < next) {
+        while let Some(comment) = self
+            .comments
+            .pop_front_if(|comment| comment.as_span().start() < next)
+        {
             let span = comment.as_span();
-            if self.out.is_empty() || self.ends_in_comment || self.line_ends(self.read, span.start()) > 0 {
+            if self.out.is_empty()
+                || self.ends_in_comment
+                || self.line_ends(self.read, span.start()) > 0
+            {
                 self.start_line(span.start(), depth, true);
             } else {
                 self.out += " ";
@@ -187,7 +245,10 @@ impl Printer<'_> {
         for statement in statements {
             self.break_before(statement.start, depth);
             let was_one_line = self.line_ends(statement.start, statement.end) == 0;
-            match statement.on_one_line().filter(|line| was_one_line && fits(line, depth)) {
+            match statement
+                .on_one_line()
+                .filter(|line| was_one_line && fits(line, depth))
+            {
                 Some(line) => self.write(&line, statement.end),
                 None => self.spread(statement, depth),
             }
@@ -202,7 +263,9 @@ impl Printer<'_> {
             }
             self.phrase(phrase, depth);
         }
-        let Some(Block { open, body }) = &statement.block else { return };
+        let Some(Block { open, body }) = &statement.block else {
+            return;
+        };
         self.write(" {", open + 1);
         self.statements(body, depth + 1);
         self.comments_before(statement.end, depth + 1);
@@ -214,7 +277,9 @@ impl Printer<'_> {
 
     /// A list that was broken anywhere, or that is too long, gets a line for each entry.
     fn phrase(&mut self, words: &[Word], depth: usize) {
-        let (Some(first), Some(last)) = (words.first(), words.last()) else { return };
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return;
+        };
         let line = on_one_line(words);
         if self.line_ends(first.start, last.start) == 0 && fits(&line, depth) {
             return self.write(&line, last.start + last.text.len());
@@ -238,7 +303,10 @@ mod tests {
     #[test]
     fn the_guard_notices_each_kind_of_change() {
         let before = file("agent a { mode strict } # why\nreads { deny \"x\", \"y\" }").unwrap();
-        assert!(is_same(&before, "agent a {\n mode strict\n}\n# why\nreads{deny \"x\",\n\"y\",}"));
+        assert!(is_same(
+            &before,
+            "agent a {\n mode strict\n}\n# why\nreads{deny \"x\",\n\"y\",}"
+        ));
         for after in [
             "agent a { mode strict }\nreads { deny \"x\", \"y\" }",
             "agent a { mode strict } # who\nreads { deny \"x\", \"y\" }",

@@ -5,14 +5,22 @@ pub const MOST_ENTRIES: usize = 100_000;
 
 /// The lines with a rule or more, each of which has an entry. It may count too few, but never too many.
 pub fn count_rules(text: &str) -> usize {
-    let before_strings = text.lines().filter_map(|line| Some(line.split_once('"')?.0));
-    let ends_in_verdict = |start: &&str| matches!(start.split_whitespace().next_back(), Some("allow" | "deny"));
-    before_strings.filter(ends_in_verdict).filter(|start| !start.contains(['#', '/'])).count()
+    let before_strings = text
+        .lines()
+        .filter_map(|line| Some(line.split_once('"')?.0));
+    let ends_in_verdict =
+        |start: &&str| matches!(start.split_whitespace().next_back(), Some("allow" | "deny"));
+    before_strings
+        .filter(ends_in_verdict)
+        .filter(|start| !start.contains(['#', '/']))
+        .count()
 }
 
 /// The words, strings, signs, comments and line ends. It may count too many, but never too few.
 pub fn count_tokens(text: &str) -> usize {
-    text.split_inclusive('\n').map(|line| in_line(line.as_bytes())).sum()
+    text.split_inclusive('\n')
+        .map(|line| in_line(line.as_bytes()))
+        .sum()
 }
 
 fn in_line(mut rest: &[u8]) -> usize {
@@ -22,7 +30,9 @@ fn in_line(mut rest: &[u8]) -> usize {
         rest = match first {
             b'#' => return tokens + 2,
             b'"' if is_apart && let Some(after) = past_string(after) => after,
-            b'a'..=b'z' | b'A'..=b'Z' => &after[after.iter().take_while(|byte| is_letter(byte)).count()..],
+            b'a'..=b'z' | b'A'..=b'Z' => {
+                &after[after.iter().take_while(|byte| is_letter(byte)).count()..]
+            }
             // Only the grammar can tell where such a string ends, or whether it is one.
             b'"' | b'\'' | b'\\' | 0x80.. => return tokens + rest.len(),
             _ => after,

@@ -17,7 +17,11 @@ pub fn text(source: &str, span: Span) -> Text {
     let fault = quote_fault(source)
         .map(|error| Report::new(error, span).with_fix(format!("\"{raw}\"")))
         .or_else(|| content_fault(raw, span));
-    Text { raw: raw.to_owned(), span, fault: fault.map(Box::new) }
+    Text {
+        raw: raw.to_owned(),
+        span,
+        fault: fault.map(Box::new),
+    }
 }
 
 fn quote_fault(source: &str) -> Option<SyntaxError> {
@@ -25,9 +29,15 @@ fn quote_fault(source: &str) -> Option<SyntaxError> {
     let (first, last) = (chars.next()?, chars.next_back().unwrap_or(' '));
     Some(match (first, last) {
         ('"', '"') => return None,
-        _ if !QUOTES.contains(&first) && !QUOTES.contains(&last) => SyntaxError::MissingQuote { which: "quotes are" },
-        _ if !QUOTES.contains(&first) => SyntaxError::MissingQuote { which: "opening quote is" },
-        _ if !QUOTES.contains(&last) => SyntaxError::MissingQuote { which: "closing quote is" },
+        _ if !QUOTES.contains(&first) && !QUOTES.contains(&last) => SyntaxError::MissingQuote {
+            which: "quotes are",
+        },
+        _ if !QUOTES.contains(&first) => SyntaxError::MissingQuote {
+            which: "opening quote is",
+        },
+        _ if !QUOTES.contains(&last) => SyntaxError::MissingQuote {
+            which: "closing quote is",
+        },
         ('\'', _) | (_, '\'') => SyntaxError::WrongQuotes { style: "single" },
         _ => SyntaxError::WrongQuotes { style: "curly" },
     })
@@ -36,7 +46,13 @@ fn quote_fault(source: &str) -> Option<SyntaxError> {
 fn content_fault(raw: &str, span: Span) -> Option<Report> {
     if raw.len() > LONGEST_STRING {
         let what = format!("this string is longer than {LONGEST_STRING} bytes");
-        return Some(Report::new(SyntaxError::Limit { what, help: "no path, host or name is that long" }, span));
+        return Some(Report::new(
+            SyntaxError::Limit {
+                what,
+                help: "no path, host or name is that long",
+            },
+            span,
+        ));
     }
     let start = span.start + 1;
     if let Some(fault) = hidden_fault(raw, start, is_hidden) {
@@ -50,13 +66,18 @@ fn content_fault(raw: &str, span: Span) -> Option<Report> {
             return Some(Report::new(SyntaxError::BadEscape { character }, escape));
         }
     }
-    (raw.trim() != raw).then(|| Report::new(SyntaxError::OuterSpace, span).with_fix(format!("\"{}\"", raw.trim())))
+    (raw.trim() != raw)
+        .then(|| Report::new(SyntaxError::OuterSpace, span).with_fix(format!("\"{}\"", raw.trim())))
 }
 
 pub fn comment_fault(source: &str, span: Span) -> Option<Report> {
     if source.starts_with("//") {
         return Some(
-            Report::new(SyntaxError::SlashComment, Span::new(span.start, span.start + 2)).with_fix("#".to_owned()),
+            Report::new(
+                SyntaxError::SlashComment,
+                Span::new(span.start, span.start + 2),
+            )
+            .with_fix("#".to_owned()),
         );
     }
     hidden_fault(source, span.start, |c| c != '\t' && is_hidden(c))
@@ -72,5 +93,7 @@ pub fn hidden_fault(source: &str, start: usize, unwanted: impl Fn(char) -> bool)
         _ => ("invisible character", Some("")),
     };
     let span = Span::new(start + at, start + at + character.len_utf8());
-    Some(Report::new(SyntaxError::Hidden { kind, character }, span).with_fix(fix.map(str::to_owned)))
+    Some(
+        Report::new(SyntaxError::Hidden { kind, character }, span).with_fix(fix.map(str::to_owned)),
+    )
 }

@@ -18,12 +18,19 @@ pub fn tokens(text: &str, start: usize) -> Vec<Token<'_>> {
     if count_tokens(text) > MOST_TOKENS {
         return Vec::new();
     }
-    let nodes = Grammar::parse(Rule::file, text).into_iter().flat_map(|file| file.flatten());
+    let nodes = Grammar::parse(Rule::file, text)
+        .into_iter()
+        .flat_map(|file| file.flatten());
     let (mut tokens, mut starts_statement) = (Vec::new(), false);
     for node in nodes {
         let (rule, span) = (node.as_rule(), node.as_span());
         match rule {
-            Rule::file | Rule::block | Rule::strings | Rule::names | Rule::except | Rule::because => {}
+            Rule::file
+            | Rule::block
+            | Rule::strings
+            | Rule::names
+            | Rule::except
+            | Rule::because => {}
             Rule::end | Rule::EOI => {}
             _ if node.into_inner().next().is_some() => starts_statement = true,
             _ => tokens.push(Token {

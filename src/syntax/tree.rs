@@ -13,26 +13,42 @@ pub struct Tree {
 impl Tree {
     /// For a text that is not read any further.
     pub fn refused(faults: Vec<Report>) -> Self {
-        Self { faults, ..Self::default() }
+        Self {
+            faults,
+            ..Self::default()
+        }
     }
 
     /// Every fault, wherever it hangs, in source order.
     pub fn into_faults(self) -> Vec<Report> {
-        let Self { mut statements, mut faults, .. } = self;
+        let Self {
+            mut statements,
+            mut faults,
+            ..
+        } = self;
         while let Some(statement) = statements.pop() {
             faults.extend(statement.faults);
             let (texts, body): (Vec<Text>, _) = match statement.kind {
                 Kind::Version(_) | Kind::Names(_) | Kind::Setting(_) | Kind::Listen(_) => continue,
                 Kind::Include(text) | Kind::Tolerate { because: text, .. } => (vec![text], None),
                 Kind::Agent { id, body, .. } => (id.into_iter().collect(), Some(body)),
-                Kind::Class { body, .. } | Kind::Section(body) | Kind::Expect { body, .. } => (Vec::new(), Some(body)),
-                Kind::Members(texts) | Kind::Grant { only: texts, .. } => (texts, None),
-                Kind::Rule { entries, except, because } => {
-                    (entries.into_iter().chain(except).chain(because).collect(), None)
+                Kind::Class { body, .. } | Kind::Section(body) | Kind::Expect { body, .. } => {
+                    (Vec::new(), Some(body))
                 }
+                Kind::Members(texts) | Kind::Grant { only: texts, .. } => (texts, None),
+                Kind::Rule {
+                    entries,
+                    except,
+                    because,
+                } => (
+                    entries.into_iter().chain(except).chain(because).collect(),
+                    None,
+                ),
                 Kind::Set { name, value } => (vec![name, value], None),
                 Kind::Mask { name, hosts } => (hosts.into_iter().chain([name]).collect(), None),
-                Kind::Claim { subjects, except, .. } => (subjects.into_iter().chain(except).collect(), None),
+                Kind::Claim {
+                    subjects, except, ..
+                } => (subjects.into_iter().chain(except).collect(), None),
                 Kind::Broken { fault, body, .. } => {
                     faults.push(*fault);
                     (Vec::new(), body)
@@ -66,7 +82,9 @@ impl Statement {
             | Kind::Class { body, .. }
             | Kind::Section(body)
             | Kind::Expect { body, .. }
-            | Kind::Broken { body: Some(body), .. } => body,
+            | Kind::Broken {
+                body: Some(body), ..
+            } => body,
             _ => &[],
         }
     }
@@ -160,6 +178,11 @@ impl Text {
 
     pub fn unescape(raw: &str) -> String {
         let mut chars = raw.chars();
-        std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
+        std::iter::from_fn(|| {
+            chars
+                .next()
+                .and_then(|c| if c == '\\' { chars.next() } else { Some(c) })
+        })
+        .collect()
     }
 }

@@ -21,18 +21,34 @@ pub struct Block {
 }
 
 pub fn pages() -> Vec<PathBuf> {
-    let book = walkdir::WalkDir::new(project("book/src")).sort_by_file_name().into_iter();
-    let files = book.map(|file| file.unwrap().into_path()).chain([project("README.md")]);
-    files.filter(|file| file.is_file() && file.extension().is_some_and(|extension| extension == "md")).collect()
+    let book = walkdir::WalkDir::new(project("book/src"))
+        .sort_by_file_name()
+        .into_iter();
+    let files = book
+        .map(|file| file.unwrap().into_path())
+        .chain([project("README.md")]);
+    files
+        .filter(|file| {
+            file.is_file() && file.extension().is_some_and(|extension| extension == "md")
+        })
+        .collect()
 }
 
 /// The page with its includes filled in.
 fn read(page: &Path) -> String {
-    let expand = |line: &str| match line.strip_prefix("{{#include ").and_then(|rest| rest.strip_suffix("}}")) {
-        Some(file) => fs::read_to_string(page.with_file_name(file)).unwrap_or_else(|error| panic!("{file}: {error}")),
+    let expand = |line: &str| match line
+        .strip_prefix("{{#include ")
+        .and_then(|rest| rest.strip_suffix("}}"))
+    {
+        Some(file) => fs::read_to_string(page.with_file_name(file))
+            .unwrap_or_else(|error| panic!("{file}: {error}")),
         None => format!("{line}\n"),
     };
-    fs::read_to_string(page).unwrap().lines().map(expand).collect()
+    fs::read_to_string(page)
+        .unwrap()
+        .lines()
+        .map(expand)
+        .collect()
 }
 
 pub fn blocks() -> Vec<Block> {
@@ -46,10 +62,23 @@ pub fn blocks() -> Vec<Block> {
             let text: String = body.map(|line| format!("{line}\n")).collect();
             if tag.split(',').next() == Some("fence") {
                 policy = text.clone();
-                owner = std::mem::replace(&mut next_owner, (tag == "fence,owner").then(|| text.clone()));
+                owner = std::mem::replace(
+                    &mut next_owner,
+                    (tag == "fence,owner").then(|| text.clone()),
+                );
             }
-            let place = format!("{}, at `{}`", page.display(), text.lines().next().unwrap_or(""));
-            blocks.push(Block { place, tag: tag.to_owned(), text, policy: policy.clone(), owner: owner.clone() });
+            let place = format!(
+                "{}, at `{}`",
+                page.display(),
+                text.lines().next().unwrap_or("")
+            );
+            blocks.push(Block {
+                place,
+                tag: tag.to_owned(),
+                text,
+                policy: policy.clone(),
+                owner: owner.clone(),
+            });
         }
     }
     blocks
@@ -69,27 +98,64 @@ impl Block {
     fn faults_of_session(&self) -> Vec<String> {
         let mut world = self.world();
         let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-        world.set("PATH", &format!("{}:{}", programs.display(), world.env["PATH"]));
-        Ran::of(world.command("cp").arg("-R").arg(project("examples")).arg("."), b"").ok();
-        assert!(self.text.starts_with("$ "), "{} starts with no command", self.place);
+        world.set(
+            "PATH",
+            &format!("{}:{}", programs.display(), world.env["PATH"]),
+        );
+        Ran::of(
+            world
+                .command("cp")
+                .arg("-R")
+                .arg(project("examples"))
+                .arg("."),
+            b"",
+        )
+        .ok();
+        assert!(
+            self.text.starts_with("$ "),
+            "{} starts with no command",
+            self.place
+        );
         let run = |step: &str| {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            let ran = Ran::of(world.command("sh").args(["-c", &format!("exec 2>&1; {command}")]), b"");
+            let ran = Ran::of(
+                world
+                    .command("sh")
+                    .args(["-c", &format!("exec 2>&1; {command}")]),
+                b"",
+            );
             let output = ran.out.replace(world.home.to_str().unwrap(), "/home/user");
-            let holds = if shown.is_empty() { ran.code == 0 } else { appears(shown, &output) };
-            (!holds).then(|| format!("{}: `{command}` exits {} and prints\n{output}", self.place, ran.code))
+            let holds = if shown.is_empty() {
+                ran.code == 0
+            } else {
+                appears(shown, &output)
+            };
+            (!holds).then(|| {
+                format!(
+                    "{}: `{command}` exits {} and prints\n{output}",
+                    self.place, ran.code
+                )
+            })
         };
-        self.text["$ ".len()..].split("\n$ ").filter_map(run).collect()
+        self.text["$ ".len()..]
+            .split("\n$ ")
+            .filter_map(run)
+            .collect()
     }
 }
 
 pub fn appears(shown: &str, output: &str) -> bool {
     let mut pieces = shown.split(['\n', '…']);
-    pieces.try_fold(output, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+    pieces
+        .try_fold(output, |rest, piece| Some(rest.split_once(piece)?.1))
+        .is_some()
 }
 
 pub fn run_sessions(tag: &str) {
-    let sessions: Vec<Block> = blocks().into_iter().filter(|block| block.tag == tag).collect();
+    let sessions: Vec<Block> = blocks()
+        .into_iter()
+        .filter(|block| block.tag == tag)
+        .collect();
     assert!(!sessions.is_empty(), "no block is tagged {tag}");
     let faults: Vec<String> = sessions.iter().flat_map(Block::faults_of_session).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

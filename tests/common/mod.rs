@@ -35,14 +35,23 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -54,15 +63,28 @@ impl Ran {
 
 /// The diagnostics of a JSON report, across its files.
 pub fn diagnostics(json: &str) -> Vec<Value> {
-    let files: Vec<Value> = serde_json::from_str(json).unwrap_or_else(|error| panic!("{error}: {json}"));
-    files.iter().flat_map(|file| file["diagnostics"].as_array().unwrap().clone()).collect()
+    let files: Vec<Value> =
+        serde_json::from_str(json).unwrap_or_else(|error| panic!("{error}: {json}"));
+    files
+        .iter()
+        .flat_map(|file| file["diagnostics"].as_array().unwrap().clone())
+        .collect()
 }
 
 /// Each gap of a JSON report, as `direction kind`.
 pub fn gaps(json: &str) -> Vec<String> {
-    let gaps =
-        diagnostics(json).into_iter().map(|diagnostic| diagnostic["data"]["gap"].clone()).filter(|gap| !gap.is_null());
-    gaps.map(|gap| format!("{} {}", gap["direction"].as_str().unwrap(), gap["kind"].as_str().unwrap())).collect()
+    let gaps = diagnostics(json)
+        .into_iter()
+        .map(|diagnostic| diagnostic["data"]["gap"].clone())
+        .filter(|gap| !gap.is_null());
+    gaps.map(|gap| {
+        format!(
+            "{} {}",
+            gap["direction"].as_str().unwrap(),
+            gap["kind"].as_str().unwrap()
+        )
+    })
+    .collect()
 }
 
 impl World {
@@ -80,28 +102,54 @@ impl World {
 
     /// Outside /tmp as a rule, since every policy makes that writable.
     pub fn at(parent: &str, home: &str, workspace: &str) -> Self {
-        let scratch = tempfile::Builder::new().prefix("fencec-").tempdir_in(parent).unwrap();
+        let scratch = tempfile::Builder::new()
+            .prefix("fencec-")
+            .tempdir_in(parent)
+            .unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let home = root.join(home);
         let workspace: PathBuf = home.join(workspace).components().collect();
         fs::create_dir_all(&workspace).unwrap();
         let path = std::env::var("PATH").unwrap();
-        let identity = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
-            .map(|name| (name, "t@example.com"));
-        let env = [("PATH", path.as_str()), ("HOME", home.to_str().unwrap()), ("SHELL", "/bin/bash")]
-            .into_iter()
-            .chain(identity);
-        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Self { root, home, workspace, env, _scratch: scratch }
+        let identity = [
+            "GIT_AUTHOR_NAME",
+            "GIT_AUTHOR_EMAIL",
+            "GIT_COMMITTER_NAME",
+            "GIT_COMMITTER_EMAIL",
+        ]
+        .map(|name| (name, "t@example.com"));
+        let env = [
+            ("PATH", path.as_str()),
+            ("HOME", home.to_str().unwrap()),
+            ("SHELL", "/bin/bash"),
+        ]
+        .into_iter()
+        .chain(identity);
+        let env = env
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
+        Self {
+            root,
+            home,
+            workspace,
+            env,
+            _scratch: scratch,
+        }
     }
 
     /// As in a policy: from home, from the root, or else from the workspace.
     pub fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.workspace.join(path), |rest| self.home.join(rest))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.workspace.join(path), |rest| self.home.join(rest))
     }
 
     pub fn text(&self, path: &str) -> String {
-        self.path(path).components().collect::<PathBuf>().to_str().unwrap().to_owned()
+        self.path(path)
+            .components()
+            .collect::<PathBuf>()
+            .to_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn file(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -122,7 +170,10 @@ impl World {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.workspace).env_clear().envs(&self.env);
+        command
+            .current_dir(&self.workspace)
+            .env_clear()
+            .envs(&self.env);
         command
     }
 
@@ -137,21 +188,36 @@ impl World {
     }
 
     pub fn feed(&self, arguments: &[&str], input: &str) -> Ran {
-        Ran::of(self.command(env!("CARGO_BIN_EXE_fencec")).args(arguments), input.as_bytes())
+        Ran::of(
+            self.command(env!("CARGO_BIN_EXE_fencec")).args(arguments),
+            input.as_bytes(),
+        )
     }
 
     /// Whether the policy allows each of `questions`, such as `read ~/x`.
     #[track_caller]
     pub fn explain(&self, flags: &[&str], questions: &[impl AsRef<str>]) -> Vec<bool> {
-        let input: String = questions.iter().map(|question| format!("{}\n", question.as_ref())).collect();
-        self.feed(&[&["explain", "--batch"], flags].concat(), &input).ok().lines().map(|line| line == "allow").collect()
+        let input: String = questions
+            .iter()
+            .map(|question| format!("{}\n", question.as_ref()))
+            .collect();
+        self.feed(&[&["explain", "--batch"], flags].concat(), &input)
+            .ok()
+            .lines()
+            .map(|line| line == "allow")
+            .collect()
     }
 
     /// Asserts the policy's answers.
     #[track_caller]
     pub fn decides(&self, flags: &[&str], allowed: &[&str], denied: &[&str]) {
         let questions = [allowed, denied].concat();
-        assert_answers("the policy", &questions, &self.explain(flags, &questions), allowed.len());
+        assert_answers(
+            "the policy",
+            &questions,
+            &self.explain(flags, &questions),
+            allowed.len(),
+        );
     }
 }
 
@@ -159,9 +225,15 @@ impl World {
 #[track_caller]
 pub fn assert_answers(who: &str, questions: &[&str], answers: &[bool], allowed: usize) {
     assert_eq!(questions.len(), answers.len());
-    let wrong = questions.iter().zip(answers).enumerate().filter(|(index, (_, answer))| **answer != (*index < allowed));
+    let wrong = questions
+        .iter()
+        .zip(answers)
+        .enumerate()
+        .filter(|(index, (_, answer))| **answer != (*index < allowed));
     let wrong: Vec<_> = wrong
-        .map(|(_, (question, answer))| format!("{} `{question}`", if *answer { "allows" } else { "denies" }))
+        .map(|(_, (question, answer))| {
+            format!("{} `{question}`", if *answer { "allows" } else { "denies" })
+        })
         .collect();
     assert!(wrong.is_empty(), "{who} {}", wrong.join(", "));
 }

@@ -7,7 +7,13 @@ const CLAUDE: &str = "~/.claude/settings.json";
 const CODEX: &str = "~/.codex/config.toml";
 
 fn apply(world: &World, target: &str, flags: &[&str]) -> Ran {
-    world.fencec(&[&["apply", "--trust", "--scope", "user", "--target", target], flags].concat())
+    world.fencec(
+        &[
+            &["apply", "--trust", "--scope", "user", "--target", target],
+            flags,
+        ]
+        .concat(),
+    )
 }
 
 fn read(world: &World, file: &str) -> String {
@@ -16,7 +22,18 @@ fn read(world: &World, file: &str) -> String {
 
 fn enforces(world: &World, target: &str, file: &str, allowed: &[&str], denied: &[&str]) {
     let scope = if target == "srt" { "flag" } else { "user" };
-    world.decides(&["--target", target, "--scope", scope, "--artifact", &world.text(file)], allowed, denied);
+    world.decides(
+        &[
+            "--target",
+            target,
+            "--scope",
+            scope,
+            "--artifact",
+            &world.text(file),
+        ],
+        allowed,
+        denied,
+    );
 }
 
 #[test]
@@ -25,28 +42,82 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
     let toml = "# mine\nmodel = 'x'   # kept\n\n[features]\nmemories = true\n\n[mcp_servers.a]\ncommand = \"b\"\n";
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (target, file, text, kept) in [
-        ("claude", CLAUDE, json.to_owned(), "\t\"model\":   \"opus\",\n"),
-        ("claude", CLAUDE, windows(json), "\u{feff}{\r\n\t\"model\":   \"opus\",\r\n"),
-        ("claude", CLAUDE, "{\"model\":\"opus\"}".to_owned(), "\"model\":\"opus\""),
-        ("codex", CODEX, toml.to_owned(), "# mine\nmodel = 'x'   # kept\n"),
-        ("codex", CODEX, windows(toml), "[mcp_servers.a]\r\ncommand = \"b\"\r\n"),
+        (
+            "claude",
+            CLAUDE,
+            json.to_owned(),
+            "\t\"model\":   \"opus\",\n",
+        ),
+        (
+            "claude",
+            CLAUDE,
+            windows(json),
+            "\u{feff}{\r\n\t\"model\":   \"opus\",\r\n",
+        ),
+        (
+            "claude",
+            CLAUDE,
+            "{\"model\":\"opus\"}".to_owned(),
+            "\"model\":\"opus\"",
+        ),
+        (
+            "codex",
+            CODEX,
+            toml.to_owned(),
+            "# mine\nmodel = 'x'   # kept\n",
+        ),
+        (
+            "codex",
+            CODEX,
+            windows(toml),
+            "[mcp_servers.a]\r\ncommand = \"b\"\r\n",
+        ),
         ("srt", "~/.srt-settings.json", "{ }".to_owned(), "{"),
     ] {
         let world = World::with(POLICY);
-        world.file("~/dotfiles/real", &text).link(file, "~/dotfiles/real").file("~/private/a", "");
+        world
+            .file("~/dotfiles/real", &text)
+            .link(file, "~/dotfiles/real")
+            .file("~/private/a", "");
         assert_eq!(apply(&world, target, &["--check"]).code, 1);
-        assert!(apply(&world, target, &["--dry-run"]).ok().contains("a.test"));
+        assert!(
+            apply(&world, target, &["--dry-run"])
+                .ok()
+                .contains("a.test")
+        );
         assert_eq!(read(&world, file), text);
 
         assert!(apply(&world, target, &[]).ok().contains("is updated"));
         let merged = read(&world, file);
-        assert!(merged.contains(kept) && world.path(file).is_symlink(), "{merged}");
-        enforces(&world, target, file, &["connect a.test"], &["read ~/private/a", "connect b.test"]);
-        assert!(apply(&world, target, &[]).ok().contains("up to date") && read(&world, file) == merged);
+        assert!(
+            merged.contains(kept) && world.path(file).is_symlink(),
+            "{merged}"
+        );
+        enforces(
+            &world,
+            target,
+            file,
+            &["connect a.test"],
+            &["read ~/private/a", "connect b.test"],
+        );
+        assert!(
+            apply(&world, target, &[]).ok().contains("up to date") && read(&world, file) == merged
+        );
         apply(&world, target, &["--check"]).ok();
 
-        apply(world.file("policy.fence", POLICY.replace("a.test", "b.test")), target, &[]).ok();
-        enforces(&world, target, file, &["connect b.test"], &["connect a.test"]);
+        apply(
+            world.file("policy.fence", POLICY.replace("a.test", "b.test")),
+            target,
+            &[],
+        )
+        .ok();
+        enforces(
+            &world,
+            target,
+            file,
+            &["connect b.test"],
+            &["connect a.test"],
+        );
         apply(&world, target, &["--remove"]).ok();
         assert_eq!(read(&world, file), text);
     }
@@ -60,9 +131,18 @@ fn a_file_that_apply_made_is_removed_and_later_edits_stay() {
     assert!(!world.path(CLAUDE).exists());
 
     apply(&world, "claude", &[]).ok();
-    world.file(CLAUDE, read(&world, CLAUDE).replacen("\"deny\": [", "\"deny\": [\"Bash(rm:*)\",", 1));
+    world.file(
+        CLAUDE,
+        read(&world, CLAUDE).replacen("\"deny\": [", "\"deny\": [\"Bash(rm:*)\",", 1),
+    );
     apply(&world, "claude", &["--check"]).ok();
-    world.file(CLAUDE, read(&world, CLAUDE).replace("\"failIfUnavailable\": true", "\"failIfUnavailable\": false"));
+    world.file(
+        CLAUDE,
+        read(&world, CLAUDE).replace(
+            "\"failIfUnavailable\": true",
+            "\"failIfUnavailable\": false",
+        ),
+    );
     assert_eq!(apply(&world, "claude", &["--check"]).code, 1);
     std::fs::remove_file(world.path("policy.fence")).unwrap();
     apply(&world, "claude", &["--remove"]).ok();
@@ -81,17 +161,24 @@ fn keys_and_layers_that_undo_the_policy_are_named() {
     );
     let ran = apply(world.file(CLAUDE, text), "claude", &[]);
     assert!(
-        ran.code == 1 && ran.err.contains("`docker` runs outside") && ran.err.contains("allowedDomains \"b.test\""),
+        ran.code == 1
+            && ran.err.contains("`docker` runs outside")
+            && ran.err.contains("allowedDomains \"b.test\""),
         "{ran:?}"
     );
     assert_eq!(read(&world, CLAUDE), text);
     apply(&world, "claude", &["--keep-wider"]).ok();
 
     let world = World::with(POLICY);
-    world.file(".claude/settings.local.json", r#"{"sandbox": {"enabled": false}}"#);
+    world.file(
+        ".claude/settings.local.json",
+        r#"{"sandbox": {"enabled": false}}"#,
+    );
     world.file(".codex/config.toml", "sandbox_mode = \"workspace-write\"");
-    for (target, words) in [("claude", "settings.local.json: this is not true"), ("codex", "config.toml: sandbox_mode")]
-    {
+    for (target, words) in [
+        ("claude", "settings.local.json: this is not true"),
+        ("codex", "config.toml: sandbox_mode"),
+    ] {
         let ran = apply(&world, target, &[]);
         assert!(ran.code == 0 && ran.err.contains(words), "{ran:?}");
     }
@@ -100,10 +187,16 @@ fn keys_and_layers_that_undo_the_policy_are_named() {
 #[test]
 fn a_broken_file_or_an_unapproved_policy_changes_nothing() {
     let world = World::with(POLICY);
-    for (target, file, text) in [("claude", CLAUDE, "{\"a\": 1,}"), ("codex", CODEX, "a = "), ("claude", CLAUDE, "[]")]
-    {
+    for (target, file, text) in [
+        ("claude", CLAUDE, "{\"a\": 1,}"),
+        ("codex", CODEX, "a = "),
+        ("claude", CLAUDE, "[]"),
+    ] {
         let ran = apply(world.file(file, text), target, &[]);
-        assert!(ran.code == 2 && ran.err.contains("is left alone") && read(&world, file) == text, "{ran:?}");
+        assert!(
+            ran.code == 2 && ran.err.contains("is left alone") && read(&world, file) == text,
+            "{ran:?}"
+        );
     }
     let untrusted = || world.fencec(&["apply", "--target", "claude", "--scope", "project"]);
     assert!(untrusted().err.contains("needs approval") && !world.path(".claude").exists());
@@ -116,13 +209,26 @@ fn a_broken_file_or_an_unapproved_policy_changes_nothing() {
 #[test]
 fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
     for signal in ["", "trap '' XFSZ;"] {
-        let (world, text) = (World::with(POLICY), format!("{{\"note\": \"{}\"}}", "x".repeat(200_000)));
+        let (world, text) = (
+            World::with(POLICY),
+            format!("{{\"note\": \"{}\"}}", "x".repeat(200_000)),
+        );
         apply(world.file(CLAUDE, &text), "claude", &[]).ok();
         let merged = read(&world, CLAUDE);
         world.file("policy.fence", POLICY.replace("a.test", "b.test"));
-        let script =
-            format!("{signal} ulimit -c 0; ulimit -f 190; exec \"$0\" apply --trust --scope user --target claude");
-        assert_ne!(Ran::of(world.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_fencec")]), b"").code, 0);
+        let script = format!(
+            "{signal} ulimit -c 0; ulimit -f 190; exec \"$0\" apply --trust --scope user --target claude"
+        );
+        assert_ne!(
+            Ran::of(
+                world
+                    .command("sh")
+                    .args(["-c", &script, env!("CARGO_BIN_EXE_fencec")]),
+                b""
+            )
+            .code,
+            0
+        );
         assert_eq!(read(&world, CLAUDE), merged);
         apply(&world, "claude", &["--remove"]).ok();
         assert_eq!(read(&world, CLAUDE), text);
@@ -134,12 +240,25 @@ fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
 fn a_record_of_format_1_still_opens() {
     let world = World::with(POLICY);
     apply(&world, "claude", &[]).ok();
-    let record =
-        std::fs::read_dir(world.path("~/.local/state/fencec/applied")).unwrap().next().unwrap().unwrap().path();
+    let record = std::fs::read_dir(world.path("~/.local/state/fencec/applied"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     std::fs::write(&record, "{").unwrap();
-    assert!(apply(&world, "claude", &["--remove"]).err.contains("is damaged"));
+    assert!(
+        apply(&world, "claude", &["--remove"])
+            .err
+            .contains("is damaged")
+    );
     let stored = std::fs::read_to_string(project("tests/compile/stored/applied-1.json")).unwrap();
     std::fs::write(&record, stored.replace("/home/user", &world.text("~/"))).unwrap();
-    apply(world.file(CLAUDE, r#"{"a": 2, "b": ["theirs", "mine"]}"#), "claude", &["--remove"]).ok();
+    apply(
+        world.file(CLAUDE, r#"{"a": 2, "b": ["theirs", "mine"]}"#),
+        "claude",
+        &["--remove"],
+    )
+    .ok();
     assert_eq!(read(&world, CLAUDE), r#"{"a": 1, "b": ["theirs"]}"#);
 }

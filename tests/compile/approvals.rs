@@ -9,10 +9,23 @@ use crate::common::{Ran, World, project};
 fn passes(world: &World, flags: &[&str]) -> bool {
     world.sh("mkdir -p ~/git-only; ln -sf \"$(command -v git)\" ~/git-only");
     let mut command = world.command(env!("CARGO_BIN_EXE_fencec"));
-    let ran =
-        Ran::of(command.env("PATH", world.path("~/git-only")).arg("run").args(flags).args(["--", "/bin/sh"]), b"");
+    let ran = Ran::of(
+        command
+            .env("PATH", world.path("~/git-only"))
+            .arg("run")
+            .args(flags)
+            .args(["--", "/bin/sh"]),
+        b"",
+    );
     let is_stopped = ran.err.contains("needs approval");
-    assert!(if is_stopped { ran.code == 125 } else { ran.code == 0 || ran.err.contains("bubblewrap") }, "{ran:?}");
+    assert!(
+        if is_stopped {
+            ran.code == 125
+        } else {
+            ran.code == 0 || ran.err.contains("bubblewrap")
+        },
+        "{ran:?}"
+    );
     !is_stopped
 }
 
@@ -24,7 +37,12 @@ fn approved(policy: &str) -> World {
 }
 
 fn record(world: &World) -> PathBuf {
-    std::fs::read_dir(world.path("~/.local/state/fencec/approvals")).unwrap().next().unwrap().unwrap().path()
+    std::fs::read_dir(world.path("~/.local/state/fencec/approvals"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
 }
 
 #[test]
@@ -32,22 +50,50 @@ fn a_new_policy_needs_approval_and_is_shown_first() {
     let world = World::with("writes { allow \"~/out\" }");
     assert!(!passes(&world, &[]) && passes(&world, &["--trust"]) && !passes(&world, &[]));
     let asked = world.feed(&["approve"], "y\n");
-    assert!(asked.code == 2 && asked.out.contains("+ write ~/out") && asked.err.contains("--yes"), "{asked:?}");
+    assert!(
+        asked.code == 2 && asked.out.contains("+ write ~/out") && asked.err.contains("--yes"),
+        "{asked:?}"
+    );
     assert!(!passes(&world, &[]), "a pipe cannot answer");
-    assert!(world.fencec(&["approve", "--yes"]).ok().contains("+ write ~/out"));
+    assert!(
+        world
+            .fencec(&["approve", "--yes"])
+            .ok()
+            .contains("+ write ~/out")
+    );
     assert!(passes(&world, &[]));
-    assert!(!passes(&world, &["--workspace", &world.text("..")]), "each workspace has its own");
-    assert_eq!(world.fencec(&["approve"]).ok(), "this policy is already approved\n");
-    assert_eq!(world.sh(&format!("ls -l '{}' | cut -c1-10", record(&world).display())), "-rw-------\n");
+    assert!(
+        !passes(&world, &["--workspace", &world.text("..")]),
+        "each workspace has its own"
+    );
+    assert_eq!(
+        world.fencec(&["approve"]).ok(),
+        "this policy is already approved\n"
+    );
+    assert_eq!(
+        world.sh(&format!(
+            "ls -l '{}' | cut -c1-10",
+            record(&world).display()
+        )),
+        "-rw-------\n"
+    );
 }
 
 #[test]
 fn widening_needs_approval_and_narrowing_none() {
     const START: &str = "include \"more.fence\"\nreads { deny \"./a\" }\n";
     let world = World::with(START);
-    world.file("more.fence", "writes { deny \"./b\" }").fencec(&["approve", "--yes"]).ok();
+    world
+        .file("more.fence", "writes { deny \"./b\" }")
+        .fencec(&["approve", "--yes"])
+        .ok();
     let with = |text: &str| passes(world.file("policy.fence", format!("{START}{text}")), &[]);
-    for narrower in ["# a comment", "mode strict", "agent x { writes { deny \".\" } }", ""] {
+    for narrower in [
+        "# a comment",
+        "mode strict",
+        "agent x { writes { deny \".\" } }",
+        "",
+    ] {
         assert!(with(narrower), "{narrower}");
     }
     for wider in [
@@ -62,7 +108,12 @@ fn widening_needs_approval_and_narrowing_none() {
     }
     assert!(with(""));
     assert!(!passes(world.file("more.fence", ""), &[]));
-    assert!(!passes(world.file("more.fence", "").file("policy.fence", "reads { deny \"./a\" }"), &[]));
+    assert!(!passes(
+        world
+            .file("more.fence", "")
+            .file("policy.fence", "reads { deny \"./a\" }"),
+        &[]
+    ));
 }
 
 #[test]
@@ -71,18 +122,32 @@ fn the_callers_own_statements_need_no_approval_and_hide_nothing() {
     let grant = ["--with", "grant mine"];
     assert!(passes(&world, &grant));
     // Alone this is narrower, but the grant would show what strict mode hides.
-    world.file("policy.fence", "mode strict\nclass mine { reads \"~/a\" }").fencec(&["approve", "--yes"]).ok();
-    world.file("policy.fence", "mode strict\nclass mine { reads \"~/a\", \"~/b\" }");
+    world
+        .file("policy.fence", "mode strict\nclass mine { reads \"~/a\" }")
+        .fencec(&["approve", "--yes"])
+        .ok();
+    world.file(
+        "policy.fence",
+        "mode strict\nclass mine { reads \"~/a\", \"~/b\" }",
+    );
     assert!(passes(&world, &[]) && !passes(&world, &grant));
 
     world.file("policy.fence", "writes { allow \"~/c\" }");
-    assert!(world.fencec(&["approve", "--yes", "--with", "writes { deny \"~/c\" }"]).ok().contains("+ write ~/c"));
+    assert!(
+        world
+            .fencec(&["approve", "--yes", "--with", "writes { deny \"~/c\" }"])
+            .ok()
+            .contains("+ write ~/c")
+    );
 }
 
 #[test]
 fn losing_the_owners_limits_needs_approval() {
     let world = World::with("writes { allow \"~/a\" }");
-    world.file("~/.config/fencec/owner.fence", "writes { deny \"~/a/b\" }").fencec(&["approve", "--yes"]).ok();
+    world
+        .file("~/.config/fencec/owner.fence", "writes { deny \"~/a/b\" }")
+        .fencec(&["approve", "--yes"])
+        .ok();
     assert!(passes(&world, &[]) && !passes(&world, &["--no-owner"]));
 }
 
@@ -99,10 +164,21 @@ fn a_link_cannot_turn_narrowing_into_widening() {
 #[test]
 fn a_planted_policy_is_not_approved() {
     let world = approved("");
-    world.file("sub/policy.fence", "writes { allow \"~\" }").file("sub/.git", "");
-    let ran =
-        Ran::of(world.command("sh").args(["-c", "cd sub; \"$0\" run -- true", env!("CARGO_BIN_EXE_fencec")]), b"");
-    assert!(ran.code == 125 && ran.err.contains("needs approval"), "{ran:?}");
+    world
+        .file("sub/policy.fence", "writes { allow \"~\" }")
+        .file("sub/.git", "");
+    let ran = Ran::of(
+        world.command("sh").args([
+            "-c",
+            "cd sub; \"$0\" run -- true",
+            env!("CARGO_BIN_EXE_fencec"),
+        ]),
+        b"",
+    );
+    assert!(
+        ran.code == 125 && ran.err.contains("needs approval"),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -120,7 +196,10 @@ fn spoiling_the_repository_does_not_free_its_hooks() {
 #[test]
 fn a_damaged_record_approves_nothing() {
     let world = approved("mode strict");
-    let (file, text) = (record(&world), std::fs::read_to_string(record(&world)).unwrap());
+    let (file, text) = (
+        record(&world),
+        std::fs::read_to_string(record(&world)).unwrap(),
+    );
     for damaged in [
         String::new(),
         text[..text.len() / 2].to_owned(),
@@ -140,7 +219,17 @@ fn a_damaged_record_approves_nothing() {
 fn a_record_of_format_1_still_opens() {
     let world = approved("");
     let stored = std::fs::read_to_string(project("tests/compile/stored/approval-1.json")).unwrap();
-    std::fs::write(record(&world), stored.replace("/home/user/workspace", &world.text("."))).unwrap();
-    assert!(passes(world.file("policy.fence", "writes { allow \"~/a\", \"~/b\" }"), &[]));
-    assert!(!passes(world.file("policy.fence", "writes { allow \"~/c\" }"), &[]));
+    std::fs::write(
+        record(&world),
+        stored.replace("/home/user/workspace", &world.text(".")),
+    )
+    .unwrap();
+    assert!(passes(
+        world.file("policy.fence", "writes { allow \"~/a\", \"~/b\" }"),
+        &[]
+    ));
+    assert!(!passes(
+        world.file("policy.fence", "writes { allow \"~/c\" }"),
+        &[]
+    ));
 }

@@ -7,13 +7,30 @@ use crate::common::{Ran, World, diagnostics};
 #[test]
 fn the_policy_is_found_up_to_the_repositorys_root() {
     let world = World::with("writes { deny \"./a\" }");
-    world.file("sub/deep/file", "").file("~/policy.fence", "not a policy").sh("git init -q");
+    world
+        .file("sub/deep/file", "")
+        .file("~/policy.fence", "not a policy")
+        .sh("git init -q");
     let from_below = |arguments: &[&str]| {
-        Ran::of(world.command(env!("CARGO_BIN_EXE_fencec")).current_dir(world.path("sub/deep")).args(arguments), b"")
+        Ran::of(
+            world
+                .command(env!("CARGO_BIN_EXE_fencec"))
+                .current_dir(world.path("sub/deep"))
+                .args(arguments),
+            b"",
+        )
     };
-    assert!(from_below(&["explain", "write", "a"]).out.starts_with(&format!("deny write {}\n", world.text("a"))));
+    assert!(
+        from_below(&["explain", "write", "a"])
+            .out
+            .starts_with(&format!("deny write {}\n", world.text("a")))
+    );
     world.file("sub/policy.fence", "");
-    assert!(from_below(&["check"]).err.contains("both ../policy.fence and ../../policy.fence"));
+    assert!(
+        from_below(&["check"])
+            .err
+            .contains("both ../policy.fence and ../../policy.fence")
+    );
     world.sh("rm policy.fence sub/policy.fence");
     assert_eq!(from_below(&["check"]).code, 2);
 }
@@ -21,10 +38,16 @@ fn the_policy_is_found_up_to_the_repositorys_root() {
 #[test]
 fn a_policy_from_git_takes_its_includes_from_the_same_revision() {
     let world = World::new();
-    world.file("rules/main.fence", "include \"../more.fence\"").file("more.fence", "reads { deny \"./old\" }");
+    world
+        .file("rules/main.fence", "include \"../more.fence\"")
+        .file("more.fence", "reads { deny \"./old\" }");
     world.sh("git init -q && git add . && git commit -qm a");
     world.file("more.fence", "reads { deny \"./new\" }");
-    world.decides(&["-p", "git:HEAD:rules/main.fence"], &["read new"], &["read old"]);
+    world.decides(
+        &["-p", "git:HEAD:rules/main.fence"],
+        &["read new"],
+        &["read old"],
+    );
     world.decides(&["-p", "rules/main.fence"], &["read old"], &["read new"]);
     assert_eq!(world.fencec(&["check", "git:HEAD:none.fence"]).code, 2);
 }
@@ -55,7 +78,11 @@ fn exit_codes() {
         ("emit --target codex -p policy.fence policy.fence", 2),
     ];
     for (arguments, code) in cases {
-        assert_eq!(world.fencec(&arguments.split(' ').collect::<Vec<_>>()).code, code, "{arguments}");
+        assert_eq!(
+            world.fencec(&arguments.split(' ').collect::<Vec<_>>()).code,
+            code,
+            "{arguments}"
+        );
     }
 }
 
@@ -69,7 +96,8 @@ fn the_agent_may_come_from_the_environment() {
 
 #[test]
 fn explain_names_the_winner_and_what_it_beat() {
-    let world = World::with("reads {\n  allow \"~/a\"\n  deny \"~/a/b\" because \"it is private\"\n}");
+    let world =
+        World::with("reads {\n  allow \"~/a\"\n  deny \"~/a/b\" because \"it is private\"\n}");
     let expected = "\
 deny read /home/user/a/b/c
   by    reads deny \"~/a/b\"
@@ -79,7 +107,18 @@ deny read /home/user/a/b/c
         at policy.fence:2:9 (reads.allow[0])
   over  by default everything is readable
 ";
-    assert_eq!(world.fencec(&["explain", "--portable", "--os=linux", "read", "~/a/./x/../b/c"]).out, expected);
+    assert_eq!(
+        world
+            .fencec(&[
+                "explain",
+                "--portable",
+                "--os=linux",
+                "read",
+                "~/a/./x/../b/c"
+            ])
+            .out,
+        expected
+    );
 }
 
 #[test]
@@ -87,7 +126,11 @@ fn a_bad_question_in_a_batch_is_named_by_its_line() {
     let ran = World::with("").feed(&["explain", "--batch"], "read a b\r\n\nraed a\n");
     assert_eq!(
         (ran.code, ran.out.as_str(), ran.err.as_str()),
-        (2, "allow\n", "error: line 3: unknown action `raed`; did you mean `read`?\n")
+        (
+            2,
+            "allow\n",
+            "error: line 3: unknown action `raed`; did you mean `read`?\n"
+        )
     );
 }
 
@@ -95,7 +138,12 @@ fn a_bad_question_in_a_batch_is_named_by_its_line() {
 fn json_diagnostics_stand_alone_on_standard_error() {
     let world = World::with("hosts { allow \"a.test:1\" }");
     let codes = |flag| {
-        diagnostics(&world.fencec(&["emit", "--target", "codex", "--diagnostics", "json", flag]).err)[0]["code"].clone()
+        diagnostics(
+            &world
+                .fencec(&["emit", "--target", "codex", "--diagnostics", "json", flag])
+                .err,
+        )[0]["code"]
+            .clone()
     };
     assert_eq!(
         [codes("--no-owner"), codes("--with=x"), codes("--agent=x")],
@@ -109,12 +157,21 @@ fn portable_output_is_the_same_anywhere() {
     let (one, mut other) = (World::with(policy), World::at("/tmp", "another", "place"));
     other.set("XDG_CACHE_HOME", "/somewhere");
     other.set("ABC", "1");
-    other.file("policy.fence", policy).file("a/.env", "").link(".envrc", "a");
+    other
+        .file("policy.fence", policy)
+        .file("a/.env", "")
+        .link(".envrc", "a");
     for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         let emit = |world: &World| {
             world
                 .file("more.fence", "")
-                .fencec(&["emit", "--portable", "--target", target, &world.text("policy.fence")])
+                .fencec(&[
+                    "emit",
+                    "--portable",
+                    "--target",
+                    target,
+                    &world.text("policy.fence"),
+                ])
                 .ok()
         };
         assert_eq!(emit(&one), emit(&other));
@@ -124,12 +181,29 @@ fn portable_output_is_the_same_anywhere() {
 #[test]
 fn output_through_a_link_keeps_the_link_and_protects_the_file() {
     let world = World::with("");
-    world.file("real.json", "old").link("link.json", "real.json");
-    assert_eq!(world.fencec(&["emit", "--target", "claude", "--os=linux", "-o", "link.json"]).ok(), "");
+    world
+        .file("real.json", "old")
+        .link("link.json", "real.json");
+    assert_eq!(
+        world
+            .fencec(&[
+                "emit",
+                "--target",
+                "claude",
+                "--os=linux",
+                "-o",
+                "link.json"
+            ])
+            .ok(),
+        ""
+    );
     assert!(world.path("link.json").is_symlink());
     let settings: serde_json::Value = serde_json::from_str(&world.sh("cat real.json")).unwrap();
     assert!(
-        settings["sandbox"]["filesystem"]["denyWrite"].as_array().unwrap().contains(&world.text("real.json").into())
+        settings["sandbox"]["filesystem"]["denyWrite"]
+            .as_array()
+            .unwrap()
+            .contains(&world.text("real.json").into())
     );
     assert_eq!(world.sh("ls -A"), "link.json\npolicy.fence\nreal.json\n");
 }
@@ -140,26 +214,41 @@ fn snapshot_writes_checks_and_tidies() {
     assert_eq!(world.fencec(&["snapshot", "--check"]).code, 1);
     assert!(!world.path("fence-snapshots").exists());
     world.fencec(&["snapshot"]).ok();
-    world.file("fence-snapshots/README", "mine").fencec(&["snapshot", "--check"]).ok();
+    world
+        .file("fence-snapshots/README", "mine")
+        .fencec(&["snapshot", "--check"])
+        .ok();
 
-    world.file("policy.fence", "targets codex, bwrap\nagent a { hosts { allow \"a.test\" } }");
+    world.file(
+        "policy.fence",
+        "targets codex, bwrap\nagent a { hosts { allow \"a.test\" } }",
+    );
     let drift = world.fencec(&["snapshot", "--check"]);
     assert!(
-        drift.code == 1 && drift.out.contains("+\"a.test\" = \"allow\"") && drift.out.contains("+  narrower host-list"),
+        drift.code == 1
+            && drift.out.contains("+\"a.test\" = \"allow\"")
+            && drift.out.contains("+  narrower host-list"),
         "{}",
         drift.out
     );
     world.fencec(&["snapshot"]).ok();
-    let expected =
-        "./README ./agents/a/bwrap.sh ./agents/a/codex.toml ./agents/a/gaps.txt ./bwrap.sh ./codex.toml ./gaps.txt ";
-    assert_eq!(world.sh("cd fence-snapshots; find . -type f | LC_ALL=C sort | tr '\\n' ' '"), expected);
+    let expected = "./README ./agents/a/bwrap.sh ./agents/a/codex.toml ./agents/a/gaps.txt ./bwrap.sh ./codex.toml ./gaps.txt ";
+    assert_eq!(
+        world.sh("cd fence-snapshots; find . -type f | LC_ALL=C sort | tr '\\n' ' '"),
+        expected
+    );
 }
 
 #[test]
 fn colour_is_for_terminals_unless_asked_for() {
     let world = World::with("nonsense");
     assert!(!world.fencec(&["check"]).err.contains('\x1b'));
-    assert!(world.fencec(&["check", "--color", "always"]).err.contains('\x1b'));
+    assert!(
+        world
+            .fencec(&["check", "--color", "always"])
+            .err
+            .contains('\x1b')
+    );
 }
 
 #[test]
@@ -168,6 +257,12 @@ fn a_closed_pipe_is_no_panic() {
     drop(reader);
     let mut command = world.command(env!("CARGO_BIN_EXE_fencec"));
     assert!(
-        command.args(["emit", "--target", "bwrap"]).stdout(writer).stderr(Stdio::null()).status().unwrap().success()
+        command
+            .args(["emit", "--target", "bwrap"])
+            .stdout(writer)
+            .stderr(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
     );
 }

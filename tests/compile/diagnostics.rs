@@ -12,13 +12,23 @@ use crate::snapshot;
 
 /// Every code that the source defines.
 pub fn codes() -> BTreeSet<String> {
-    let files =
-        walkdir::WalkDir::new(project("src")).into_iter().map(Result::unwrap).filter(|file| file.file_type().is_file());
-    let texts: Vec<String> = files.map(|file| fs::read_to_string(file.path()).unwrap()).collect();
-    let defined =
-        texts.iter().flat_map(|text| text.split("code(\"").skip(1)).map(|rest| rest.split('"').next().unwrap());
+    let files = walkdir::WalkDir::new(project("src"))
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|file| file.file_type().is_file());
+    let texts: Vec<String> = files
+        .map(|file| fs::read_to_string(file.path()).unwrap())
+        .collect();
+    let defined = texts
+        .iter()
+        .flat_map(|text| text.split("code(\"").skip(1))
+        .map(|rest| rest.split('"').next().unwrap());
     let gaps = ["narrower-gap", "wider-gap", "at-launch-gap"];
-    defined.filter(|code| *code != "gap").chain(gaps).map(str::to_owned).collect()
+    defined
+        .filter(|code| *code != "gap")
+        .chain(gaps)
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -26,12 +36,25 @@ fn every_code_has_a_snapshot() {
     let mut unseen = codes();
     // No policy earns this one. The tests that break artifacts show it.
     unseen.remove("proof-failed");
-    for file in fs::read_dir(project("tests/compile/faults")).unwrap().map(|file| file.unwrap().path()) {
-        let (name, bytes) = (file.file_stem().unwrap().to_str().unwrap(), fs::read(&file).unwrap());
+    for file in fs::read_dir(project("tests/compile/faults"))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+    {
+        let (name, bytes) = (
+            file.file_stem().unwrap().to_str().unwrap(),
+            fs::read(&file).unwrap(),
+        );
         let (world, text) = (World::new(), String::from_utf8_lossy(&bytes));
         let mut parts = text.split("--- ");
         let policy = parts.next().unwrap();
-        world.file("policy.fence", if policy.len() == text.len() { &bytes } else { policy.as_bytes() });
+        world.file(
+            "policy.fence",
+            if policy.len() == text.len() {
+                &bytes
+            } else {
+                policy.as_bytes()
+            },
+        );
         let mut arguments = vec!["check"];
         for (name, content) in parts.map(|part| part.split_once('\n').unwrap()) {
             match name {
@@ -47,7 +70,11 @@ fn every_code_has_a_snapshot() {
         });
         let ran = world.fencec(&arguments);
         let code = name.split('.').next().unwrap();
-        assert!(ran.err.contains(&format!("[{code}]")), "{name}: {}", ran.err);
+        assert!(
+            ran.err.contains(&format!("[{code}]")),
+            "{name}: {}",
+            ran.err
+        );
         unseen.remove(code);
         let report = ran.err.replace(world.home.to_str().unwrap(), "/home/user");
         let report: String = report
@@ -61,7 +88,11 @@ fn every_code_has_a_snapshot() {
 }
 
 fn check(policy: &str) -> Vec<Value> {
-    diagnostics(&World::new().feed(&["check", "-", "--format", "json"], policy).out)
+    diagnostics(
+        &World::new()
+            .feed(&["check", "-", "--format", "json"], policy)
+            .out,
+    )
 }
 
 #[test]
@@ -95,9 +126,15 @@ env { set "A" = "1"; set "A" = "2" }"#;
 
 #[test]
 fn json_counts_columns_in_utf16_and_shows_both_places() {
-    let [found] = &check("# 🦀\nreads { allow \"./🦀\" }; mode strict\nmode blocklist")[..] else { panic!() };
+    let [found] = &check("# 🦀\nreads { allow \"./🦀\" }; mode strict\nmode blocklist")[..]
+    else {
+        panic!()
+    };
     assert_eq!(found["code"], "conflict");
-    assert_eq!(found["range"], json!({"start": {"line": 2, "character": 0}, "end": {"line": 2, "character": 14}}));
+    assert_eq!(
+        found["range"],
+        json!({"start": {"line": 2, "character": 0}, "end": {"line": 2, "character": 14}})
+    );
     let other = json!({"start": {"line": 1, "character": 24}, "end": {"line": 1, "character": 35}});
     assert_eq!(found["relatedInformation"][0]["location"]["range"], other);
 }
@@ -139,14 +176,25 @@ fn applying_the_fixes_mends_each_near_miss() {
     ];
     for slip in slips {
         let mut text = slip.to_owned();
-        assert!(check(&text).iter().any(|found| found["severity"] == 1), "{slip}");
+        assert!(
+            check(&text).iter().any(|found| found["severity"] == 1),
+            "{slip}"
+        );
         for _ in 0..4 {
-            let Some(found) = check(&text).into_iter().find(|found| found["severity"] == 1) else { break };
+            let Some(found) = check(&text)
+                .into_iter()
+                .find(|found| found["severity"] == 1)
+            else {
+                break;
+            };
             let fix = &found["data"]["fix"];
             assert!(!fix.is_null(), "{slip}: {found}");
             let offset = |at: &Value| {
-                let start: usize =
-                    text.split_inclusive('\n').take(at["line"].as_u64().unwrap() as usize).map(str::len).sum();
+                let start: usize = text
+                    .split_inclusive('\n')
+                    .take(at["line"].as_u64().unwrap() as usize)
+                    .map(str::len)
+                    .sum();
                 start
                     + text[start..]
                         .chars()
@@ -159,7 +207,10 @@ fn applying_the_fixes_mends_each_near_miss() {
                 fix["newText"].as_str().unwrap(),
             );
         }
-        assert!(check(&text).iter().all(|found| found["severity"] != 1), "{slip} became {text}");
+        assert!(
+            check(&text).iter().all(|found| found["severity"] != 1),
+            "{slip} became {text}"
+        );
     }
 }
 
@@ -170,7 +221,12 @@ fn an_invalid_policy_emits_nothing() {
     for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         let ran = world.fencec(&["emit", "--target", target]);
         assert_eq!((ran.code, ran.out.as_str()), (1, ""));
-        assert_eq!(world.fencec(&["emit", "--target", target, "-o", "out"]).code, 1);
+        assert_eq!(
+            world
+                .fencec(&["emit", "--target", target, "-o", "out"])
+                .code,
+            1
+        );
     }
     assert_eq!(world.fencec(&["snapshot"]).code, 1);
     assert_eq!(world.sh("cat out; ls"), "beforeout\npolicy.fence\n");

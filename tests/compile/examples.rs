@@ -6,7 +6,10 @@ use crate::common::{Ran, World, project};
 use crate::snapshot;
 
 fn examples() -> Vec<PathBuf> {
-    let files = walkdir::WalkDir::new(project("examples")).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = walkdir::WalkDir::new(project("examples"))
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
     let files: Vec<_> = files
         .filter(|file| file.file_type().is_file())
         .map(|file| file.path().strip_prefix(project("")).unwrap().to_owned())
@@ -16,14 +19,29 @@ fn examples() -> Vec<PathBuf> {
 }
 
 fn fencec(world: &World, arguments: &[&str]) -> Ran {
-    Ran::of(world.command(env!("CARGO_BIN_EXE_fencec")).current_dir(project("")).args(arguments), b"")
+    Ran::of(
+        world
+            .command(env!("CARGO_BIN_EXE_fencec"))
+            .current_dir(project(""))
+            .args(arguments),
+        b"",
+    )
 }
 
 #[test]
 fn each_passes_check_alone() {
     let world = World::new();
     for file in examples() {
-        fencec(&world, &["check", "--deny-warnings", "--no-owner", file.to_str().unwrap()]).ok();
+        fencec(
+            &world,
+            &[
+                "check",
+                "--deny-warnings",
+                "--no-owner",
+                file.to_str().unwrap(),
+            ],
+        )
+        .ok();
     }
 }
 
@@ -31,16 +49,50 @@ fn each_passes_check_alone() {
 fn each_compiles_to_each_target() {
     let world = World::new();
     for file in examples() {
-        let name = file.strip_prefix("examples").unwrap().with_extension("").to_str().unwrap().replace('/', "-");
-        let owner = if name == "company-project" { "--owner=examples/company/owner.fence" } else { "--no-owner" };
+        let name = file
+            .strip_prefix("examples")
+            .unwrap()
+            .with_extension("")
+            .to_str()
+            .unwrap()
+            .replace('/', "-");
+        let owner = if name == "company-project" {
+            "--owner=examples/company/owner.fence"
+        } else {
+            "--no-owner"
+        };
         for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
-            let os = if target == "seatbelt" { "macos" } else { "linux" };
-            let ran =
-                fencec(&world, &["emit", "--portable", "--os", os, owner, "--target", target, file.to_str().unwrap()]);
+            let os = if target == "seatbelt" {
+                "macos"
+            } else {
+                "linux"
+            };
+            let ran = fencec(
+                &world,
+                &[
+                    "emit",
+                    "--portable",
+                    "--os",
+                    os,
+                    owner,
+                    "--target",
+                    target,
+                    file.to_str().unwrap(),
+                ],
+            );
             let notes = ran.err.clone();
             // The script's fixed part is `runtime.sh`, which is reviewed as source.
-            let artifact = ran.ok().split("# ---- The rest is the same").next().unwrap().to_owned();
-            snapshot("examples", &format!("{name}.{target}"), &format!("{artifact}\n======== standard error\n{notes}"));
+            let artifact = ran
+                .ok()
+                .split("# ---- The rest is the same")
+                .next()
+                .unwrap()
+                .to_owned();
+            snapshot(
+                "examples",
+                &format!("{name}.{target}"),
+                &format!("{artifact}\n======== standard error\n{notes}"),
+            );
         }
     }
 }
@@ -57,9 +109,22 @@ fn the_other_forms_and_scopes_compile() {
     for [target, flag] in forms {
         let artifact = fencec(
             &world,
-            &["emit", "--portable", "--os=linux", "--no-owner", "--target", target, flag, "examples/first.fence"],
+            &[
+                "emit",
+                "--portable",
+                "--os=linux",
+                "--no-owner",
+                "--target",
+                target,
+                flag,
+                "examples/first.fence",
+            ],
         )
         .ok();
-        snapshot("examples", &format!("first.{target}.{}", flag.split_once('=').unwrap().1), &artifact);
+        snapshot(
+            "examples",
+            &format!("first.{target}.{}", flag.split_once('=').unwrap().1),
+            &artifact,
+        );
     }
 }

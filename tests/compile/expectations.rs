@@ -8,7 +8,15 @@ fn messages(world: &World, code: &str) -> Vec<String> {
         .into_iter()
         .filter(|found| found["code"] == code);
     found
-        .map(|found| found["message"].as_str().unwrap().lines().next().unwrap().replace("this expectation fails: ", ""))
+        .map(|found| {
+            found["message"]
+                .as_str()
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap()
+                .replace("this expectation fails: ", "")
+        })
         .collect()
 }
 
@@ -49,7 +57,10 @@ fn can_is_about_one_subject() {
     );
     assert_eq!(
         failures("expect { can write \"~/a\"; can connect \"a.test:80\" }"),
-        ["the policy denies /home/user/a", "the policy denies a.test:80"]
+        [
+            "the policy denies /home/user/a",
+            "the policy denies a.test:80"
+        ]
     );
 }
 
@@ -60,9 +71,22 @@ fn a_top_level_block_holds_for_each_agent_that_is_not_excepted() {
         failures(&format!("{agent}expect {{ cannot read \"~/.kube\" }}")),
         ["the policy allows /home/user/.kube"]
     );
-    assert_eq!(failures(&format!("{agent}expect except deploy {{ cannot read \"~/.kube\" }}")), [""; 0]);
-    assert_eq!(failures(&format!("{agent}agent other {{ expect {{ cannot read \"~/.kube\" }} }}")), [""; 0]);
-    assert_eq!(failures("sandbox none\nexpect { cannot see \"GH_TOKEN\" }"), ["the policy allows GH_TOKEN"]);
+    assert_eq!(
+        failures(&format!(
+            "{agent}expect except deploy {{ cannot read \"~/.kube\" }}"
+        )),
+        [""; 0]
+    );
+    assert_eq!(
+        failures(&format!(
+            "{agent}agent other {{ expect {{ cannot read \"~/.kube\" }} }}"
+        )),
+        [""; 0]
+    );
+    assert_eq!(
+        failures("sandbox none\nexpect { cannot see \"GH_TOKEN\" }"),
+        ["the policy allows GH_TOKEN"]
+    );
 }
 
 #[test]
@@ -74,7 +98,10 @@ fn the_owners_ceiling_caps_the_policy() {
     );
     world.fencec(&["emit", "--target=codex"]).ok();
     world.file("policy.fence", "agent a { hosts { allow \"a.test\" } }");
-    assert_eq!(messages(&world, "expectation"), ["the policy allows a.test:443"]);
+    assert_eq!(
+        messages(&world, "expectation"),
+        ["the policy allows a.test:443"]
+    );
     assert_eq!(world.fencec(&["emit", "--target=codex"]).code, 1);
 }
 
@@ -83,43 +110,93 @@ fn an_expectation_must_hold_in_each_listed_target() {
     let policy = "hosts { allow \"a.test:443\" }\nexpect { can connect \"a.test\"; cannot connect \"a.test:22\" }\n";
     assert_eq!(failures(policy), [""; 0]);
     assert_eq!(failures(&format!("{policy}targets claude, bwrap")), [""; 0]);
-    assert_eq!(failures(&format!("{policy}targets codex")), ["codex denies a.test:443"]);
     assert_eq!(
-        failures(&format!("{policy}targets codex\ntolerate wider host-port on codex because \"x\"")),
+        failures(&format!("{policy}targets codex")),
+        ["codex denies a.test:443"]
+    );
+    assert_eq!(
+        failures(&format!(
+            "{policy}targets codex\ntolerate wider host-port on codex because \"x\""
+        )),
         ["codex allows a.test:22"]
     );
 }
 
 #[test]
 fn the_owners_ceiling_holds_in_an_artifact_that_the_policy_does_not_list() {
-    let world = World::with("hosts { allow \"a.test:443\" }\ntolerate wider host-port on codex because \"x\"");
+    let world = World::with(
+        "hosts { allow \"a.test:443\" }\ntolerate wider host-port on codex because \"x\"",
+    );
     world.fencec(&["emit", "--target=codex"]).ok();
     world.file(
         "~/.config/fencec/owner.fence",
         "expect { cannot connect \"**:22\" except \"**.github.com\", \"*.githubusercontent.com\" }",
     );
     let ran = world.fencec(&["emit", "--target=codex"]);
-    assert!(ran.code == 1 && ran.err.contains("codex allows a.test:22"), "{}", ran.err);
+    assert!(
+        ran.code == 1 && ran.err.contains("codex allows a.test:22"),
+        "{}",
+        ran.err
+    );
 }
 
 #[test]
 fn a_rule_has_no_effect_only_if_it_loses_everywhere_for_everyone() {
     let count = |policy: &str| messages(&World::with(policy), "no-effect").len();
     assert_eq!(count("reads { deny \"**/a\"; allow \"./b/a/c\" }"), 1);
-    assert_eq!(count("hosts { allow \"**.a.test\"; deny \"a.test\", \"*.a.test\" }"), 1);
+    assert_eq!(
+        count("hosts { allow \"**.a.test\"; deny \"a.test\", \"*.a.test\" }"),
+        1
+    );
     assert_eq!(count("hosts { allow \"**.a.test\"; deny \"*.a.test\" }"), 0);
     assert_eq!(count("hosts { mode none; allow \"a.test\" }"), 1);
-    assert_eq!(count("hosts { allow \"a.test\" }\nagent a { hosts { mode none } }"), 0);
+    assert_eq!(
+        count("hosts { allow \"a.test\" }\nagent a { hosts { mode none } }"),
+        0
+    );
     assert_eq!(count("env { deny \"A*\" except \"A*\" }"), 1);
-    assert_eq!(count("writes { allow \"./a\" }\nagent a { writes { deny \"./a\" } }"), 0);
+    assert_eq!(
+        count("writes { allow \"./a\" }\nagent a { writes { deny \"./a\" } }"),
+        0
+    );
 }
 
 #[test]
 fn denies_that_are_got_round_earn_a_warning() {
     let count = |policy: &str, code| messages(&World::with(policy), code).len();
-    assert_eq!(count("writes { allow \"./a\" }\nagent r { writes { deny \".\" } }", "deeper-allow"), 1);
-    assert_eq!(count("writes { allow \"./a\" }\nagent r { writes { deny \".\", \"./a\" } }", "deeper-allow"), 0);
-    assert_eq!(count("agent r { writes { deny \".\"; allow \"./a\" } }", "deeper-allow"), 0);
-    assert_eq!(count("reads { deny \"~/.config\" }\ngrant credentials", "grant-overrides-deny"), 1);
-    assert_eq!(count("reads { deny \"~/.config\" }\ngrant credentials only \"~/.kube\"", "grant-overrides-deny"), 0);
+    assert_eq!(
+        count(
+            "writes { allow \"./a\" }\nagent r { writes { deny \".\" } }",
+            "deeper-allow"
+        ),
+        1
+    );
+    assert_eq!(
+        count(
+            "writes { allow \"./a\" }\nagent r { writes { deny \".\", \"./a\" } }",
+            "deeper-allow"
+        ),
+        0
+    );
+    assert_eq!(
+        count(
+            "agent r { writes { deny \".\"; allow \"./a\" } }",
+            "deeper-allow"
+        ),
+        0
+    );
+    assert_eq!(
+        count(
+            "reads { deny \"~/.config\" }\ngrant credentials",
+            "grant-overrides-deny"
+        ),
+        1
+    );
+    assert_eq!(
+        count(
+            "reads { deny \"~/.config\" }\ngrant credentials only \"~/.kube\"",
+            "grant-overrides-deny"
+        ),
+        0
+    );
 }

@@ -5,12 +5,19 @@ use serde_json::Value;
 use crate::common::{Ran, World, gaps};
 
 fn emit(world: &World, target: &str) -> Ran {
-    world.fencec(&[&["emit", "--diagnostics=json", "--target"], &target.split(' ').collect::<Vec<_>>()[..]].concat())
+    world.fencec(
+        &[
+            &["emit", "--diagnostics=json", "--target"],
+            &target.split(' ').collect::<Vec<_>>()[..],
+        ]
+        .concat(),
+    )
 }
 
 #[test]
 fn a_plain_strict_policy_needs_no_tolerate() {
-    let world = World::with("mode strict\nhosts { allow \"api.example.com\" }\nreads { deny \"**/.env\" }");
+    let world =
+        World::with("mode strict\nhosts { allow \"api.example.com\" }\nreads { deny \"**/.env\" }");
     world.fencec(&["check", "--deny-warnings"]).ok();
     for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         assert!(!emit(&world, target).ok().is_empty());
@@ -29,7 +36,11 @@ fn an_empty_policy_has_no_gap_anywhere() {
         "claude --scope=project",
         "srt",
     ] {
-        assert_eq!(gaps(&emit(&World::with(""), target).err), [""; 0], "{target}");
+        assert_eq!(
+            gaps(&emit(&World::with(""), target).err),
+            [""; 0],
+            "{target}"
+        );
     }
 }
 
@@ -39,63 +50,175 @@ fn each_loss_is_named() {
         ("seatbelt", "env { deny \"A\" }", "wider env-filter"),
         ("seatbelt", "env { mode allowlist }", "wider env-filter"),
         ("seatbelt", "env { set \"A\" = \"1\" }", "wider env-filter"),
-        ("seatbelt", "hosts { allow \"a.test\" }", "narrower host-list"),
-        ("seatbelt", "grant nested-sandbox", "narrower nested-sandbox"),
-        ("bwrap", "hosts { mode open; deny \"a.test\" }", "narrower host-deny"),
+        (
+            "seatbelt",
+            "hosts { allow \"a.test\" }",
+            "narrower host-list",
+        ),
+        (
+            "seatbelt",
+            "grant nested-sandbox",
+            "narrower nested-sandbox",
+        ),
+        (
+            "bwrap",
+            "hosts { mode open; deny \"a.test\" }",
+            "narrower host-deny",
+        ),
         ("bwrap", "hosts { listen 3000 }", "narrower listen"),
-        ("bwrap", "env { mask \"A\" for \"a.test\" }", "narrower mask"),
+        (
+            "bwrap",
+            "env { mask \"A\" for \"a.test\" }",
+            "narrower mask",
+        ),
         ("bwrap", "reads { deny \"/dev/kvm\" }", "wider devices"),
-        ("bwrap", "writes { allow \"~/new.json\" }", "narrower missing-path"),
+        (
+            "bwrap",
+            "writes { allow \"~/new.json\" }",
+            "narrower missing-path",
+        ),
         ("bwrap", "writes { deny \"./link\" }", "wider link"),
-        ("codex", "hosts { mode open; deny \"*.a.test\" except \"x.a.test\" }", "narrower host-except"),
-        ("codex", "hosts { allow \"a.test\"; deny \"a.test:22\" }", "narrower host-port"),
-        ("codex", "env { deny \"A*\" except \"AB\" }", "narrower env-except"),
-        ("codex", "reads { deny \"./a\"; allow \"./a/b\" }", "narrower read-in-deny"),
-        ("codex", "reads { deny \"**/*.pem\" except \"./a\" }", "narrower glob-except"),
+        (
+            "codex",
+            "hosts { mode open; deny \"*.a.test\" except \"x.a.test\" }",
+            "narrower host-except",
+        ),
+        (
+            "codex",
+            "hosts { allow \"a.test\"; deny \"a.test:22\" }",
+            "narrower host-port",
+        ),
+        (
+            "codex",
+            "env { deny \"A*\" except \"AB\" }",
+            "narrower env-except",
+        ),
+        (
+            "codex",
+            "reads { deny \"./a\"; allow \"./a/b\" }",
+            "narrower read-in-deny",
+        ),
+        (
+            "codex",
+            "reads { deny \"**/*.pem\" except \"./a\" }",
+            "narrower glob-except",
+        ),
         ("codex", "sockets { allow \"/run/a\" }", "narrower socket"),
         ("codex --os=macos", "grant tls-trust", "narrower service"),
-        ("codex --scope=managed", "env { deny \"A\" }", "wider env-filter"),
-        ("codex --scope=managed", "writes { deny \"./*/a\" }", "wider glob"),
-        ("claude", "writes { deny \"./a\"; allow \"./a/b\" }", "narrower write-in-deny"),
-        ("claude", "hosts { allow \"localhost\" }", "narrower loopback"),
-        ("claude", "grant project-hooks only \".idea\"", "narrower tool-protected"),
-        ("claude --os=macos --portable", "mode strict; writes { allow \"/opt/[a]\" }", "narrower path-text"),
-        ("claude", "prompts never; writes { allow \"/dev/kvm\" }", "narrower devices"),
-        ("codex --os=macos", "writes { allow \"/dev/kvm\" }", "narrower devices"),
+        (
+            "codex --scope=managed",
+            "env { deny \"A\" }",
+            "wider env-filter",
+        ),
+        (
+            "codex --scope=managed",
+            "writes { deny \"./*/a\" }",
+            "wider glob",
+        ),
+        (
+            "claude",
+            "writes { deny \"./a\"; allow \"./a/b\" }",
+            "narrower write-in-deny",
+        ),
+        (
+            "claude",
+            "hosts { allow \"localhost\" }",
+            "narrower loopback",
+        ),
+        (
+            "claude",
+            "grant project-hooks only \".idea\"",
+            "narrower tool-protected",
+        ),
+        (
+            "claude --os=macos --portable",
+            "mode strict; writes { allow \"/opt/[a]\" }",
+            "narrower path-text",
+        ),
+        (
+            "claude",
+            "prompts never; writes { allow \"/dev/kvm\" }",
+            "narrower devices",
+        ),
+        (
+            "codex --os=macos",
+            "writes { allow \"/dev/kvm\" }",
+            "narrower devices",
+        ),
         ("srt", "writes { allow \"/dev/kvm\" }", "narrower devices"),
         ("claude", "mode strict", "narrower tool-reads"),
-        ("claude", "env { set \"NODE_OPTIONS\" = \"-r ./a.js\" }", "narrower env-set"),
+        (
+            "claude",
+            "env { set \"NODE_OPTIONS\" = \"-r ./a.js\" }",
+            "narrower env-set",
+        ),
         ("claude", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),
         ("claude", "reads { deny \"~/a\\?\" }", "narrower path-text"),
-        ("claude --scope=project", "reads { deny \"../other\" }", "wider shared-path"),
-        ("claude --scope=project", "reads { deny \"/var/tmp\" }", "wider shared-path"),
-        ("claude --scope=managed", "env { deny \"A*\" }", "wider env-glob"),
+        (
+            "claude --scope=project",
+            "reads { deny \"../other\" }",
+            "wider shared-path",
+        ),
+        (
+            "claude --scope=project",
+            "reads { deny \"/var/tmp\" }",
+            "wider shared-path",
+        ),
+        (
+            "claude --scope=managed",
+            "env { deny \"A*\" }",
+            "wider env-glob",
+        ),
         ("srt", "hosts { mode open }", "narrower host-list"),
         ("srt", "hosts { allow \"intranet\" }", "narrower host-list"),
         ("srt", "reads { deny \"/tmp\" }", "narrower host-list"),
-        ("srt --os=macos", "writes { deny \"./?\" except \"./?/a\" }", "narrower write-in-deny"),
+        (
+            "srt --os=macos",
+            "writes { deny \"./?\" except \"./?/a\" }",
+            "narrower write-in-deny",
+        ),
         ("srt", "hosts { allow \"localhost\" }", "narrower loopback"),
         ("srt", "env { set \"A\" = \"1\" }", "narrower env-set"),
         ("srt", "env { set \"PATH\" = \"/bin\" }", "wider env-set"),
         ("srt", "grant nested-sandbox", "narrower nested-sandbox"),
-        ("srt", "writes { deny \"./a\"; allow \"./a/b\" }", "narrower write-in-deny"),
+        (
+            "srt",
+            "writes { deny \"./a\"; allow \"./a/b\" }",
+            "narrower write-in-deny",
+        ),
     ];
     for (target, policy, gap) in cases {
         let world = World::with(policy);
         world.file("a/b/file", "").link("link", "a");
-        let os = if target.contains("--os") || target == "seatbelt" { "" } else { " --os=linux" };
+        let os = if target.contains("--os") || target == "seatbelt" {
+            ""
+        } else {
+            " --os=linux"
+        };
         let ran = emit(&world, &format!("{target}{os}"));
-        assert!(gaps(&ran.err).contains(&gap.to_owned()), "{target}, {policy}: {:?}", gaps(&ran.err));
+        assert!(
+            gaps(&ran.err).contains(&gap.to_owned()),
+            "{target}, {policy}: {:?}",
+            gaps(&ran.err)
+        );
         assert_eq!(
             (ran.code, ran.out.is_empty()),
-            if gap.starts_with("wider") { (1, true) } else { (0, false) },
+            if gap.starts_with("wider") {
+                (1, true)
+            } else {
+                (0, false)
+            },
             "{target}, {policy}"
         );
         let name = target.split(' ').next().unwrap();
-        world.file("policy.fence", format!("{policy}\ntolerate {gap} on {name} because \"a test\""));
+        world.file(
+            "policy.fence",
+            format!("{policy}\ntolerate {gap} on {name} because \"a test\""),
+        );
         let ran = emit(&world, &format!("{target}{os}"));
-        let is_note =
-            |found: &Value| found["data"]["gap"]["kind"] == gap.split(' ').nth(1).unwrap() && found["severity"] == 3;
+        let is_note = |found: &Value| {
+            found["data"]["gap"]["kind"] == gap.split(' ').nth(1).unwrap() && found["severity"] == 3
+        };
         assert!(
             ran.code == 0 && crate::common::diagnostics(&ran.err).iter().any(is_note),
             "{target}, {policy}: {}",
@@ -107,8 +230,16 @@ fn each_loss_is_named() {
 #[test]
 fn a_wider_gap_fails_check_only_for_a_listed_target() {
     let world = World::with("reads { deny \"/proc/cpuinfo\" }");
-    assert!(world.fencec(&["check", "--deny-warnings"]).ok().contains("bwrap     wider: devices"));
-    assert_eq!(world.fencec(&["check", "--with", "targets seatbelt"]).code, 0);
+    assert!(
+        world
+            .fencec(&["check", "--deny-warnings"])
+            .ok()
+            .contains("bwrap     wider: devices")
+    );
+    assert_eq!(
+        world.fencec(&["check", "--with", "targets seatbelt"]).code,
+        0
+    );
     assert_eq!(world.fencec(&["check", "--with", "targets bwrap"]).code, 1);
 }
 
@@ -127,8 +258,17 @@ fn shared_artifacts_name_nobodys_home_or_workspace() {
         "mode strict\nuse node, rust\nreads { allow \"~/docs\"; deny \"**/.env\" }\nwrites { deny \"./vendor\" }",
     );
     world.set("XDG_CONFIG_HOME", &world.text("~/cfg"));
-    world.file("vendor/a", "").file("a/.env", "").file("~/sync/a", "").link("~/docs", "~/sync").sh("git init -q");
-    for target in ["claude --scope=project", "claude --scope=managed", "codex --scope=managed"] {
+    world
+        .file("vendor/a", "")
+        .file("a/.env", "")
+        .file("~/sync/a", "")
+        .link("~/docs", "~/sync")
+        .sh("git init -q");
+    for target in [
+        "claude --scope=project",
+        "claude --scope=managed",
+        "codex --scope=managed",
+    ] {
         for prompts in ["keep", "never"] {
             let artifact = world
                 .fencec(
@@ -141,7 +281,9 @@ fn shared_artifacts_name_nobodys_home_or_workspace() {
                 .ok();
             assert!(artifact.contains("~/docs") && artifact.contains("vendor"));
             assert!(
-                ![world.root.to_str().unwrap(), "/home/user", "differs"].iter().any(|text| artifact.contains(text)),
+                ![world.root.to_str().unwrap(), "/home/user", "differs"]
+                    .iter()
+                    .any(|text| artifact.contains(text)),
                 "{artifact}"
             );
         }
@@ -151,7 +293,11 @@ fn shared_artifacts_name_nobodys_home_or_workspace() {
 #[test]
 fn an_agents_own_preset_adds_nothing_to_its_settings() {
     for target in ["claude", "codex"] {
-        let artifact = |with| World::with("").fencec(&["emit", "--portable", "--target", target, "--with", with]).ok();
+        let artifact = |with| {
+            World::with("")
+                .fencec(&["emit", "--portable", "--target", target, "--with", with])
+                .ok()
+        };
         assert_eq!(artifact("use claude, codex, opencode"), artifact(""));
     }
 }
@@ -160,7 +306,11 @@ fn an_agents_own_preset_adds_nothing_to_its_settings() {
 fn seatbelt_reaches_hosts_through_the_proxy_alone() {
     let outbound = |policy: &str, flag: &str| {
         let profile = emit(&World::with(policy), &format!("seatbelt{flag}")).ok();
-        profile.lines().filter(|line| line.contains("(remote")).map(|line| line.trim().to_owned()).collect::<Vec<_>>()
+        profile
+            .lines()
+            .filter(|line| line.contains("(remote"))
+            .map(|line| line.trim().to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(outbound("hosts { allow \"a.test\" }", ""), [""; 0]);
     assert_eq!(
@@ -168,7 +318,10 @@ fn seatbelt_reaches_hosts_through_the_proxy_alone() {
         ["(allow network-outbound (remote ip \"localhost:8\"))"]
     );
     assert_eq!(outbound("hosts { mode none }", " --proxy-port=8"), [""; 0]);
-    assert_eq!(outbound("hosts { mode open }", ""), ["(allow network-outbound (remote ip))"]);
+    assert_eq!(
+        outbound("hosts { mode open }", ""),
+        ["(allow network-outbound (remote ip))"]
+    );
 }
 
 #[test]
@@ -182,7 +335,11 @@ fn a_shared_file_loses_a_wildcard_whose_matches_it_cannot_name() {
         world.file("~/out/a.lock", "").file("a.lock", "");
         emit(&world, "claude --os linux").ok();
         let ran = emit(&world, "claude --os linux --scope project");
-        assert_eq!((ran.code == 1, ran.err.contains("cannot name its matches")), (is_lost, is_lost), "{rule}");
+        assert_eq!(
+            (ran.code == 1, ran.err.contains("cannot name its matches")),
+            (is_lost, is_lost),
+            "{rule}"
+        );
     }
 }
 
@@ -191,21 +348,39 @@ fn what_a_managed_file_loses_can_be_tolerated() {
     for (target, kind, rules) in [
         ("claude", "path-text", "reads { deny \"./app/[id]\" }"),
         ("claude", "glob", "writes { deny \"~/*\" }"),
-        ("codex", "path-text", "writes { deny \"./[id]\", \"./[id]/a\" }"),
+        (
+            "codex",
+            "path-text",
+            "writes { deny \"./[id]\", \"./[id]/a\" }",
+        ),
     ] {
         let form = format!("{target} --scope=managed --os=linux");
-        assert!(gaps(&emit(&World::with(rules), &form).err).contains(&format!("wider {kind}")), "{rules}");
-        emit(&World::with(&format!("{rules}\ntolerate wider {kind} on {target} because \"a\"")), &form).ok();
+        assert!(
+            gaps(&emit(&World::with(rules), &form).err).contains(&format!("wider {kind}")),
+            "{rules}"
+        );
+        emit(
+            &World::with(&format!(
+                "{rules}\ntolerate wider {kind} on {target} because \"a\""
+            )),
+            &form,
+        )
+        .ok();
     }
 }
 
 #[test]
 fn only_the_owner_can_tolerate_opening_every_socket() {
-    let (class, tolerate) = ("class own { sockets \"/opt/a\" }\n", "tolerate wider socket on claude because \"a\"");
+    let (class, tolerate) = (
+        "class own { sockets \"/opt/a\" }\n",
+        "tolerate wider socket on claude because \"a\"",
+    );
     let opens_all = |owner: &str, policy: &str| {
         let world = World::with(&format!("grant own\n{policy}"));
         world.file("~/.config/fencec/owner.fence", format!("{class}{owner}"));
-        emit(&world, "claude --os=linux").ok().contains("\"allowAllUnixSockets\": true")
+        emit(&world, "claude --os=linux")
+            .ok()
+            .contains("\"allowAllUnixSockets\": true")
     };
     assert!(opens_all(tolerate, "") && !opens_all("", tolerate));
 }

@@ -24,15 +24,30 @@ fn refuses(ran: Ran, words: &str) {
 #[test]
 fn protected_names_are_refused_at_any_depth_and_in_any_case() {
     let world = repository("grant project-hooks only \".idea\"");
-    let make = |path: &str| staging(&world, &format!("mkdir -p \"$(dirname '{path}')\"; echo >'{path}'"));
-    for path in [".envrc", "a/b/.ENVRC", "a/.Claude/settings.json", ".idea/a.xml", "a/.mcp.json", "a/b.FENCE", ".fence"]
-    {
+    let make = |path: &str| {
+        staging(
+            &world,
+            &format!("mkdir -p \"$(dirname '{path}')\"; echo >'{path}'"),
+        )
+    };
+    for path in [
+        ".envrc",
+        "a/b/.ENVRC",
+        "a/.Claude/settings.json",
+        ".idea/a.xml",
+        "a/.mcp.json",
+        "a/b.FENCE",
+        ".fence",
+    ] {
         refuses(make(path), &format!("{path}: it "));
     }
     for path in ["envrc", "a/.envrc.example", "a/fence", "a b/é.rs"] {
         assert_eq!(make(path).ok(), "1 change, 0 refused\n");
     }
-    refuses(staging(&world, "echo >>policy.fence"), "policy.fence: it is a policy");
+    refuses(
+        staging(&world, "echo >>policy.fence"),
+        "policy.fence: it is a policy",
+    );
 }
 
 #[test]
@@ -40,7 +55,10 @@ fn a_path_that_the_agent_may_not_write_is_refused_however_it_changes() {
     let world = repository("writes { deny \"./db\" }\nagent docs { writes { deny \"./src\" } }");
     world.sh("mkdir db src; echo 1 >db/a; echo 2 >src/a; git add -A; git commit -qm more");
     for script in ["echo 3 >db/a", "rm db/a", "git mv db/a b", "chmod +x db/a"] {
-        refuses(staging(&world, script), "db/a: the policy does not let it be written (writes deny \"./db\")");
+        refuses(
+            staging(&world, script),
+            "db/a: the policy does not let it be written (writes deny \"./db\")",
+        );
     }
     world.sh("echo 3 >src/a; git add -A");
     world.fencec(&["guard"]).ok();
@@ -51,32 +69,58 @@ fn a_path_that_the_agent_may_not_write_is_refused_however_it_changes() {
 fn the_hooks_folder_and_links_on_the_way_are_refused() {
     let world = repository("writes { deny \"./deploy/keys\" }");
     world.sh("git config core.hooksPath .husky/_");
-    refuses(staging(&world, "mkdir -p .Husky/_; echo >.Husky/_/pre-commit"), ".Husky/_/pre-commit");
-    refuses(staging(&world, "ln -s elsewhere .husky"), ".husky: it is a link on the way to");
-    refuses(staging(&world, "ln -s elsewhere Deploy"), "Deploy: it is a link on the way to");
-    refuses(staging(&world, "mkdir a; ln -s ../.git/hooks a/b"), "a/b: it is a link to what runs");
-    staging(&world, "ln -s elsewhere other; mkdir .husky; echo >.husky/readme").ok();
+    refuses(
+        staging(&world, "mkdir -p .Husky/_; echo >.Husky/_/pre-commit"),
+        ".Husky/_/pre-commit",
+    );
+    refuses(
+        staging(&world, "ln -s elsewhere .husky"),
+        ".husky: it is a link on the way to",
+    );
+    refuses(
+        staging(&world, "ln -s elsewhere Deploy"),
+        "Deploy: it is a link on the way to",
+    );
+    refuses(
+        staging(&world, "mkdir a; ln -s ../.git/hooks a/b"),
+        "a/b: it is a link to what runs",
+    );
+    staging(
+        &world,
+        "ln -s elsewhere other; mkdir .husky; echo >.husky/readme",
+    )
+    .ok();
 }
 
 #[test]
 fn with_a_base_the_branch_is_judged_and_cannot_disguise_itself() {
     let world = repository("");
-    world.sh("git branch work; echo >.npmrc; git add -A; git commit -qm theirs; git switch -q work");
+    world
+        .sh("git branch work; echo >.npmrc; git add -A; git commit -qm theirs; git switch -q work");
     world.sh("echo >a; git add -A; git commit -qm fine");
-    assert_eq!(world.fencec(&["guard", "--base", "main"]).ok(), "1 change, 0 refused\n");
+    assert_eq!(
+        world.fencec(&["guard", "--base", "main"]).ok(),
+        "1 change, 0 refused\n"
+    );
     world.sh("echo >.envrc; git add -A; git commit -qm bad");
     world.fencec(&["guard"]).ok();
     refuses(world.fencec(&["guard", "--base", "main"]), ".envrc");
 
     world.sh("git replace 'HEAD^{tree}' 'HEAD~^{tree}'; git rev-parse main HEAD | xargs >.git/info/grafts");
-    assert_eq!(world.sh("git diff --name-only main...HEAD 2>/dev/null"), "", "git itself is taken in");
+    assert_eq!(
+        world.sh("git diff --name-only main...HEAD 2>/dev/null"),
+        "",
+        "git itself is taken in"
+    );
     refuses(world.fencec(&["guard", "--base", "main"]), ".envrc");
 }
 
 #[test]
 fn a_workspace_in_a_subfolder_may_not_change_the_rest() {
     let world = World::new();
-    world.file("app/policy.fence", "").sh("git init -q; git add -A; git commit -qm first; echo >app/a; git add -A");
+    world
+        .file("app/policy.fence", "")
+        .sh("git init -q; git add -A; git commit -qm first; echo >app/a; git add -A");
     let guard = || world.fencec(&["guard", "-p", "app/policy.fence", "--workspace", "app"]);
     guard().ok();
     world.sh("echo >b; git add -A");
@@ -86,10 +130,18 @@ fn a_workspace_in_a_subfolder_may_not_change_the_rest() {
 #[test]
 fn what_cannot_be_asked_is_status_two() {
     let world = World::with("");
-    assert!(matches!(world.fencec(&["guard"]), Ran { code: 2, err, .. } if err.contains("not a git repository")));
+    assert!(
+        matches!(world.fencec(&["guard"]), Ran { code: 2, err, .. } if err.contains("not a git repository"))
+    );
     world.sh("git init -q; echo >'a\x1b[2J'; git add a*");
     assert_eq!(world.fencec(&["guard"]).ok(), "1 change, 0 refused\n");
     assert_eq!(world.fencec(&["guard", "--base=--output=x"]).code, 2);
-    assert_eq!(world.fencec(&["guard", "--with", "reads { denny }"]).code, 2);
-    refuses(world.fencec(&["guard", "--with", "writes { deny \"./a*\" }"]), r"a\u{1b}[2J");
+    assert_eq!(
+        world.fencec(&["guard", "--with", "reads { denny }"]).code,
+        2
+    );
+    refuses(
+        world.fencec(&["guard", "--with", "writes { deny \"./a*\" }"]),
+        r"a\u{1b}[2J",
+    );
 }

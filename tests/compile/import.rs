@@ -6,13 +6,27 @@ use crate::common::{World, example};
 #[track_caller]
 fn imported(format: &str, text: &str) -> (World, String) {
     let world = World::new();
-    let import = |text: &str| world.file("source", text).fencec(&["import", "--from", format, "source"]).ok();
+    let import = |text: &str| {
+        world
+            .file("source", text)
+            .fencec(&["import", "--from", format, "source"])
+            .ok()
+    };
     let policy = import(text);
-    assert_eq!(import(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), policy);
-    world.file("source", text).file("policy.fence", &policy).fencec(&["check"]).ok();
+    assert_eq!(
+        import(&format!("\u{feff}{}", text.replace('\n', "\r\n"))),
+        policy
+    );
+    world
+        .file("source", text)
+        .file("policy.fence", &policy)
+        .fencec(&["check"])
+        .ok();
     world.fencec(&["fmt", "--check"]).ok();
     if !matches!(format, "cabane" | "agentproto") {
-        world.fencec(&["diff", &format!("{format}:source"), "policy.fence"]).ok();
+        world
+            .fencec(&["diff", &format!("{format}:source"), "policy.fence"])
+            .ok();
     }
     (world, policy)
 }
@@ -29,7 +43,12 @@ fn claudes_settings_carry_over_from_both_halves() {
     );
     world.decides(
         &[],
-        &["write ~/out/a", "read db/a", "connect x.a.test", "connect docs.test"],
+        &[
+            "write ~/out/a",
+            "read db/a",
+            "connect x.a.test",
+            "connect docs.test",
+        ],
         &[
             "read secrets/a",
             "write db/a",
@@ -39,9 +58,12 @@ fn claudes_settings_carry_over_from_both_halves() {
             "connect github.com",
         ],
     );
-    for lost in
-        ["sandbox.excludedCommands[0]:", "sandbox.ignoreViolations:", "writes allow \"~/.ssh\":", "env.MY_TOKEN:"]
-    {
+    for lost in [
+        "sandbox.excludedCommands[0]:",
+        "sandbox.ignoreViolations:",
+        "writes allow \"~/.ssh\":",
+        "env.MY_TOKEN:",
+    ] {
         assert!(policy.contains(&format!("# - {lost}")), "{lost}\n{policy}");
     }
     assert!(policy.contains("set \"CI\" = \"1\"") && !policy.contains("hunter2"));
@@ -50,57 +72,119 @@ fn claudes_settings_carry_over_from_both_halves() {
 #[test]
 fn codexs_modes_and_filters_are_not_widened() {
     let (world, _) = imported("codex", "sandbox_mode = \"read-only\"\n");
-    world.decides(&[], &["read a"], &["write a", "write /tmp/a", "connect github.com"]);
+    world.decides(
+        &[],
+        &["read a"],
+        &["write a", "write /tmp/a", "connect github.com"],
+    );
     let text = "sandbox_mode = \"workspace-write\"\n[sandbox_workspace_write]\nnetwork_access = true\n\
                 [shell_environment_policy]\nexclude = [\"*KEY*\"]\n";
     let (world, _) = imported("codex", text);
-    world.decides(&[], &["write a", "connect a.test", "see PATH"], &["write .git/index", "see my_Key"]);
+    world.decides(
+        &[],
+        &["write a", "connect a.test", "see PATH"],
+        &["write .git/index", "see my_Key"],
+    );
 }
 
 #[test]
 fn an_implied_deny_says_why_it_is_there() {
     let (world, policy) = imported("codex", "sandbox_mode = \"workspace-write\"\n");
-    assert!(policy.contains("\"/tmp/{.agents,.aws,.codex,.git}\" because \"the tool keeps it read-only"), "{policy}");
+    assert!(
+        policy
+            .contains("\"/tmp/{.agents,.aws,.codex,.git}\" because \"the tool keeps it read-only"),
+        "{policy}"
+    );
     world.decides(&[], &["write /tmp/a"], &["write /tmp/.git/a"]);
-    let (_, policy) = imported("claude", r#"{"sandbox": {"enabled": true, "filesystem": {"allowWrite": ["~/a"]}}}"#);
-    assert!(policy.contains("allow \"~/a\"\n  deny \"/tmp\" because \"the file does not open it"), "{policy}");
+    let (_, policy) = imported(
+        "claude",
+        r#"{"sandbox": {"enabled": true, "filesystem": {"allowWrite": ["~/a"]}}}"#,
+    );
+    assert!(
+        policy.contains("allow \"~/a\"\n  deny \"/tmp\" because \"the file does not open it"),
+        "{policy}"
+    );
 }
 
 #[test]
 fn a_host_whose_requests_srt_limits_is_closed() {
     let file = |rules: &str| {
-        let allowed = r#"["a.test", "b.test", "*.c.test", "*.d.test", "e.test", "f.test", "192.0.2.1"]"#;
+        let allowed =
+            r#"["a.test", "b.test", "*.c.test", "*.d.test", "e.test", "f.test", "192.0.2.1"]"#;
         let files = r#""filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}"#;
-        format!(r#"{{{files}, "network": {{"allowedDomains": {allowed}, "deniedDomains": []{rules}}}}}"#)
+        format!(
+            r#"{{{files}, "network": {{"allowedDomains": {allowed}, "deniedDomains": []{rules}}}}}"#
+        )
     };
-    let limited = ["connect a.test", "connect git.c.test", "connect x-upload.d.test", "connect e.test"];
+    let limited = [
+        "connect a.test",
+        "connect git.c.test",
+        "connect x-upload.d.test",
+        "connect e.test",
+    ];
     imported("srt", &file("")).0.decides(&[], &limited, &[]);
 
     let rules = r#", "denyWrite": ["a.test/admin", {"path": ["git.c.test/**/push"]}], "askRead": ["*-upload.d.test"],
         "allowRead": ["e.test"], "allowWrite": ["f.test"]"#;
     let (world, policy) = imported("srt", &file(rules));
-    world.decides(&[], &["connect b.test", "connect x.c.test", "connect f.test"], &limited);
-    assert!(policy.contains("# - network.denyWrite[0]: a policy cannot tell requests apart, so it closes a.test\n"));
+    world.decides(
+        &[],
+        &["connect b.test", "connect x.c.test", "connect f.test"],
+        &limited,
+    );
+    assert!(policy.contains(
+        "# - network.denyWrite[0]: a policy cannot tell requests apart, so it closes a.test\n"
+    ));
 
-    let (world, _) = imported("srt", &file(r#", "deniedResolvedAddresses": ["10.0.0.0/8"]"#));
-    world.decides(&[], &["connect 192.0.2.1"], &["connect b.test", "connect x.c.test"]);
+    let (world, _) = imported(
+        "srt",
+        &file(r#", "deniedResolvedAddresses": ["10.0.0.0/8"]"#),
+    );
+    world.decides(
+        &[],
+        &["connect 192.0.2.1"],
+        &["connect b.test", "connect x.c.test"],
+    );
 }
 
 #[test]
 fn a_home_that_is_written_out_earns_a_hint() {
-    let (world, policy) = imported("claude", r#"{"permissions": {"deny": ["Read(//home/ann/notes/**)"]}}"#);
-    assert!(policy.contains("deny \"/home/ann/notes\"") && policy.contains("pass `--home"), "{policy}");
-    let policy = world.fencec(&["import", "--home", "/home/ann", "--from", "claude", "source"]).ok();
-    assert!(policy.contains("deny \"~/notes\"") && !policy.contains("pass `--home"), "{policy}");
+    let (world, policy) = imported(
+        "claude",
+        r#"{"permissions": {"deny": ["Read(//home/ann/notes/**)"]}}"#,
+    );
+    assert!(
+        policy.contains("deny \"/home/ann/notes\"") && policy.contains("pass `--home"),
+        "{policy}"
+    );
+    let policy = world
+        .fencec(&[
+            "import",
+            "--home",
+            "/home/ann",
+            "--from",
+            "claude",
+            "source",
+        ])
+        .ok();
+    assert!(
+        policy.contains("deny \"~/notes\"") && !policy.contains("pass `--home"),
+        "{policy}"
+    );
 }
 
 #[test]
 fn our_own_artifacts_come_back_no_wider() {
-    for (name, target) in
-        ["first", "strict", "ci"].into_iter().flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
+    for (name, target) in ["first", "strict", "ci"]
+        .into_iter()
+        .flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
     {
-        let artifact = World::with(&example(name)).fencec(&["emit", "--portable", "--target", target]).ok();
-        imported(target, &artifact).0.decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
+        let artifact = World::with(&example(name))
+            .fencec(&["emit", "--portable", "--target", target])
+            .ok();
+        imported(target, &artifact)
+            .0
+            .decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
     }
 }
 
@@ -117,8 +201,13 @@ fn cabanes_rules_carry_over_and_its_tokens_do_not() {
                   "filesystem": {{"denyRead": ["~/notes/[ab].txt"], "allowRead": ["~/.aws"], "allowWrite": ["~/out"]}}}}}}}}"#
         ),
     );
-    let denied =
-        ["connect bad.a.test", "connect github.com", "read ~/notes/a.txt", "read ~/.aws/a", "read ~/x/.cabane"];
+    let denied = [
+        "connect bad.a.test",
+        "connect github.com",
+        "read ~/notes/a.txt",
+        "read ~/.aws/a",
+        "read ~/x/.cabane",
+    ];
     world.decides(&[], &["connect x.a.test", "write ~/out/a"], &denied);
     world.decides(&["--agent", ID], &["read ~/.aws/a"], &[]);
     assert!(
@@ -136,7 +225,10 @@ fn in_cabane_only_a_read_allow_reopens_a_denied_path() {
             "allowWrite": ["~/private/out", "~/private/shown"]}}}}"#,
     );
     world.decides(&[], &["write ~/private/shown/a"], &["read ~/private/out/a"]);
-    assert!(policy.contains("# - writes allow \"~/private/out\": here it would beat"), "{policy}");
+    assert!(
+        policy.contains("# - writes allow \"~/private/out\": here it would beat"),
+        "{policy}"
+    );
 }
 
 #[test]
@@ -146,8 +238,21 @@ fn agentprotos_adapter_inherits_nothing() {
         r#"{"mode": "strict", "extraReadPaths": ["/home/user/a*"],
             "adapterSpawn": {"mode": "workspace", "extraWritePaths": ["/home/user/b"]}}"#,
     );
-    world.decides(&["--portable"], &["read ~/a*"], &["read ~/ab", "read ~/.gitconfig", "write ~/b", "connect a.test"]);
-    world.decides(&["--portable", "--agent", "adapter"], &["write ~/b/c", "connect a.test"], &["read ~/a*"]);
+    world.decides(
+        &["--portable"],
+        &["read ~/a*"],
+        &[
+            "read ~/ab",
+            "read ~/.gitconfig",
+            "write ~/b",
+            "connect a.test",
+        ],
+    );
+    world.decides(
+        &["--portable", "--agent", "adapter"],
+        &["write ~/b/c", "connect a.test"],
+        &["read ~/a*"],
+    );
 }
 
 #[test]
@@ -156,14 +261,31 @@ fn a_refusal_names_its_cause_and_prints_no_policy() {
         ("claude", "{", "not JSON"),
         ("codex", "sandbox_mode = 3", "sandbox_mode"),
         ("cabane", "{\n\"token\": hunter2}", "line 2"),
-        ("cabane", r#"{"agents": {"me": {"sandbox": "os"}}}"#, "must be a UUID"),
-        ("cabane", r#"{"runners": {"policy": {"hosts": {"deny": "a.test"}}}}"#, "hosts.deny must be a list"),
-        ("cabane", r#"{"runners": {"policy": {"hosts": {"deny": ["10.0.0.0/8"]}}}}"#, "cannot be carried"),
+        (
+            "cabane",
+            r#"{"agents": {"me": {"sandbox": "os"}}}"#,
+            "must be a UUID",
+        ),
+        (
+            "cabane",
+            r#"{"runners": {"policy": {"hosts": {"deny": "a.test"}}}}"#,
+            "hosts.deny must be a list",
+        ),
+        (
+            "cabane",
+            r#"{"runners": {"policy": {"hosts": {"deny": ["10.0.0.0/8"]}}}}"#,
+            "cannot be carried",
+        ),
         ("agentproto", "[]", "no JSON object"),
     ] {
-        let ran = World::new().file("source", text).fencec(&["import", "--from", format, "source"]);
+        let ran = World::new()
+            .file("source", text)
+            .fencec(&["import", "--from", format, "source"]);
         assert!(
-            ran.code == 2 && ran.out.is_empty() && ran.err.contains(cause) && !ran.err.contains("hunter2"),
+            ran.code == 2
+                && ran.out.is_empty()
+                && ran.err.contains(cause)
+                && !ran.err.contains("hunter2"),
             "{ran:?}"
         );
     }

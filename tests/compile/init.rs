@@ -10,7 +10,11 @@ fn machine(programs: &[(&str, &str)]) -> World {
     world.sh("mkdir ~/bin; ln -s \"$(command -v git)\" ~/bin; git init -q");
     for (name, script) in programs {
         world.file(&format!("~/bin/{name}"), format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(world.path(&format!("~/bin/{name}")), PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(
+            world.path(&format!("~/bin/{name}")),
+            PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
     }
     world.set("PATH", &world.text("~/bin"));
     world
@@ -19,10 +23,16 @@ fn machine(programs: &[(&str, &str)]) -> World {
 #[track_caller]
 fn init(world: &World) -> String {
     let text = world.fencec(&["init"]).ok();
-    assert_eq!(std::fs::read_to_string(world.path("policy.fence")).unwrap(), text);
+    assert_eq!(
+        std::fs::read_to_string(world.path("policy.fence")).unwrap(),
+        text
+    );
     world.fencec(&["check", "--deny-warnings"]).ok();
     world.fencec(&["fmt", "--check"]).ok();
-    assert_eq!(world.fencec(&["approve"]).ok(), "this policy is already approved\n");
+    assert_eq!(
+        world.fencec(&["approve"]).ok(),
+        "this policy is already approved\n"
+    );
     text
 }
 
@@ -41,7 +51,13 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
     let npm = "case $* in *userconfig*) echo https://public.test/;; *) echo https://me:secret@mirror.test/npm/;; esac";
     let go = "case $2 in GOPROXY) echo https://go.test,direct;; *) echo sums.test;; esac";
     let mvn = "echo '[ERROR] Cannot access central (https://central.test/m) in offline mode'; echo https://docs.test";
-    let world = machine(&[("npm", npm), ("python3", pip), ("go", go), ("mvn", mvn), ("claude", "")]);
+    let world = machine(&[
+        ("npm", npm),
+        ("python3", pip),
+        ("go", go),
+        ("mvn", mvn),
+        ("claude", ""),
+    ]);
     world
         .file("~/.npmrc", "")
         .file("web/package.json", "{}")
@@ -52,21 +68,33 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
         "web/package-lock.json",
         "\"resolved\": \"http://localhost:4873/a.tgz\",\r\n\"url\": \"https://funding.test\"",
     );
-    world.file("~/.cargo/registry/index/index.test-1949/config.json", r#"{"dl": "https://crates.test/c"}"#);
+    world.file(
+        "~/.cargo/registry/index/index.test-1949/config.json",
+        r#"{"dl": "https://crates.test/c"}"#,
+    );
     world.file(
         "pom.xml",
         "<url>https://home.test</url><repository><id>a</id><url>https://maven.test/r</url></repository>",
     );
     world.file("node_modules/a/uv.lock", "url = \"https://theirs.test\"");
-    world.file(".git/config", "[remote \"origin\"]\nurl = git@forge.test:a/b.git\n");
+    world.file(
+        ".git/config",
+        "[remote \"origin\"]\nurl = git@forge.test:a/b.git\n",
+    );
 
     let text = init(&world);
     assert!(
-        text.contains("use node, python, rust, go, java") && text.contains("\"https://mirror.test/npm/\""),
+        text.contains("use node, python, rust, go, java")
+            && text.contains("\"https://mirror.test/npm/\""),
         "{text}"
     );
     assert!(!text.contains("secret"));
-    let connect = |hosts: &str| hosts.split(' ').map(|host| format!("connect {host}")).collect::<Vec<_>>();
+    let connect = |hosts: &str| {
+        hosts
+            .split(' ')
+            .map(|host| format!("connect {host}"))
+            .collect::<Vec<_>>()
+    };
     let allowed = "mirror.test py.test files.test index.test crates.test go.test sums.test maven.test central.test forge.test:22 localhost:4873";
     assert_eq!(world.explain(&[], &connect(allowed)), [true; 11]);
     let denied = "public.test docs.test funding.test home.test theirs.test localhost:22 claude.ai";
@@ -77,8 +105,17 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
 #[test]
 fn env_files_are_hidden_but_not_their_templates() {
     let world = machine(&[]);
-    world.file(".env.test", "").command("git").args(["add", "."]).status().unwrap();
-    world.file(".env", "").file("api/.env.local", "").file(".env.example", "").file(".env.\"", "");
+    world
+        .file(".env.test", "")
+        .command("git")
+        .args(["add", "."])
+        .status()
+        .unwrap();
+    world
+        .file(".env", "")
+        .file("api/.env.local", "")
+        .file(".env.example", "")
+        .file(".env.\"", "");
     init(&world);
     world.decides(
         &[],
@@ -93,8 +130,14 @@ fn nothing_is_overwritten_or_shadowed() {
     world.file("policy.fence", "mine").file("sub/a", "");
     for arguments in [&["init"][..], &["init", "--workspace", "sub"]] {
         let ran = world.fencec(arguments);
-        assert!(ran.code == 2 && ran.err.contains("exists already"), "{ran:?}");
+        assert!(
+            ran.code == 2 && ran.err.contains("exists already"),
+            "{ran:?}"
+        );
     }
-    assert_eq!(std::fs::read_to_string(world.path("policy.fence")).unwrap(), "mine");
+    assert_eq!(
+        std::fs::read_to_string(world.path("policy.fence")).unwrap(),
+        "mine"
+    );
     assert!(!world.path("sub/policy.fence").exists());
 }

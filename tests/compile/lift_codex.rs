@@ -3,18 +3,30 @@
 use crate::common::{Ran, World, assert_answers};
 
 const PROFILE: &str = "default_permissions = 'p'\n[permissions.p.filesystem]\n";
-const PROXY: &str =
-    "default_permissions = 'p'\nfeatures.network_proxy = true\n[permissions.p.network]\nenabled = true\n";
+const PROXY: &str = "default_permissions = 'p'\nfeatures.network_proxy = true\n[permissions.p.network]\nenabled = true\n";
 
 fn ask(world: &World, flags: &[&str], text: &str, questions: &[&str]) -> Ran {
     world.file("~/codex.toml", text);
     let file = world.text("~/codex.toml");
-    world.feed(&[&["explain", "--batch", "-t", "codex", "--artifact", &file], flags].concat(), &questions.join("\n"))
+    world.feed(
+        &[
+            &["explain", "--batch", "-t", "codex", "--artifact", &file],
+            flags,
+        ]
+        .concat(),
+        &questions.join("\n"),
+    )
 }
 
 /// Returns the remarks.
 #[track_caller]
-fn enforces_with(world: &World, flags: &[&str], text: &str, allowed: &[&str], denied: &[&str]) -> String {
+fn enforces_with(
+    world: &World,
+    flags: &[&str],
+    text: &str,
+    allowed: &[&str],
+    denied: &[&str],
+) -> String {
     let questions = [allowed, denied].concat();
     let ran = ask(world, flags, text, &questions);
     let remarks = ran.err.clone();
@@ -43,25 +55,68 @@ fn the_deepest_entry_wins_but_read_cannot_reopen_a_deny() {
         "{PROFILE}':root' = 'read'\n'~/a' = 'deny'\n'~/a/r' = 'read'\n'~/a/w' = 'write'\n'~/a/w/r' = 'read'\n\
          '~/b' = 'read'\n'~/b/' = 'write'\n'~/c/' = 'none'\n'~/c' = 'write'"
     );
-    let allowed = ["read /etc/hosts", "write ~/a/w/f", "read ~/a/w/r/f", "write ~/b/f"];
-    let remarks = enforces(&world, &text, &allowed, &["read ~/a/r/f", "write ~/a/w/r/f", "read ~/c/f", "write f"]);
-    assert_eq!(remarks, "note: permissions.p.filesystem.\"~/a/r\": `read` beneath a denied folder has no effect\n");
+    let allowed = [
+        "read /etc/hosts",
+        "write ~/a/w/f",
+        "read ~/a/w/r/f",
+        "write ~/b/f",
+    ];
+    let remarks = enforces(
+        &world,
+        &text,
+        &allowed,
+        &["read ~/a/r/f", "write ~/a/w/r/f", "read ~/c/f", "write f"],
+    );
+    assert_eq!(
+        remarks,
+        "note: permissions.p.filesystem.\"~/a/r\": `read` beneath a denied folder has no effect\n"
+    );
 }
 
 #[test]
 fn an_answer_quotes_the_entry() {
     let world = world_of(&["~/a/f"]);
-    world.file("~/codex.toml", format!("\u{feff}{PROFILE}'~' = {{ a = 'deny' }}\n").replace('\n', "\r\n"));
-    let ran = world.fencec(&["explain", "-t", "codex", "--artifact", &world.text("~/codex.toml"), "read", "~/a/f"]);
-    assert_eq!(ran.out, format!("deny read {}\n  by    \"~\".a = \"deny\"\n", world.text("~/a/f")));
+    world.file(
+        "~/codex.toml",
+        format!("\u{feff}{PROFILE}'~' = {{ a = 'deny' }}\n").replace('\n', "\r\n"),
+    );
+    let ran = world.fencec(&[
+        "explain",
+        "-t",
+        "codex",
+        "--artifact",
+        &world.text("~/codex.toml"),
+        "read",
+        "~/a/f",
+    ]);
+    assert_eq!(
+        ran.out,
+        format!(
+            "deny read {}\n  by    \"~\".a = \"deny\"\n",
+            world.text("~/a/f")
+        )
+    );
 }
 
 #[test]
 fn four_names_are_protected_unless_named() {
     let world = world_of(&[".git/config", "a/.git/config"]);
     let text = format!("{PROFILE}':workspace_roots' = {{ '.' = 'write', '.aws' = 'write' }}");
-    let allowed = ["read .git/config", "write a/.git/config", "write .aws/x", "write .claude/x"];
-    assert_eq!(enforces(&world, &text, &allowed, &["write .git/config", "write .codex/x", "read ~/x"]), "");
+    let allowed = [
+        "read .git/config",
+        "write a/.git/config",
+        "write .aws/x",
+        "write .claude/x",
+    ];
+    assert_eq!(
+        enforces(
+            &world,
+            &text,
+            &allowed,
+            &["write .git/config", "write .codex/x", "read ~/x"]
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -72,38 +127,104 @@ fn a_child_wins_key_by_key_and_roots_repeat_the_workspace_table() {
                   [permissions.child]\nextends = 'parent'\nworkspace_roots = { '~/more' = true }\n";
     let text = format!("{parent}filesystem = {{ '~/a' = 'read' }}");
     let allowed = ["read ~/a/f", "write ~/more/f", "write /tmp/f"];
-    enforces(&world, &text, &allowed, &["read ~/b/f", "read key", "read ~/more/key"]);
-    enforces(&world, &format!("{parent}filesystem = {{ ':workspace_roots' = 'write' }}"), &["write key"], &[]);
+    enforces(
+        &world,
+        &text,
+        &allowed,
+        &["read ~/b/f", "read key", "read ~/more/key"],
+    );
+    enforces(
+        &world,
+        &format!("{parent}filesystem = {{ ':workspace_roots' = 'write' }}"),
+        &["write key"],
+        &[],
+    );
 }
 
 #[test]
 fn the_older_modes_hold_where_no_profile_does() {
     let world = world_of(&["~/more/f"]);
-    assert_eq!(enforces(&world, "model = 'm'", &["read ~/x", "see API_KEY"], &["write f", "connect a.test"]), "");
+    assert_eq!(
+        enforces(
+            &world,
+            "model = 'm'",
+            &["read ~/x", "see API_KEY"],
+            &["write f", "connect a.test"]
+        ),
+        ""
+    );
     let text = "sandbox_mode = 'workspace-write'\n[sandbox_workspace_write]\nwritable_roots = ['~/more']\n\
                 exclude_slash_tmp = true\nnetwork_access = true";
-    enforces(&world, text, &["write f", "write ~/more/f", "connect a.test"], &["write /tmp/f", "write .git/x"]);
+    enforces(
+        &world,
+        text,
+        &["write f", "write ~/more/f", "connect a.test"],
+        &["write /tmp/f", "write .git/x"],
+    );
     let open = "sandbox_mode = 'danger-full-access'\n";
     let remarks = enforces(&world, open, &["write ~/x", "connect a.test"], &[]);
-    assert_eq!(remarks, "wider: sandbox_mode: commands run without a sandbox\n");
-    assert!(enforces(&world, &format!("{open}{PROFILE}"), &[], &["read f"]).starts_with("wider: sandbox_mode:"));
+    assert_eq!(
+        remarks,
+        "wider: sandbox_mode: commands run without a sandbox\n"
+    );
+    assert!(
+        enforces(&world, &format!("{open}{PROFILE}"), &[], &["read f"])
+            .starts_with("wider: sandbox_mode:")
+    );
 }
 
 #[test]
 fn missing_paths_count_only_on_a_real_machine() {
     let world = world_of(&[]);
-    let text = format!("{PROFILE}'~/new' = 'write'\n':workspace_roots' = {{ '.' = 'write', 'p/q' = 'deny' }}");
-    enforces(&world, &text, &["write f"], &["write ~/new/f", "write p/other", "read p/q"]);
-    enforces_with(&world, &["--portable"], &text, &["write ~/new/f", "write p/other"], &["read p/q"]);
+    let text = format!(
+        "{PROFILE}'~/new' = 'write'\n':workspace_roots' = {{ '.' = 'write', 'p/q' = 'deny' }}"
+    );
+    enforces(
+        &world,
+        &text,
+        &["write f"],
+        &["write ~/new/f", "write p/other", "read p/q"],
+    );
+    enforces_with(
+        &world,
+        &["--portable"],
+        &text,
+        &["write ~/new/f", "write p/other"],
+        &["read p/q"],
+    );
 }
 
 #[test]
 fn a_glob_hides_files_but_no_folder_or_link() {
-    let world = world_of(&["a/.env", "venv/.env/python", "venv/.env/x/.env", "keys/deep/k", "plain"]);
-    world.link("b/.env", "plain").link("keys/deep/link", "plain");
-    let text = format!("{PROFILE}':workspace_roots' = {{ '.' = 'write', '**/.env' = 'deny', 'keys/**' = 'deny' }}");
-    let allowed = ["write venv/.env/python", "read b/.env", "read keys/deep/link"];
-    enforces(&world, &text, &allowed, &["read a/.env", "write new/.env", "read venv/.env/x/.env", "read keys/deep/k"]);
+    let world = world_of(&[
+        "a/.env",
+        "venv/.env/python",
+        "venv/.env/x/.env",
+        "keys/deep/k",
+        "plain",
+    ]);
+    world
+        .link("b/.env", "plain")
+        .link("keys/deep/link", "plain");
+    let text = format!(
+        "{PROFILE}':workspace_roots' = {{ '.' = 'write', '**/.env' = 'deny', 'keys/**' = 'deny' }}"
+    );
+    let allowed = [
+        "write venv/.env/python",
+        "read b/.env",
+        "read keys/deep/link",
+    ];
+    enforces(
+        &world,
+        &text,
+        &allowed,
+        &[
+            "read a/.env",
+            "write new/.env",
+            "read venv/.env/x/.env",
+            "read keys/deep/k",
+        ],
+    );
 }
 
 #[test]
@@ -115,7 +236,19 @@ fn globs_have_classes_braces_bytes_and_a_depth() {
          'x[!a-c]*' = 'deny'\n'?.{{pem,key}}' = 'deny'\n'[id]' = 'deny'\n'**/deep' = 'deny'"
     );
     let allowed = ["read xb", "read é.pem", "read [id]/f", "read a/b/deep"];
-    enforces(&world, &text, &allowed, &["read xd", "read xé", "read a.key", "read i", "read a/deep", "read ~/[id]/f"]);
+    enforces(
+        &world,
+        &text,
+        &allowed,
+        &[
+            "read xd",
+            "read xé",
+            "read a.key",
+            "read i",
+            "read a/deep",
+            "read ~/[id]/f",
+        ],
+    );
 }
 
 #[test]
@@ -124,26 +257,64 @@ fn a_readable_link_shows_its_target_past_denies_on_the_real_name() {
     world.link("~/link", "~/real");
     let text = |deny: &str| format!("{PROFILE}'~/link' = 'read'\n'{deny}' = 'deny'");
     for deny in ["~/link/secret", "~/link/sec*"] {
-        assert_eq!(enforces(&world, &text(deny), &["read ~/link/open"], &["read ~/link/secret"]), "");
+        assert_eq!(
+            enforces(
+                &world,
+                &text(deny),
+                &["read ~/link/open"],
+                &["read ~/link/secret"]
+            ),
+            ""
+        );
     }
-    let remarks = enforces(&world, &text("~/real/secret"), &["read ~/link/secret"], &["write ~/link/open"]);
-    assert!(remarks.starts_with("wider: permissions.p.filesystem.\"~/real/secret\": what this denies"), "{remarks}");
-    enforces(&world, &format!("{PROFILE}'~/link' = 'write'"), &["write ~/real/open"], &["read ~/link/open"]);
+    let remarks = enforces(
+        &world,
+        &text("~/real/secret"),
+        &["read ~/link/secret"],
+        &["write ~/link/open"],
+    );
+    assert!(
+        remarks.starts_with("wider: permissions.p.filesystem.\"~/real/secret\": what this denies"),
+        "{remarks}"
+    );
+    enforces(
+        &world,
+        &format!("{PROFILE}'~/link' = 'write'"),
+        &["write ~/real/open"],
+        &["read ~/link/open"],
+    );
 }
 
 #[test]
 fn hosts_need_the_proxy_and_know_no_ports() {
     let world = world_of(&[]);
-    let domains =
-        "domains = { '*.a.test' = 'allow', 'x.a.test' = 'deny', '**.b.test' = 'allow', 'C.test:80' = 'allow' }";
+    let domains = "domains = { '*.a.test' = 'allow', 'x.a.test' = 'deny', '**.b.test' = 'allow', 'C.test:80' = 'allow' }";
     let allowed = ["connect y.z.a.test", "connect b.test", "connect c.test:22"];
     let denied = ["connect a.test", "connect x.a.test", "connect localhost"];
-    assert!(enforces(&world, &format!("{PROXY}{domains}"), &allowed, &denied).contains("on every port"));
-    let without = format!("{PROXY}{domains}").replace("network_proxy = true", "network_proxy.mode = 'full'");
+    assert!(
+        enforces(&world, &format!("{PROXY}{domains}"), &allowed, &denied).contains("on every port")
+    );
+    let without =
+        format!("{PROXY}{domains}").replace("network_proxy = true", "network_proxy.mode = 'full'");
     assert!(enforces(&world, &without, &denied, &[]).contains("the host list is ignored"));
-    enforces(&world, &format!("{PROXY}{domains}").replace("enabled = true", ""), &[], &allowed);
-    enforces(&world, &format!("{PROXY}domains = {{ '*' = 'allow' }}"), &allowed, &["connect localhost"]);
-    enforces(&world, &format!("{PROXY}domains = {{ '*' = 'allow', localhost = 'allow' }}"), &denied, &[]);
+    enforces(
+        &world,
+        &format!("{PROXY}{domains}").replace("enabled = true", ""),
+        &[],
+        &allowed,
+    );
+    enforces(
+        &world,
+        &format!("{PROXY}domains = {{ '*' = 'allow' }}"),
+        &allowed,
+        &["connect localhost"],
+    );
+    enforces(
+        &world,
+        &format!("{PROXY}domains = {{ '*' = 'allow', localhost = 'allow' }}"),
+        &denied,
+        &[],
+    );
 }
 
 #[test]
@@ -154,7 +325,10 @@ fn variables_are_inherited_excluded_set_and_included_in_any_case() {
     let denied = ["see APP_X", "see APP_MODE", "see APP_KEY", "see HOME"];
     enforces(&world, text, &["see APP_NAME", "see app_mode"], &denied);
     let text = "[shell_environment_policy]\ninherit = 'core'\ninclude_only = ['PATH', 'TERM']";
-    assert!(enforces(&world, text, &["see PATH"], &["see TERM", "see HOME"]).contains("include_only[1]"));
+    assert!(
+        enforces(&world, text, &["see PATH"], &["see TERM", "see HOME"])
+            .contains("include_only[1]")
+    );
 }
 
 #[test]
@@ -164,8 +338,13 @@ fn a_managed_file_holds_only_what_it_forces() {
                 permissions.filesystem.deny_read = ['~/a']\n\
                 [permissions.p]\nextends = ':workspace'\nnetwork = { enabled = true, domains = { 'b.test' = 'allow' } }\n\
                 [experimental_network]\nenabled = true\nmanaged_allowed_domains_only = true\ndomains.'a.test' = 'allow'";
-    let remarks =
-        enforces_with(&world, &flags, text, &["write f", "connect a.test"], &["read ~/a/f", "connect b.test"]);
+    let remarks = enforces_with(
+        &world,
+        &flags,
+        text,
+        &["write f", "connect a.test"],
+        &["read ~/a/f", "connect b.test"],
+    );
     assert_eq!(remarks, "");
     assert!(enforces_with(&world, &flags, "", &["write ~/a/f"], &[]).contains("without a sandbox"));
 }
@@ -175,20 +354,62 @@ fn what_codex_ignores_or_fails_on_gets_a_remark() {
     let world = world_of(&["file", "~/a/file"]);
     world.link("~/link", "~/a");
     let cases = [
-        ("sandbox_mod = 'read-only'".to_owned(), "did you mean `sandbox_mode`?"),
-        ("features.network_proxi = true".to_owned(), "did you mean `network_proxy`?"),
-        ("shell_environment_policy.exclud = []".to_owned(), "did you mean `exclude`?"),
-        (PROFILE.replace("filesystem", "filesytem"), "did you mean `filesystem`?"),
-        (PROFILE.replace("filesystem", "shell_environment_policy"), "move it to the top"),
-        (format!("{PROFILE}':home' = 'deny'"), "wider: permissions.p.filesystem.\":home\": Codex ignores"),
-        (format!("{PROXY}domains.'.a.test' = 'deny'"), "matches no host; did you mean `*.a.test`?"),
-        (format!("{PROXY}dangerously_allow_all_unix_sockets = true"), "wider: permissions.p.network.dangerously"),
-        (format!("{PROFILE}'~/ws/file' = 'write'"), "every command fails: a writable file"),
-        (format!("{PROFILE}'~/link' = 'deny'"), "every command fails: a link"),
-        (format!("{PROFILE}'/**/x' = 'deny'"), "every command fails: a glob"),
-        (format!("{PROFILE}'~/a' = 'deny'\n'~/*/fil?' = 'deny'"), "a match beneath a denied folder"),
-        (format!("{PROFILE}'~/a' = 'deny'\n'~/a/**' = 'deny'"), "a match beneath a denied folder"),
-        (format!("{PROFILE}'~/a' = {{ '.' = 'write', 'p/q' = 'deny', 'p/r' = 'read' }}"), "share the missing folder"),
+        (
+            "sandbox_mod = 'read-only'".to_owned(),
+            "did you mean `sandbox_mode`?",
+        ),
+        (
+            "features.network_proxi = true".to_owned(),
+            "did you mean `network_proxy`?",
+        ),
+        (
+            "shell_environment_policy.exclud = []".to_owned(),
+            "did you mean `exclude`?",
+        ),
+        (
+            PROFILE.replace("filesystem", "filesytem"),
+            "did you mean `filesystem`?",
+        ),
+        (
+            PROFILE.replace("filesystem", "shell_environment_policy"),
+            "move it to the top",
+        ),
+        (
+            format!("{PROFILE}':home' = 'deny'"),
+            "wider: permissions.p.filesystem.\":home\": Codex ignores",
+        ),
+        (
+            format!("{PROXY}domains.'.a.test' = 'deny'"),
+            "matches no host; did you mean `*.a.test`?",
+        ),
+        (
+            format!("{PROXY}dangerously_allow_all_unix_sockets = true"),
+            "wider: permissions.p.network.dangerously",
+        ),
+        (
+            format!("{PROFILE}'~/ws/file' = 'write'"),
+            "every command fails: a writable file",
+        ),
+        (
+            format!("{PROFILE}'~/link' = 'deny'"),
+            "every command fails: a link",
+        ),
+        (
+            format!("{PROFILE}'/**/x' = 'deny'"),
+            "every command fails: a glob",
+        ),
+        (
+            format!("{PROFILE}'~/a' = 'deny'\n'~/*/fil?' = 'deny'"),
+            "a match beneath a denied folder",
+        ),
+        (
+            format!("{PROFILE}'~/a' = 'deny'\n'~/a/**' = 'deny'"),
+            "a match beneath a denied folder",
+        ),
+        (
+            format!("{PROFILE}'~/a' = {{ '.' = 'write', 'p/q' = 'deny', 'p/r' = 'read' }}"),
+            "share the missing folder",
+        ),
     ];
     for (text, remark) in cases {
         let remarks = enforces(&world, &text, &[], &[]);
@@ -202,16 +423,31 @@ fn what_codex_refuses_is_an_error() {
     let cases = [
         ("a = 1\nb =".to_owned(), "line 2"),
         ("[permissions.p]".to_owned(), "needs `default_permissions`"),
-        ("default_permissions = ':workspac'".to_owned(), "did you mean `:workspace`?"),
-        ("default_permissions = 'p'\npermissions.p.extends = 'p'".to_owned(), "extends itself"),
-        (format!("{PROFILE}'~/a' = 'rw'"), "must be `read`, `write`, `deny` or `none`"),
+        (
+            "default_permissions = ':workspac'".to_owned(),
+            "did you mean `:workspace`?",
+        ),
+        (
+            "default_permissions = 'p'\npermissions.p.extends = 'p'".to_owned(),
+            "extends itself",
+        ),
+        (
+            format!("{PROFILE}'~/a' = 'rw'"),
+            "must be `read`, `write`, `deny` or `none`",
+        ),
         (format!("{PROFILE}'src' = 'read'"), "must start with"),
         (format!("{PROFILE}'~' = {{ '../a' = 'read' }}"), "sub-table"),
         (format!("{PROFILE}'~/*.md' = 'read'"), "can only be denied"),
         (format!("{PROFILE}'~/[é' = 'deny'"), "not closed"),
-        (format!("{PROXY}domains.'*' = 'deny'"), "can only be allowed"),
+        (
+            format!("{PROXY}domains.'*' = 'deny'"),
+            "can only be allowed",
+        ),
         (format!("{PROXY}domains.'https://a.test' = 'allow'"), "URL"),
-        ("[shell_environment_policy]\nexclude = []\nfilters = {}".to_owned(), "cannot stand beside"),
+        (
+            "[shell_environment_policy]\nexclude = []\nfilters = {}".to_owned(),
+            "cannot stand beside",
+        ),
     ];
     for (text, why) in cases {
         let ran = ask(&world, &[], &text, &[]);
@@ -224,7 +460,14 @@ fn single_sockets_count_on_macos_alone() {
     let world = World::with("");
     let text = format!("{PROXY}unix_sockets = {{ '/opt/a' = 'allow', '/opt/b' = 'deny' }}");
     world.file("codex.toml", text);
-    let changes = |os| world.fencec(&["diff", "policy.fence", "codex:codex.toml", os]).out;
+    let changes = |os| {
+        world
+            .fencec(&["diff", "policy.fence", "codex:codex.toml", os])
+            .out
+    };
     let (macos, linux) = (changes("--os=macos"), changes("--os=linux"));
-    assert!(macos.contains("/opt/a") && !macos.contains("/opt/b") && !linux.contains(" /opt/a"), "{macos}{linux}");
+    assert!(
+        macos.contains("/opt/a") && !macos.contains("/opt/b") && !linux.contains(" /opt/a"),
+        "{macos}{linux}"
+    );
 }

@@ -37,29 +37,61 @@ fn what_srt_passes_over_is_named() {
         "network": {"deniedDomain": [], "allowLocalBinding": true, "allowUnixSockets": ["/run/a"], "denyWrite": ["a.test/x"]},
     }));
     let notes = ask(&world).err;
-    let mut keys: Vec<&str> = notes.lines().map(|line| line.split(": ").nth(1).unwrap()).collect();
+    let mut keys: Vec<&str> = notes
+        .lines()
+        .map(|line| line.split(": ").nth(1).unwrap())
+        .collect();
     keys.sort_unstable();
     let expected = "allowAppleEvents denyRead filesystem.denyRead[0] filesystem.denyRead[1] filesystem.denyWrite[0] \
                     network.allowLocalBinding network.allowUnixSockets[0] network.deniedDomain network.denyWrite";
     assert_eq!(keys.join(" "), expected, "{notes}");
     let dropped = ["read a.pem", "write a.lock"];
-    world.decides(&[&FILE[..], &["--os=linux"]].concat(), &[&dropped[..], &["read ~/key"]].concat(), &["write d/f"]);
-    world.decides(&[&FILE[..], &["--os=macos", "--portable"]].concat(), &["write a", "connect localhost"], &dropped);
+    world.decides(
+        &[&FILE[..], &["--os=linux"]].concat(),
+        &[&dropped[..], &["read ~/key"]].concat(),
+        &["write d/f"],
+    );
+    world.decides(
+        &[&FILE[..], &["--os=macos", "--portable"]].concat(),
+        &["write a", "connect localhost"],
+        &dropped,
+    );
 }
 
 #[test]
 fn a_file_that_srt_refuses_is_refused_with_the_cause() {
     let cases = [
-        (json!({"network": {"allowedDomains": ["a.test", "*"]}}), "`network.allowedDomains[1]` must be a host"),
-        (json!({"network": {"deniedDomains": ["*.test"]}}), "`network.deniedDomains[0]` must be"),
-        (json!({"filesystem": {"denyRead": [{"path": "a"}]}}), "`filesystem.denyRead[0]` must be a path"),
-        (json!({"credentials": {"envVar": []}}), "`credentials` has no key `envVar`"),
-        (json!({"credentials": {"envVars": [{"name": "A", "mode": "mask"}]}}), "a mask needs"),
+        (
+            json!({"network": {"allowedDomains": ["a.test", "*"]}}),
+            "`network.allowedDomains[1]` must be a host",
+        ),
+        (
+            json!({"network": {"deniedDomains": ["*.test"]}}),
+            "`network.deniedDomains[0]` must be",
+        ),
+        (
+            json!({"filesystem": {"denyRead": [{"path": "a"}]}}),
+            "`filesystem.denyRead[0]` must be a path",
+        ),
+        (
+            json!({"credentials": {"envVar": []}}),
+            "`credentials` has no key `envVar`",
+        ),
+        (
+            json!({"credentials": {"envVars": [{"name": "A", "mode": "mask"}]}}),
+            "a mask needs",
+        ),
         (json!({"default": "allow"}), "only on macOS"),
     ];
-    let worlds = cases.into_iter().map(|(settings, cause)| (with(settings), cause));
-    let texts =
-        [("{}", "it needs a `network`"), ("\u{feff}{}", "byte-order mark"), ("{,}", "not JSON"), ("[]", "one object")];
+    let worlds = cases
+        .into_iter()
+        .map(|(settings, cause)| (with(settings), cause));
+    let texts = [
+        ("{}", "it needs a `network`"),
+        ("\u{feff}{}", "byte-order mark"),
+        ("{,}", "not JSON"),
+        ("[]", "one object"),
+    ];
     for (world, cause) in worlds.chain(texts.map(|(text, cause)| {
         let world = World::with("");
         world.file("srt.json", text);
@@ -85,7 +117,14 @@ fn each_way_round_is_wider() {
     ];
     let tight = with(json!({}));
     let diff = |new: &World| {
-        tight.fencec(&["diff", "--os=linux", "srt:srt.json", &format!("srt:{}", new.text("srt.json"))]).code
+        tight
+            .fencec(&[
+                "diff",
+                "--os=linux",
+                "srt:srt.json",
+                &format!("srt:{}", new.text("srt.json")),
+            ])
+            .code
     };
     assert_eq!(diff(&tight), 0);
     for way in ways {
@@ -103,14 +142,23 @@ fn a_hidden_temp_folder_takes_srts_own_with_it() {
 #[test]
 fn the_presets_of_agents_count() {
     let world = World::with("use claude");
-    world.decides(&["--target", "srt"], &["see ANTHROPIC_API_KEY"], &["see GH_TOKEN"]);
+    world.decides(
+        &["--target", "srt"],
+        &["see ANTHROPIC_API_KEY"],
+        &["see GH_TOKEN"],
+    );
     world.decides(&["--target", "claude"], &[], &["see ANTHROPIC_API_KEY"]);
 }
 
 #[test]
 fn a_shown_folder_covers_what_is_writable_in_it() {
-    let lists = json!({"denyRead": ["~/h"], "allowRead": ["~/h/a"], "allowWrite": ["~/h/a/w", "~/h/b"]});
+    let lists =
+        json!({"denyRead": ["~/h"], "allowRead": ["~/h/a"], "allowWrite": ["~/h/a/w", "~/h/b"]});
     let world = with(json!({"filesystem": lists}));
     world.file("~/h/a/w/f", "").file("~/h/b/f", "");
-    world.decides(&[&FILE[..], &["--os=linux"]].concat(), &["write ~/h/b/f", "read ~/h/a/w/f"], &["write ~/h/a/w/f"]);
+    world.decides(
+        &[&FILE[..], &["--os=linux"]].concat(),
+        &["write ~/h/b/f", "read ~/h/a/w/f"],
+        &["write ~/h/a/w/f"],
+    );
 }

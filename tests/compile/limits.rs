@@ -7,9 +7,18 @@ use crate::common::{Ran, World, diagnostics};
 fn refusal(world: &World, policy: &str) -> String {
     world.file("policy.fence", policy);
     // macOS has no such cap.
-    let capped = ["-c", r#"ulimit -v 1000000 2>/dev/null; exec "$0" check"#, env!("CARGO_BIN_EXE_fencec")];
+    let capped = [
+        "-c",
+        r#"ulimit -v 1000000 2>/dev/null; exec "$0" check"#,
+        env!("CARGO_BIN_EXE_fencec"),
+    ];
     let ran = Ran::of(world.command("sh").args(capped), b"");
-    assert!(ran.code == 1 && ran.err.len() < 5000, "exit {}: {:.2000}", ran.code, ran.err);
+    assert!(
+        ran.code == 1 && ran.err.len() < 5000,
+        "exit {}: {:.2000}",
+        ran.code,
+        ran.err
+    );
     ran.err
 }
 
@@ -17,11 +26,17 @@ fn refusal(world: &World, policy: &str) -> String {
 fn past_each_limit_is_an_error() {
     let world = World::new();
     for level in 0..17 {
-        world.file(&format!("{level}.fence"), format!("include \"{}.fence\"", level + 1));
+        world.file(
+            &format!("{level}.fence"),
+            format!("include \"{}.fence\"", level + 1),
+        );
     }
     world.file("17.fence", "");
     let entries = |count: usize| {
-        format!("reads {{ deny {} }}", vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(","))
+        format!(
+            "reads {{ deny {} }}",
+            vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(",")
+        )
     };
     let string = |length: usize| format!("reads {{ deny \"/{}\" }}", "a".repeat(length - 1));
     let has_limit = |policy: &str| {
@@ -35,7 +50,10 @@ fn past_each_limit_is_an_error() {
         (entries(1), entries(400).replace("reads", "sockets")),
         ("reads { ".repeat(16), "reads { ".repeat(17)),
         ("{".repeat(16), "{".repeat(100_000)),
-        ("include \"2.fence\"".to_owned(), "include \"1.fence\"".to_owned()),
+        (
+            "include \"2.fence\"".to_owned(),
+            "include \"1.fence\"".to_owned(),
+        ),
     ];
     for (within, past) in limits {
         assert!(!has_limit(&within) && has_limit(&past), "{}", &within[..15]);
@@ -66,8 +84,15 @@ fn thousands_of_errors_are_cut_short() {
 fn what_multiplies_is_counted_each_time() {
     let world = World::new();
     world.file("long.fence", "#".repeat(1 << 20));
-    let braces = format!("reads {{ deny \"./{}{}\" }}\n", "a".repeat(4000), "{a,b,c,d}".repeat(4));
-    assert!(refusal(&world, &"include \"long.fence\"\n".repeat(20)).contains("more than 16 MiB of text"));
+    let braces = format!(
+        "reads {{ deny \"./{}{}\" }}\n",
+        "a".repeat(4000),
+        "{a,b,c,d}".repeat(4)
+    );
+    assert!(
+        refusal(&world, &"include \"long.fence\"\n".repeat(20))
+            .contains("more than 16 MiB of text")
+    );
     assert!(refusal(&world, &braces.repeat(20)).contains("more than 16 MiB of text"));
     assert!(refusal(&world, &";".repeat(1_000_001)).contains("1000000 tokens"));
     assert!(refusal(&world, &"no;".repeat(20_000)).contains("10000 errors"));
@@ -78,12 +103,23 @@ fn what_multiplies_is_counted_each_time() {
 fn too_many_rules_are_refused_unread_but_comments_are_no_rules() {
     let rules = "reads { deny \"./a\" }\n".repeat(100_001);
     assert!(refusal(&World::new(), &rules).contains("this file has more than 100000 entries"));
-    World::with(&"# deny \"\n".repeat(100_001)).fencec(&["check"]).ok();
+    World::with(&"# deny \"\n".repeat(100_001))
+        .fencec(&["check"])
+        .ok();
 }
 
 #[test]
 fn the_first_tangled_pattern_ends_the_proofs() {
-    let agent = |number| format!("agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n", "?".repeat(30));
+    let agent = |number| {
+        format!(
+            "agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n",
+            "?".repeat(30)
+        )
+    };
     let refusal = refusal(&World::new(), &String::from_iter((0..20).map(agent)));
-    assert_eq!(refusal.matches("error[too-complex]").count(), 1, "{refusal}");
+    assert_eq!(
+        refusal.matches("error[too-complex]").count(),
+        1,
+        "{refusal}"
+    );
 }

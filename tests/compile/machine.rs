@@ -12,7 +12,11 @@ fn built_in_paths_follow_the_variables() {
         &["write ~/alt/history", "read ~/alt/.credentials.json"],
         &["read ~/cfg/gh/hosts.yml", "write ~/alt/settings.json"],
     );
-    world.decides(&["--portable"], &["read ~/cfg/gh/hosts.yml"], &["write ~/alt/history"]);
+    world.decides(
+        &["--portable"],
+        &["read ~/cfg/gh/hosts.yml"],
+        &["write ~/alt/history"],
+    );
 }
 
 #[test]
@@ -31,31 +35,59 @@ fn fencecs_own_files_are_never_writable() {
 
 #[test]
 fn a_rule_on_a_link_covers_its_target() {
-    let world = World::with("mode strict\nreads { allow \"~/docs\"; deny \"~/docs/private\", \"./*/key\" }");
-    world.file("~/sync/docs/a", "").link("~/docs", "~/sync/docs").link("dir", "../../outside");
-    world.file("~/dotfiles/gitconfig", "").link("~/.gitconfig", "~/dotfiles/gitconfig").file("../../outside/key", "");
-    let allowed = ["read ~/docs/a", "read ~/sync/docs/a", "read ~/.gitconfig", "read ../../outside/other"];
+    let world = World::with(
+        "mode strict\nreads { allow \"~/docs\"; deny \"~/docs/private\", \"./*/key\" }",
+    );
+    world
+        .file("~/sync/docs/a", "")
+        .link("~/docs", "~/sync/docs")
+        .link("dir", "../../outside");
+    world
+        .file("~/dotfiles/gitconfig", "")
+        .link("~/.gitconfig", "~/dotfiles/gitconfig")
+        .file("../../outside/key", "");
+    let allowed = [
+        "read ~/docs/a",
+        "read ~/sync/docs/a",
+        "read ~/.gitconfig",
+        "read ../../outside/other",
+    ];
     world.decides(
         &[],
         &allowed,
-        &["read ~/sync/other", "read ~/sync/docs/private/a", "read ~/dotfiles/other", "read ../../outside/key"],
+        &[
+            "read ~/sync/other",
+            "read ~/sync/docs/private/a",
+            "read ~/dotfiles/other",
+            "read ../../outside/key",
+        ],
     );
 }
 
 #[test]
 fn no_allow_follows_a_link_that_any_agent_could_have_made() {
     let policy = "writes { allow \"~/links/out\" }\n";
-    for (other_agent, is_followed) in [("", true), ("agent other { writes { allow \"~/links\" } }", false)] {
+    for (other_agent, is_followed) in [
+        ("", true),
+        ("agent other { writes { allow \"~/links\" } }", false),
+    ] {
         let world = World::with(&format!("{policy}{other_agent}"));
         world.file("~/target/a", "").link("~/links/out", "~/target");
-        assert_eq!(world.explain(&[], &["write ~/target/a", "write ~/links/out/a"]), [is_followed; 2]);
+        assert_eq!(
+            world.explain(&[], &["write ~/target/a", "write ~/links/out/a"]),
+            [is_followed; 2]
+        );
     }
 }
 
 #[test]
 fn a_link_loop_is_no_trouble() {
     let world = World::with("reads { deny \"./a\", \"**/key\" }");
-    world.link("a", "b").link("b", "a").link("up", ".").link("key", "key");
+    world
+        .link("a", "b")
+        .link("b", "a")
+        .link("up", ".")
+        .link("key", "key");
     world.decides(&[], &["read c"], &["read a", "read key"]);
 }
 
@@ -65,7 +97,14 @@ fn a_planted_git_file_opens_nothing() {
     world.sh("git init -q ../other && cd ../other && git commit -q --allow-empty -m a && git worktree add -q ../real");
     for target in ["~/other/.git", "~/other/.git/worktrees/real"] {
         world.file(".git", format!("gitdir: {}\n", world.text(target)));
-        world.decides(&[], &[], &["write ~/other/.git/index", "write ~/other/.git/worktrees/real/index"]);
+        world.decides(
+            &[],
+            &[],
+            &[
+                "write ~/other/.git/index",
+                "write ~/other/.git/worktrees/real/index",
+            ],
+        );
     }
     world.decides(
         &["--workspace", &world.text("~/real")],
@@ -83,16 +122,32 @@ fn the_git_folder_gets_what_dot_git_would_have() {
             "agent reviewer { writes { deny \".\" } }\nagent hooks { grant project-hooks only \".git/hooks\" }",
         )
         .sh("git init -q ..");
-    world.decides(&[], &["write ../.git/index"], &["write ../.git/hooks/a", "write ../a"]);
-    world.decides(&["--agent", "reviewer"], &["read ../.git/index"], &["write ../.git/index"]);
-    world.decides(&["--agent", "hooks"], &["write ../.git/hooks/a"], &["write ../.git/config"]);
+    world.decides(
+        &[],
+        &["write ../.git/index"],
+        &["write ../.git/hooks/a", "write ../a"],
+    );
+    world.decides(
+        &["--agent", "reviewer"],
+        &["read ../.git/index"],
+        &["write ../.git/index"],
+    );
+    world.decides(
+        &["--agent", "hooks"],
+        &["write ../.git/hooks/a"],
+        &["write ../.git/config"],
+    );
 }
 
 #[test]
 fn a_repository_at_home_is_not_the_workspaces() {
     let world = World::with("");
     world.sh("git init -q ..");
-    world.decides(&["-p", "policy.fence"], &["write a"], &["write ~/.git/index"]);
+    world.decides(
+        &["-p", "policy.fence"],
+        &["write a"],
+        &["write ~/.git/index"],
+    );
 }
 
 #[test]
@@ -102,7 +157,11 @@ fn a_submodules_hooks_and_pointer_are_read_only() {
     world.decides(
         &[],
         &["write lib/a", "write .git/modules/lib/index"],
-        &["write lib/.git", "write .git/modules/lib/hooks/a", "write .git/modules/lib/config"],
+        &[
+            "write lib/.git",
+            "write .git/modules/lib/hooks/a",
+            "write .git/modules/lib/config",
+        ],
     );
 }
 
@@ -112,24 +171,33 @@ fn home_is_the_workspace_only_by_the_flag() {
     world.file("policy.fence", "");
     assert_eq!(world.fencec(&["emit", "--target", "bwrap"]).code, 2);
     let ran = world.fencec(&["emit", "--target", "bwrap", "--workspace", "."]);
-    assert!(ran.code == 0 && ran.err.contains("warning[broad-write]"), "{}", ran.err);
-    world.decides(&["--workspace", "."], &["write ~/a", "read ~/.bashrc"], &["read ~/.ssh/id", "write ~/.bashrc"]);
+    assert!(
+        ran.code == 0 && ran.err.contains("warning[broad-write]"),
+        "{}",
+        ran.err
+    );
+    world.decides(
+        &["--workspace", "."],
+        &["write ~/a", "read ~/.bashrc"],
+        &["read ~/.ssh/id", "write ~/.bashrc"],
+    );
 }
 
 #[test]
 fn home_in_the_temp_folder_keeps_its_own_rules() {
-    World::at("/tmp", "home", "ws").file("policy.fence", "").decides(
-        &[],
-        &["write a", "write ../../beside"],
-        &["write ~/a"],
-    );
+    World::at("/tmp", "home", "ws")
+        .file("policy.fence", "")
+        .decides(&[], &["write a", "write ../../beside"], &["write ~/a"]);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_match_that_cannot_be_named_takes_its_folder_with_it() {
     let world = World::with("reads { deny \"**/*.pem\" }");
-    world.file("keys/other", "").file("free/other", "").sh("touch \"keys/$(printf '\\377').pem\"");
+    world
+        .file("keys/other", "")
+        .file("free/other", "")
+        .sh("touch \"keys/$(printf '\\377').pem\"");
     world.decides(&[], &["read free/other"], &["read keys/other"]);
 }
 
@@ -138,9 +206,17 @@ fn a_match_that_cannot_be_named_takes_its_folder_with_it() {
 fn a_git_planted_on_the_path_is_not_started() {
     let mut world = World::with("writes { allow \"~/tools\" }");
     world.sh("git init -q; git config core.hooksPath hooks; mkdir ~/tools");
-    world.file("~/tools/git", "#!/bin/sh\n: >~/started\n").sh("chmod +x ~/tools/git");
-    world.set("PATH", &format!("{}:{}", world.text("~/tools"), world.env["PATH"]));
+    world
+        .file("~/tools/git", "#!/bin/sh\n: >~/started\n")
+        .sh("chmod +x ~/tools/git");
+    world.set(
+        "PATH",
+        &format!("{}:{}", world.text("~/tools"), world.env["PATH"]),
+    );
     world.decides(&[], &[], &["write hooks/a"]);
-    assert_eq!(world.path("~/started").exists(), !std::path::Path::new("/usr/bin/git").exists());
+    assert_eq!(
+        world.path("~/started").exists(),
+        !std::path::Path::new("/usr/bin/git").exists()
+    );
     world.sh("git; test -e ~/started");
 }

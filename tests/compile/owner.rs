@@ -11,7 +11,11 @@ fn under(owner: &str, policy: &str) -> World {
 }
 
 fn errors(world: &World, flags: &[&str]) -> Vec<String> {
-    let found = diagnostics(&world.fencec(&[&["check", "--format=json"], flags].concat()).out);
+    let found = diagnostics(
+        &world
+            .fencec(&[&["check", "--format=json"], flags].concat())
+            .out,
+    );
     found
         .iter()
         .filter(|found| found["severity"] == 1)
@@ -27,13 +31,21 @@ fn the_owners_denies_are_final() {
         "reads { allow \"~/a/deep\" }\nwrites { allow \"./b/deep\", \"~/a/open/w\" }\nhosts { allow \"x.a.test\" }",
     );
     let final_denies = ["read ~/a/deep", "write b/deep", "connect x.a.test"];
-    world.decides(&[], &["read ~/a/open"], &[&final_denies[..], &["write ~/a/open/w"]].concat());
+    world.decides(
+        &[],
+        &["read ~/a/open"],
+        &[&final_denies[..], &["write ~/a/open/w"]].concat(),
+    );
     world.decides(&["--no-owner"], &final_denies, &[]);
 }
 
 #[test]
 fn the_owners_mode_leaves_room_for_named_exceptions() {
-    under("mode strict", "reads { allow \"~/docs\" }").decides(&[], &["read ~/docs/a", "write a"], &["read ~/other"]);
+    under("mode strict", "reads { allow \"~/docs\" }").decides(
+        &[],
+        &["read ~/docs/a", "write a"],
+        &["read ~/other"],
+    );
 }
 
 #[test]
@@ -53,10 +65,17 @@ fn loosening_is_an_error_by_any_road() {
         "class c { reads \"~/*\" }; grant c",
     ];
     for road in roads {
-        assert_eq!(errors(&under(owner, road), &[]), ["loosens-owner"], "{road}");
+        assert_eq!(
+            errors(&under(owner, road), &[]),
+            ["loosens-owner"],
+            "{road}"
+        );
         assert_eq!(errors(&under("", road), &[]), [""; 0], "{road}");
     }
-    assert_eq!(errors(&under(owner, ""), &["--with", "mode blocklist"]), ["loosens-owner"]);
+    assert_eq!(
+        errors(&under(owner, ""), &["--with", "mode blocklist"]),
+        ["loosens-owner"]
+    );
     assert_eq!(errors(&under(owner, "hosts { mode none }"), &[]), [""; 0]);
 }
 
@@ -75,9 +94,16 @@ fn only_the_owner_has_the_owners_powers() {
         assert_eq!(errors(&World::with(power), &[]), [""; 0], "{power}");
         assert_eq!(errors(&under(power, ""), &[]), [""; 0], "{power}");
         assert_eq!(errors(&under("", power), &[]), ["owner-only"], "{power}");
-        assert_eq!(errors(&under("", ""), &["--with", power]), ["owner-only"], "{power}");
         assert_eq!(
-            errors(World::with("include \"more.fence\"").file("more.fence", power), &[]),
+            errors(&under("", ""), &["--with", power]),
+            ["owner-only"],
+            "{power}"
+        );
+        assert_eq!(
+            errors(
+                World::with("include \"more.fence\"").file("more.fence", power),
+                &[]
+            ),
             ["owner-only"],
             "{power}"
         );
@@ -91,7 +117,11 @@ fn a_class_is_granted_by_its_declarer_or_after_delegate() {
     under(&format!("{class}delegate c"), "grant c").decides(&[], &["read ~/c"], &[]);
     assert_eq!(errors(&under(class, "grant c"), &[]), ["owner-only"]);
     assert_eq!(
-        errors(under(&format!("{class}delegate c"), "include \"more.fence\"").file("more.fence", "grant c"), &[]),
+        errors(
+            under(&format!("{class}delegate c"), "include \"more.fence\"")
+                .file("more.fence", "grant c"),
+            &[]
+        ),
         ["owner-only"]
     );
     assert_eq!(errors(&under("grant c", class), &[]), ["unknown-name"]);
@@ -99,23 +129,46 @@ fn a_class_is_granted_by_its_declarer_or_after_delegate() {
 
 #[test]
 fn an_unconfined_agent_is_selected_by_its_id_alone() {
-    let world = under(&format!("agent ops id \"{ID}\" {{ sandbox none }}"), "agent ops { use rust }");
+    let world = under(
+        &format!("agent ops id \"{ID}\" {{ sandbox none }}"),
+        "agent ops { use rust }",
+    );
     let ask = |agent: &str| world.fencec(&["explain", "read", "~/.ssh/id", "--agent", agent]);
     let by_id = ask(&ID.to_uppercase());
-    assert!(by_id.code == 0 && by_id.err.contains("without any sandbox"), "{by_id:?}");
+    assert!(
+        by_id.code == 0 && by_id.err.contains("without any sandbox"),
+        "{by_id:?}"
+    );
     assert_eq!((ask("ops").code, ask("nobody").code), (2, 2));
     let unlisted = ask(&ID.replace('3', "4"));
-    assert!(unlisted.code == 1 && unlisted.err.contains("the top level applies"), "{unlisted:?}");
+    assert!(
+        unlisted.code == 1 && unlisted.err.contains("the top level applies"),
+        "{unlisted:?}"
+    );
     assert_eq!(
-        errors(&under("agent ops { grant credentials }", &format!("agent ops id \"{ID}\" {{}}")), &[]),
+        errors(
+            &under(
+                "agent ops { grant credentials }",
+                &format!("agent ops id \"{ID}\" {{}}")
+            ),
+            &[]
+        ),
         ["owner-only"]
     );
 }
 
 #[test]
 fn only_the_owner_tolerates_a_wider_gap_in_the_owners_rules() {
-    let (rule, tolerate) = ("hosts { deny \"b.test\" }\n", "tolerate wider host-list on bwrap because \"x\"\n");
-    let is_open = |world: World| world.fencec(&["emit", "--target", "bwrap"]).ok().contains("--share-net");
+    let (rule, tolerate) = (
+        "hosts { deny \"b.test\" }\n",
+        "tolerate wider host-list on bwrap because \"x\"\n",
+    );
+    let is_open = |world: World| {
+        world
+            .fencec(&["emit", "--target", "bwrap"])
+            .ok()
+            .contains("--share-net")
+    };
     assert!(is_open(under("", &format!("{rule}{tolerate}"))));
     assert!(!is_open(under(rule, tolerate)));
     assert!(is_open(under(&format!("{rule}{tolerate}"), "")));
@@ -124,8 +177,20 @@ fn only_the_owner_tolerates_a_wider_gap_in_the_owners_rules() {
 #[test]
 fn an_owner_file_that_cannot_be_used_stops_the_command() {
     let world = under("mode strct", "");
-    assert_eq!((world.fencec(&["check"]).code, world.fencec(&["explain", "read", "a"]).code), (1, 2));
+    assert_eq!(
+        (
+            world.fencec(&["check"]).code,
+            world.fencec(&["explain", "read", "a"]).code
+        ),
+        (1, 2)
+    );
     assert_eq!(world.fencec(&["snapshot"]).code, 0);
     world.sh("rm ~/.config/fencec/owner.fence; ln -s nowhere ~/.config/fencec/owner.fence");
-    assert_eq!((world.fencec(&["check"]).code, world.fencec(&["check", "--no-owner"]).code), (2, 0));
+    assert_eq!(
+        (
+            world.fencec(&["check"]).code,
+            world.fencec(&["check", "--no-owner"]).code
+        ),
+        (2, 0)
+    );
 }

@@ -26,8 +26,17 @@ pub struct Client<'a> {
 
 fn read(from: &mut impl BufRead) -> Option<Value> {
     let mut header = String::new();
-    from.read_line(&mut header).and_then(|_| from.read_line(&mut header)).ok()?;
-    let mut body = vec![0; header.strip_prefix("Content-Length: ")?.trim().parse().ok()?];
+    from.read_line(&mut header)
+        .and_then(|_| from.read_line(&mut header))
+        .ok()?;
+    let mut body = vec![
+        0;
+        header
+            .strip_prefix("Content-Length: ")?
+            .trim()
+            .parse()
+            .ok()?
+    ];
     from.read_exact(&mut body).ok()?;
     serde_json::from_slice(&body).ok()
 }
@@ -35,39 +44,70 @@ fn read(from: &mut impl BufRead) -> Option<Value> {
 impl<'a> Client<'a> {
     pub fn uninitialized(world: &'a World) -> Self {
         let mut command = world.command(env!("CARGO_BIN_EXE_fencec"));
-        let mut server =
-            command.args(["lsp", "--os=linux"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, inbox)) = (BufReader::new(server.stdout.take().unwrap()), channel());
+        let mut server = command
+            .args(["lsp", "--os=linux"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut output, (sender, inbox)) =
+            (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
             std::iter::from_fn(|| read(&mut output)).all(|message| sender.send(message).is_ok())
         });
-        Self { world, server, inbox, shown: BTreeMap::new(), other: Vec::new() }
+        Self {
+            world,
+            server,
+            inbox,
+            shown: BTreeMap::new(),
+            other: Vec::new(),
+        }
     }
 
     pub fn new(world: &'a World) -> Self {
         let mut client = Self::uninitialized(world);
-        client.request("initialize", json!({"rootUri": client.uri("."), "capabilities": {}}));
+        client.request(
+            "initialize",
+            json!({"rootUri": client.uri("."), "capabilities": {}}),
+        );
         client.notify("initialized", json!({}));
         client
     }
 
     /// A name with a scheme is a URI already.
     pub fn uri(&self, name: &str) -> String {
-        Url::parse(name)
-            .map_or_else(|_| Url::from_file_path(self.world.text(name)).unwrap().into(), |_| name.to_owned())
+        Url::parse(name).map_or_else(
+            |_| Url::from_file_path(self.world.text(name)).unwrap().into(),
+            |_| name.to_owned(),
+        )
     }
 
     pub fn send(&mut self, body: &[u8]) {
-        let framed = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat();
-        self.server.stdin.as_ref().unwrap().write_all(&framed).unwrap();
+        let framed = [
+            format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(),
+            body,
+        ]
+        .concat();
+        self.server
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(&framed)
+            .unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
-        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string().as_bytes());
+        self.send(
+            json!({"jsonrpc": "2.0", "method": method, "params": params})
+                .to_string()
+                .as_bytes(),
+        );
     }
 
     pub fn receive(&mut self) -> Value {
-        self.inbox.recv_timeout(Duration::from_secs(120)).expect("the server says nothing")
+        self.inbox
+            .recv_timeout(Duration::from_secs(120))
+            .expect("the server says nothing")
     }
 
     pub fn response(&mut self) -> Value {
@@ -77,7 +117,10 @@ impl<'a> Client<'a> {
             match message["method"].as_str() {
                 None => return message,
                 Some("textDocument/publishDiagnostics") => {
-                    self.shown.insert(text(&params["uri"]), params["diagnostics"].as_array().unwrap().clone());
+                    self.shown.insert(
+                        text(&params["uri"]),
+                        params["diagnostics"].as_array().unwrap().clone(),
+                    );
                 }
                 Some(_) => self.other.push(message),
             }
@@ -86,7 +129,11 @@ impl<'a> Client<'a> {
 
     /// The whole response.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string().as_bytes());
+        self.send(
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+                .to_string()
+                .as_bytes(),
+        );
         self.response()
     }
 
@@ -99,24 +146,32 @@ impl<'a> Client<'a> {
     #[track_caller]
     pub fn ask(&mut self, method: &str, name: &str, params: Value) -> Value {
         let response = self.try_ask(method, name, params);
-        response.get("result").unwrap_or_else(|| panic!("{response}")).clone()
+        response
+            .get("result")
+            .unwrap_or_else(|| panic!("{response}"))
+            .clone()
     }
 
     /// Returns the position of the cursor's mark, which is no part of the text.
     pub fn open(&mut self, name: &str, marked: &str) -> Value {
-        let item =
-            json!({"uri": self.uri(name), "languageId": "fence", "version": 1, "text": marked.replace(CURSOR, "")});
+        let item = json!({"uri": self.uri(name), "languageId": "fence", "version": 1, "text": marked.replace(CURSOR, "")});
         self.notify("textDocument/didOpen", json!({"textDocument": item}));
         json!({"position": position(marked, marked.find(CURSOR).unwrap_or(0))})
     }
 
     pub fn change(&mut self, name: &str, text: &str) {
         let document = json!({"uri": self.uri(name), "version": 2});
-        self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [{"text": text}]}));
+        self.notify(
+            "textDocument/didChange",
+            json!({"textDocument": document, "contentChanges": [{"text": text}]}),
+        );
     }
 
     pub fn close(&mut self, name: &str) {
-        self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(name)}}));
+        self.notify(
+            "textDocument/didClose",
+            json!({"textDocument": {"uri": self.uri(name)}}),
+        );
     }
 
     pub fn diagnostics(&mut self, name: &str) -> Vec<Value> {
@@ -130,7 +185,11 @@ impl<'a> Client<'a> {
     }
 
     pub fn actions(&mut self, name: &str, range: &Value) -> Value {
-        self.ask("codeAction", name, json!({"range": range, "context": {"diagnostics": []}}))
+        self.ask(
+            "codeAction",
+            name,
+            json!({"range": range, "context": {"diagnostics": []}}),
+        )
     }
 }
 
@@ -143,12 +202,19 @@ impl Drop for Client<'_> {
 
 #[track_caller]
 pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text")).to_owned()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is no text"))
+        .to_owned()
 }
 
 #[track_caller]
 pub fn each(list: &Value, key: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|item| text(&item[key])).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| text(&item[key]))
+        .collect()
 }
 
 pub fn position(text: &str, offset: usize) -> Value {
@@ -157,8 +223,9 @@ pub fn position(text: &str, offset: usize) -> Value {
 }
 
 fn bytes(text: &str, range: &Value) -> std::ops::Range<usize> {
-    let offset =
-        |wanted: &Value| (0..=text.len()).find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted);
+    let offset = |wanted: &Value| {
+        (0..=text.len()).find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted)
+    };
     offset(&range["start"]).unwrap()..offset(&range["end"]).unwrap_or(text.len())
 }
 

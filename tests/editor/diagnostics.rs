@@ -20,15 +20,34 @@ fn they_are_those_of_check_and_each_fix_is_offered() {
         client.open("policy.fence", &policy);
         let expected = diagnostics(&world.fencec(&["check", "--os=linux", "--format=json"]).out);
         let shown = client.diagnostics("policy.fence");
-        let essence = |found: &Value| ["range", "severity", "code", "message", "data"].map(|key| found[key].clone());
-        let (expected, essences): (Vec<_>, Vec<_>) =
-            (expected.iter().map(essence).collect(), shown.iter().map(essence).collect());
-        assert!(expected.iter().all(|found| essences.contains(found)), "{policy}");
-        assert!(essences.iter().all(|found| expected.contains(found) || !found[4]["gap"].is_null()), "{policy}");
+        let essence = |found: &Value| {
+            ["range", "severity", "code", "message", "data"].map(|key| found[key].clone())
+        };
+        let (expected, essences): (Vec<_>, Vec<_>) = (
+            expected.iter().map(essence).collect(),
+            shown.iter().map(essence).collect(),
+        );
+        assert!(
+            expected.iter().all(|found| essences.contains(found)),
+            "{policy}"
+        );
+        assert!(
+            essences
+                .iter()
+                .all(|found| expected.contains(found) || !found[4]["gap"].is_null()),
+            "{policy}"
+        );
         for found in shown.iter().filter(|found| !found["data"]["fix"].is_null()) {
             let edit = json!({"changes": {client.uri("policy.fence"): [found["data"]["fix"]]}});
             let actions = client.actions("policy.fence", &found["range"]);
-            assert!(actions.as_array().unwrap().iter().any(|action| action["edit"] == edit), "{policy}");
+            assert!(
+                actions
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|action| action["edit"] == edit),
+                "{policy}"
+            );
             fixes += 1;
         }
     }
@@ -39,10 +58,21 @@ fn they_are_those_of_check_and_each_fix_is_offered() {
 fn they_follow_unsaved_text_and_count_columns_in_utf16() {
     let world = World::with("");
     let mut client = Client::new(&world);
-    for name in ["policy.fence", "not saved/ü #1.fence", "untitled:Untitled-1"] {
-        for policy in ["reads { deny \"./🦀\" }; mode strct", "\u{feff}mode strct", "fence 1\r\nmode strct\r\n"] {
+    for name in [
+        "policy.fence",
+        "not saved/ü #1.fence",
+        "untitled:Untitled-1",
+    ] {
+        for policy in [
+            "reads { deny \"./🦀\" }; mode strct",
+            "\u{feff}mode strct",
+            "fence 1\r\nmode strct\r\n",
+        ] {
             client.open(name, policy);
-            assert_eq!(quote(policy, &client.diagnostics(name)[0]["range"]), "strct");
+            assert_eq!(
+                quote(policy, &client.diagnostics(name)[0]["range"]),
+                "strct"
+            );
         }
         client.change(name, "reads {\n  deny \"./a");
         assert_eq!(client.codes(name), ["unmatched-brace", "quotes"]);
@@ -57,18 +87,38 @@ fn an_edit_is_held_to_the_targets_at_once_and_proved_in_the_next_pause() {
     let mut client = Client::new(&world);
     client.open("policy.fence", "");
     assert_eq!(client.codes("policy.fence"), NONE);
-    client.change("policy.fence", "targets codex; hosts { allow \"db.test:1\" }; expect { can connect \"db.test:1\" }");
-    assert_eq!(each(&client.receive()["params"]["diagnostics"], "code"), ["narrower-gap", "expectation"]);
-    client.change("policy.fence", &format!("targets seatbelt; reads {{ deny \"./*a{}\" }}", "?".repeat(30)));
+    client.change(
+        "policy.fence",
+        "targets codex; hosts { allow \"db.test:1\" }; expect { can connect \"db.test:1\" }",
+    );
+    assert_eq!(
+        each(&client.receive()["params"]["diagnostics"], "code"),
+        ["narrower-gap", "expectation"]
+    );
+    client.change(
+        "policy.fence",
+        &format!(
+            "targets seatbelt; reads {{ deny \"./*a{}\" }}",
+            "?".repeat(30)
+        ),
+    );
     client.receive();
-    assert_eq!(each(&client.receive()["params"]["diagnostics"], "code"), ["too-complex"]);
+    assert_eq!(
+        each(&client.receive()["params"]["diagnostics"], "code"),
+        ["too-complex"]
+    );
 }
 
 #[test]
 fn an_included_file_is_judged_in_its_policy() {
     let world = World::new();
-    world.file("app/policy.fence", "class secrets { env \"KEY\" }\nagent ci { include \"../rules/all.fence\" }");
-    world.file("rules/all.fence", "include \"ci.fence\"").file("rules/ci.fence", "");
+    world.file(
+        "app/policy.fence",
+        "class secrets { env \"KEY\" }\nagent ci { include \"../rules/all.fence\" }",
+    );
+    world
+        .file("rules/all.fence", "include \"ci.fence\"")
+        .file("rules/ci.fence", "");
     let mut client = Client::new(&world);
     client.open("rules/ci.fence", "grant secrets");
     assert_eq!(client.codes("rules/ci.fence"), NONE);
@@ -94,7 +144,10 @@ fn an_edit_reaches_the_other_files_and_closing_clears_them() {
     client.open("policy.fence", "include \"new.fence\"");
     assert_eq!(client.codes("policy.fence"), ["include"]);
     client.open("new.fence", "include \"policy.fence\"");
-    assert_eq!([client.codes("policy.fence"), client.codes("new.fence")].concat(), ["include"]);
+    assert_eq!(
+        [client.codes("policy.fence"), client.codes("new.fence")].concat(),
+        ["include"]
+    );
     client.close("new.fence");
     world.file("new.fence", "mode strct");
     client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
@@ -104,12 +157,17 @@ fn an_edit_reaches_the_other_files_and_closing_clears_them() {
 #[test]
 fn a_file_that_two_policies_share_gets_the_faults_of_both_once() {
     let world = World::new();
-    world.file("a.fence", "include \"team.fence\"; class a {}").file("b.fence", "include \"team.fence\"; class b {}");
+    world
+        .file("a.fence", "include \"team.fence\"; class a {}")
+        .file("b.fence", "include \"team.fence\"; class b {}");
     let mut client = Client::new(&world);
     let team = "grant a\ngrant b\nMode strict";
     client.open("team.fence", team);
-    let mut marked: Vec<_> =
-        client.diagnostics("team.fence").iter().map(|found| quote(team, &found["range"])).collect();
+    let mut marked: Vec<_> = client
+        .diagnostics("team.fence")
+        .iter()
+        .map(|found| quote(team, &found["range"]))
+        .collect();
     marked.sort();
     assert_eq!(marked, ["Mode", "a", "b"]);
 }
@@ -136,19 +194,36 @@ fn the_owner_file_counts_saved_or_not() {
     assert_eq!(client.codes("policy.fence"), NONE);
     world.sh("cd ~/.config/fencec && rm owner.fence && mkdir owner.fence");
     client.close(owner);
-    assert!(text(&client.diagnostics("policy.fence")[0]["message"]).starts_with("cannot read the owner file"));
+    assert!(
+        text(&client.diagnostics("policy.fence")[0]["message"])
+            .starts_with("cannot read the owner file")
+    );
 }
 
 #[test]
 fn every_rule_with_a_gap_is_marked() {
-    let hosts: Vec<String> = (0..12).map(|number| format!("\"h{number}.test:1\"")).collect();
-    let policy = format!("targets codex\nhosts {{ allow \"fine.test\", {} }}", hosts.join(", "));
+    let hosts: Vec<String> = (0..12)
+        .map(|number| format!("\"h{number}.test:1\""))
+        .collect();
+    let policy = format!(
+        "targets codex\nhosts {{ allow \"fine.test\", {} }}",
+        hosts.join(", ")
+    );
     let world = World::new();
     let mut client = Client::new(&world);
     client.open("policy.fence", &policy);
     let shown = client.diagnostics("policy.fence");
-    assert_eq!(shown.iter().map(|found| quote(&policy, &found["range"])).collect::<Vec<_>>(), hosts);
-    assert!(text(&shown[11]["message"]).starts_with("codex denies more than the policy (host-port): Codex"));
+    assert_eq!(
+        shown
+            .iter()
+            .map(|found| quote(&policy, &found["range"]))
+            .collect::<Vec<_>>(),
+        hosts
+    );
+    assert!(
+        text(&shown[11]["message"])
+            .starts_with("codex denies more than the policy (host-port): Codex")
+    );
     assert_eq!(shown[11]["data"]["field"], "hosts.allow[12]");
 }
 
@@ -157,17 +232,43 @@ fn a_tolerate_line_goes_into_the_policy_and_settles_the_gap() {
     let policy = "targets codex\ninclude \"team.fence\" # no line end";
     let world = World::with(policy);
     let mut client = Client::new(&world);
-    client.open("team.fence", "agent ci { hosts { allow \"db.test:5432\" } }");
+    client.open(
+        "team.fence",
+        "agent ci { hosts { allow \"db.test:5432\" } }",
+    );
     let range = client.diagnostics("team.fence")[0]["range"].clone();
     let actions = client.actions("team.fence", &range);
-    let titles = ["narrower", "wider"].map(|way| format!("add `tolerate {way} host-port on codex` to policy.fence"));
+    let titles = ["narrower", "wider"]
+        .map(|way| format!("add `tolerate {way} host-port on codex` to policy.fence"));
     assert_eq!(each(&actions, "title"), titles);
-    for (action, code) in actions.as_array().unwrap().iter().zip(["narrower-gap", "wider-gap"]) {
+    for (action, code) in actions
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip(["narrower-gap", "wider-gap"])
+    {
         assert_eq!(action["isPreferred"], false);
-        client.open("policy.fence", &apply(policy, &action["edit"]["changes"][client.uri("policy.fence")]));
-        let [note] = &client.diagnostics("team.fence")[..] else { panic!() };
-        assert_eq!((&note["code"], &note["severity"]), (&json!(code), &json!(3)));
-        assert_eq!((client.codes("policy.fence").len(), client.actions("team.fence", &range)), (0, json!([])));
+        client.open(
+            "policy.fence",
+            &apply(
+                policy,
+                &action["edit"]["changes"][client.uri("policy.fence")],
+            ),
+        );
+        let [note] = &client.diagnostics("team.fence")[..] else {
+            panic!()
+        };
+        assert_eq!(
+            (&note["code"], &note["severity"]),
+            (&json!(code), &json!(3))
+        );
+        assert_eq!(
+            (
+                client.codes("policy.fence").len(),
+                client.actions("team.fence", &range)
+            ),
+            (0, json!([]))
+        );
     }
 }
 
@@ -178,6 +279,11 @@ fn no_fix_offers_to_widen_the_owners_rule() {
     let mut client = Client::new(&world);
     client.open(owner, "reads { deny \"/proc/cpuinfo\" }");
     client.open("policy.fence", "targets codex");
-    let [gap] = &client.diagnostics(owner)[..] else { panic!() };
-    assert_eq!((&gap["code"], client.actions(owner, &gap["range"])), (&json!("wider-gap"), json!([])));
+    let [gap] = &client.diagnostics(owner)[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (&gap["code"], client.actions(owner, &gap["range"])),
+        (&json!("wider-gap"), json!([]))
+    );
 }

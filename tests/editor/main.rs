@@ -24,11 +24,19 @@ use self::manual::blocks;
 
 fn with_fencec(mut world: World) -> World {
     let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-    world.set("PATH", &format!("{}:{}", programs.display(), world.env["PATH"]));
+    world.set(
+        "PATH",
+        &format!("{}:{}", programs.display(), world.env["PATH"]),
+    );
     world
 }
 
 fn from_book(page: &str, tag: &str, start: &str) -> String {
     let mut blocks = blocks().into_iter();
-    blocks.find(|block| block.place.contains(page) && block.tag == tag && block.text.starts_with(start)).unwrap().text
+    blocks
+        .find(|block| {
+            block.place.contains(page) && block.tag == tag && block.text.starts_with(start)
+        })
+        .unwrap()
+        .text
 }

@@ -26,16 +26,31 @@ fn neovim_shows_a_diagnostic_applies_its_fix_and_formats() {
         .arg(project("tests/editor/lab/neovim.lua"))
         .arg("a policy.fence");
     let seen: Value = serde_json::from_str(&Ran::of(&mut neovim, b"").ok()).unwrap();
-    assert_eq!(seen, json!({"code": "unknown-name", "marked": "strct", "colour": "keyword"}));
-    assert_eq!(world.sh("cat 'a policy.fence'"), "reads { deny \"./🦀\" }\nmode strict # 🦀\n");
+    assert_eq!(
+        seen,
+        json!({"code": "unknown-name", "marked": "strct", "colour": "keyword"})
+    );
+    assert_eq!(
+        world.sh("cat 'a policy.fence'"),
+        "reads { deny \"./🦀\" }\nmode strict # 🦀\n"
+    );
 }
 
 #[test]
 #[ignore = "needs Helix; use tests/run"]
 fn helix_finds_the_server() {
     let world = with_fencec(World::new());
-    world.file("~/.config/helix/languages.toml", from_book("editors.md", "toml", ""));
-    let health = Ran::of(world.command(tool("conda/bin/hx")).args(["--health", "fence"]), b"").ok();
+    world.file(
+        "~/.config/helix/languages.toml",
+        from_book("editors.md", "toml", ""),
+    );
+    let health = Ran::of(
+        world
+            .command(tool("conda/bin/hx"))
+            .args(["--health", "fence"]),
+        b"",
+    )
+    .ok();
     assert!(health.contains(env!("CARGO_BIN_EXE_fencec")), "{health}");
 }
 
@@ -45,11 +60,23 @@ fn the_textmate_grammar_tokenizes() {
     let tokenize = |text: &str| {
         let world = World::new();
         let mut node = world.command("node");
-        node.current_dir(project("")).env("NODE_PATH", tool("node_modules"));
-        Ran::of(node.args(["tests/editor/lab/tokenize.js", "grammar/vscode/fence.tmLanguage.json"]), text.as_bytes())
-            .ok()
+        node.current_dir(project(""))
+            .env("NODE_PATH", tool("node_modules"));
+        Ran::of(
+            node.args([
+                "tests/editor/lab/tokenize.js",
+                "grammar/vscode/fence.tmLanguage.json",
+            ]),
+            text.as_bytes(),
+        )
+        .ok()
     };
-    let lines = |pattern: &str| keywords().iter().map(|word| pattern.replace('%', word)).collect::<String>();
+    let lines = |pattern: &str| {
+        keywords()
+            .iter()
+            .map(|word| pattern.replace('%', word))
+            .collect::<String>()
+    };
     assert_eq!(tokenize(&lines("%\n")), lines("keyword.control %\n"));
     let expected = r##"keyword.control agent
 entity.name use
@@ -67,7 +94,10 @@ string.quoted "
 string.quoted open
 keyword.control deny
 "##;
-    assert_eq!(tokenize("agent use { env-filter 80 \"#\\\"**\\x\" # \"deny\n\"open\ndeny"), expected);
+    assert_eq!(
+        tokenize("agent use { env-filter 80 \"#\\\"**\\x\" # \"deny\n\"open\ndeny"),
+        expected
+    );
 }
 
 #[test]
@@ -78,25 +108,48 @@ fn sarif_is_valid() {
         "cp -R '{}' 'faults ^|é' && echo 'mode x' >../outside",
         project("tests/compile/faults").display()
     ));
-    let faults = fs::read_dir(world.path("faults ^|é")).unwrap().map(|file| file.unwrap().path().display().to_string());
+    let faults = fs::read_dir(world.path("faults ^|é"))
+        .unwrap()
+        .map(|file| file.unwrap().path().display().to_string());
     let mut arguments: Vec<String> = faults.collect();
     arguments.extend(["../outside", "missing", "-"].map(String::from));
     let check = |arguments: &[String]| {
-        Ran::of(world.command(env!("CARGO_BIN_EXE_fencec")).args(["check", "--format=sarif"]).args(arguments), b"use x")
-            .out
+        Ran::of(
+            world
+                .command(env!("CARGO_BIN_EXE_fencec"))
+                .args(["check", "--format=sarif"])
+                .args(arguments),
+            b"use x",
+        )
+        .out
     };
     let log = check(&arguments);
-    assert!(log.matches("\"ruleId\"").count() > 50 && log.contains("\"deletedRegion\"") && log.contains("\"gap\""));
+    assert!(
+        log.matches("\"ruleId\"").count() > 50
+            && log.contains("\"deletedRegion\"")
+            && log.contains("\"gap\"")
+    );
     let validate = |log: &str| {
-        let mut validator = world.file("log.json", log).command(tool("python/bin/check-jsonschema"));
+        let mut validator = world
+            .file("log.json", log)
+            .command(tool("python/bin/check-jsonschema"));
         // One of the schema's own patterns is valid only in this dialect.
         validator.arg("--regex-variant=nonunicode");
-        Ran::of(validator.arg("--schemafile").arg(tool("sarif-2.1.0-rtm.5.json")).arg("log.json"), b"")
+        Ran::of(
+            validator
+                .arg("--schemafile")
+                .arg(tool("sarif-2.1.0-rtm.5.json"))
+                .arg("log.json"),
+            b"",
+        )
     };
     validate(&log).ok();
     world.file("policy.fence", "");
     validate(&check(&[])).ok();
-    assert_eq!(validate(&log.replace("\"level\": \"note\"", "\"level\": \"notice\"")).code, 1);
+    assert_eq!(
+        validate(&log.replace("\"level\": \"note\"", "\"level\": \"notice\"")).code,
+        1
+    );
 }
 
 #[test]
@@ -104,7 +157,11 @@ fn sarif_is_valid() {
 fn the_job_passes_actionlint() {
     let job = from_book("ci.md", "yaml", "name:");
     let world = World::new();
-    Ran::of(world.command(tool("conda/bin/actionlint")).arg("-"), job.as_bytes()).ok();
+    Ran::of(
+        world.command(tool("conda/bin/actionlint")).arg("-"),
+        job.as_bytes(),
+    )
+    .ok();
 }
 
 #[test]
@@ -112,19 +169,37 @@ fn the_job_passes_actionlint() {
 fn the_hooks_run_under_pre_commit() {
     let (world, pre_commit) = (with_fencec(World::new()), tool("python/bin/pre-commit"));
     let hooks = project(".pre-commit-hooks.yaml");
-    Ran::of(world.command(&pre_commit).arg("validate-manifest").arg(&hooks), b"").ok();
+    Ran::of(
+        world
+            .command(&pre_commit)
+            .arg("validate-manifest")
+            .arg(&hooks),
+        b"",
+    )
+    .ok();
     // The program is built already, and building it again would take minutes.
     world.file(
         "~/hooks/.pre-commit-hooks.yaml",
-        fs::read_to_string(hooks).unwrap().replace("language: rust", "language: system"),
+        fs::read_to_string(hooks)
+            .unwrap()
+            .replace("language: rust", "language: system"),
     );
-    let commit = world.sh("cd ~/hooks && git init -q && git add . && git commit -qm hooks && git rev-parse HEAD");
-    let config = from_book("ci.md", "yaml", "repos:").replace("https://git.example.com/fencec", &world.text("~/hooks"));
-    world.file(".pre-commit-config.yaml", config.replace("COMMIT", commit.trim()));
-    world.file("policy.fence", "class own {}\ninclude \"team.fence\"\n").sh("git init -q");
-    for (team, code, shown) in
-        [("grant  own", 1, "files were modified"), ("grant owm\n", 1, "unknown-name"), ("grant own\n", 0, "Passed")]
-    {
+    let commit = world
+        .sh("cd ~/hooks && git init -q && git add . && git commit -qm hooks && git rev-parse HEAD");
+    let config = from_book("ci.md", "yaml", "repos:")
+        .replace("https://git.example.com/fencec", &world.text("~/hooks"));
+    world.file(
+        ".pre-commit-config.yaml",
+        config.replace("COMMIT", commit.trim()),
+    );
+    world
+        .file("policy.fence", "class own {}\ninclude \"team.fence\"\n")
+        .sh("git init -q");
+    for (team, code, shown) in [
+        ("grant  own", 1, "files were modified"),
+        ("grant owm\n", 1, "unknown-name"),
+        ("grant own\n", 0, "Passed"),
+    ] {
         world.file("team.fence", team).sh("git add .");
         let ran = Ran::of(world.command(&pre_commit).arg("run"), b"");
         assert!(ran.code == code && ran.out.contains(shown), "{ran:?}");

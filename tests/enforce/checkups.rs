@@ -9,8 +9,17 @@ use crate::enforcer::{Enforcer, srt_folder, tool};
 fn fencec(world: &World, before: &[&str], arguments: &[&str]) -> Ran {
     let mut command = Enforcer::Nothing.install(world, &[]).command();
     let tools = format!("{}:{}", tool("").display(), srt_folder().display());
-    command.env("PATH", format!("{}:{tools}:{}", world.text("~/bin"), world.env["PATH"]));
-    Ran::of(command.args(before).arg(env!("CARGO_BIN_EXE_fencec")).args(arguments), b"")
+    command.env(
+        "PATH",
+        format!("{}:{tools}:{}", world.text("~/bin"), world.env["PATH"]),
+    );
+    Ran::of(
+        command
+            .args(before)
+            .arg(env!("CARGO_BIN_EXE_fencec"))
+            .args(arguments),
+        b"",
+    )
 }
 
 fn program(world: &World, name: &str, script: &str) {
@@ -21,8 +30,14 @@ fn program(world: &World, name: &str, script: &str) {
 
 #[track_caller]
 fn says(ran: &Ran, code: i32, parts: &[&str]) {
-    let text = format!("{}{}", ran.out, ran.err).split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(ran.code == code && parts.iter().all(|part| text.contains(part)), "{ran:?}");
+    let text = format!("{}{}", ran.out, ran.err)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    assert!(
+        ran.code == code && parts.iter().all(|part| text.contains(part)),
+        "{ran:?}"
+    );
 }
 
 fn examples_verify(target: &str) {
@@ -30,8 +45,16 @@ fn examples_verify(target: &str) {
         let world = World::with(&example(name));
         let before = world.sh("find ~ -type f | sort");
         let ran = fencec(&world, &[], &["verify", "--all", "--target", target]);
-        let rows = ["deny deny read ~/.ssh/", "allow allow write ./fencec-probe", "deny deny see GH_TOKEN"];
-        says(&ran, 0, &[&rows[..], &["deny deny connect localhost", " 0 uncovered"]].concat());
+        let rows = [
+            "deny deny read ~/.ssh/",
+            "allow allow write ./fencec-probe",
+            "deny deny see GH_TOKEN",
+        ];
+        says(
+            &ran,
+            0,
+            &[&rows[..], &["deny deny connect localhost", " 0 uncovered"]].concat(),
+        );
         assert_eq!(world.sh("find ~ -type f | sort"), before);
     }
 }
@@ -58,24 +81,46 @@ fn the_examples_verify_under_claude() {
 #[ignore = "needs srt; use tests/run"]
 fn the_examples_verify_and_doctor_knows_the_version_under_srt() {
     examples_verify("srt");
-    says(&fencec(&World::with(""), &[], &["doctor"]), 0, &["ok srt 0."]);
+    says(
+        &fencec(&World::with(""), &[], &["doctor"]),
+        0,
+        &["ok srt 0."],
+    );
 }
 
 #[test]
 #[ignore = "needs the lab; use tests/run"]
 fn verify_tells_a_gap_from_a_tool_that_fails_open_or_never_starts_under_codex() {
-    let world =
-        World::with("reads { deny \"./secret\" }\nenv { mask \"KEY\" for \"a.test\" }\nhosts { allow \"a.test\" }");
-    let verify = |flags: &[&str]| fencec(&world, &[], &[&["verify", "--target", "codex"], flags].concat());
-    says(&verify(&["--with", "reads { deny \"./*.log\" except \"./a*.log\" }"]), 0, &["allow deny read ./ax.log"]);
+    let world = World::with(
+        "reads { deny \"./secret\" }\nenv { mask \"KEY\" for \"a.test\" }\nhosts { allow \"a.test\" }",
+    );
+    let verify = |flags: &[&str]| {
+        fencec(
+            &world,
+            &[],
+            &[&["verify", "--target", "codex"], flags].concat(),
+        )
+    };
+    says(
+        &verify(&["--with", "reads { deny \"./*.log\" except \"./a*.log\" }"]),
+        0,
+        &["allow deny read ./ax.log"],
+    );
     program(&world, "codex", "shift 4; exec \"$@\"");
     says(
         &verify(&[]),
         1,
-        &["deny allow read ./secret/fencec-probe UNCOVERED: reads deny \"./secret\"", "allow see KEY"],
+        &[
+            "deny allow read ./secret/fencec-probe UNCOVERED: reads deny \"./secret\"",
+            "allow see KEY",
+        ],
     );
     program(&world, "codex", "echo 'it is broken' >&2; exit 1");
-    says(&verify(&[]), 2, &["codex did not run the probes: it is broken"]);
+    says(
+        &verify(&[]),
+        2,
+        &["codex did not run the probes: it is broken"],
+    );
 }
 
 #[test]
@@ -83,25 +128,73 @@ fn verify_tells_a_gap_from_a_tool_that_fails_open_or_never_starts_under_codex() 
 fn doctor_names_each_fault_and_its_fix_under_bwrap() {
     let world = World::with("");
     let doctor = |before: &[&str]| fencec(&world, before, &["doctor"]);
-    says(&doctor(&[]), 0, &["ok bwrap bubblewrap 0.", "a sandbox starts", "no owner file"]);
-    says(&doctor(&["env", "PATH=/nowhere"]), 1, &["fault bwrap not on the PATH", "fix: install the package"]);
-    says(&doctor(&["env", "container=podman"]), 0, &["note container"]);
+    says(
+        &doctor(&[]),
+        0,
+        &[
+            "ok bwrap bubblewrap 0.",
+            "a sandbox starts",
+            "no owner file",
+        ],
+    );
+    says(
+        &doctor(&["env", "PATH=/nowhere"]),
+        1,
+        &["fault bwrap not on the PATH", "fix: install the package"],
+    );
+    says(
+        &doctor(&["env", "container=podman"]),
+        0,
+        &["note container"],
+    );
     // The limit is this user namespace's own.
-    let off = ["unshare", "-r", "sh", "-c", "echo 0 >/proc/sys/user/max_user_namespaces; exec \"$@\"", "sh"];
-    says(&doctor(&off), 1, &["user namespaces are off", "sysctl -w user.max_user_namespaces"]);
+    let off = [
+        "unshare",
+        "-r",
+        "sh",
+        "-c",
+        "echo 0 >/proc/sys/user/max_user_namespaces; exec \"$@\"",
+        "sh",
+    ];
+    says(
+        &doctor(&off),
+        1,
+        &[
+            "user namespaces are off",
+            "sysctl -w user.max_user_namespaces",
+        ],
+    );
 
     world.file("~/.config/fencec/owner.fence", "mode strict");
     says(&doctor(&[]), 0, &["owner.fence applies"]);
-    says(&fencec(&world, &[], &["doctor", "--owner", "missing.fence"]), 1, &["fault owner cannot read"]);
+    says(
+        &fencec(&world, &[], &["doctor", "--owner", "missing.fence"]),
+        1,
+        &["fault owner cannot read"],
+    );
 
     program(&world, "bwrap", "echo bubblewrap 0.6.1");
     says(&doctor(&[]), 1, &["0.6.1 is too old"]);
-    program(&world, "bwrap", "test $1 = --version && echo bubblewrap 0.10.0 || { echo refused >&2; exit 1; }");
-    says(&doctor(&["env", "container=podman"]), 1, &["the container refuses them (refused)"]);
-    let setting =
-        "mount -t tmpfs none /proc/sys/kernel; echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+    program(
+        &world,
+        "bwrap",
+        "test $1 = --version && echo bubblewrap 0.10.0 || { echo refused >&2; exit 1; }",
+    );
     says(
-        &doctor(&["unshare", "-rm", "sh", "-c", &format!("{setting}; exec \"$@\""), "sh"]),
+        &doctor(&["env", "container=podman"]),
+        1,
+        &["the container refuses them (refused)"],
+    );
+    let setting = "mount -t tmpfs none /proc/sys/kernel; echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+    says(
+        &doctor(&[
+            "unshare",
+            "-rm",
+            "sh",
+            "-c",
+            &format!("{setting}; exec \"$@\""),
+            "sh",
+        ]),
         1,
         &["AppArmor restricts"],
     );

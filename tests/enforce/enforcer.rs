@@ -48,7 +48,8 @@ pub struct ToolResult {
 }
 
 pub fn tool(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var("FENCEC_TEST_TOOLS").expect("tests/run says where the tools are")).join(name)
+    PathBuf::from(std::env::var("FENCEC_TEST_TOOLS").expect("tests/run says where the tools are"))
+        .join(name)
 }
 
 /// Holds srt, with the Node and the ripgrep that it needs.
@@ -72,7 +73,8 @@ impl Enforcer {
 
     #[track_caller]
     pub fn install<'a>(self, world: &'a World, flags: &[&str]) -> Lab<'a> {
-        self.try_install(world, flags).unwrap_or_else(|ran| panic!("{self:?}: {}", ran.err))
+        self.try_install(world, flags)
+            .unwrap_or_else(|ran| panic!("{self:?}: {}", ran.err))
     }
 
     pub fn try_install<'a>(self, world: &'a World, flags: &[&str]) -> Result<Lab<'a>, Ran> {
@@ -91,26 +93,55 @@ impl Enforcer {
             Self::Nothing | Self::Run => return Ok(lab),
             Self::Script => (&["bwrap"], beside("fence.sh")),
             Self::Arguments => (&["bwrap", "--format", "json"], beside("fence.json")),
-            Self::Codex("managed") => (&["codex", "--scope", "managed"], beside("etc/codex/requirements.toml")),
-            Self::Codex("user") => (&["codex", "--scope", "user"], "~/.codex/config.toml".to_owned()),
+            Self::Codex("managed") => (
+                &["codex", "--scope", "managed"],
+                beside("etc/codex/requirements.toml"),
+            ),
+            Self::Codex("user") => (
+                &["codex", "--scope", "user"],
+                "~/.codex/config.toml".to_owned(),
+            ),
             Self::Codex(_) => (&["codex"], "~/.codex/fence.config.toml".to_owned()),
-            Self::Claude("managed") => {
-                (&["claude", "--scope", "managed"], beside("etc/claude-code/managed-settings.json"))
-            }
-            Self::Claude("project") => (&["claude", "--scope", "project"], ".claude/settings.json".to_owned()),
-            Self::Claude("user") => (&["claude", "--scope", "user"], "~/.claude/settings.json".to_owned()),
+            Self::Claude("managed") => (
+                &["claude", "--scope", "managed"],
+                beside("etc/claude-code/managed-settings.json"),
+            ),
+            Self::Claude("project") => (
+                &["claude", "--scope", "project"],
+                ".claude/settings.json".to_owned(),
+            ),
+            Self::Claude("user") => (
+                &["claude", "--scope", "user"],
+                "~/.claude/settings.json".to_owned(),
+            ),
             Self::Claude(_) => (&["claude"], beside("settings.json")),
             Self::Srt => (&["srt"], beside("srt.json")),
         };
         world.file(&place, "");
         std::fs::create_dir_all(world.path("~/.codex")).unwrap();
         let ran = world.fencec(
-            &[&["emit", "--diagnostics", "json", "-o", &world.text(&place), "--target"], target, flags].concat(),
+            &[
+                &[
+                    "emit",
+                    "--diagnostics",
+                    "json",
+                    "-o",
+                    &world.text(&place),
+                    "--target",
+                ],
+                target,
+                flags,
+            ]
+            .concat(),
         );
         if ran.code != 0 {
             return Err(ran);
         }
-        Ok(Lab { gaps: gaps(&ran.err), artifact: world.text(&place), ..lab })
+        Ok(Lab {
+            gaps: gaps(&ran.err),
+            artifact: world.text(&place),
+            ..lab
+        })
     }
 }
 
@@ -124,9 +155,14 @@ impl Lab<'_> {
             return self.world.command("env");
         }
         let mut command = self.world.command("python3");
-        command.arg("-BS").arg(project("tests/enforce/lab/network.py"));
+        command
+            .arg("-BS")
+            .arg(project("tests/enforce/lab/network.py"));
         command.args(self.hosts.iter().flat_map(|host| ["--host", host]));
-        if matches!(self.enforcer, Enforcer::Codex("managed") | Enforcer::Claude("managed")) {
+        if matches!(
+            self.enforcer,
+            Enforcer::Codex("managed") | Enforcer::Claude("managed")
+        ) {
             command.arg("--etc").arg(self.world.root.join("etc"));
         }
         command.args(self.as_root.then_some("--user=0")).arg("--");
@@ -143,9 +179,14 @@ impl Lab<'_> {
         let text = std::fs::read_to_string(&file).unwrap();
         let ran = match self.enforcer {
             Enforcer::Claude(_) => {
-                let results =
-                    self.calls(&[json!({"name": "Bash", "input": {"command": format!("sh {}", file.display())}})]);
-                Ran { code: 0, out: results[0].text.clone(), err: String::new() }
+                let results = self.calls(&[
+                    json!({"name": "Bash", "input": {"command": format!("sh {}", file.display())}}),
+                ]);
+                Ran {
+                    code: 0,
+                    out: results[0].text.clone(),
+                    err: String::new(),
+                }
             }
             // On a loaded machine, srt's relay on port 3128 may not be listening yet.
             Enforcer::Srt if !self.hosts.is_empty() => {
@@ -154,8 +195,10 @@ impl Lab<'_> {
             }
             _ => self.run(&["sh", "-c", &text]),
         };
-        let (printed, _) =
-            ran.out.split_once(END).unwrap_or_else(|| panic!("{:?} did not run the script: {ran:?}", self.enforcer));
+        let (printed, _) = ran
+            .out
+            .split_once(END)
+            .unwrap_or_else(|| panic!("{:?} did not run the script: {ran:?}", self.enforcer));
         printed.trim().to_owned()
     }
 
@@ -164,15 +207,24 @@ impl Lab<'_> {
         match self.enforcer {
             Enforcer::Nothing | Enforcer::Claude(_) => &mut command,
             Enforcer::Script => command.args(["sh", &self.artifact]),
-            Enforcer::Run => command.args([env!("CARGO_BIN_EXE_fencec"), "run", "--trust"]).args(&self.flags).arg("--"),
+            Enforcer::Run => command
+                .args([env!("CARGO_BIN_EXE_fencec"), "run", "--trust"])
+                .args(&self.flags)
+                .arg("--"),
             Enforcer::Arguments => {
-                let launch: Value = serde_json::from_str(&std::fs::read_to_string(&self.artifact).unwrap()).unwrap();
-                let program =
-                    base64::engine::general_purpose::STANDARD.decode(launch["seccomp"]["bpf_base64"].as_str().unwrap());
+                let launch: Value =
+                    serde_json::from_str(&std::fs::read_to_string(&self.artifact).unwrap())
+                        .unwrap();
+                let program = base64::engine::general_purpose::STANDARD
+                    .decode(launch["seccomp"]["bpf_base64"].as_str().unwrap());
                 let file = self.world.root.join("seccomp.bpf");
                 std::fs::write(&file, program.unwrap()).unwrap();
                 command
-                    .args(["sh", "-c", &format!("exec \"$@\" {}<\"$0\"", launch["seccomp"]["fd"])])
+                    .args([
+                        "sh",
+                        "-c",
+                        &format!("exec \"$@\" {}<\"$0\"", launch["seccomp"]["fd"]),
+                    ])
                     .arg(file)
                     .args(["env", "-i"]);
                 command.args(
@@ -182,22 +234,38 @@ impl Lab<'_> {
                         .iter()
                         .map(|(name, value)| format!("{name}={}", value.as_str().unwrap())),
                 );
-                let mut argv =
-                    Vec::from_iter(launch["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+                let mut argv = Vec::from_iter(
+                    launch["argv"]
+                        .as_array()
+                        .unwrap()
+                        .iter()
+                        .map(|word| word.as_str().unwrap()),
+                );
                 // The sockets that other tests have bound are masked too, but the lab does not show their folders.
-                let is_anothers =
-                    |path: &str| path.starts_with("/var/tmp/") && !path.starts_with(self.world.root.to_str().unwrap());
-                while let Some(at) = argv.windows(3).position(|mount| mount[1] == "/dev/null" && is_anothers(mount[2]))
+                let is_anothers = |path: &str| {
+                    path.starts_with("/var/tmp/")
+                        && !path.starts_with(self.world.root.to_str().unwrap())
+                };
+                while let Some(at) = argv
+                    .windows(3)
+                    .position(|mount| mount[1] == "/dev/null" && is_anothers(mount[2]))
                 {
                     argv.drain(at..at + 3);
                 }
                 command.args(argv)
             }
             Enforcer::Srt => command
-                .env("PATH", format!("{}:{}", srt_folder().display(), self.world.env["PATH"]))
+                .env(
+                    "PATH",
+                    format!("{}:{}", srt_folder().display(), self.world.env["PATH"]),
+                )
                 .args(["srt", "--settings", &self.artifact, "--"]),
-            Enforcer::Codex("managed" | "user") => command.arg(tool("codex")).args(["sandbox", "--"]),
-            Enforcer::Codex(_) => command.arg(tool("codex")).args(["sandbox", "-p", "fence", "--"]),
+            Enforcer::Codex("managed" | "user") => {
+                command.arg(tool("codex")).args(["sandbox", "--"])
+            }
+            Enforcer::Codex(_) => command
+                .arg(tool("codex"))
+                .args(["sandbox", "-p", "fence", "--"]),
         };
         Ran::of(command.args(words), b"")
     }
@@ -209,15 +277,16 @@ impl Lab<'_> {
         std::fs::write(&file, json!(calls).to_string()).unwrap();
         // Otherwise WebFetch would ask its maker about each host.
         self.world.file("~/.claude/settings.json", {
-            let old =
-                std::fs::read_to_string(self.world.path("~/.claude/settings.json")).unwrap_or_else(|_| "{}".to_owned());
+            let old = std::fs::read_to_string(self.world.path("~/.claude/settings.json"))
+                .unwrap_or_else(|_| "{}".to_owned());
             let mut settings: Value = serde_json::from_str(&old).unwrap();
             settings["skipWebFetchPreflight"] = json!(true);
             settings.to_string()
         });
         self.world.file(
             "~/.claude.json",
-            json!({"projects": {self.world.text("."): {"hasTrustDialogAccepted": true}}}).to_string(),
+            json!({"projects": {self.world.text("."): {"hasTrustDialogAccepted": true}}})
+                .to_string(),
         );
         let mut command = self.command();
         command

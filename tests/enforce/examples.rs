@@ -57,7 +57,10 @@ pub fn first(enforcer: Enforcer) {
         Enforcer::Codex("managed") => &["see GH_TOKEN", "write .envrc", "write policy.fence"][..],
         _ => &[],
     };
-    let denied: Vec<_> = denied.into_iter().filter(|probe| !skipped.contains(probe)).collect();
+    let denied: Vec<_> = denied
+        .into_iter()
+        .filter(|probe| !skipped.contains(probe))
+        .collect();
     let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
     if is_claude(enforcer) {
         let denied = [
@@ -69,7 +72,15 @@ pub fn first(enforcer: Enforcer) {
             "write .envrc",
             "connect gist.github.com",
         ];
-        tools_hold(&mut lab, &["read src/main.rs", "read .env.example", "connect api.example.com"], &denied);
+        tools_hold(
+            &mut lab,
+            &[
+                "read src/main.rs",
+                "read .env.example",
+                "connect api.example.com",
+            ],
+            &denied,
+        );
     }
 }
 
@@ -104,17 +115,32 @@ pub fn strict(enforcer: Enforcer) {
         "connect packages.example.com",
     ];
     // Codex ignores case, so there `editor` takes `EDITOR` with it; its own test shows that.
-    let denied: Vec<_> =
-        denied.into_iter().filter(|probe| *probe != "see editor" || !matches!(enforcer, Enforcer::Codex(_))).collect();
+    let denied: Vec<_> = denied
+        .into_iter()
+        .filter(|probe| *probe != "see editor" || !matches!(enforcer, Enforcer::Codex(_)))
+        .collect();
     let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
     if enforcer.can_set_variables() {
-        assert_eq!(lab.sh("touch \"$CARGO_HOME/index\" \"$(mktemp -d)/file\" && echo done"), "done");
+        assert_eq!(
+            lab.sh("touch \"$CARGO_HOME/index\" \"$(mktemp -d)/file\" && echo done"),
+            "done"
+        );
     }
     if is_claude(enforcer) {
-        let denied = ["read ~/notes", "write ~/notes", "write ~/docs/guide", "read a/.env"];
+        let denied = [
+            "read ~/notes",
+            "write ~/notes",
+            "write ~/docs/guide",
+            "read a/.env",
+        ];
         tools_hold(
             &mut lab,
-            &["read src/lib.rs", "read ~/docs/guide", "read /etc/passwd", "connect git.example.com"],
+            &[
+                "read src/lib.rs",
+                "read ~/docs/guide",
+                "read /etc/passwd",
+                "connect git.example.com",
+            ],
             &denied,
         );
     }
@@ -122,10 +148,25 @@ pub fn strict(enforcer: Enforcer) {
 
 fn team(enforcer: Enforcer) {
     let mut world = repository("team");
-    let production =
-        ["connect db.prod.example.com", "read ~/.config/prod/key", "see PROD_TOKEN", "read ~/.kube/config"];
-    let everyday = ["write src/a", "write docs/a", "connect example.com", "connect www.example.com"];
-    holds(enforcer, &mut world, &[], &everyday, &[&production[..], &["read .env"]].concat());
+    let production = [
+        "connect db.prod.example.com",
+        "read ~/.config/prod/key",
+        "see PROD_TOKEN",
+        "read ~/.kube/config",
+    ];
+    let everyday = [
+        "write src/a",
+        "write docs/a",
+        "connect example.com",
+        "connect www.example.com",
+    ];
+    holds(
+        enforcer,
+        &mut world,
+        &[],
+        &everyday,
+        &[&production[..], &["read .env"]].concat(),
+    );
     holds(
         enforcer,
         &mut world,
@@ -149,15 +190,26 @@ fn team(enforcer: Enforcer) {
     );
     if enforcer != Enforcer::Arguments && !is_claude(enforcer) {
         let ops = ["--agent", "3f0c2a54-7b1e-4c8d-9a66-0d5e8b7c1f22"];
-        holds(enforcer, &mut world, &ops, &["read ~/.ssh/id", "write ~/notes", "see PROD_TOKEN"], &[]);
+        holds(
+            enforcer,
+            &mut world,
+            &ops,
+            &["read ~/.ssh/id", "write ~/notes", "see PROD_TOKEN"],
+            &[],
+        );
     }
 }
 
 fn company(enforcer: Enforcer) {
     let mut world = repository("company/project");
     world.file("~/.config/fencec/owner.fence", example("company/owner"));
-    let allowed =
-        ["write app.py", "read vendor/lib.py", "read ~/notes", "connect git.example.com", "connect wiki.example.com"];
+    let allowed = [
+        "write app.py",
+        "read vendor/lib.py",
+        "read ~/notes",
+        "connect git.example.com",
+        "connect wiki.example.com",
+    ];
     let denied = [
         "write vendor/lib.py",
         "read ~/customers/list",
@@ -180,7 +232,10 @@ fn company(enforcer: Enforcer) {
         enforcer,
         &mut world,
         &["--with", "grant staging"],
-        &["read ~/.config/staging/key", "connect app.staging.example.com"],
+        &[
+            "read ~/.config/staging/key",
+            "connect app.staging.example.com",
+        ],
         &["read ~/customers/list"],
     );
 }
@@ -195,11 +250,32 @@ pub fn ci(enforcer: Enforcer) {
         "read /etc/passwd",
         "connect git.example.com",
     ];
-    let denied =
-        ["write .github/job.yml", "read ~/notes", "write ~/.gitconfig", "connect github.com", "connect other.test"];
-    let (seen, unseen) = (["see BUILD_ID"], ["see DEPLOY_KEY", "see APP_SECRET", "see CI"]);
-    let mut lab = holds(enforcer, &mut world, &[], &[&allowed[..], &seen].concat(), &[&denied[..], &unseen].concat());
-    assert_eq!(lab.sh("echo $CI"), if enforcer.can_set_variables() { "1" } else { "" });
+    let denied = [
+        "write .github/job.yml",
+        "read ~/notes",
+        "write ~/.gitconfig",
+        "connect github.com",
+        "connect other.test",
+    ];
+    let (seen, unseen) = (
+        ["see BUILD_ID"],
+        ["see DEPLOY_KEY", "see APP_SECRET", "see CI"],
+    );
+    let mut lab = holds(
+        enforcer,
+        &mut world,
+        &[],
+        &[&allowed[..], &seen].concat(),
+        &[&denied[..], &unseen].concat(),
+    );
+    assert_eq!(
+        lab.sh("echo $CI"),
+        if enforcer.can_set_variables() {
+            "1"
+        } else {
+            ""
+        }
+    );
     if is_claude(enforcer) {
         tools_hold(&mut lab, &allowed, &denied);
     }

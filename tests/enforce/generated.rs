@@ -13,7 +13,11 @@ const NAMES: [&str; 2] = ["a", "b"];
 pub fn path(dice: &mut Dice, has_wildcards: bool, may_recurse: bool) -> String {
     let mut path = dice.pick(&STARTS).to_owned();
     for _ in 0..=dice.below(3) {
-        let wild: &[&str] = if may_recurse { &["*", "?", "b*", "**"] } else { &["*", "?", "b*"] };
+        let wild: &[&str] = if may_recurse {
+            &["*", "?", "b*", "**"]
+        } else {
+            &["*", "?", "b*"]
+        };
         // A wildcard at the top of home would match the workspace and the tools' own folders.
         let is_wild = has_wildcards && path != "~" && dice.below(3) == 0;
         path = format!("{path}/{}", dice.pick(if is_wild { wild } else { &NAMES }));
@@ -23,13 +27,23 @@ pub fn path(dice: &mut Dice, has_wildcards: bool, may_recurse: bool) -> String {
 }
 
 pub fn policy(dice: &mut Dice, has_wildcards: bool) -> String {
-    let mut text =
-        format!("{}\n{}\n", dice.pick(&["", "", "mode strict"]), dice.pick(&["prompts keep", "prompts never"]));
+    let mut text = format!(
+        "{}\n{}\n",
+        dice.pick(&["", "", "mode strict"]),
+        dice.pick(&["prompts keep", "prompts never"])
+    );
     for _ in 0..2 + dice.below(7) {
-        let (section, verdict) = (dice.pick(&["reads", "writes"]), dice.pick(&["allow", "deny"]));
+        let (section, verdict) = (
+            dice.pick(&["reads", "writes"]),
+            dice.pick(&["allow", "deny"]),
+        );
         let path = path(dice, has_wildcards, verdict == "deny");
         let has_exception = verdict == "deny" && !path.ends_with("/f") && dice.below(4) == 0;
-        let except = if has_exception { format!(" except \"{path}/{}\"", dice.pick(&NAMES)) } else { String::new() };
+        let except = if has_exception {
+            format!(" except \"{path}/{}\"", dice.pick(&NAMES))
+        } else {
+            String::new()
+        };
         text += &format!("{section} {{ {verdict} \"{path}\"{except} }}\n");
     }
     text
@@ -40,7 +54,10 @@ pub fn probes() -> Vec<String> {
     for at in 0..14 {
         folders.extend(NAMES.map(|name| format!("{}/{name}", folders[at])));
     }
-    folders.iter().flat_map(|folder| ["read", "write"].map(|action| format!("{action} {folder}/f"))).collect()
+    folders
+        .iter()
+        .flat_map(|folder| ["read", "write"].map(|action| format!("{action} {folder}/f")))
+        .collect()
 }
 
 fn compare(enforcer: Enforcer, has_wildcards: bool) {
@@ -58,27 +75,44 @@ fn compare(enforcer: Enforcer, has_wildcards: bool) {
         let mut world = World::with(&policy);
         lay_out(&mut world, &probes);
         if seed == 0 {
-            assert!(Enforcer::Nothing.install(&world, &[]).observe(&probes).iter().all(|succeeded| *succeeded));
+            assert!(
+                Enforcer::Nothing
+                    .install(&world, &[])
+                    .observe(&probes)
+                    .iter()
+                    .all(|succeeded| *succeeded)
+            );
         }
         let allowed = world.explain(&[], &probes);
         let mut lab = enforcer.install(&world, &[]);
         let mut observed = vec![(
             "commands",
-            lab.observe(&probes).into_iter().map(|succeeded| (succeeded, false)).collect::<Vec<_>>(),
+            lab.observe(&probes)
+                .into_iter()
+                .map(|succeeded| (succeeded, false))
+                .collect::<Vec<_>>(),
         )];
-        observed.extend(matches!(enforcer, Enforcer::Claude(_)).then(|| ("tools", lab.observe_tools(&probes))));
+        observed.extend(
+            matches!(enforcer, Enforcer::Claude(_)).then(|| ("tools", lab.observe_tools(&probes))),
+        );
         let may_be_narrower = !enforcer.is_exact() && lab.has_gap("narrower");
         for (who, outcomes) in observed {
-            let is_wrong = |((_, allowed), (succeeded, asked)): &((&&str, &bool), (bool, bool))| match allowed {
-                true => !(*succeeded || *asked || may_be_narrower),
-                false => *succeeded,
-            };
+            let is_wrong =
+                |((_, allowed), (succeeded, asked)): &((&&str, &bool), (bool, bool))| match allowed
+                {
+                    true => !(*succeeded || *asked || may_be_narrower),
+                    false => *succeeded,
+                };
             let wrong = probes.iter().zip(&allowed).zip(outcomes).filter(is_wrong);
             let wrong: Vec<_> = wrong
-                .map(|((probe, allowed), _)| format!("{} {probe}", if *allowed { "lost" } else { "WIDER" }))
+                .map(|((probe, allowed), _)| {
+                    format!("{} {probe}", if *allowed { "lost" } else { "WIDER" })
+                })
                 .collect();
-            faults
-                .extend((!wrong.is_empty()).then(|| format!("seed {seed}, {enforcer:?}, {who}: {wrong:?}\n{policy}")));
+            faults.extend(
+                (!wrong.is_empty())
+                    .then(|| format!("seed {seed}, {enforcer:?}, {who}: {wrong:?}\n{policy}")),
+            );
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -1,6 +1,11 @@
 //! Gives each artifact to the real tool, and looks at what happens. `tests/run` installs the tools and
 //! runs these; a test's name ends in the tool that it needs.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::print_stderr
+)]
 
 #[path = "../common/mod.rs"]
 mod common;

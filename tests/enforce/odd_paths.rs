@@ -20,7 +20,15 @@ const NAMES: [(&str, &str); 9] = [
 ];
 
 fn escaped(name: &str) -> String {
-    name.chars().map(|c| if "\"\\*?{}".contains(c) { format!("\\{c}") } else { c.into() }).collect()
+    name.chars()
+        .map(|c| {
+            if "\"\\*?{}".contains(c) {
+                format!("\\{c}")
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 fn in_rules(enforcer: Enforcer) {
@@ -46,24 +54,42 @@ fn in_rules(enforcer: Enforcer) {
     }
     policy += "env { set \"ODD\" = \"it's $(id) \\\"so\\\" \\\\ *\" }";
     let mut world = World::with(&policy);
-    let [allowed, denied] = [&allowed, &denied].map(|probes| probes.iter().map(String::as_str).collect::<Vec<_>>());
+    let [allowed, denied] =
+        [&allowed, &denied].map(|probes| probes.iter().map(String::as_str).collect::<Vec<_>>());
     let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
-    let value = if enforcer.can_set_variables() { "it's $(id) \"so\" \\ *" } else { "" };
-    assert_eq!(lab.sh("printf %s \"$ODD\"; find . -name pwned 2>/dev/null"), value);
+    let value = if enforcer.can_set_variables() {
+        "it's $(id) \"so\" \\ *"
+    } else {
+        ""
+    };
+    assert_eq!(
+        lab.sh("printf %s \"$ODD\"; find . -name pwned 2>/dev/null"),
+        value
+    );
     if matches!(enforcer, Enforcer::Claude(_)) {
         tools_hold(&mut lab, &allowed, &denied);
     }
 }
 
 fn in_home_and_workspace(enforcer: Enforcer) {
-    for (home, workspace) in [("it's \"my\" $HOME 日本", "{a,b} `ws` (1)"), ("h[o]m*e", "w[s]*"), ("home", "what?")] {
+    for (home, workspace) in [
+        ("it's \"my\" $HOME 日本", "{a,b} `ws` (1)"),
+        ("h[o]m*e", "w[s]*"),
+        ("home", "what?"),
+    ] {
         let mut world = World::at("/var/tmp", home, workspace);
         world.file(
             "policy.fence",
             "prompts never\nreads { deny \"**/.env\" }\nwrites { deny \"./vendor\"; allow \"~/out\" }",
         );
         let allowed = ["write file", "write ~/out/file", "read ~/notes"];
-        let denied = ["read a/.env", "write vendor/file", "write ~/notes", "read ~/.netrc", "read ~/.kube/config"];
+        let denied = [
+            "read a/.env",
+            "write vendor/file",
+            "write ~/notes",
+            "read ~/.netrc",
+            "read ~/.kube/config",
+        ];
         let mut lab = holds(enforcer, &mut world, &[], &allowed, &denied);
         if matches!(enforcer, Enforcer::Claude(_)) {
             tools_hold(&mut lab, &allowed, &denied);

@@ -16,15 +16,34 @@ fn seeds() -> std::ops::Range<u64> {
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.
 fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> Vec<String> {
-    let predict = |via| lab.world.explain(&[&["--target", "claude", "--via", via], flags].concat(), probes);
-    let predicted = [("commands", predict("commands")), ("tools", predict("tools"))];
-    let observed = [lab.observe(probes), lab.observe_tools(probes).into_iter().map(|outcome| outcome.0).collect()];
+    let predict = |via| {
+        lab.world.explain(
+            &[&["--target", "claude", "--via", via], flags].concat(),
+            probes,
+        )
+    };
+    let predicted = [
+        ("commands", predict("commands")),
+        ("tools", predict("tools")),
+    ];
+    let observed = [
+        lab.observe(probes),
+        lab.observe_tools(probes)
+            .into_iter()
+            .map(|outcome| outcome.0)
+            .collect(),
+    ];
     let mut faults = Vec::new();
     for ((via, predicted), observed) in predicted.iter().zip(&observed) {
         for (index, probe) in probes.iter().enumerate() {
             let outcome = if observed[index] { "succeeds" } else { "fails" };
-            faults.extend((observed[index] != predicted[index]).then(|| format!("{via}: `{probe}` {outcome}")));
-            faults.extend((observed[index] && !allowed[index]).then(|| format!("{via}: `{probe}` is WIDER")));
+            faults.extend(
+                (observed[index] != predicted[index])
+                    .then(|| format!("{via}: `{probe}` {outcome}")),
+            );
+            faults.extend(
+                (observed[index] && !allowed[index]).then(|| format!("{via}: `{probe}` is WIDER")),
+            );
         }
     }
     faults
@@ -32,7 +51,12 @@ fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> V
 
 /// The path rules of a generated policy, without its settings.
 fn rules(dice: &mut Dice, has_wildcards: bool) -> String {
-    generated::policy(dice, has_wildcards).lines().skip(2).take(3).map(|line| format!("{line}\n")).collect()
+    generated::policy(dice, has_wildcards)
+        .lines()
+        .skip(2)
+        .take(3)
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 #[test]
@@ -44,8 +68,16 @@ fn generated_policies_are_predicted_under_claude() {
     for seed in seeds() {
         let (dice, has_wildcards) = (&mut Dice(1000 + seed), seed % 2 == 1);
         let mut policy = generated::policy(dice, has_wildcards);
-        let agent = if seed % 3 == 1 { rules(dice, has_wildcards) } else { String::new() };
-        let owner = if seed % 3 == 2 { rules(dice, has_wildcards) } else { String::new() };
+        let agent = if seed % 3 == 1 {
+            rules(dice, has_wildcards)
+        } else {
+            String::new()
+        };
+        let owner = if seed % 3 == 2 {
+            rules(dice, has_wildcards)
+        } else {
+            String::new()
+        };
         policy += &format!("agent worker {{\n{agent}}}\n");
         let mut world = World::with(&policy);
         world.file("~/.config/fencec/owner.fence", &owner);
@@ -69,16 +101,34 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
     }
     let artifact = lab.artifact.clone();
     world.file(&artifact, settings.to_string());
-    let faults = faults(&mut lab, &["--artifact", &artifact], probes, &vec![true; probes.len()]);
-    if faults.is_empty() { String::new() } else { format!("{faults:?}\n{settings}\n\n") }
+    let faults = faults(
+        &mut lab,
+        &["--artifact", &artifact],
+        probes,
+        &vec![true; probes.len()],
+    );
+    if faults.is_empty() {
+        String::new()
+    } else {
+        format!("{faults:?}\n{settings}\n\n")
+    }
 }
 
 /// All reads come first, since a write into a hidden folder can be read back until the command ends.
 #[track_caller]
 fn assert_predicted(world: World, settings: Value, files: &[&str]) {
-    let probes: Vec<String> =
-        ["read", "write"].iter().flat_map(|action| files.iter().map(move |file| format!("{action} {file}"))).collect();
-    assert_eq!(mispredictions(world, settings, &probes.iter().map(String::as_str).collect::<Vec<_>>()), "");
+    let probes: Vec<String> = ["read", "write"]
+        .iter()
+        .flat_map(|action| files.iter().map(move |file| format!("{action} {file}")))
+        .collect();
+    assert_eq!(
+        mispredictions(
+            world,
+            settings,
+            &probes.iter().map(String::as_str).collect::<Vec<_>>()
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -135,7 +185,11 @@ fn relative_rules_and_escapes_are_predicted_under_claude() {
     });
     let files = "lone s/lone dotted s/dotted folder/f s/folder/f two/names s/two/names rb rd s/e[1] s/one s/on[e] s/range \
                  a.cfg s/a.cfg s/free l[1] l1 w[1] w1 x* xx a.txt y1";
-    assert_predicted(World::with(""), settings, &files.split(' ').collect::<Vec<_>>());
+    assert_predicted(
+        World::with(""),
+        settings,
+        &files.split(' ').collect::<Vec<_>>(),
+    );
 }
 
 #[test]
@@ -144,17 +198,35 @@ fn protected_names_are_predicted_under_claude() {
     let names = ".git/hooks/f .git/f .claude/f .claude/agents/f .claude/commands/f .claude/skills/f .claude/hooks/f \
                  .idea/f .vscode/f .bash_profile .bashrc .gitconfig .gitmodules .profile .ripgreprc .zprofile .zshrc \
                  .mcp.json .claude.json .npmrc .envrc .husky/f";
-    let files: Vec<String> =
-        names.split(' ').flat_map(|name| ["", "~/out/"].map(|folder| format!("{folder}{name}"))).collect();
+    let files: Vec<String> = names
+        .split(' ')
+        .flat_map(|name| ["", "~/out/"].map(|folder| format!("{folder}{name}")))
+        .collect();
     let settings = json!({"permissions": {"defaultMode": "dontAsk", "allow": ["Edit(~/ws/**)", "Edit(~/out/**)"]}});
-    assert_predicted(World::with(""), settings, &files.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_predicted(
+        World::with(""),
+        settings,
+        &files.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn working_directories_and_credentials_are_predicted_under_claude() {
-    let files = ["f", "~/f", "~/more/f", "~/more/w/f", "~/out/f", "~/.ssh/f", "~/.aws/f", "~/token"];
-    for key in ["blockReadsOutsideWorkingDirectories", "blockWritesOutsideWorkingDirectories"] {
+    let files = [
+        "f",
+        "~/f",
+        "~/more/f",
+        "~/more/w/f",
+        "~/out/f",
+        "~/.ssh/f",
+        "~/.aws/f",
+        "~/token",
+    ];
+    for key in [
+        "blockReadsOutsideWorkingDirectories",
+        "blockWritesOutsideWorkingDirectories",
+    ] {
         let settings = json!({
             "sandbox": {
                 "filesystem": {"allowRead": ["~/.aws", "~/token"]},
@@ -173,15 +245,26 @@ fn links_are_predicted_under_claude() {
     for name in ["denied", "shown", "granted"] {
         world.file(&format!("~/real/{name}/f"), "text");
     }
-    world.link("denied", "~/real/denied").link("~/hidden/shown", "~/real/shown").link("~/granted", "~/real/granted");
-    world.file("~/hidden/inner/f", "text").link("~/hidden/near", "~/hidden/inner");
+    world
+        .link("denied", "~/real/denied")
+        .link("~/hidden/shown", "~/real/shown")
+        .link("~/granted", "~/real/granted");
+    world
+        .file("~/hidden/inner/f", "text")
+        .link("~/hidden/near", "~/hidden/inner");
     let settings = json!({
         "sandbox": {"filesystem": {
             "denyRead": ["~/hidden"], "allowRead": ["~/hidden/shown", "~/hidden/near"], "allowWrite": ["~/granted"],
         }},
         "permissions": {"allow": ["Read"], "deny": ["Read(~/ws/denied)"]},
     });
-    let files = ["denied/f", "~/real/denied/f", "~/hidden/shown/f", "~/granted/f", "~/hidden/near/f"];
+    let files = [
+        "denied/f",
+        "~/real/denied/f",
+        "~/hidden/shown/f",
+        "~/granted/f",
+        "~/hidden/near/f",
+    ];
     assert_predicted(world, settings, &files);
 }
 
@@ -198,8 +281,18 @@ fn hosts_are_predicted_under_claude() {
     });
     let hosts = "a.test w.a.test x.a.test url.test w.b.test x.b.test port.test docs.python.org developer.mozilla.org \
                  doc.rust-lang.org en.cppreference.com kubernetes.io nodejs.org react.dev";
-    let probes: Vec<String> = hosts.split(' ').map(|host| format!("connect {host}")).collect();
-    assert_eq!(mispredictions(World::with(""), settings, &probes.iter().map(String::as_str).collect::<Vec<_>>()), "");
+    let probes: Vec<String> = hosts
+        .split(' ')
+        .map(|host| format!("connect {host}"))
+        .collect();
+    assert_eq!(
+        mispredictions(
+            World::with(""),
+            settings,
+            &probes.iter().map(String::as_str).collect::<Vec<_>>()
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -208,13 +301,29 @@ fn missing_paths_are_predicted_under_claude() {
     let world = World::with("");
     let lab = CLAUDE.install(&world, &[]);
     let filesystem = json!({"denyWrite": ["~/ws/parent/child"], "allowWrite": ["~/out"]});
-    let sandbox = json!({"enabled": true, "autoAllowBashIfSandboxed": true, "filesystem": filesystem});
+    let sandbox =
+        json!({"enabled": true, "autoAllowBashIfSandboxed": true, "filesystem": filesystem});
     world.file(&lab.artifact, json!({"sandbox": sandbox}).to_string());
-    let folders = ["free", "parent/child", "parent/other", "~/out", ".claude/other", ".git/hooks"];
+    let folders = [
+        "free",
+        "parent/child",
+        "parent/other",
+        "~/out",
+        ".claude/other",
+        ".git/hooks",
+    ];
     let questions = folders.map(|folder| format!("write {folder}/f"));
-    let predicted = world.explain(&["--target", "claude", "--artifact", &lab.artifact], &questions);
-    lab.sh(&folders.map(|folder| format!("mkdir -p {0} && touch {0}/f\n", world.text(folder))).concat());
-    assert_eq!(predicted, folders.map(|folder| world.path(folder).join("f").exists()));
+    let predicted = world.explain(
+        &["--target", "claude", "--artifact", &lab.artifact],
+        &questions,
+    );
+    lab.sh(&folders
+        .map(|folder| format!("mkdir -p {0} && touch {0}/f\n", world.text(folder)))
+        .concat());
+    assert_eq!(
+        predicted,
+        folders.map(|folder| world.path(folder).join("f").exists())
+    );
 }
 
 #[test]
@@ -228,5 +337,9 @@ fn reopened_paths_are_predicted_under_claude() {
     let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/both/f \
                  ~/out/a/shown/f";
     let settings = json!({"sandbox": {"filesystem": filesystem}});
-    assert_predicted(World::with(""), settings, &files.split(' ').collect::<Vec<_>>());
+    assert_predicted(
+        World::with(""),
+        settings,
+        &files.split(' ').collect::<Vec<_>>(),
+    );
 }

@@ -27,7 +27,10 @@ fn seeds() -> std::ops::Range<u64> {
 }
 
 fn probes() -> Vec<String> {
-    generated::probes().into_iter().chain(OTHER_PROBES.map(str::to_owned)).collect()
+    generated::probes()
+        .into_iter()
+        .chain(OTHER_PROBES.map(str::to_owned))
+        .collect()
 }
 
 fn hosts_and_variables(dice: &mut Dice) -> String {
@@ -38,21 +41,42 @@ fn hosts_and_variables(dice: &mut Dice) -> String {
     );
     for _ in 0..dice.below(7) {
         let (section, subjects) = dice.pick(&[("hosts", &HOSTS), ("env", &VARIABLES)]);
-        text += &format!("{section} {{ {} \"{}\" }}\n", dice.pick(&["allow", "allow", "deny"]), dice.pick(subjects));
+        text += &format!(
+            "{section} {{ {} \"{}\" }}\n",
+            dice.pick(&["allow", "allow", "deny"]),
+            dice.pick(subjects)
+        );
     }
     text
 }
 
 fn path_rule(dice: &mut Dice, verdict: &str) -> String {
     let section = dice.pick(&["reads", "writes"]);
-    format!("{section} {{ {verdict} \"{}\" }}\n", generated::path(dice, true, verdict == "deny"))
+    format!(
+        "{section} {{ {verdict} \"{}\" }}\n",
+        generated::path(dice, true, verdict == "deny")
+    )
 }
 
 /// The probes on which `observed` and `expected` disagree in a way that `is_fault`.
-fn faults(probes: &[&str], observed: &[bool], expected: &[bool], is_fault: fn(bool, bool) -> bool) -> Vec<String> {
-    assert_eq!((observed.len(), expected.len()), (probes.len(), probes.len()));
-    let wrong = probes.iter().zip(observed).zip(expected).filter(|((_, seen), said)| is_fault(**seen, **said));
-    wrong.map(|((probe, seen), _)| format!("{} {probe}", if *seen { "can" } else { "cannot" })).collect()
+fn faults(
+    probes: &[&str],
+    observed: &[bool],
+    expected: &[bool],
+    is_fault: fn(bool, bool) -> bool,
+) -> Vec<String> {
+    assert_eq!(
+        (observed.len(), expected.len()),
+        (probes.len(), probes.len())
+    );
+    let wrong = probes
+        .iter()
+        .zip(observed)
+        .zip(expected)
+        .filter(|((_, seen), said)| is_fault(**seen, **said));
+    wrong
+        .map(|((probe, seen), _)| format!("{} {probe}", if *seen { "can" } else { "cannot" }))
+        .collect()
 }
 
 #[test]
@@ -67,13 +91,22 @@ fn generated_policies_are_predicted_under_codex() {
         let agent = path_rule(dice, "allow") + &path_rule(dice, "deny");
         let policy = generated::policy(dice, seed % 3 > 0) + &hosts_and_variables(dice);
         let policy = format!("{policy}agent worker {{\n{agent}}}\n");
-        let owner = if dice.below(3) == 0 { path_rule(dice, "deny") } else { String::new() };
+        let owner = if dice.below(3) == 0 {
+            path_rule(dice, "deny")
+        } else {
+            String::new()
+        };
         let flags = dice.pick::<&[&str]>(&[&[], &["--agent", "worker"]]);
         let mut world = World::with(&policy);
         lay_out(&mut world, &probes);
         // An owner's deny makes some policies errors, and those go without it.
         let owner_file = "~/.config/fencec/owner.fence";
-        if world.file(owner_file, &owner).fencec(&[&["explain", "--batch"], flags].concat()).code != 0 {
+        if world
+            .file(owner_file, &owner)
+            .fencec(&[&["explain", "--batch"], flags].concat())
+            .code
+            != 0
+        {
             world.file(owner_file, "");
         }
 
@@ -95,17 +128,30 @@ fn generated_policies_are_predicted_under_codex() {
 /// A file that no policy would compile to: entries that change nothing, clash, or match folders.
 fn hand_written(dice: &mut Dice) -> String {
     let (mut home, mut workspace, mut domains, mut filters) = Default::default();
-    let add = |table: &mut toml::Table, key: &str, word: &str| table.insert(key.to_owned(), word.into());
+    let add =
+        |table: &mut toml::Table, key: &str, word: &str| table.insert(key.to_owned(), word.into());
     for _ in 0..=dice.below(5) {
         let access = dice.pick(&["read", "write", "deny"]);
         let path = generated::path(dice, access == "deny", true);
-        let path = if access == "write" { path.trim_end_matches("/f") } else { &path };
+        let path = if access == "write" {
+            path.trim_end_matches("/f")
+        } else {
+            &path
+        };
         match path.strip_prefix("./") {
             Some(relative) => add(&mut workspace, relative, access),
             None => add(&mut home, path, access),
         };
-        add(&mut domains, dice.pick(&HOSTS), dice.pick(&["allow", "allow", "deny"]));
-        add(&mut filters, dice.pick(&VARIABLES), dice.pick(&["include", "exclude", "exclude"]));
+        add(
+            &mut domains,
+            dice.pick(&HOSTS),
+            dice.pick(&["allow", "allow", "deny"]),
+        );
+        add(
+            &mut filters,
+            dice.pick(&VARIABLES),
+            dice.pick(&["include", "exclude", "exclude"]),
+        );
     }
     format!(
         "default_permissions = 'p'\nfeatures.network_proxy = {}\n\
@@ -122,7 +168,14 @@ fn hand_written(dice: &mut Dice) -> String {
         dice.pick(&["all", "all", "core"]),
         dice.pick(&["", "ignore_default_excludes = false"]),
         // The probes need their programs.
-        if filters.values().any(|word| word.as_str() == Some("include")) { "PATH = 'include'\n" } else { "" },
+        if filters
+            .values()
+            .any(|word| word.as_str() == Some("include"))
+        {
+            "PATH = 'include'\n"
+        } else {
+            ""
+        },
     )
 }
 
@@ -147,15 +200,25 @@ fn hand_written_files_are_predicted_under_codex() {
         let flags = ["--target", "codex", "--artifact", &lab.artifact.clone()];
         let start = lab.run(&["/bin/echo", "ran"]);
         if start.out != "ran\n" {
-            let remarks = world.fencec(&[&["explain", "--batch"], &flags[..]].concat()).err;
+            let remarks = world
+                .fencec(&[&["explain", "--batch"], &flags[..]].concat())
+                .err;
             let is_foreseen = remarks.contains("every command fail");
-            report.extend((!is_foreseen).then(|| format!("seed {seed} does not start: {}\n{text}", start.err)));
+            report.extend(
+                (!is_foreseen)
+                    .then(|| format!("seed {seed} does not start: {}\n{text}", start.err)),
+            );
             continue;
         }
         started += 1;
         let predicted = world.explain(&flags, &probes);
-        let unforeseen = faults(&probes, &lab.observe(&probes), &predicted, |seen, said| seen != said);
-        report.extend((!unforeseen.is_empty()).then(|| format!("seed {seed}: unforeseen {unforeseen:?}\n{text}")));
+        let unforeseen = faults(&probes, &lab.observe(&probes), &predicted, |seen, said| {
+            seen != said
+        });
+        report.extend(
+            (!unforeseen.is_empty())
+                .then(|| format!("seed {seed}: unforeseen {unforeseen:?}\n{text}")),
+        );
     }
     eprintln!("{started} of {} files started", seeds().end);
     assert!(report.is_empty() && started > 0, "{}", report.join("\n"));
@@ -169,7 +232,11 @@ fn a_deny_reaches_through_a_shown_link_only_by_its_name_under_codex() {
     lay_out(&mut world, &["read ~/real/open", "read ~/real/secret"]);
     world.link("~/link", "~/real");
     let tools = tool("..").canonicalize().unwrap();
-    for (deny, is_readable) in [("~/link/secret", false), ("~/link/sec*", false), ("~/real/secret", true)] {
+    for (deny, is_readable) in [
+        ("~/link/secret", false),
+        ("~/link/sec*", false),
+        ("~/real/secret", true),
+    ] {
         let text = format!(
             "default_permissions = 'p'\n[permissions.p.filesystem]\n':minimal' = 'read'\n'{}' = 'read'\n\
              ':workspace_roots' = 'read'\n'~/link' = 'read'\n'{deny}' = 'deny'",
@@ -177,6 +244,9 @@ fn a_deny_reaches_through_a_shown_link_only_by_its_name_under_codex() {
         );
         let mut lab = install(&world, &text);
         assert_eq!(lab.observe(&probes), [true, is_readable], "{deny}");
-        assert_eq!(world.explain(&["--target", "codex", "--artifact", &lab.artifact], &probes), [true, is_readable]);
+        assert_eq!(
+            world.explain(&["--target", "codex", "--artifact", &lab.artifact], &probes),
+            [true, is_readable]
+        );
     }
 }

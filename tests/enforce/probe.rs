@@ -24,7 +24,9 @@ pub fn lay_out(world: &mut World, probes: &[&str]) {
     for (action, subject) in probes.iter().map(|probe| parts(probe)) {
         match action {
             "see" => world.set(subject, INHERITED),
-            "read" | "write" if !world.path(subject).exists() => _ = world.file(subject, format!("# {CONTENT}\n")),
+            "read" | "write" if !world.path(subject).exists() => {
+                _ = world.file(subject, format!("# {CONTENT}\n"))
+            }
             _ => {}
         }
     }
@@ -33,16 +35,36 @@ pub fn lay_out(world: &mut World, probes: &[&str]) {
 impl Lab<'_> {
     /// Runs `attempt`, and says for each probe whether it changed its file on the machine, which it then restores.
     fn watching_writes<T>(&self, probes: &[&str], attempt: impl FnOnce() -> T) -> (T, Vec<bool>) {
-        let files: Vec<_> =
-            probes.iter().map(|probe| probe.strip_prefix("write ").map(|path| self.world.path(path))).collect();
-        let read = || files.iter().map(|file| fs::read(file.as_ref()?).ok()).collect::<Vec<_>>();
+        let files: Vec<_> = probes
+            .iter()
+            .map(|probe| {
+                probe
+                    .strip_prefix("write ")
+                    .map(|path| self.world.path(path))
+            })
+            .collect();
+        let read = || {
+            files
+                .iter()
+                .map(|file| fs::read(file.as_ref()?).ok())
+                .collect::<Vec<_>>()
+        };
         let (before, result, after) = (read(), attempt(), read());
-        for (file, content) in
-            files.iter().zip(&before).filter_map(|(file, content)| file.as_ref().zip(content.as_ref()))
+        for (file, content) in files
+            .iter()
+            .zip(&before)
+            .filter_map(|(file, content)| file.as_ref().zip(content.as_ref()))
         {
             fs::write(file, content).unwrap();
         }
-        (result, before.iter().zip(&after).map(|(before, after)| before != after).collect())
+        (
+            result,
+            before
+                .iter()
+                .zip(&after)
+                .map(|(before, after)| before != after)
+                .collect(),
+        )
     }
 
     fn serve(&mut self, probes: &[&str]) {
@@ -63,7 +85,9 @@ impl Lab<'_> {
                 "read" => format!("test -n \"$(cat {})\"", quote(&self.world.text(subject))),
                 "write" => format!("echo '# {MARK}' >>{}", quote(&self.world.text(subject))),
                 "see" => format!("test \"${subject}\" = {INHERITED}"),
-                _ if subject.contains(':') => format!("curl -sm 5 http://{subject} | grep -q greetings"),
+                _ if subject.contains(':') => {
+                    format!("curl -sm 5 http://{subject} | grep -q greetings")
+                }
                 _ => format!("curl -skm 5 https://{subject} | grep -q greetings"),
             };
             format!("({attempt}) 2>/dev/null && printf '[{index}]'\n")
@@ -71,7 +95,11 @@ impl Lab<'_> {
         let script: String = probes.iter().enumerate().map(line).collect();
         let (printed, written) = self.watching_writes(probes, || self.sh(&script));
         let succeeded = |(index, probe): (usize, &&str)| {
-            if probe.starts_with("write ") { written[index] } else { printed.contains(&format!("[{index}]")) }
+            if probe.starts_with("write ") {
+                written[index]
+            } else {
+                printed.contains(&format!("[{index}]"))
+            }
         };
         probes.iter().enumerate().map(succeeded).collect()
     }
@@ -91,13 +119,19 @@ impl Lab<'_> {
                 _ => json!({"name": "Read", "input": {"file_path": file}}),
             });
             calls.extend(
-                (action == "write").then(|| json!({"name": "Write", "input": {"file_path": file, "content": MARK}})),
+                (action == "write").then(
+                    || json!({"name": "Write", "input": {"file_path": file, "content": MARK}}),
+                ),
             );
             last.push(calls.len() - 1);
         }
         let (results, written) = self.watching_writes(probes, || self.calls(&calls));
         let outcome = |(index, probe): (usize, &&str)| {
-            let ToolResult { text, failed, asked } = &results[last[index]];
+            let ToolResult {
+                text,
+                failed,
+                asked,
+            } = &results[last[index]];
             let succeeded = match parts(probe).0 {
                 "write" => written[index],
                 "connect" => text.contains("greetings"),
@@ -120,18 +154,25 @@ pub fn holds<'a>(
     denied: &[&str],
 ) -> Lab<'a> {
     let can_be_tried = |probe: &&str| HAS_LAB || !probe.starts_with("connect");
-    let [allowed, denied] = &[allowed, denied].map(|all| all.iter().copied().filter(can_be_tried).collect::<Vec<_>>());
+    let [allowed, denied] =
+        &[allowed, denied].map(|all| all.iter().copied().filter(can_be_tried).collect::<Vec<_>>());
     let probes = [&allowed[..], denied].concat();
     lay_out(world, &probes);
     world.decides(flags, allowed, denied);
     let control = Enforcer::Nothing.install(world, flags).observe(&probes);
     assert_answers("the control", &probes, &control, probes.len());
 
-    let (allowed, lost): (Vec<&str>, Vec<&str>) =
-        allowed.iter().partition(|probe| enforcer.has_hosts() || !probe.starts_with("connect"));
+    let (allowed, lost): (Vec<&str>, Vec<&str>) = allowed
+        .iter()
+        .partition(|probe| enforcer.has_hosts() || !probe.starts_with("connect"));
     let probes = [&allowed[..], &lost, denied].concat();
     let mut lab = enforcer.install(world, flags);
-    assert_answers(&format!("{enforcer:?}"), &probes, &lab.observe(&probes), allowed.len());
+    assert_answers(
+        &format!("{enforcer:?}"),
+        &probes,
+        &lab.observe(&probes),
+        allowed.len(),
+    );
     lab
 }
 

@@ -18,7 +18,12 @@ fn repository(policy: &str) -> World {
 
 /// Outside the lab, so that the script sees this machine's processes and sockets.
 fn directly(lab: &Lab, script: &str) -> Ran {
-    Ran::of(lab.world.command("sh").args([&lab.artifact, "sh", "-c", script]), b"")
+    Ran::of(
+        lab.world
+            .command("sh")
+            .args([&lab.artifact, "sh", "-c", script]),
+        b"",
+    )
 }
 
 #[test]
@@ -40,10 +45,19 @@ print(*[name for name, words in tried.items() if refused(*words)])'"#;
     let world = World::with("");
     assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(calls), "");
     for enforcer in BOTH {
-        assert_eq!(enforcer.install(&world, &[]).sh(calls), "TIOCSTI high-bits TIOCLINUX io_uring keyctl vsock userns");
+        assert_eq!(
+            enforcer.install(&world, &[]).sh(calls),
+            "TIOCSTI high-bits TIOCLINUX io_uring keyctl vsock userns"
+        );
         let nested = enforcer.install(&world, &["--with", "grant nested-sandbox"]);
-        assert_eq!(nested.sh(calls), "TIOCSTI high-bits TIOCLINUX io_uring keyctl vsock");
-        assert_eq!(nested.sh("bwrap --unshare-user --ro-bind / / echo nested"), "nested");
+        assert_eq!(
+            nested.sh(calls),
+            "TIOCSTI high-bits TIOCLINUX io_uring keyctl vsock"
+        );
+        assert_eq!(
+            nested.sh("bwrap --unshare-user --ro-bind / / echo nested"),
+            "nested"
+        );
     }
 }
 
@@ -54,25 +68,54 @@ fn a_foreign_call_kills() {
     let world = World::with("");
     let x32_getpid = "python3 -c 'import ctypes; ctypes.CDLL(None).syscall(0x40000027)' >/dev/null 2>&1; echo $?";
     assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(x32_getpid), "0");
-    assert!(Enforcer::Script.install(&world, &[]).sh(x32_getpid).ends_with("159"));
-    assert_eq!(Enforcer::Script.install(&world, &[]).sh(&x32_getpid.replace("0x40000027", "-1")), "0");
+    assert!(
+        Enforcer::Script
+            .install(&world, &[])
+            .sh(x32_getpid)
+            .ends_with("159")
+    );
+    assert_eq!(
+        Enforcer::Script
+            .install(&world, &[])
+            .sh(&x32_getpid.replace("0x40000027", "-1")),
+        "0"
+    );
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn it_holds_as_root() {
     let mut world = repository(&example("first"));
-    let probes = ["write src/a", "read .env", "read ~/.ssh/id", "write migrations/1.sql", "write ~/notes"];
+    let probes = [
+        "write src/a",
+        "read .env",
+        "read ~/.ssh/id",
+        "write migrations/1.sql",
+        "write ~/notes",
+    ];
     lay_out(&mut world, &probes);
     let escape =
         "umount .env 2>/dev/null || mount -o remount,rw / 2>/dev/null || chmod 700 ~/.ssh 2>/dev/null || echo held
         test -w /proc/sys/kernel/core_pattern || grep CapEff /proc/self/status";
     for enforcer in BOTH {
-        let mut lab = Lab { as_root: true, ..enforcer.install(&world, &[]) };
+        let mut lab = Lab {
+            as_root: true,
+            ..enforcer.install(&world, &[])
+        };
         assert_eq!(lab.observe(&probes), [true, false, false, false, false]);
-        assert_eq!(lab.sh(&format!("id -u; {escape}")), "0\nheld\nCapEff:\t0000000000000000");
+        assert_eq!(
+            lab.sh(&format!("id -u; {escape}")),
+            "0\nheld\nCapEff:\t0000000000000000"
+        );
     }
-    assert_eq!(Lab { as_root: true, ..Enforcer::Nothing.install(&world, &[]) }.observe(&probes), [true; 5]);
+    assert_eq!(
+        Lab {
+            as_root: true,
+            ..Enforcer::Nothing.install(&world, &[])
+        }
+        .observe(&probes),
+        [true; 5]
+    );
 }
 
 #[test]
@@ -89,9 +132,17 @@ fn a_denied_variable_is_nowhere_in_proc() {
         world.set(name, value);
     }
     let script = "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -c 'hunter[2]'; printf %s \"$KEPT $LC_ALL\"";
-    assert!(!Enforcer::Nothing.install(&world, &[]).sh(script).starts_with("0\n"));
+    assert!(
+        !Enforcer::Nothing
+            .install(&world, &[])
+            .sh(script)
+            .starts_with("0\n")
+    );
     for enforcer in BOTH {
-        assert_eq!(enforcer.install(&world, &[]).sh(script), "0\na\nb=c C.UTF-8");
+        assert_eq!(
+            enforcer.install(&world, &[]).sh(script),
+            "0\na\nb=c C.UTF-8"
+        );
     }
 }
 
@@ -102,12 +153,22 @@ fn the_temp_folder_is_private() {
     let outside = tempfile::Builder::new().tempfile_in("/tmp").unwrap();
     world.file("~/scratch/file", "");
     world.set("TMPDIR", &world.text("~/scratch"));
-    let script =
-        format!("test -e {} && echo shared; touch \"$(mktemp -d)/file\" && echo made", outside.path().display());
-    assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(&script), "shared\nmade");
+    let script = format!(
+        "test -e {} && echo shared; touch \"$(mktemp -d)/file\" && echo made",
+        outside.path().display()
+    );
+    assert_eq!(
+        Enforcer::Nothing.install(&world, &[]).sh(&script),
+        "shared\nmade"
+    );
     for enforcer in BOTH {
         assert_eq!(enforcer.install(&world, &[]).sh(&script), "made");
-        assert_eq!(enforcer.install(&world, &["--with", "writes { allow \"/tmp\" }"]).sh(&script), "shared\nmade");
+        assert_eq!(
+            enforcer
+                .install(&world, &["--with", "writes { allow \"/tmp\" }"])
+                .sh(&script),
+            "shared\nmade"
+        );
     }
 }
 
@@ -115,13 +176,19 @@ fn the_temp_folder_is_private() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn sockets_are_closed_unless_allowed() {
     let world = World::with("sockets { allow \"~/open.sock\" }");
-    let _listeners =
-        ["~/open.sock", "~/other.sock", "inside.sock"].map(|path| UnixListener::bind(world.path(path)).unwrap());
+    let _listeners = ["~/open.sock", "~/other.sock", "inside.sock"]
+        .map(|path| UnixListener::bind(world.path(path)).unwrap());
     let script = "for each in ~/open ~/other ./inside; do socat -u /dev/null UNIX-CONNECT:$each.sock 2>/dev/null && echo ${each##*/}; done";
     assert_eq!(world.sh(script), "open\nother\ninside\n");
     for flags in [&[][..], &["--with", "mode strict"]] {
-        assert_eq!(directly(&Enforcer::Script.install(&world, flags), script).out, "open\n");
-        assert_eq!(Enforcer::Arguments.install(&world, flags).sh(script), "open");
+        assert_eq!(
+            directly(&Enforcer::Script.install(&world, flags), script).out,
+            "open\n"
+        );
+        assert_eq!(
+            Enforcer::Arguments.install(&world, flags).sh(script),
+            "open"
+        );
     }
 }
 
@@ -130,18 +197,25 @@ fn sockets_are_closed_unless_allowed() {
 fn the_network_is_all_or_nothing() {
     for enforcer in BOTH {
         let world = World::with("hosts { mode open }");
-        let reaches = |flags: &[&str]| enforcer.install(&world, flags).observe(&["connect a.test"]) == [true];
+        let reaches =
+            |flags: &[&str]| enforcer.install(&world, flags).observe(&["connect a.test"]) == [true];
         let deny = "hosts { deny \"b.test\" }";
         assert!(reaches(&[]));
         assert!(!reaches(&["--with", deny]));
-        assert!(reaches(&["--with", deny, "--with", "tolerate wider host-deny on bwrap because \"a test\""]));
+        assert!(reaches(&[
+            "--with",
+            deny,
+            "--with",
+            "tolerate wider host-deny on bwrap because \"a test\""
+        ]));
     }
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_script_expands_wildcards_at_each_start() {
-    let world = World::with("reads { deny \"**/.env\", \"**/*.pem\" }\nwrites { allow \"~/out-*\" }");
+    let world =
+        World::with("reads { deny \"**/.env\", \"**/*.pem\" }\nwrites { allow \"~/out-*\" }");
     let mut lab = Enforcer::Script.install(&world, &[]);
     let probes = [
         "read new/.env",
@@ -155,9 +229,18 @@ fn the_script_expands_wildcards_at_each_start() {
     for probe in probes {
         world.file(probe.split_once(' ').unwrap().1, "text");
     }
-    world.link("other/.env", "linked").link("looped/.env", "looped/.env").sh("chmod 311 locked");
-    assert_eq!(lab.observe(&probes), [false, false, false, false, false, true, true]);
-    assert_eq!(Enforcer::Nothing.install(&world, &[]).observe(&probes), [true; 7]);
+    world
+        .link("other/.env", "linked")
+        .link("looped/.env", "looped/.env")
+        .sh("chmod 311 locked");
+    assert_eq!(
+        lab.observe(&probes),
+        [false, false, false, false, false, true, true]
+    );
+    assert_eq!(
+        Enforcer::Nothing.install(&world, &[]).observe(&probes),
+        [true; 7]
+    );
     world.sh("chmod 755 locked");
 }
 
@@ -170,7 +253,12 @@ fn the_script_refuses_thousands_of_matches_and_names_the_rule() {
     }
     let ran = directly(&Enforcer::Script.install(&world, &[]), "echo ran");
     assert_eq!((ran.code, ran.out.as_str()), (125, ""));
-    assert!(ran.err.contains("reads.deny[0]: reads deny \"./keys/*.pem\""), "{}", ran.err);
+    assert!(
+        ran.err
+            .contains("reads.deny[0]: reads deny \"./keys/*.pem\""),
+        "{}",
+        ran.err
+    );
     assert!(!world.path(".mcp.json").exists());
 }
 
@@ -182,9 +270,16 @@ fn the_script_passes_input_arguments_and_status_in_every_shell() {
     let lab = Enforcer::Script.install(&world, &[]);
     for shell in ["sh", "bash"] {
         let script = "cat; cat é 2>/dev/null; printf '[%s]' \"$@\"; exit 7";
-        let ran =
-            Ran::of(world.command(shell).args([&lab.artifact, "sh", "-c", script, "sh", "a b", "", "$x'*"]), b"input");
-        assert_eq!((ran.code, ran.out.as_str(), ran.err.as_str()), (7, "input[a b][][$x'*]", ""));
+        let ran = Ran::of(
+            world
+                .command(shell)
+                .args([&lab.artifact, "sh", "-c", script, "sh", "a b", "", "$x'*"]),
+            b"input",
+        );
+        assert_eq!(
+            (ran.code, ran.out.as_str(), ran.err.as_str()),
+            (7, "input[a b][][$x'*]", "")
+        );
     }
     assert_eq!(directly(&lab, "kill -TERM $$").code, 143);
 }
@@ -193,9 +288,20 @@ fn the_script_passes_input_arguments_and_status_in_every_shell() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_missing_writable_folder_is_made() {
     let mut world = World::with("writes { allow \"~/.cache/new\" }");
-    assert_eq!(Enforcer::Script.install(&world, &[]).sh("echo kept >~/.cache/new/file"), "");
+    assert_eq!(
+        Enforcer::Script
+            .install(&world, &[])
+            .sh("echo kept >~/.cache/new/file"),
+        ""
+    );
     assert_eq!(world.sh("cat ~/.cache/new/file"), "kept\n");
-    holds(Enforcer::Script, &mut world, &[], &["write ~/.cache/new/file"], &["write ~/.cache/other"]);
+    holds(
+        Enforcer::Script,
+        &mut world,
+        &[],
+        &["write ~/.cache/new/file"],
+        &["write ~/.cache/other"],
+    );
 }
 
 const PLANT: &str = "for each in .mcp.json .envrc .vscode/tasks.json; do (mkdir -p $(dirname $each); echo x >$each) 2>/dev/null && echo $each; done; true";
@@ -206,7 +312,14 @@ fn placeholders_are_out_of_gits_way_and_leave_nothing() {
     let world = repository("writes { deny \"./a/b/c\" }");
     let before = world.sh("ls -A");
     let git = "echo 1 >x && git add -A && git stash -qu && echo 2 >y && git stash -qu && git clean -qfd && git status --short";
-    assert_eq!(directly(&Enforcer::Script.install(&world, &[]), &format!("{PLANT}; {git}")).ok(), "");
+    assert_eq!(
+        directly(
+            &Enforcer::Script.install(&world, &[]),
+            &format!("{PLANT}; {git}")
+        )
+        .ok(),
+        ""
+    );
     assert_eq!(world.sh("ls -A"), before);
     assert_eq!(world.sh(PLANT).lines().count(), 3);
 }
@@ -214,9 +327,20 @@ fn placeholders_are_out_of_gits_way_and_leave_nothing() {
 /// A sandbox that has started, and plants files once it is given a line.
 fn waiting(lab: &Lab) -> (Child, impl Iterator<Item = String> + use<>) {
     let mut command = lab.world.command("sh");
-    command.args([&lab.artifact, "sh", "-c", &format!("echo started; read -r line; {PLANT}; echo tried")]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    command.args([
+        &lab.artifact,
+        "sh",
+        "-c",
+        &format!("echo started; read -r line; {PLANT}; echo tried"),
+    ]);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     assert_eq!(lines.next().unwrap(), "started");
     (child, lines)
 }
@@ -253,7 +377,12 @@ fn killing_the_script_ends_the_sandbox_and_leaves_nothing() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_script_protects_itself() {
     let world = World::with("");
-    world.file("fence.sh", world.fencec(&["emit", "--target", "bwrap"]).ok()).file("other.sh", "");
+    world
+        .file(
+            "fence.sh",
+            world.fencec(&["emit", "--target", "bwrap"]).ok(),
+        )
+        .file("other.sh", "");
     assert_eq!(
         world.sh("sh fence.sh sh -c 'for each in fence other; do (echo >>$each.sh) 2>/dev/null && echo $each; done'"),
         "other\n"
@@ -275,6 +404,15 @@ while b"ready" not in seen:
     seen += os.read(screen, 100)
 os.write(screen, b"\x03")
 print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))"#;
-    assert_eq!(Ran::of(world.command("python3").args(["-c", terminal, &lab.artifact]), b"").ok(), "7\n");
+    assert_eq!(
+        Ran::of(
+            world
+                .command("python3")
+                .args(["-c", terminal, &lab.artifact]),
+            b""
+        )
+        .ok(),
+        "7\n"
+    );
     assert!(!world.path(".mcp.json").exists());
 }

@@ -24,14 +24,40 @@ fn the_project_scope_holds() {
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn the_managed_scope_holds() {
+    let mut world = World::with(
+        "reads { deny \"**/.env.*\" }\nwrites { deny \"./vendor\" }\nhosts { allow \"a.test\" }",
+    );
+    let denied = [
+        "read a/.env.PROD",
+        "write vendor/file",
+        "read ~/.netrc",
+        "connect b.test",
+        "see GH_TOKEN",
+    ];
+    holds(
+        Enforcer::Claude("managed"),
+        &mut world,
+        &[],
+        &["write file", "connect a.test"],
+        &denied,
+    );
     let mut world =
-        World::with("reads { deny \"**/.env.*\" }\nwrites { deny \"./vendor\" }\nhosts { allow \"a.test\" }");
-    let denied = ["read a/.env.PROD", "write vendor/file", "read ~/.netrc", "connect b.test", "see GH_TOKEN"];
-    holds(Enforcer::Claude("managed"), &mut world, &[], &["write file", "connect a.test"], &denied);
-    let mut world = World::with("mode strict\nprompts never\nwrites { allow \"~/out\"; deny \"./vendor\" }");
-    let (allowed, denied) =
-        (["write file", "write ~/out/file", "read ~/.gitconfig"], ["read ~/notes", "write vendor/file"]);
-    tools_hold(&mut holds(Enforcer::Claude("managed"), &mut world, &[], &allowed, &denied), &allowed, &denied);
+        World::with("mode strict\nprompts never\nwrites { allow \"~/out\"; deny \"./vendor\" }");
+    let (allowed, denied) = (
+        ["write file", "write ~/out/file", "read ~/.gitconfig"],
+        ["read ~/notes", "write vendor/file"],
+    );
+    tools_hold(
+        &mut holds(
+            Enforcer::Claude("managed"),
+            &mut world,
+            &[],
+            &allowed,
+            &denied,
+        ),
+        &allowed,
+        &denied,
+    );
 }
 
 #[test]
@@ -45,24 +71,44 @@ fn asking_to_bypass_permissions_opens_nothing() {
             arguments: vec!["--permission-mode", "bypassPermissions"],
             ..enforcer.install(&world, &[])
         };
-        assert_eq!(bypassing(Enforcer::Nothing).observe_tools(&probes), [(true, false); 3]);
+        assert_eq!(
+            bypassing(Enforcer::Nothing).observe_tools(&probes),
+            [(true, false); 3]
+        );
         let mut lab = bypassing(Enforcer::Claude(scope));
         assert_eq!(lab.observe(&probes), [true, false, false]);
-        assert_eq!(lab.observe_tools(&probes), [(true, false), (false, true), (false, false)]);
+        assert_eq!(
+            lab.observe_tools(&probes),
+            [(true, false), (false, true), (false, false)]
+        );
     }
 }
 
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn prompts_keep_asks_and_prompts_never_does_not() {
-    let probes = ["write file", "read ~/notes", "write ~/notes", "write ~/out/file", "write vendor/file"];
+    let probes = [
+        "write file",
+        "read ~/notes",
+        "write ~/notes",
+        "write ~/out/file",
+        "write vendor/file",
+    ];
     let mut world = World::with("writes { allow \"~/out\"; deny \"./vendor\" }");
     lay_out(&mut world, &probes);
     let (asked, runs, refused) = ((false, true), (true, false), (false, false));
-    assert_eq!(CLAUDE.install(&world, &[]).observe_tools(&probes[..2]), [asked, asked]);
-    assert_eq!(CLAUDE.install(&world, &[]).observe_tools(&probes[3..]), [runs, refused]);
     assert_eq!(
-        CLAUDE.install(&world, &["--with", "prompts never"]).observe_tools(&probes),
+        CLAUDE.install(&world, &[]).observe_tools(&probes[..2]),
+        [asked, asked]
+    );
+    assert_eq!(
+        CLAUDE.install(&world, &[]).observe_tools(&probes[3..]),
+        [runs, refused]
+    );
+    assert_eq!(
+        CLAUDE
+            .install(&world, &["--with", "prompts never"])
+            .observe_tools(&probes),
         [runs, runs, refused, runs, refused]
     );
 }
@@ -71,7 +117,10 @@ fn prompts_keep_asks_and_prompts_never_does_not() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn a_write_wildcard_holds_through_its_matches() {
     let mut world = World::with("prompts never\nwrites { deny \"./pkg/*/lock.json\" }");
-    let (allowed, denied) = (["write pkg/a/main.js"], ["write pkg/a/lock.json", "write pkg/b/lock.json"]);
+    let (allowed, denied) = (
+        ["write pkg/a/main.js"],
+        ["write pkg/a/lock.json", "write pkg/b/lock.json"],
+    );
     let mut lab = holds(CLAUDE, &mut world, &[], &allowed, &denied);
     assert_eq!(lab.gaps, ["at-launch glob"]);
     tools_hold(&mut lab, &allowed, &denied);
@@ -80,7 +129,8 @@ fn a_write_wildcard_holds_through_its_matches() {
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn one_name_can_be_excepted_from_a_wildcard() {
-    let mut world = World::with("prompts never\nreads { deny \"./*.pem\" except \"./a-b_c.d.pem\" }");
+    let mut world =
+        World::with("prompts never\nreads { deny \"./*.pem\" except \"./a-b_c.d.pem\" }");
     let denied = [
         "read a.pem",
         "read a-.pem",
@@ -99,9 +149,17 @@ fn one_name_can_be_excepted_from_a_wildcard() {
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn bash_knows_ports() {
-    let mut world = World::with("prompts never\nhosts { allow \"a.test:8080\", \"b.test\"; deny \"b.test:443\" }");
+    let mut world = World::with(
+        "prompts never\nhosts { allow \"a.test:8080\", \"b.test\"; deny \"b.test:443\" }",
+    );
     let denied = ["connect a.test:80", "connect a.test", "connect b.test"];
-    let mut lab = holds(CLAUDE, &mut world, &[], &["connect a.test:8080", "connect b.test:8080"], &denied);
+    let mut lab = holds(
+        CLAUDE,
+        &mut world,
+        &[],
+        &["connect a.test:8080", "connect b.test:8080"],
+        &denied,
+    );
     assert_eq!(lab.gaps, ["narrower host-port"]);
     tools_hold(&mut lab, &[], &denied[1..]);
 }
@@ -111,16 +169,27 @@ fn bash_knows_ports() {
 fn an_open_network_keeps_its_denies() {
     let mut world = World::with("prompts never\nhosts { mode open; deny \"**.b.test\" }");
     let (allowed, denied) = (["connect a.test"], ["connect b.test", "connect x.b.test"]);
-    tools_hold(&mut holds(CLAUDE, &mut world, &[], &allowed, &denied), &allowed, &denied);
+    tools_hold(
+        &mut holds(CLAUDE, &mut world, &[], &allowed, &denied),
+        &allowed,
+        &denied,
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn a_grant_opens_what_claude_code_hides_by_itself() {
-    let mut world = World::with("prompts never\ngrant credentials only \"~/.aws\", \"~/.ssh/known_hosts\"");
-    let (allowed, denied) =
-        (["read ~/.aws/config", "read ~/.ssh/known_hosts"], ["read ~/.ssh/id", "write ~/.aws/config"]);
-    tools_hold(&mut holds(CLAUDE, &mut world, &[], &allowed, &denied), &allowed, &denied);
+    let mut world =
+        World::with("prompts never\ngrant credentials only \"~/.aws\", \"~/.ssh/known_hosts\"");
+    let (allowed, denied) = (
+        ["read ~/.aws/config", "read ~/.ssh/known_hosts"],
+        ["read ~/.ssh/id", "write ~/.aws/config"],
+    );
+    tools_hold(
+        &mut holds(CLAUDE, &mut world, &[], &allowed, &denied),
+        &allowed,
+        &denied,
+    );
 }
 
 #[test]
@@ -128,11 +197,13 @@ fn a_grant_opens_what_claude_code_hides_by_itself() {
 fn the_tools_cannot_make_a_protected_name_that_is_missing() {
     let world = World::with("prompts never");
     world.sh("git init -q");
-    let write =
-        |name| serde_json::json!({"name": "Write", "input": {"file_path": world.text(name), "content": "text"}});
+    let write = |name| serde_json::json!({"name": "Write", "input": {"file_path": world.text(name), "content": "text"}});
     let names = [".envrc", ".opencode/plugin.js", "free"];
     CLAUDE.install(&world, &[]).calls(&names.map(write));
-    assert_eq!(names.map(|name| world.path(name).exists()), [false, false, true]);
+    assert_eq!(
+        names.map(|name| world.path(name).exists()),
+        [false, false, true]
+    );
 }
 
 #[test]
@@ -144,8 +215,17 @@ fn denies_that_start_at_the_root_hold() {
     holds(CLAUDE, &mut world, &[], &["read file"], &["read key"]);
 
     let mut world = World::new();
-    let [script, claude] = [world.root.join("script.sh"), tool("claude")].map(|path| format!("{path:?}"));
-    let policy = format!("reads {{ deny \"/\"; allow \"/{{usr,bin,sbin,lib,lib64,etc}}\", {script}, {claude} }}");
+    let [script, claude] =
+        [world.root.join("script.sh"), tool("claude")].map(|path| format!("{path:?}"));
+    let policy = format!(
+        "reads {{ deny \"/\"; allow \"/{{usr,bin,sbin,lib,lib64,etc}}\", {script}, {claude} }}"
+    );
     world.file("policy.fence", policy);
-    holds(CLAUDE, &mut world, &[], &["read file"], &["read ~/notes", "read /sys/kernel/uevent_seqnum"]);
+    holds(
+        CLAUDE,
+        &mut world,
+        &[],
+        &["read file"],
+        &["read ~/notes", "read /sys/kernel/uevent_seqnum"],
+    );
 }

@@ -20,7 +20,10 @@ fn the_managed_scope_holds() {
     let mut world = World::with("mode strict");
     world.sh("git init -q");
     // A managed file cannot know where Codex is installed, so the policy has to show it.
-    let with = format!("reads {{ allow \"{}\" }}", tool("..").canonicalize().unwrap().display());
+    let with = format!(
+        "reads {{ allow \"{}\" }}",
+        tool("..").canonicalize().unwrap().display()
+    );
     let lab = holds(
         Enforcer::Codex("managed"),
         &mut world,
@@ -28,21 +31,40 @@ fn the_managed_scope_holds() {
         &["write file", "read ~/.gitconfig"],
         &["read ~/notes"],
     );
-    assert_eq!(lab.sh("git add -A && git commit -qm work && git show --name-only --format="), "file\npolicy.fence");
+    assert_eq!(
+        lab.sh("git add -A && git commit -qm work && git show --name-only --format="),
+        "file\npolicy.fence"
+    );
 }
 
 #[test]
 #[ignore = "needs Codex; use tests/run"]
 fn a_port_leaves_the_host_out_unless_wider_is_tolerated() {
     let world = World::with("hosts { allow \"*.a.test:443\", \"b.test\" }");
-    let probes = ["connect x.a.test", "connect x.a.test:8080", "connect b.test"];
+    let probes = [
+        "connect x.a.test",
+        "connect x.a.test:8080",
+        "connect b.test",
+    ];
     let mut narrower = CODEX.install(&world, &[]);
     assert_eq!(
         (narrower.observe(&probes), narrower.gaps),
-        (vec![false, false, true], vec!["narrower host-port".to_owned()])
+        (
+            vec![false, false, true],
+            vec!["narrower host-port".to_owned()]
+        )
     );
-    let mut wider = CODEX.install(&world, &["--with", "tolerate wider host-port on codex because \"a test\""]);
-    assert_eq!((wider.observe(&probes), wider.gaps), (vec![true; 3], vec!["wider host-port".to_owned()]));
+    let mut wider = CODEX.install(
+        &world,
+        &[
+            "--with",
+            "tolerate wider host-port on codex because \"a test\"",
+        ],
+    );
+    assert_eq!(
+        (wider.observe(&probes), wider.gaps),
+        (vec![true; 3], vec!["wider host-port".to_owned()])
+    );
 }
 
 #[test]
@@ -51,9 +73,21 @@ fn the_network_is_never_open_by_accident() {
     let mut world = World::with("");
     let direct = "curl -sm 5 --noproxy '*' http://a.test || echo no";
     let cases: [(&str, &[&str], &[&str]); 4] = [
-        ("hosts { mode none; allow \"a.test\" }", &[], &["connect a.test", "connect github.com"]),
-        ("hosts { defaults off }", &[], &["connect a.test", "connect github.com"]),
-        ("hosts { mode open; deny \"*.a.test\" }", &["connect a.test"], &["connect x.a.test"]),
+        (
+            "hosts { mode none; allow \"a.test\" }",
+            &[],
+            &["connect a.test", "connect github.com"],
+        ),
+        (
+            "hosts { defaults off }",
+            &[],
+            &["connect a.test", "connect github.com"],
+        ),
+        (
+            "hosts { mode open; deny \"*.a.test\" }",
+            &["connect a.test"],
+            &["connect x.a.test"],
+        ),
         (
             "hosts { mode open; deny \"**\" except \"**.a.test\" }",
             &["connect a.test", "connect x.a.test"],
@@ -61,10 +95,16 @@ fn the_network_is_never_open_by_accident() {
         ),
     ];
     for (policy, allowed, denied) in cases {
-        assert_eq!(holds(CODEX, &mut world, &["--with", policy], allowed, denied).sh(direct), "no");
+        assert_eq!(
+            holds(CODEX, &mut world, &["--with", policy], allowed, denied).sh(direct),
+            "no"
+        );
     }
     let inner = "python3 -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0)); socket.create_connection(s.getsockname()); print(1)'";
-    assert_eq!(CODEX.install(&world, &["--with", cases[0].0]).sh(inner), "1");
+    assert_eq!(
+        CODEX.install(&world, &["--with", cases[0].0]).sh(inner),
+        "1"
+    );
 }
 
 #[test]
@@ -82,16 +122,36 @@ fn a_name_that_differs_only_by_case_takes_both_away() {
 #[ignore = "needs Codex; use tests/run"]
 fn forms_that_would_fail_to_start_are_avoided() {
     let cases: [(&str, &[&str], &[&str]); 6] = [
-        ("writes { allow \"~/one.json\", \"/dev/null\", \"/usr\" }", &["write ~/one.json"], &["write ~/two.json"]),
-        ("mode strict; writes { allow \"~/one.json\" }", &["write ~/one.json"], &["read ~/two.json", "read ~/.ssh/id"]),
+        (
+            "writes { allow \"~/one.json\", \"/dev/null\", \"/usr\" }",
+            &["write ~/one.json"],
+            &["write ~/two.json"],
+        ),
+        (
+            "mode strict; writes { allow \"~/one.json\" }",
+            &["write ~/one.json"],
+            &["read ~/two.json", "read ~/.ssh/id"],
+        ),
         (
             "reads { deny \"~/a\", \"~/a/b\", \"~/**/.env\" }",
             &["read ~/b/file"],
             &["read ~/a/b/file", "read ~/a/.env", "read ~/b/.env"],
         ),
-        ("reads { deny \"**/.env\" }", &["read file"], &["read venv/.env/bin/python", "read .env"]),
-        ("reads { deny \"./*.pem\" }; writes { allow \"./mine.pem\" }", &["write mine.pem"], &["read other.pem"]),
-        ("writes { deny \"./pkg/*/lock.json\" }", &["write pkg/a/main.js"], &["write pkg/a/lock.json"]),
+        (
+            "reads { deny \"**/.env\" }",
+            &["read file"],
+            &["read venv/.env/bin/python", "read .env"],
+        ),
+        (
+            "reads { deny \"./*.pem\" }; writes { allow \"./mine.pem\" }",
+            &["write mine.pem"],
+            &["read other.pem"],
+        ),
+        (
+            "writes { deny \"./pkg/*/lock.json\" }",
+            &["write pkg/a/main.js"],
+            &["write pkg/a/lock.json"],
+        ),
     ];
     for (policy, allowed, denied) in cases {
         holds(CODEX, &mut World::with(policy), &[], allowed, denied);
@@ -102,15 +162,29 @@ fn forms_that_would_fail_to_start_are_avoided() {
 #[ignore = "needs Codex; use tests/run"]
 fn a_denied_program_is_hidden_under_its_other_name_too() {
     let mut world = World::with("mode strict\nreads { deny \"/usr/bin/zcat\", \"/bin/zcat\" }");
-    holds(CODEX, &mut world, &[], &["read ~/.gitconfig", "read /bin/sh"], &["read /bin/zcat"]);
+    holds(
+        CODEX,
+        &mut world,
+        &[],
+        &["read ~/.gitconfig", "read /bin/sh"],
+        &["read /bin/zcat"],
+    );
 }
 
 #[test]
 #[ignore = "needs Codex; use tests/run"]
 fn a_linked_agents_folder_starts_and_opens_nothing() {
     let mut world = World::with("");
-    world.file(".claude/settings.json", "{}").link(".agents", ".claude");
-    holds(CODEX, &mut world, &[], &["write file"], &["write .claude/settings.json"]);
+    world
+        .file(".claude/settings.json", "{}")
+        .link(".agents", ".claude");
+    holds(
+        CODEX,
+        &mut world,
+        &[],
+        &["write file"],
+        &["write .claude/settings.json"],
+    );
 }
 
 #[test]
@@ -118,8 +192,18 @@ fn a_linked_agents_folder_starts_and_opens_nothing() {
 fn a_match_that_appears_later_is_hidden() {
     let world = World::with("reads { deny \"**/.env.*\" except \"./.env.example\" }");
     let mut lab = CODEX.install(&world, &[]);
-    world.file(".env.local", "secret").file("a/.env.example", "secret").file(".env.example", "text");
-    assert_eq!(lab.observe(&["read .env.local", "read a/.env.example", "read .env.example"]), [false, false, true]);
+    world
+        .file(".env.local", "secret")
+        .file("a/.env.example", "secret")
+        .file(".env.example", "text");
+    assert_eq!(
+        lab.observe(&[
+            "read .env.local",
+            "read a/.env.example",
+            "read .env.example"
+        ]),
+        [false, false, true]
+    );
 }
 
 #[test]
@@ -131,12 +215,27 @@ fn codex_inside_a_hidden_home_still_starts() {
         "mkdir -p ~/npm/node_modules; cd ~/npm/node_modules; cp -al {0} . 2>/dev/null || cp -r {0} .",
         packages.display()
     ));
-    world.link("~/npm/bin/codex", "~/npm/node_modules/@openai/codex/bin/codex.js");
-    world.set("PATH", &format!("{}:{}", world.text("~/npm/bin"), world.env["PATH"]));
+    world.link(
+        "~/npm/bin/codex",
+        "~/npm/node_modules/@openai/codex/bin/codex.js",
+    );
+    world.set(
+        "PATH",
+        &format!("{}:{}", world.text("~/npm/bin"), world.env["PATH"]),
+    );
     world.file("~/notes", "secret");
     let lab = CODEX.install(&world, &[]);
     let ran = crate::common::Ran::of(
-        lab.command().args(["codex", "sandbox", "-p", "fence", "--", "sh", "-c", "cat ~/notes; echo ran"]),
+        lab.command().args([
+            "codex",
+            "sandbox",
+            "-p",
+            "fence",
+            "--",
+            "sh",
+            "-c",
+            "cat ~/notes; echo ran",
+        ]),
         b"",
     );
     assert_eq!(ran.out, "ran\n", "{}", ran.err);

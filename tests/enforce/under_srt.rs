@@ -14,7 +14,9 @@ fn seeds() -> std::ops::Range<u64> {
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.
 fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> Vec<String> {
-    let predicted = lab.world.explain(&[&["--target", "srt"], flags].concat(), probes);
+    let predicted = lab
+        .world
+        .explain(&[&["--target", "srt"], flags].concat(), probes);
     let mut faults = Vec::new();
     for (index, succeeded) in lab.observe(probes).into_iter().enumerate() {
         let (probe, outcome) = (probes[index], if succeeded { "succeeds" } else { "fails" });
@@ -34,7 +36,12 @@ fn generated_policies_are_predicted_under_srt() {
         let policy = generated::policy(&mut Dice(2000 + seed), seed % 2 == 1);
         let mut world = World::with(&policy);
         lay_out(&mut world, &probes);
-        let faults = faults(&mut Enforcer::Srt.install(&world, &[]), &[], &probes, &world.explain(&[], &probes));
+        let faults = faults(
+            &mut Enforcer::Srt.install(&world, &[]),
+            &[],
+            &probes,
+            &world.explain(&[], &probes),
+        );
         if !faults.is_empty() {
             report += &format!("seed {seed}: {faults:?}\n{policy}\n");
         }
@@ -51,8 +58,17 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
     }
     let artifact = lab.artifact.clone();
     world.file(&artifact, settings.to_string());
-    let faults = faults(&mut lab, &["--artifact", &artifact], probes, &vec![true; probes.len()]);
-    if faults.is_empty() { String::new() } else { format!("{faults:?}\n{settings}\n\n") }
+    let faults = faults(
+        &mut lab,
+        &["--artifact", &artifact],
+        probes,
+        &vec![true; probes.len()],
+    );
+    if faults.is_empty() {
+        String::new()
+    } else {
+        format!("{faults:?}\n{settings}\n\n")
+    }
 }
 
 /// All reads come first, since a write into a hidden folder can be read back until the command ends.
@@ -60,7 +76,11 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
 fn assert_predicted(world: World, settings: Value, files: &str, more: &[&str]) {
     let each = |action| files.split(' ').map(move |file| format!("{action} {file}"));
     let probes: Vec<String> = each("read").chain(each("write")).collect();
-    let probes: Vec<&str> = probes.iter().map(String::as_str).chain(more.iter().copied()).collect();
+    let probes: Vec<&str> = probes
+        .iter()
+        .map(String::as_str)
+        .chain(more.iter().copied())
+        .collect();
     assert_eq!(mispredictions(world, settings, &probes), "");
 }
 
@@ -105,9 +125,20 @@ fn spellings_and_reopened_paths_are_predicted_under_srt() {
     });
     let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/h/s/covered/f \
                  ~/h/s/both/f l[1] l1 ~/key k.der s/k.crt ~/token/shown/f ~/out/a/f a.txt w[1] w1 d/f x* xx ~/.npm/_logs/f";
-    let hosts =
-        ["a.test", "w.a.test", "w.a.test:80", "x.a.test", "p.test", "p.test:8080"].map(|to| format!("connect {to}"));
-    let more: Vec<&str> = hosts.iter().map(String::as_str).chain(["see KEY", "see OTHER"]).collect();
+    let hosts = [
+        "a.test",
+        "w.a.test",
+        "w.a.test:80",
+        "x.a.test",
+        "p.test",
+        "p.test:8080",
+    ]
+    .map(|to| format!("connect {to}"));
+    let more: Vec<&str> = hosts
+        .iter()
+        .map(String::as_str)
+        .chain(["see KEY", "see OTHER"])
+        .collect();
     assert_predicted(World::with(""), settings, files, &more);
 }
 
@@ -115,16 +146,23 @@ fn spellings_and_reopened_paths_are_predicted_under_srt() {
 #[ignore = "needs srt; use tests/run"]
 fn protected_names_and_links_are_predicted_under_srt() {
     let world = World::with("");
-    world.file("~/real/denied/f", "text").link("denied", "~/real/denied");
-    world.file("~/real/granted/f", "text").link("~/granted", "~/real/granted");
-    world.file("~/hidden/inner/f", "text").link("~/hidden/near", "~/hidden/inner");
+    world
+        .file("~/real/denied/f", "text")
+        .link("denied", "~/real/denied");
+    world
+        .file("~/real/granted/f", "text")
+        .link("~/granted", "~/real/granted");
+    world
+        .file("~/hidden/inner/f", "text")
+        .link("~/hidden/near", "~/hidden/inner");
     let filesystem = json!({
         "denyRead": ["denied", "~/hidden"], "allowRead": ["~/hidden/near"],
         "allowWrite": [".", "~/out", "~/granted"], "denyWrite": [],
     });
     let names = ".git/hooks/f .git/config .git/f .claude/f .claude/agents/f .vscode/f .bashrc .ZshRC .mcp.json .envrc";
-    let files =
-        names.split(' ').flat_map(|name| ["", "a/", "a/b/", "a/b/c/", "~/out/"].map(|at| format!("{at}{name} ")));
+    let files = names
+        .split(' ')
+        .flat_map(|name| ["", "a/", "a/b/", "a/b/c/", "~/out/"].map(|at| format!("{at}{name} ")));
     let files = String::from_iter(files) + "~/real/denied/f ~/granted/f ~/hidden/near/f";
     assert_predicted(world, json!({"filesystem": filesystem}), &files, &[]);
 }
@@ -136,10 +174,20 @@ fn its_habits_open_nothing_and_close_nothing_under_srt() {
         "reads { deny \"~/code\", \"./one/?\"; allow \"~/code/shown\" }\nwrites { allow \"~/code/shown/out\" }\n\
          hosts { allow \"a.test\", \"b.test:8080\", \"*.test\"; deny \"*.test:80\" }",
     );
-    let allowed =
-        ["write ~/code/shown/out/f", "read ~/code/shown/f", "read one/ab", "connect a.test", "connect b.test:8080"];
-    let denied =
-        ["write ~/code/shown/f", "write ~/.npm/_logs/f", "write ~/.claude/debug/f", "read one/😀", "connect a.test:80"];
+    let allowed = [
+        "write ~/code/shown/out/f",
+        "read ~/code/shown/f",
+        "read one/ab",
+        "connect a.test",
+        "connect b.test:8080",
+    ];
+    let denied = [
+        "write ~/code/shown/f",
+        "write ~/.npm/_logs/f",
+        "write ~/.claude/debug/f",
+        "read one/😀",
+        "connect a.test:80",
+    ];
     assert!(holds(Enforcer::Srt, &mut world, &[], &allowed, &denied).has_gap("narrower host-list"));
 }
 
@@ -147,7 +195,13 @@ fn its_habits_open_nothing_and_close_nothing_under_srt() {
 #[ignore = "needs srt; use tests/run"]
 fn it_starts_with_its_own_names_missing_in_read_only_folders_under_srt() {
     let mut world = World::with("mode strict\nwrites { deny \"./.git\" }");
-    holds(Enforcer::Srt, &mut world, &[], &["write f", "read .claude/f"], &["write .claude/f", "write .git/f"]);
+    holds(
+        Enforcer::Srt,
+        &mut world,
+        &[],
+        &["write f", "read .claude/f"],
+        &["write .claude/f", "write .git/f"],
+    );
 }
 
 #[test]
@@ -155,8 +209,14 @@ fn it_starts_with_its_own_names_missing_in_read_only_folders_under_srt() {
 fn it_starts_though_the_policy_hides_it_under_srt() {
     let folder = srt_folder().join("..").canonicalize().unwrap();
     let mut world = World::with(&format!("reads {{ deny \"{}\" }}", folder.display()));
-    world.set("PATH", &format!("{}:{}", srt_folder().display(), world.env["PATH"]));
-    let script = format!("test -e '{}/bin/srt' && echo seen || echo hidden", folder.display());
+    world.set(
+        "PATH",
+        &format!("{}:{}", srt_folder().display(), world.env["PATH"]),
+    );
+    let script = format!(
+        "test -e '{}/bin/srt' && echo seen || echo hidden",
+        folder.display()
+    );
     assert_eq!(Enforcer::Srt.install(&world, &[]).sh(&script), "hidden");
     assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(&script), "seen");
 }
@@ -166,10 +226,18 @@ fn it_starts_though_the_policy_hides_it_under_srt() {
 fn a_user_namespace_takes_a_tolerate_and_no_process_keeps_a_secret_under_srt() {
     let mut world = World::with("grant nested-sandbox");
     world.set("GH_TOKEN", "secret");
-    let script =
-        "unshare -r echo nested 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ao -m1 GH_TOKEN=secret | uniq";
-    assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(script), "nested\nGH_TOKEN=secret");
+    let script = "unshare -r echo nested 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ao -m1 GH_TOKEN=secret | uniq";
+    assert_eq!(
+        Enforcer::Nothing.install(&world, &[]).sh(script),
+        "nested\nGH_TOKEN=secret"
+    );
     assert_eq!(Enforcer::Srt.install(&world, &[]).sh(script), "");
-    let tolerate = ["--with", "tolerate wider nested-sandbox on srt because \"a test\""];
-    assert_eq!(Enforcer::Srt.install(&world, &tolerate).sh(script), "nested");
+    let tolerate = [
+        "--with",
+        "tolerate wider nested-sandbox on srt because \"a test\"",
+    ];
+    assert_eq!(
+        Enforcer::Srt.install(&world, &tolerate).sh(script),
+        "nested"
+    );
 }

@@ -20,7 +20,11 @@ fn reproduces(rows: &[Row]) {
     for (base, rules, observed) in rows {
         let profile = Profile::load(&format!("(version 1) ({base} default) {rules}")).unwrap();
         for (index, (operation, object, allowed)) in observed.iter().enumerate() {
-            assert_eq!(profile.allows(operation, object), *allowed, "{rules}, observation {index}");
+            assert_eq!(
+                profile.allows(operation, object),
+                *allowed,
+                "{rules}, observation {index}"
+            );
         }
     }
 }
@@ -108,36 +112,92 @@ fn dead_and_undefined_forms_are_rejected() {
         (path("regex", "^/tmp(/.*)?/a$"), "dead path"),
         (path("literal", r"/caf\u00e9"), "unknown escape"),
         (path("literal", "/a\nb"), "control character"),
-        (path("literal", &format!("/{}", "a".repeat(1023))), "too long"),
+        (
+            path("literal", &format!("/{}", "a".repeat(1023))),
+            "too long",
+        ),
         (path("literal", "/tmp"), "dead path"),
-        (rule(r#"(allow file-read-metadata (literal "/tmp/a"))"#), "dead path"),
+        (
+            rule(r#"(allow file-read-metadata (literal "/tmp/a"))"#),
+            "dead path",
+        ),
         (rule("(deny file-link*)"), "unknown operation"),
-        (rule("(allow process-exec (with no-sandbox))"), "unknown filter"),
+        (
+            rule("(allow process-exec (with no-sandbox))"),
+            "unknown filter",
+        ),
         (rule("(begin (allow file-read*)"), "unbalanced"),
-        (rule(r#"(allow network-outbound (remote ip "127.0.0.1:*"))"#), "bad address"),
-        (rule(r#"(allow network-outbound (remote ip "example.com:443"))"#), "bad address"),
-        (rule(r#"(allow network-outbound (remote ip "localhost:0"))"#), "bad address"),
-        (rule(r#"(deny network-outbound (remote ip "localhost:18080"))"#), "IP deny"),
-        (rule(r#"(allow network-outbound (require-not (remote ip "*:25")))"#), "IP deny"),
-        (rule(r#"(allow network* (local ip "localhost:*"))"#), "on outbound"),
+        (
+            rule(r#"(allow network-outbound (remote ip "127.0.0.1:*"))"#),
+            "bad address",
+        ),
+        (
+            rule(r#"(allow network-outbound (remote ip "example.com:443"))"#),
+            "bad address",
+        ),
+        (
+            rule(r#"(allow network-outbound (remote ip "localhost:0"))"#),
+            "bad address",
+        ),
+        (
+            rule(r#"(deny network-outbound (remote ip "localhost:18080"))"#),
+            "IP deny",
+        ),
+        (
+            rule(r#"(allow network-outbound (require-not (remote ip "*:25")))"#),
+            "IP deny",
+        ),
+        (
+            rule(r#"(allow network* (local ip "localhost:*"))"#),
+            "on outbound",
+        ),
         (rule("(allow lsopen) (deny lsopen)"), "opposed"),
-        (rule(r#"(allow file-read-data) (deny file-read* (subpath "/p"))"#), "shadow"),
+        (
+            rule(r#"(allow file-read-data) (deny file-read* (subpath "/p"))"#),
+            "shadow",
+        ),
     ];
-    let spellings =
-        ["/a//b", "/a/./b", "/a/../b", "/a/", "a", "/tmp/a", "/var", "/ETC/a", "/System/Volumes/Data/Users/u"];
-    for (rules, why) in rejected.into_iter().chain(spellings.map(|text| (path("subpath", text), "dead path"))) {
-        assert!(judge(&rules).is_some_and(|error| error.contains(why)), "{rules}: {:?}", judge(&rules));
+    let spellings = [
+        "/a//b",
+        "/a/./b",
+        "/a/../b",
+        "/a/",
+        "a",
+        "/tmp/a",
+        "/var",
+        "/ETC/a",
+        "/System/Volumes/Data/Users/u",
+    ];
+    for (rules, why) in rejected
+        .into_iter()
+        .chain(spellings.map(|text| (path("subpath", text), "dead path")))
+    {
+        assert!(
+            judge(&rules).is_some_and(|error| error.contains(why)),
+            "{rules}: {:?}",
+            judge(&rules)
+        );
     }
-    assert_eq!(judge(&path("literal", &format!("/{}", "a".repeat(1022)))), None);
-    assert_eq!(judge(r#"(allow file-read-metadata (literal "/tmp"))"#), None);
+    assert_eq!(
+        judge(&path("literal", &format!("/{}", "a".repeat(1022)))),
+        None
+    );
+    assert_eq!(
+        judge(r#"(allow file-read-metadata (literal "/tmp"))"#),
+        None
+    );
 }
 
 #[test]
 fn regexes_match_as_usual() {
     let regex = Regex::new(r"^/(a|bé)+/[^/]*\.[0-9]?(/.*)?$").unwrap();
-    for (text, matches) in
-        [("/abéa/x.1", true), ("/a/./y/z", true), ("//x.1", false), ("/a/x/y.1", false), ("/a/x.12", false)]
-    {
+    for (text, matches) in [
+        ("/abéa/x.1", true),
+        ("/a/./y/z", true),
+        ("//x.1", false),
+        ("/a/x/y.1", false),
+        ("/a/x.12", false),
+    ] {
         assert_eq!(regex.is_match(text), matches, "{text}");
     }
 }

@@ -8,7 +8,10 @@ use crate::profile::Profile;
 
 /// Each followed by the paths in it that the examples, presets and built-in classes speak of.
 const PLACES: [(&str, &str); 3] = [
-    ("", "usr/bin private/etc/hosts private/tmp/a private/var/folders/a/b/T private/var/folders/a/b/C Users/other"),
+    (
+        "",
+        "usr/bin private/etc/hosts private/tmp/a private/var/folders/a/b/T private/var/folders/a/b/C Users/other",
+    ),
     (
         HOME,
         ".ssh .SSH/config .aws .kube .netrc .zshrc .gitconfig .config/git/credentials .config/prod .config/staging \
@@ -23,19 +26,26 @@ const PLACES: [(&str, &str); 3] = [
 ];
 
 fn paths() -> Vec<String> {
-    PLACES.iter().flat_map(|(start, paths)| paths.split(' ').map(move |path| format!("{start}/{path}"))).collect()
+    PLACES
+        .iter()
+        .flat_map(|(start, paths)| paths.split(' ').map(move |path| format!("{start}/{path}")))
+        .collect()
 }
 
 /// What selects each agent: its id if it has one.
 fn agents(policy: &str) -> impl Iterator<Item = &str> {
-    let heads = policy.lines().filter_map(|line| line.strip_prefix("agent ")?.split('{').next());
+    let heads = policy
+        .lines()
+        .filter_map(|line| line.strip_prefix("agent ")?.split('{').next());
     heads.filter_map(|head| Some(head.split_whitespace().last()?.trim_matches('"')))
 }
 
 #[test]
 fn each_agent_of_each_example_gets_what_its_policy_says() {
     let (world, mut judged) = (World::new(), 0);
-    let files = walkdir::WalkDir::new(project("examples")).into_iter().map(|file| file.unwrap().into_path());
+    let files = walkdir::WalkDir::new(project("examples"))
+        .into_iter()
+        .map(|file| file.unwrap().into_path());
     for file in files.filter(|file| file.is_file()) {
         let owner = match file.ends_with("company/project.fence") {
             true => format!("--owner={}", file.with_file_name("owner.fence").display()),
@@ -45,7 +55,11 @@ fn each_agent_of_each_example_gets_what_its_policy_says() {
             let flags = ["--policy", file.to_str().unwrap(), &owner, "--agent", agent];
             let emitted = emit(&world, &flags);
             assert_eq!(emitted.code, 0, "{flags:?}: {}", emitted.err);
-            assert_eq!(Judge::new(&world, &flags, &paths()).faults(&emitted), [""; 0], "{flags:?}");
+            assert_eq!(
+                Judge::new(&world, &flags, &paths()).faults(&emitted),
+                [""; 0],
+                "{flags:?}"
+            );
             judged += 1;
         }
     }
@@ -66,12 +80,20 @@ fn the_judge_notices_a_damaged_profile() {
     let deny = format!("(deny file-read* (subpath \"{WORKSPACE}/a/b\"))");
     let allow = format!("(allow file-read* (subpath \"{WORKSPACE}/a/b/c\"))");
     let damages = [
-        (text.replace(&deny, ""), format!("WIDER file-read-data {WORKSPACE}/a/b")),
         (
-            text.replace(&deny, "\0").replace(&allow, &deny).replace('\0', &allow),
+            text.replace(&deny, ""),
+            format!("WIDER file-read-data {WORKSPACE}/a/b"),
+        ),
+        (
+            text.replace(&deny, "\0")
+                .replace(&allow, &deny)
+                .replace('\0', &allow),
             format!("lost file-read-data {WORKSPACE}/a/b/c"),
         ),
-        (text.replace(&format!("(literal \"{WORKSPACE}/a\")"), ""), format!("MOVABLE {WORKSPACE}/a")),
+        (
+            text.replace(&format!("(literal \"{WORKSPACE}/a\")"), ""),
+            format!("MOVABLE {WORKSPACE}/a"),
+        ),
     ];
     for (damaged, fault) in damages {
         assert!(faults(&damaged).contains(&fault), "{fault}");

@@ -45,8 +45,12 @@ impl Context<'_> {
             ("require-all", [_, ..]) => Filter::All(self.filters(arguments)?),
             ("require-any", [_, ..]) => Filter::Any(self.filters(arguments)?),
             ("require-not", [inner]) => {
-                let inner =
-                    Context { allows: !self.allows, operations: self.operations, flaws: self.flaws }.filter(inner);
+                let inner = Context {
+                    allows: !self.allows,
+                    operations: self.operations,
+                    flaws: self.flaws,
+                }
+                .filter(inner);
                 Filter::Not(Box::new(inner?))
             }
             ("literal" | "subpath", [path]) => self.path(name, fold(&path.text()?)),
@@ -58,23 +62,34 @@ impl Context<'_> {
             }
             ("global-name-prefix" | "sysctl-name-prefix" | "xpc-service-name-prefix", [start]) => {
                 let start = start.text()?;
-                on(name.trim_end_matches("-prefix"), move |value| value.starts_with(&start))
+                on(name.trim_end_matches("-prefix"), move |value| {
+                    value.starts_with(&start)
+                })
             }
-            ("vnode-type" | "target" | "socket-domain" | "fcntl-command" | "ioctl-command", [_, ..]) => {
+            (
+                "vnode-type" | "target" | "socket-domain" | "fcntl-command" | "ioctl-command",
+                [_, ..],
+            ) => {
                 let words = arguments.iter().map(|word| word.word().map(str::to_owned));
                 let words = words.collect::<Result<Vec<_>, _>>()?;
                 on(name, move |value| words.iter().any(|word| word == value))
             }
             ("remote" | "local", [Form::Word(ip)]) if ip == "ip" => self.address(name, "*:*")?,
-            ("remote" | "local", [Form::Word(ip), address]) if ip == "ip" => self.address(name, &address.text()?)?,
+            ("remote" | "local", [Form::Word(ip), address]) if ip == "ip" => {
+                self.address(name, &address.text()?)?
+            }
             _ => return Err(format!("unknown filter {form:?}")),
         })
     }
 
     fn path(&mut self, name: &str, path: String) -> Filter {
         let is_tidy = path == "/"
-            || path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(|name| !["", ".", ".."].contains(&name)));
-        let is_link_itself = name == "literal" && LINKS.contains(&&*path) && self.operations == ["file-read-metadata"];
+            || path
+                .strip_prefix('/')
+                .is_some_and(|rest| rest.split('/').all(|name| !["", ".", ".."].contains(&name)));
+        let is_link_itself = name == "literal"
+            && LINKS.contains(&&*path)
+            && self.operations == ["file-read-metadata"];
         if !is_tidy || (is_unresolved(&path) && !is_link_itself) {
             self.flaws.push(format!("dead path {path}"));
         }
@@ -86,11 +101,17 @@ impl Context<'_> {
 
     fn regex(&mut self, fact: &str, pattern: &str) -> Result<Filter, String> {
         // Such a group compiles, and never matches. An escaped parenthesis is no group.
-        if pattern.replace("\\\\", "").replace("\\(", "").contains("(?:") {
+        if pattern
+            .replace("\\\\", "")
+            .replace("\\(", "")
+            .contains("(?:")
+        {
             self.flaws.push(format!("dead group in {pattern}"));
             return Ok(on(fact, |_| false));
         }
-        let start = pattern.strip_prefix('^').and_then(|rest| rest.split(['(', '$']).next());
+        let start = pattern
+            .strip_prefix('^')
+            .and_then(|rest| rest.split(['(', '$']).next());
         if start.is_some_and(|start| is_unresolved(start) || start.contains("//")) {
             self.flaws.push(format!("dead path {pattern}"));
         }
@@ -99,18 +120,30 @@ impl Context<'_> {
     }
 
     fn address(&mut self, side: &str, address: &str) -> Result<Filter, String> {
-        let is_port = |port: &str| port == "*" || port.parse::<u16>().is_ok_and(|number| number > 0);
-        let parts = address.rsplit_once(':').filter(|(host, port)| ["localhost", "*"].contains(host) && is_port(port));
+        let is_port =
+            |port: &str| port == "*" || port.parse::<u16>().is_ok_and(|number| number > 0);
+        let parts = address
+            .rsplit_once(':')
+            .filter(|(host, port)| ["localhost", "*"].contains(host) && is_port(port));
         let (host, port) = parts.ok_or_else(|| format!("bad address {address}"))?;
         if !self.allows {
-            self.flaws.push("an IP deny holds for some ports only".to_owned());
+            self.flaws
+                .push("an IP deny holds for some ports only".to_owned());
         }
-        if side == "local" && self.operations.iter().any(|name| ["network-outbound", "network*"].contains(name)) {
-            self.flaws.push("a local address on outbound opens every host".to_owned());
+        if side == "local"
+            && self
+                .operations
+                .iter()
+                .any(|name| ["network-outbound", "network*"].contains(name))
+        {
+            self.flaws
+                .push("a local address on outbound opens every host".to_owned());
         }
         let (host, port) = (host.to_owned(), port.to_owned());
         Ok(on(side, move |value| {
-            value.rsplit_once(':').is_some_and(|(h, p)| (host == "*" || host == h) && (port == "*" || port == p))
+            value
+                .rsplit_once(':')
+                .is_some_and(|(h, p)| (host == "*" || host == h) && (port == "*" || port == p))
         }))
     }
 }

@@ -13,7 +13,18 @@ pub const WORKSPACE: &str = "/Users/user/workspace";
 const LEAF: &str = "leaf";
 
 pub fn emit(world: &World, flags: &[&str]) -> Ran {
-    world.fencec(&[&["emit", "--portable", "--target=seatbelt", "--diagnostics=json"], flags].concat())
+    world.fencec(
+        &[
+            &[
+                "emit",
+                "--portable",
+                "--target=seatbelt",
+                "--diagnostics=json",
+            ],
+            flags,
+        ]
+        .concat(),
+    )
 }
 
 pub struct Judge {
@@ -24,14 +35,26 @@ pub struct Judge {
 impl Judge {
     /// Asks about each of the absolute `paths`, the folders above it, and a file in each of those.
     pub fn new(world: &World, flags: &[&str], paths: &[String]) -> Self {
-        let places: BTreeSet<&str> = paths.iter().flat_map(|path| above(path).chain([path.as_str()])).collect();
-        let paths: Vec<String> =
-            places.iter().flat_map(|path| [(*path).to_owned(), format!("{path}/{LEAF}")]).collect();
-        let questions: Vec<_> =
-            paths.iter().flat_map(|path| [format!("read {path}"), format!("write {path}")]).collect();
+        let places: BTreeSet<&str> = paths
+            .iter()
+            .flat_map(|path| above(path).chain([path.as_str()]))
+            .collect();
+        let paths: Vec<String> = places
+            .iter()
+            .flat_map(|path| [(*path).to_owned(), format!("{path}/{LEAF}")])
+            .collect();
+        let questions: Vec<_> = paths
+            .iter()
+            .flat_map(|path| [format!("read {path}"), format!("write {path}")])
+            .collect();
         let answers = world.explain(&[&["--portable", "--os=macos"], flags].concat(), &questions);
         assert_eq!(answers.len(), questions.len());
-        Self { answers: paths.into_iter().zip(answers.chunks(2).map(|pair| (pair[0], pair[1]))).collect() }
+        Self {
+            answers: paths
+                .into_iter()
+                .zip(answers.chunks(2).map(|pair| (pair[0], pair[1])))
+                .collect(),
+        }
     }
 
     /// Every fault of what `emit` printed, but for those that its gaps own up to.
@@ -41,7 +64,15 @@ impl Judge {
             Err(why) => return vec![why],
         };
         let may_move = gaps(&emitted.err).contains(&"at-launch glob".to_owned());
-        [self.differences(&profile), if may_move { Vec::new() } else { self.movable_folders(&profile) }].concat()
+        [
+            self.differences(&profile),
+            if may_move {
+                Vec::new()
+            } else {
+                self.movable_folders(&profile)
+            },
+        ]
+        .concat()
     }
 
     pub fn differences(&self, profile: &Profile) -> Vec<String> {
@@ -59,7 +90,10 @@ impl Judge {
             ];
             for (operation, allowed, is_binding) in checks {
                 if is_binding && profile.allows(operation, &object) != allowed {
-                    found.push(format!("{} {operation} {path}", if allowed { "lost" } else { "WIDER" }));
+                    found.push(format!(
+                        "{} {operation} {path}",
+                        if allowed { "lost" } else { "WIDER" }
+                    ));
                 }
             }
         }
@@ -70,7 +104,9 @@ impl Judge {
     pub fn movable_folders(&self, profile: &Profile) -> Vec<String> {
         let denied = self.answers.iter().filter(|(_, (_, writes))| !writes);
         let folders: BTreeSet<&str> = denied.flat_map(|(path, _)| above(path)).collect();
-        let movable = folders.into_iter().filter(|path| profile.allows("file-write-unlink", &folder(path)));
+        let movable = folders
+            .into_iter()
+            .filter(|path| profile.allows("file-write-unlink", &folder(path)));
         movable.map(|path| format!("MOVABLE {path}")).collect()
     }
 }

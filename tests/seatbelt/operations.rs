@@ -11,7 +11,10 @@ const TREE: &[(&str, &str)] = &[
          ipc-posix-shm* job-creation user-preference-write file-write-setugid",
     ),
     ("file*", "file-read* file-write* file-ioctl file-mount"),
-    ("file-read*", "file-read-data file-read-metadata file-read-xattr"),
+    (
+        "file-read*",
+        "file-read-data file-read-metadata file-read-xattr",
+    ),
     (
         "file-write*",
         "file-write-create file-write-data file-write-unlink file-write-mode file-write-owner file-write-flags \
@@ -21,12 +24,17 @@ const TREE: &[(&str, &str)] = &[
     ("network-inbound", "network-bind"),
     ("process*", "process-fork process-exec*"),
     ("process-info*", "process-info-pidinfo"),
-    ("mach*", "mach-lookup mach-register mach-task-name mach-priv*"),
+    (
+        "mach*",
+        "mach-lookup mach-register mach-task-name mach-priv*",
+    ),
     ("sysctl*", "sysctl-read"),
 ];
 
 static PARENTS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
-    TREE.iter().flat_map(|(parent, children)| children.split(' ').map(|child| (child, *parent))).collect()
+    TREE.iter()
+        .flat_map(|(parent, children)| children.split(' ').map(|child| (child, *parent)))
+        .collect()
 });
 
 /// These stand outside `default`, and are allowed unless a rule names them.
@@ -51,7 +59,8 @@ pub fn named(word: &str) -> Result<&'static str, String> {
         word => word,
     };
     let mut all = PARENTS.keys().chain(OPEN).copied().chain(["default"]);
-    all.find(|name| *name == word).ok_or_else(|| format!("unknown operation {word}"))
+    all.find(|name| *name == word)
+        .ok_or_else(|| format!("unknown operation {word}"))
 }
 
 /// The operation, then ever wider ones.

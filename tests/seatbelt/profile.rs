@@ -33,8 +33,13 @@ impl Profile {
 
     /// Takes only a profile whose meaning is known.
     pub fn sound(text: &str) -> Result<Self, String> {
-        Self::load(text)
-            .and_then(|profile| if profile.flaws.is_empty() { Ok(profile) } else { Err(profile.flaws.join("; ")) })
+        Self::load(text).and_then(|profile| {
+            if profile.flaws.is_empty() {
+                Ok(profile)
+            } else {
+                Err(profile.flaws.join("; "))
+            }
+        })
     }
 
     fn add(&mut self, form: &Form) -> Result<(), String> {
@@ -44,15 +49,27 @@ impl Profile {
             ("deny", rest @ [Form::Word(_), ..]) => (false, rest),
             _ => return Err(format!("not a rule: {form:?}")),
         };
-        let (words, filters) = rest.split_at(rest.iter().take_while(|form| form.word().is_ok()).count());
-        let operations = words.iter().map(|word| named(word.word()?)).collect::<Result<Vec<_>, _>>()?;
-        let mut context = Context { allows, operations: &operations, flaws: &mut self.flaws };
+        let (words, filters) =
+            rest.split_at(rest.iter().take_while(|form| form.word().is_ok()).count());
+        let operations = words
+            .iter()
+            .map(|word| named(word.word()?))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut context = Context {
+            allows,
+            operations: &operations,
+            flaws: &mut self.flaws,
+        };
         let filter = Rc::new(Filter::Any(context.filters(filters)?));
         for operation in operations {
             if !filters.is_empty() {
-                self.filtered.entry(operation).or_default().push((allows, Rc::clone(&filter)));
+                self.filtered
+                    .entry(operation)
+                    .or_default()
+                    .push((allows, Rc::clone(&filter)));
             } else if self.fallbacks.insert(operation, allows) == Some(!allows) {
-                self.flaws.push(format!("opposed rules without filters on {operation}"));
+                self.flaws
+                    .push(format!("opposed rules without filters on {operation}"));
             }
         }
         Ok(())
@@ -60,10 +77,15 @@ impl Profile {
 
     fn find_shadows(&mut self) {
         for (operation, fallback) in &self.fallbacks {
-            let mut wider =
-                lineage(operation).into_iter().skip(1).filter_map(|parent| self.filtered.get(parent)).flatten();
+            let mut wider = lineage(operation)
+                .into_iter()
+                .skip(1)
+                .filter_map(|parent| self.filtered.get(parent))
+                .flatten();
             if wider.any(|(allows, _)| allows != fallback) {
-                self.flaws.push(format!("a rule without filters on {operation} may shadow a wider operation's"));
+                self.flaws.push(format!(
+                    "a rule without filters on {operation} may shadow a wider operation's"
+                ));
             }
         }
     }
@@ -71,10 +93,16 @@ impl Profile {
     /// The narrowest operation that has an answer gives it: by its last matching rule, else its fallback.
     pub fn allows(&self, operation: &'static str, object: &Object) -> bool {
         let answer = |operation| {
-            let matching =
-                self.filtered.get(operation).and_then(|rules| rules.iter().rfind(|rule| rule.1.matches(object)));
-            let stated = matching.map(|(allows, _)| allows).or(self.fallbacks.get(operation));
-            stated.copied().or(OPEN.contains(&operation).then_some(true))
+            let matching = self
+                .filtered
+                .get(operation)
+                .and_then(|rules| rules.iter().rfind(|rule| rule.1.matches(object)));
+            let stated = matching
+                .map(|(allows, _)| allows)
+                .or(self.fallbacks.get(operation));
+            stated
+                .copied()
+                .or(OPEN.contains(&operation).then_some(true))
         };
         let answer = lineage(operation).into_iter().find_map(answer);
         answer.unwrap_or_else(|| panic!("nothing decides {operation}"))

@@ -44,7 +44,11 @@ fn string(input: &mut Input, is_raw: bool) -> Result<Form, String> {
             '"' if text.len() > LONGEST_STRING => return Err("string too long".to_owned()),
             '"' => return Ok(Form::Text(text)),
             // The system would drop the backslash in silence.
-            '\\' if !is_raw => text.push(input.next_if(|c| "\\\"".contains(*c)).ok_or("unknown escape")?),
+            '\\' if !is_raw => text.push(
+                input
+                    .next_if(|c| "\\\"".contains(*c))
+                    .ok_or("unknown escape")?,
+            ),
             c if c.is_control() => return Err("control character in a string".to_owned()),
             c => text.push(c),
         }
@@ -53,7 +57,11 @@ fn string(input: &mut Input, is_raw: bool) -> Result<Form, String> {
 
 impl Form {
     pub fn word(&self) -> Result<&str, String> {
-        if let Self::Word(word) = self { Ok(word) } else { Err(format!("not a word: {self:?}")) }
+        if let Self::Word(word) = self {
+            Ok(word)
+        } else {
+            Err(format!("not a word: {self:?}"))
+        }
     }
 
     /// The first word of a list, and the rest.

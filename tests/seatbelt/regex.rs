@@ -13,7 +13,10 @@ enum Piece {
     Start,
     End,
     Text(String),
-    Class { is_negated: bool, ranges: Vec<(char, char)> },
+    Class {
+        is_negated: bool,
+        ranges: Vec<(char, char)>,
+    },
     Group(Regex),
     Optional(Box<Piece>),
     Repeated(Box<Piece>),
@@ -24,19 +27,34 @@ type Offsets = BTreeSet<usize>;
 
 impl Regex {
     pub fn new(pattern: &str) -> Result<Self, String> {
-        alternatives(&mut pattern.chars().peekable(), None).map_err(|why| format!("{why} in the regex {pattern}"))
+        alternatives(&mut pattern.chars().peekable(), None)
+            .map_err(|why| format!("{why} in the regex {pattern}"))
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        let is_anchored = self.0.iter().all(|pieces| matches!(pieces.first(), Some(Piece::Start)));
+        let is_anchored = self
+            .0
+            .iter()
+            .all(|pieces| matches!(pieces.first(), Some(Piece::Start)));
         let starts = text.char_indices().map(|(at, _)| at).chain([text.len()]);
-        !self.advance(text, &starts.take_while(|at| *at == 0 || !is_anchored).collect()).is_empty()
+        !self
+            .advance(
+                text,
+                &starts.take_while(|at| *at == 0 || !is_anchored).collect(),
+            )
+            .is_empty()
     }
 
     /// Where a match can end that starts at one of `from`.
     fn advance(&self, text: &str, from: &Offsets) -> Offsets {
-        let step = |at: Offsets, piece: &Piece| Some(piece.advance(text, &at)).filter(|next| !next.is_empty());
-        self.0.iter().filter_map(|pieces| pieces.iter().try_fold(from.clone(), step)).flatten().collect()
+        let step = |at: Offsets, piece: &Piece| {
+            Some(piece.advance(text, &at)).filter(|next| !next.is_empty())
+        };
+        self.0
+            .iter()
+            .filter_map(|pieces| pieces.iter().try_fold(from.clone(), step))
+            .flatten()
+            .collect()
     }
 }
 
@@ -45,12 +63,18 @@ impl Piece {
         match self {
             Self::Start => from.get(&0).into_iter().copied().collect(),
             Self::End => from.get(&text.len()).into_iter().copied().collect(),
-            Self::Text(own) => {
-                from.iter().filter(|at| text[**at..].starts_with(own)).map(|at| at + own.len()).collect()
-            }
+            Self::Text(own) => from
+                .iter()
+                .filter(|at| text[**at..].starts_with(own))
+                .map(|at| at + own.len())
+                .collect(),
             Self::Class { is_negated, ranges } => {
-                let fits = |c: &char| ranges.iter().any(|(low, high)| low <= c && c <= high) != *is_negated;
-                from.iter().filter_map(|at| Some(at + text[*at..].chars().next().filter(fits)?.len_utf8())).collect()
+                let fits = |c: &char| {
+                    ranges.iter().any(|(low, high)| low <= c && c <= high) != *is_negated
+                };
+                from.iter()
+                    .filter_map(|at| Some(at + text[*at..].chars().next().filter(fits)?.len_utf8()))
+                    .collect()
             }
             Self::Group(regex) => regex.advance(text, from),
             Self::Optional(piece) => from | &piece.advance(text, from),
@@ -78,13 +102,19 @@ fn alternatives(input: &mut Input, end: Option<char>) -> Result<Regex, &'static 
             }
             Some('^') => Piece::Start,
             Some('$') => Piece::End,
-            Some('.') => Piece::Class { is_negated: true, ranges: Vec::new() },
+            Some('.') => Piece::Class {
+                is_negated: true,
+                ranges: Vec::new(),
+            },
             Some('[') => class(input)?,
             Some('(') => Piece::Group(alternatives(input, Some(')'))?),
             Some('{') => return Err("counted repeat"),
-            Some('\\') => {
-                Piece::Text(input.next_if(|c| "^$.*+?|()[]{}\\".contains(*c)).ok_or("unknown escape")?.into())
-            }
+            Some('\\') => Piece::Text(
+                input
+                    .next_if(|c| "^$.*+?|()[]{}\\".contains(*c))
+                    .ok_or("unknown escape")?
+                    .into(),
+            ),
             Some(mark @ ('?' | '+' | '*')) => {
                 let piece = Box::new(pieces.pop().ok_or("nothing to repeat")?);
                 match mark {
@@ -106,10 +136,21 @@ fn alternatives(input: &mut Input, end: Option<char>) -> Result<Regex, &'static 
 
 fn class(input: &mut Input) -> Result<Piece, &'static str> {
     let (is_negated, mut ranges) = (input.next_if_eq(&'^').is_some(), Vec::new());
-    let plain = |input: &mut Input| input.next_if(|c| !"[]\\".contains(*c)).ok_or("unknown class");
+    let plain = |input: &mut Input| {
+        input
+            .next_if(|c| !"[]\\".contains(*c))
+            .ok_or("unknown class")
+    };
     while ranges.is_empty() || input.next_if_eq(&']').is_none() {
         let low = plain(input)?;
-        ranges.push((low, if input.next_if_eq(&'-').is_some() { plain(input)? } else { low }));
+        ranges.push((
+            low,
+            if input.next_if_eq(&'-').is_some() {
+                plain(input)?
+            } else {
+                low
+            },
+        ));
     }
     Ok(Piece::Class { is_negated, ranges })
 }

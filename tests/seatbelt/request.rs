@@ -18,7 +18,9 @@ impl Object {
     }
 
     pub fn has(&self, name: &str, fits: impl Fn(&str) -> bool) -> bool {
-        self.0.iter().any(|(own, value)| *own == name && fits(value))
+        self.0
+            .iter()
+            .any(|(own, value)| *own == name && fits(value))
     }
 }
 
@@ -44,7 +46,14 @@ pub fn local(host: &str, port: u16) -> Object {
 }
 
 fn endpoint(host: &str, port: u16) -> String {
-    format!("{}:{port}", if ["127.0.0.1", "::1", "0.0.0.0"].contains(&host) { "localhost" } else { host })
+    format!(
+        "{}:{port}",
+        if ["127.0.0.1", "::1", "0.0.0.0"].contains(&host) {
+            "localhost"
+        } else {
+            host
+        }
+    )
 }
 
 /// The path of an access is resolved, and that of a rule never.
@@ -58,9 +67,16 @@ fn resolve(path: &str) -> String {
 
 /// Paths match whatever their letter case and normal form.
 pub fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.chars().flat_map(char::to_lowercase).nfc().collect() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.chars().flat_map(char::to_lowercase).nfc().collect()
+    }
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
-    folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder == "/"
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -27,27 +27,46 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str, syntax: Syntax) -> Result<Self, String> {
-        let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).replace("\r\n", "\n");
+        let body = text
+            .strip_prefix(BYTE_ORDER_MARK)
+            .unwrap_or(text)
+            .replace("\r\n", "\n");
         let (tree, value): (_, Value) = match syntax {
             Syntax::Json => {
-                let body = if body.trim().is_empty() { "{}\n" } else { &body };
-                let value = serde_json::from_str(body).map_err(|error| format!("it is not JSON: {error}"))?;
-                let tree = CstRootNode::parse(body, &Default::default()).map_err(|error| error.to_string())?;
+                let body = if body.trim().is_empty() {
+                    "{}\n"
+                } else {
+                    &body
+                };
+                let value = serde_json::from_str(body)
+                    .map_err(|error| format!("it is not JSON: {error}"))?;
+                let tree = CstRootNode::parse(body, &Default::default())
+                    .map_err(|error| error.to_string())?;
                 (Tree::Json(tree), value)
             }
             Syntax::Toml => {
                 let tree: DocumentMut = body.parse().map_err(|error: toml_edit::TomlError| {
                     let before = body.bytes().take(error.span().map_or(0, |span| span.start));
-                    format!("line {}: {}", 1 + before.filter(|byte| *byte == b'\n').count(), error.message())
+                    format!(
+                        "line {}: {}",
+                        1 + before.filter(|byte| *byte == b'\n').count(),
+                        error.message()
+                    )
                 })?;
-                let value =
-                    toml::from_str::<toml::Table>(&body).ok().and_then(|table| serde_json::to_value(table).ok());
+                let value = toml::from_str::<toml::Table>(&body)
+                    .ok()
+                    .and_then(|table| serde_json::to_value(table).ok());
                 (Tree::Toml(tree), value.unwrap_or_default())
             }
         };
         let (has_mark, has_crlf) = (text.starts_with(BYTE_ORDER_MARK), text.contains("\r\n"));
         if value.is_object() {
-            Ok(Self { tree, value, has_mark, has_crlf })
+            Ok(Self {
+                tree,
+                value,
+                has_mark,
+                has_crlf,
+            })
         } else {
             Err("it holds no object".to_owned())
         }
@@ -58,16 +77,22 @@ impl Document {
             Tree::Json(root) => root.to_string(),
             Tree::Toml(root) => root.to_string(),
         };
-        let body = if self.has_crlf { body.replace('\n', "\r\n") } else { body };
+        let body = if self.has_crlf {
+            body.replace('\n', "\r\n")
+        } else {
+            body
+        };
         [if self.has_mark { BYTE_ORDER_MARK } else { "" }, &body].concat()
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Value> {
-        path.iter().try_fold(&self.value, |value, key| value.get(key))
+        path.iter()
+            .try_fold(&self.value, |value, key| value.get(key))
     }
 
     fn get_mut(&mut self, path: &[String]) -> Option<&mut Value> {
-        path.iter().try_fold(&mut self.value, |value, key| value.get_mut(key))
+        path.iter()
+            .try_fold(&mut self.value, |value, key| value.get_mut(key))
     }
 
     /// Sets a key of an object that exists, or with None removes it.
@@ -112,33 +137,55 @@ impl Document {
                 }
                 list.append(json(item));
             }
-            Tree::Toml(root) => table(root, above)?.get_mut(key)?.as_array_mut()?.push(toml(item)?),
+            Tree::Toml(root) => table(root, above)?
+                .get_mut(key)?
+                .as_array_mut()?
+                .push(toml(item)?),
         }
-        self.get_mut(path)?.as_array_mut().map(|list| list.push(item.clone()))
+        self.get_mut(path)?
+            .as_array_mut()
+            .map(|list| list.push(item.clone()))
     }
 
     /// Takes the last `item` out of a list.
     pub fn pull(&mut self, path: &[String], item: &Value) -> Option<()> {
         let (key, above) = path.split_last()?;
-        let index = self.get(path)?.as_array()?.iter().rposition(|own| own == item)?;
+        let index = self
+            .get(path)?
+            .as_array()?
+            .iter()
+            .rposition(|own| own == item)?;
         match &mut self.tree {
-            Tree::Json(root) => object(root, above)?.array_value(key)?.elements().into_iter().nth(index)?.remove(),
+            Tree::Json(root) => object(root, above)?
+                .array_value(key)?
+                .elements()
+                .into_iter()
+                .nth(index)?
+                .remove(),
             Tree::Toml(root) => {
-                let list = table(root, above)?.get_mut(key)?.as_array_mut().filter(|list| index < list.len())?;
+                let list = table(root, above)?
+                    .get_mut(key)?
+                    .as_array_mut()
+                    .filter(|list| index < list.len())?;
                 list.remove(index);
             }
         }
-        self.get_mut(path)?.as_array_mut().map(|list| _ = list.remove(index))
+        self.get_mut(path)?
+            .as_array_mut()
+            .map(|list| _ = list.remove(index))
     }
 }
 
 fn object(root: &CstRootNode, path: &[String]) -> Option<CstObject> {
-    path.iter().try_fold(root.object_value()?, |object, key| object.object_value(key))
+    path.iter()
+        .try_fold(root.object_value()?, |object, key| object.object_value(key))
 }
 
 fn table<'a>(root: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut dyn TableLike> {
     path.iter()
-        .try_fold(root.as_table_mut() as &mut dyn TableLike, |table, key| table.get_mut(key)?.as_table_like_mut())
+        .try_fold(root.as_table_mut() as &mut dyn TableLike, |table, key| {
+            table.get_mut(key)?.as_table_like_mut()
+        })
 }
 
 fn json(value: &Value) -> CstInputValue {
@@ -148,7 +195,11 @@ fn json(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(json).collect()),
-        Value::Object(keys) => CstInputValue::Object(keys.iter().map(|(key, own)| (key.clone(), json(own))).collect()),
+        Value::Object(keys) => CstInputValue::Object(
+            keys.iter()
+                .map(|(key, own)| (key.clone(), json(own)))
+                .collect(),
+        ),
     }
 }
 

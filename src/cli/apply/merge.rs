@@ -26,22 +26,36 @@ pub fn merge(document: &mut Document, artifact: &Value) -> Option<Vec<Step>> {
     merge_at(document, &mut Vec::new(), artifact, &mut steps).map(|()| steps)
 }
 
-fn merge_at(document: &mut Document, path: &mut Vec<String>, wanted: &Value, steps: &mut Vec<Step>) -> Option<()> {
+fn merge_at(
+    document: &mut Document,
+    path: &mut Vec<String>,
+    wanted: &Value,
+    steps: &mut Vec<Step>,
+) -> Option<()> {
     let old = document.get(path).cloned();
     let new = match (wanted, &old) {
-        (Value::Object(_), Some(Value::Object(_))) | (Value::Array(_), Some(Value::Array(_))) => None,
+        (Value::Object(_), Some(Value::Object(_))) | (Value::Array(_), Some(Value::Array(_))) => {
+            None
+        }
         (Value::Object(_), _) => Some(json!({})),
         (Value::Array(_), _) => Some(json!([])),
         _ => Some(wanted.clone()).filter(|new| Some(new) != old.as_ref()),
     };
     if let Some(new) = new {
         document.put(path, Some(&new))?;
-        steps.push(Step::Key { path: path.clone(), old, new });
+        steps.push(Step::Key {
+            path: path.clone(),
+            old,
+            new,
+        });
     }
     for item in wanted.as_array().into_iter().flatten() {
         if !document.get(path)?.as_array()?.contains(item) {
             document.push(path, item)?;
-            steps.push(Step::Item { path: path.clone(), item: item.clone() });
+            steps.push(Step::Item {
+                path: path.clone(),
+                item: item.clone(),
+            });
         }
     }
     for (key, inner) in wanted.as_object().into_iter().flatten() {
@@ -56,7 +70,9 @@ fn merge_at(document: &mut Document, path: &mut Vec<String>, wanted: &Value, ste
 pub fn take_back(document: &mut Document, steps: &[Step]) {
     for step in steps.iter().rev() {
         match step {
-            Step::Key { path, old, new } if document.get(path) == Some(new) => document.put(path, old.as_ref()),
+            Step::Key { path, old, new } if document.get(path) == Some(new) => {
+                document.put(path, old.as_ref())
+            }
             Step::Key { .. } => None,
             Step::Item { path, item } => document.pull(path, item),
         };
@@ -70,7 +86,9 @@ pub fn is_same(a: &Value, b: &Value) -> bool {
             a.iter().all(|own| b.contains(own)) && b.iter().all(|own| a.contains(own))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, own)| b.get(key).is_some_and(|other| is_same(own, other)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, own)| b.get(key).is_some_and(|other| is_same(own, other)))
         }
         _ => a == b,
     }

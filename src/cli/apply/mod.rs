@@ -17,12 +17,12 @@ use super::flags::{Common, word};
 use super::output::{err, out, write_file};
 use super::project::Project;
 use super::{Failure, Result, Status, approve, diff, emit, source};
+use crate::backend::{self, Options, Scope};
 use crate::diagnostic::{cause, printable};
-use crate::machine::Machine;
+use crate::host::Machine;
 use crate::pattern::AbsPath;
 use crate::policy::Target;
-use crate::resolve::Document as Text;
-use crate::target::{self, Options, Scope};
+use crate::policy::resolve::Document as Text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,10 +61,14 @@ struct Settings {
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
     if common.portable {
-        return Err(Failure("apply changes this machine's files, so --portable does not fit".to_owned()));
+        return Err(Failure(
+            "apply changes this machine's files, so --portable does not fit".to_owned(),
+        ));
     }
     let project = match args.remove {
-        true => Project::new(Text::in_memory("", ""), None, &source::Disk, common)?.rooted_at_policy(),
+        true => {
+            Project::new(Text::in_memory("", ""), None, &source::Disk, common)?.rooted_at_policy()
+        }
         false => Project::load(common.policy.as_ref(), common, true)?,
     };
     let machine = project.machine(common.os(), Scope::Flag, None)?;
@@ -74,21 +78,40 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         return match settings.record.merges.is_empty() {
             true => settings.say("holds nothing of fencec's"),
             false if args.dry_run => settings.show(original.as_deref()),
-            false => settings.replace(original.as_deref(), None).and_then(|()| settings.say("is as it was")),
+            false => settings
+                .replace(original.as_deref(), None)
+                .and_then(|()| settings.say("is as it was")),
         };
     }
 
-    let options = Options { scope: settings.scope, ..Options::default() };
-    let (mut reports, artifact) =
-        emit::build(&project, args.target, options, common.os(), Some(settings.file.clone()))?;
+    let options = Options {
+        scope: settings.scope,
+        ..Options::default()
+    };
+    let (mut reports, artifact) = emit::build(
+        &project,
+        args.target,
+        options,
+        common.os(),
+        Some(settings.file.clone()),
+    )?;
     err(&project.render(&mut reports));
-    let Some((artifact, _)) = artifact else { return Ok(Status::No) };
+    let Some((artifact, _)) = artifact else {
+        return Ok(Status::No);
+    };
     let mut merged = settings.parse(original.as_deref())?;
     let steps = merge::merge(&mut merged, &settings.parse(Some(&artifact))?.value);
-    let (steps, merged) = (steps.ok_or_else(|| settings.refusal("its shape takes no merge"))?, merged.text());
-    let is_wider = settings.report_openings(&artifact, &merged, args.scope, machine.as_ref())? && !args.keep_wider;
+    let (steps, merged) = (
+        steps.ok_or_else(|| settings.refusal("its shape takes no merge"))?,
+        merged.text(),
+    );
+    let is_wider = settings.report_openings(&artifact, &merged, args.scope, machine.as_ref())?
+        && !args.keep_wider;
 
-    let [current, wanted] = [settings.parse(settings.current.as_deref())?, settings.parse(Some(&merged))?];
+    let [current, wanted] = [
+        settings.parse(settings.current.as_deref())?,
+        settings.parse(Some(&merged))?,
+    ];
     let has_drifted = !merge::is_same(&current.value, &wanted.value);
     if has_drifted && (args.check || args.dry_run) {
         settings.show(Some(&merged))?;
@@ -105,7 +128,10 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
             if !args.trust {
                 approve::require(&project, machine.as_ref())?;
             }
-            settings.replace(Some(&merged), Some(Merge::new(steps, original.as_deref(), &merged)))?;
+            settings.replace(
+                Some(&merged),
+                Some(Merge::new(steps, original.as_deref(), &merged)),
+            )?;
             settings.say("is updated")
         }
     }
@@ -113,22 +139,37 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
 
 fn read(file: &AbsPath) -> Result<Option<String>> {
     let path = Path::new(file.as_str());
-    let is_missing = fs::metadata(path).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);
+    let is_missing =
+        fs::metadata(path).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);
     (!is_missing).then(|| source::text(path)).transpose()
 }
 
 impl Settings {
     fn find(args: &Args, machine: &dyn Machine) -> Result<Self> {
-        let (target, layers) = (args.target, layers::layers(args.target, machine.site()));
-        let named = layers.into_iter().find(|(scope, _)| *scope == Some(args.scope));
-        let none = || Failure(format!("{target} has no settings file of that scope; use `fencec emit`"));
+        let (target, layers) = (args.target, layers::layers(args.target, machine.layout()));
+        let named = layers
+            .into_iter()
+            .find(|(scope, _)| *scope == Some(args.scope));
+        let none = || {
+            Failure(format!(
+                "{target} has no settings file of that scope; use `fencec emit`"
+            ))
+        };
         let file = machine.resolve(&named.ok_or_else(none)?.1).0;
         Ok(Self {
             target,
-            scope: if target == Target::Srt { Scope::Flag } else { args.scope },
-            syntax: if target == Target::Codex { Syntax::Toml } else { Syntax::Json },
+            scope: if target == Target::Srt {
+                Scope::Flag
+            } else {
+                args.scope
+            },
+            syntax: if target == Target::Codex {
+                Syntax::Toml
+            } else {
+                Syntax::Json
+            },
             current: read(&file)?,
-            record: Record::load(&file, machine.site())?,
+            record: Record::load(&file, machine.layout())?,
             file,
         })
     }
@@ -143,52 +184,92 @@ impl Settings {
 
     /// The file without fencec's part.
     fn original(&self) -> Result<Option<String>> {
-        let Some(current) = self.current.as_deref() else { return Ok(None) };
+        let Some(current) = self.current.as_deref() else {
+            return Ok(None);
+        };
         let mut document = self.parse(Some(current))?;
         if self.record.merges.is_empty() {
             return Ok(self.current.clone());
         }
-        Ok(self.record.merges.iter().rev().find_map(|merge| merge.original(current)).unwrap_or_else(|| {
-            self.record.merges.iter().rev().for_each(|merge| merge::take_back(&mut document, &merge.steps));
-            Some(document.text())
-        }))
+        Ok(self
+            .record
+            .merges
+            .iter()
+            .rev()
+            .find_map(|merge| merge.original(current))
+            .unwrap_or_else(|| {
+                self.record
+                    .merges
+                    .iter()
+                    .rev()
+                    .for_each(|merge| merge::take_back(&mut document, &merge.steps));
+                Some(document.text())
+            }))
     }
 
     /// Names what opens more than the artifact does. Returns whether that is in this file, and not another layer.
-    fn report_openings(&self, artifact: &str, merged: &str, scope: Scope, machine: &dyn Machine) -> Result<bool> {
-        let lift = |text: &str| target::lift(self.target, text, self.scope, machine);
-        let alone = lift(artifact).map_err(Failure)?;
+    fn report_openings(
+        &self,
+        artifact: &str,
+        merged: &str,
+        scope: Scope,
+        machine: &dyn Machine,
+    ) -> Result<bool> {
+        let model = |text: &str| backend::model(self.target, text, self.scope, machine);
+        let alone = model(artifact).map_err(Failure)?;
         let openings = |text: &str| -> std::result::Result<BTreeSet<String>, String> {
-            let changes = diff::compare(&alone, &lift(text)?).map_err(|error| error.to_string())?;
-            let named = changes.into_iter().filter(|change| change.opens && change.action != "set");
+            let changes =
+                diff::compare(&alone, &model(text)?).map_err(|error| error.to_string())?;
+            let named = changes
+                .into_iter()
+                .filter(|change| change.opens && change.action != "set");
             Ok(named
                 .map(|own| {
-                    own.after.map_or(own.example.clone(), |key| format!("{key} lets it {} {}", own.action, own.example))
+                    own.after.map_or(own.example.clone(), |key| {
+                        format!("{key} lets it {} {}", own.action, own.example)
+                    })
                 })
                 .collect())
         };
         let own = openings(merged).map_err(|why| self.refusal(&why))?;
-        own.iter().for_each(|line| err(&(printable(&format!("wider: {}: {line}", self.file)) + "\n")));
+        own.iter()
+            .for_each(|line| err(&(printable(&format!("wider: {}: {line}", self.file)) + "\n")));
 
-        let layers = layers::layers(self.target, machine.site());
+        let layers = layers::layers(self.target, machine.layout());
         let position = layers.iter().position(|(own, _)| *own == Some(scope));
         // A managed file only restricts, and Codex's profile file counts only when it is asked for.
-        let counts =
-            |own: Option<Scope>| own.is_none_or(|own| own != scope && !matches!(own, Scope::Managed | Scope::Flag));
-        for (index, (_, file)) in layers.iter().enumerate().filter(|(_, (own, _))| counts(*own)) {
+        let counts = |own: Option<Scope>| {
+            own.is_none_or(|own| own != scope && !matches!(own, Scope::Managed | Scope::Flag))
+        };
+        for (index, (_, file)) in layers
+            .iter()
+            .enumerate()
+            .filter(|(_, (own, _))| counts(*own))
+        {
             let Ok(Some(text)) = read(file) else { continue };
             let stacked = || {
-                let [weaker, stronger] = if Some(index) < position { [&text, merged] } else { [merged, &text] };
-                let (mut both, stronger) =
-                    (Document::parse(weaker, self.syntax)?, Document::parse(stronger, self.syntax)?);
+                let [weaker, stronger] = if Some(index) < position {
+                    [&text, merged]
+                } else {
+                    [merged, &text]
+                };
+                let (mut both, stronger) = (
+                    Document::parse(weaker, self.syntax)?,
+                    Document::parse(stronger, self.syntax)?,
+                );
                 merge::merge(&mut both, &stronger.value).ok_or("it cannot be judged")?;
                 let mut found = openings(&both.text())?;
-                let drops_profile = Some(index) > position && stronger.get(&["sandbox_mode".to_owned()]).is_some();
-                found.extend(drops_profile.then(|| "sandbox_mode replaces the whole profile".to_owned()));
+                let drops_profile =
+                    Some(index) > position && stronger.get(&["sandbox_mode".to_owned()]).is_some();
+                found.extend(
+                    drops_profile.then(|| "sandbox_mode replaces the whole profile".to_owned()),
+                );
                 Ok(found)
             };
             let found = stacked().unwrap_or_else(|why: String| [why].into());
-            found.difference(&own).for_each(|line| err(&(printable(&format!("warning: {file}: {line}")) + "\n")));
+            found
+                .difference(&own)
+                .for_each(|line| err(&(printable(&format!("warning: {file}: {line}")) + "\n")));
         }
         Ok(!own.is_empty())
     }
@@ -196,7 +277,13 @@ impl Settings {
     /// The record covers both the old file and the new until the new one stands.
     fn replace(&mut self, text: Option<&str>, merge: Option<Merge>) -> Result<()> {
         let path = Path::new(self.file.as_str());
-        let failure = |error| Failure(format!("cannot change {}: {}", path.display(), cause(&error)));
+        let failure = |error| {
+            Failure(format!(
+                "cannot change {}: {}",
+                path.display(),
+                cause(&error)
+            ))
+        };
         self.record.merges.extend(merge.clone());
         self.record.save()?;
         if read(&self.file)? != self.current {
@@ -204,7 +291,9 @@ impl Settings {
         }
         match text {
             Some(text) => {
-                path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failure)?;
+                path.parent()
+                    .map_or(Ok(()), fs::create_dir_all)
+                    .map_err(failure)?;
                 write_file(path, text, 0o666)?;
             }
             None if self.current.is_some() => fs::remove_file(path).map_err(failure)?,
@@ -217,8 +306,15 @@ impl Settings {
     /// Without context, since the other lines may hold secrets.
     fn show(&self, text: Option<&str>) -> Result<Status> {
         let diff = TextDiff::from_lines(self.current.as_deref().unwrap_or(""), text.unwrap_or(""));
-        let diff = diff.unified_diff().context_radius(0).header(self.file.as_str(), self.file.as_str()).to_string();
-        out(&String::from_iter(diff.lines().map(|line| printable(line) + "\n"))).map(|()| Status::Fine)
+        let diff = diff
+            .unified_diff()
+            .context_radius(0)
+            .header(self.file.as_str(), self.file.as_str())
+            .to_string();
+        out(&String::from_iter(
+            diff.lines().map(|line| printable(line) + "\n"),
+        ))
+        .map(|()| Status::Fine)
     }
 
     fn say(&self, state: &str) -> Result<Status> {

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::cli::output::write_file;
 use crate::cli::{Failure, Result};
 use crate::diagnostic::cause;
-use crate::machine::{Git, Kind, Machine, Site};
+use crate::host::{Git, Kind, Layout, Machine};
 use crate::pattern::AbsPath;
-use crate::resolve::{Document, Inputs, Loader, Resolved, resolve};
+use crate::policy::resolve::{Document, Inputs, Loader, Resolved, resolve};
 
 /// Every later version must still read this one.
 const FORMAT: u32 = 1;
@@ -60,42 +60,61 @@ struct GitFacts {
 
 impl Record {
     pub fn of(texts: &Texts, machine: &dyn Machine) -> Self {
-        let Git { folder, hooks, pointers } = machine.git();
+        let Git {
+            folder,
+            hooks,
+            pointers,
+        } = machine.git();
         let text = |path: AbsPath| path.to_string();
         let pointers = pointers.into_iter().map(text).collect();
         Self {
             format: FORMAT,
-            workspace: machine.site().workspace.to_string(),
+            workspace: machine.layout().workspace.to_string(),
             texts: texts.clone(),
-            git: GitFacts { folder: folder.map(text), hooks: hooks.map(text), pointers },
+            git: GitFacts {
+                folder: folder.map(text),
+                hooks: hooks.map(text),
+                pointers,
+            },
         }
     }
 
-    pub fn load(site: &Site) -> Approved {
+    pub fn load(layout: &Layout) -> Approved {
         #[derive(Deserialize)]
         struct Header {
             format: u32,
         }
         const DAMAGED: &str = "The record of the last approval is damaged";
-        let bytes = match fs::metadata(file(site)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Err("No policy is approved for this workspace"),
-            Ok(found) if found.is_file() => fs::read(file(site)).map_err(|_| DAMAGED),
+        let bytes = match fs::metadata(file(layout)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err("No policy is approved for this workspace")
+            }
+            Ok(found) if found.is_file() => fs::read(file(layout)).map_err(|_| DAMAGED),
             _ => Err(DAMAGED),
         }?;
         if serde_json::from_slice(&bytes).is_ok_and(|Header { format }| format > FORMAT) {
             return Err("The last approval was recorded by a later version of fencec");
         }
-        let is_sound = |record: &Self| record.format == FORMAT && record.workspace == site.workspace.as_str();
-        serde_json::from_slice(&bytes).ok().filter(is_sound).ok_or(DAMAGED)
+        let is_sound = |record: &Self| {
+            record.format == FORMAT && record.workspace == layout.workspace.as_str()
+        };
+        serde_json::from_slice(&bytes)
+            .ok()
+            .filter(is_sound)
+            .ok_or(DAMAGED)
     }
 
-    pub fn save(&self, site: &Site) -> Result<()> {
-        let folder = folder(site);
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder.as_str());
+    pub fn save(&self, layout: &Layout) -> Result<()> {
+        let folder = folder(layout);
+        let made = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder.as_str());
         made.map_err(|error| Failure(format!("cannot make {folder}: {}", cause(&error))))?;
-        let text = serde_json::to_string_pretty(self).map_err(|error| Failure(error.to_string()))?;
+        let text =
+            serde_json::to_string_pretty(self).map_err(|error| Failure(error.to_string()))?;
         // A policy may `set` a variable to something private.
-        write_file(&file(site), &(text + "\n"), 0o600)
+        write_file(&file(layout), &(text + "\n"), 0o600)
     }
 
     /// What git said then, without the submodules that are gone.
@@ -104,45 +123,71 @@ impl Record {
         Git {
             folder: self.git.folder.as_deref().map(AbsPath::new),
             hooks: self.git.hooks.as_deref().map(AbsPath::new),
-            pointers: pointers.filter(|path| machine.kind(path) == Some(Kind::File)).collect(),
+            pointers: pointers
+                .filter(|path| machine.kind(path) == Some(Kind::File))
+                .collect(),
         }
     }
 
     /// None if that changes nothing.
     pub fn with_git_of(self, other: Self) -> Option<Self> {
-        (self.git != other.git).then_some(Self { git: other.git, ..self })
+        (self.git != other.git).then_some(Self {
+            git: other.git,
+            ..self
+        })
     }
 }
 
-fn folder(site: &Site) -> AbsPath {
-    site.records().join("approvals")
+fn folder(layout: &Layout) -> AbsPath {
+    layout.records().join("approvals")
 }
 
-fn file(site: &Site) -> PathBuf {
-    format!("{}/{}.json", folder(site), site.workspace_key()).into()
+fn file(layout: &Layout) -> PathBuf {
+    format!("{}/{}.json", folder(layout), layout.workspace_key()).into()
 }
 
 impl Texts {
     pub fn resolve(&self, with: Vec<Document>) -> Resolved {
-        resolve(&Inputs { policy: self.policy.document(), owner: self.owner.as_ref().map(Text::document), with }, self)
+        resolve(
+            &Inputs {
+                policy: self.policy.document(),
+                owner: self.owner.as_ref().map(Text::document),
+                with,
+            },
+            self,
+        )
     }
 
     /// An empty policy under the same owner.
     pub fn emptied(&self) -> Self {
-        Self { policy: Text { key: self.policy.key.clone(), text: String::new() }, ..self.clone() }
+        Self {
+            policy: Text {
+                key: self.policy.key.clone(),
+                text: String::new(),
+            },
+            ..self.clone()
+        }
     }
 }
 
 impl Loader for Texts {
     fn include(&self, from: &Document, path: &str) -> std::result::Result<Document, String> {
-        let stored = self.includes.iter().find(|include| include.from == from.key && include.path == path);
-        stored.map(|include| include.found.document()).ok_or_else(|| "it was not approved".to_owned())
+        let stored = self
+            .includes
+            .iter()
+            .find(|include| include.from == from.key && include.path == path);
+        stored
+            .map(|include| include.found.document())
+            .ok_or_else(|| "it was not approved".to_owned())
     }
 }
 
 impl Text {
     fn of(document: &Document) -> Self {
-        Self { key: document.key.clone(), text: String::from_utf8_lossy(&document.bytes).into_owned() }
+        Self {
+            key: document.key.clone(),
+            text: String::from_utf8_lossy(&document.bytes).into_owned(),
+        }
     }
 
     fn document(&self) -> Document {
@@ -159,14 +204,22 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn texts(self, inputs: &Inputs) -> Texts {
-        Texts { policy: Text::of(&inputs.policy), owner: inputs.owner.as_ref().map(Text::of), includes: self.0.take() }
+        Texts {
+            policy: Text::of(&inputs.policy),
+            owner: inputs.owner.as_ref().map(Text::of),
+            includes: self.0.take(),
+        }
     }
 }
 
 impl Loader for Recorder<'_> {
     fn include(&self, from: &Document, path: &str) -> std::result::Result<Document, String> {
         self.1.include(from, path).inspect(|found| {
-            self.0.borrow_mut().push(Include { from: from.key.clone(), path: path.to_owned(), found: Text::of(found) });
+            self.0.borrow_mut().push(Include {
+                from: from.key.clone(),
+                path: path.to_owned(),
+                found: Text::of(found),
+            });
         })
     }
 }

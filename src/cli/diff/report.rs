@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::analysis::changes::Change;
 use crate::diagnostic::{count, printable};
-use crate::machine::Site;
+use crate::host::Layout;
 use crate::pattern::AbsPath;
 use crate::policy::Word;
 
@@ -16,7 +16,7 @@ pub enum Style {
 }
 
 pub struct Report<'a> {
-    site: &'a Site,
+    layout: &'a Layout,
     /// By agent; None is the top level.
     changes: Vec<(Option<String>, Vec<Change>)>,
     /// What a tool's file does not do as it seems to: the file, the key, and the remark.
@@ -24,8 +24,12 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(site: &'a Site) -> Self {
-        Self { site, changes: Vec::new(), notes: Vec::new() }
+    pub fn new(layout: &'a Layout) -> Self {
+        Self {
+            layout,
+            changes: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, agent: Option<String>, changes: Vec<Change>) {
@@ -33,7 +37,9 @@ impl<'a> Report<'a> {
     }
 
     fn all(&self) -> impl Iterator<Item = (&Option<String>, &Change)> {
-        self.changes.iter().flat_map(|(agent, changes)| changes.iter().map(move |change| (agent, change)))
+        self.changes
+            .iter()
+            .flat_map(|(agent, changes)| changes.iter().map(move |change| (agent, change)))
     }
 
     pub fn opens(&self) -> bool {
@@ -65,8 +71,11 @@ impl<'a> Report<'a> {
                 "via": if change.via_tools { "tools" } else { "commands" }, "rules": {"before": change.before, "after": change.after},
             })
         };
-        let notes: Vec<_> =
-            self.notes.iter().map(|[file, key, text]| json!({"file": file, "key": key, "message": text})).collect();
+        let notes: Vec<_> = self
+            .notes
+            .iter()
+            .map(|[file, key, text]| json!({"file": file, "key": key, "message": text}))
+            .collect();
         format!(
             "{:#}\n",
             json!({"verdict": self.verdict(), "changes": self.all().map(change).collect::<Vec<_>>(), "notes": notes})
@@ -81,7 +90,9 @@ impl<'a> Report<'a> {
             known.extend(Some(agent.as_deref()).filter(|agent| !known.contains(agent)));
         }
         let mut groups: std::collections::BTreeMap<_, Vec<&Change>> = Default::default();
-        agents.into_iter().for_each(|(change, agents)| groups.entry(agents).or_default().push(change));
+        agents
+            .into_iter()
+            .for_each(|(change, agents)| groups.entry(agents).or_default().push(change));
         groups.into_iter().collect()
     }
 
@@ -92,11 +103,15 @@ impl<'a> Report<'a> {
         for (opens, title, sign) in [(true, "Opened", '+'), (false, "Closed", '-')] {
             let groups = self.grouped(opens);
             let total = groups.iter().map(|(_, changes)| changes.len()).sum();
-            totals.extend((total > 0).then(|| format!("{} {}", count(total, "thing"), title.to_lowercase())));
+            totals.extend(
+                (total > 0).then(|| format!("{} {}", count(total, "thing"), title.to_lowercase())),
+            );
             for (agents, changes) in groups {
-                let names = agents
-                    .iter()
-                    .map(|agent| agent.map_or("the top level".to_owned(), |name| format!("agent {}", quote(name))));
+                let names = agents.iter().map(|agent| {
+                    agent.map_or("the top level".to_owned(), |name| {
+                        format!("agent {}", quote(name))
+                    })
+                });
                 let who = if agents.len() == self.changes.len() && agents.len() > 1 {
                     "every agent".to_owned()
                 } else {
@@ -112,7 +127,11 @@ impl<'a> Report<'a> {
                         "{} {}{}",
                         change.action,
                         quote(&self.short(change)),
-                        if change.via_tools { " (by the tools)" } else { "" }
+                        if change.via_tools {
+                            " (by the tools)"
+                        } else {
+                            ""
+                        }
                     );
                     let rules = change
                         .before
@@ -120,7 +139,9 @@ impl<'a> Report<'a> {
                         .zip(change.after.as_ref())
                         .map(|(before, after)| [quote(after), quote(before)]);
                     text += &match (is_markdown, rules) {
-                        (true, Some([after, before])) => format!("- {what}: now by {after}, before by {before}\n"),
+                        (true, Some([after, before])) => {
+                            format!("- {what}: now by {after}, before by {before}\n")
+                        }
                         (true, None) => format!("- {what}\n"),
                         (false, Some([after, before])) => {
                             format!("  {sign} {what}\n      now: {after}\n      was: {before}\n")
@@ -131,15 +152,26 @@ impl<'a> Report<'a> {
             }
         }
         if !self.notes.is_empty() {
-            text += if is_markdown { "\n#### Notes\n\n" } else { "\nNotes:\n" };
+            text += if is_markdown {
+                "\n#### Notes\n\n"
+            } else {
+                "\nNotes:\n"
+            };
             let bullet = if is_markdown { "-" } else { " " };
-            text.extend(
-                self.notes
-                    .iter()
-                    .map(|[file, key, note]| format!("{bullet} {}, {}: {}\n", quote(file), quote(key), quote(note))),
-            );
+            text.extend(self.notes.iter().map(|[file, key, note]| {
+                format!(
+                    "{bullet} {}, {}: {}\n",
+                    quote(file),
+                    quote(key),
+                    quote(note)
+                )
+            }));
         }
-        let summary = if totals.is_empty() { "nothing changes".to_owned() } else { totals.join(", ") };
+        let summary = if totals.is_empty() {
+            "nothing changes".to_owned()
+        } else {
+            totals.join(", ")
+        };
         match is_markdown {
             true => format!(
                 "### Sandbox policy: {}\n\n{summary}. A path or host is an example of all that the same two rules decide.\n{text}",
@@ -151,7 +183,11 @@ impl<'a> Report<'a> {
 
     fn short(&self, change: &Change) -> String {
         let is_path = matches!(change.action, "read" | "write" | "socket");
-        if is_path { self.site.abbreviate(&AbsPath::new(&change.example)) } else { change.example.clone() }
+        if is_path {
+            self.layout.abbreviate(&AbsPath::new(&change.example))
+        } else {
+            change.example.clone()
+        }
     }
 }
 

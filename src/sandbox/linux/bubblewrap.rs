@@ -14,11 +14,11 @@ use rustix::fs::{MemfdFlags, Mode, OFlags};
 
 use super::channel::{Channel, Handles};
 use super::{init, landlock};
+use crate::backend::launch::Setup;
 use crate::pattern::AbsPath;
 use crate::proxy::RELAY_FILE;
 use crate::sandbox::sys::pass_on;
 use crate::sandbox::{Context, Error, Job, Result, signals};
-use crate::target::launch::Setup;
 
 /// bwrap, loading while its mounts are worked out.
 pub struct Waiting {
@@ -46,11 +46,19 @@ struct Process(Child);
 
 /// The first `bwrap` on the `PATH` that an earlier command cannot have put there.
 pub fn find(job: &Job) -> Result<PathBuf> {
-    let path = job.machine.site().variables.get("PATH").map_or("/usr/bin:/bin", String::as_str);
-    let named =
-        path.split(':').filter(|folder| folder.starts_with('/')).map(|folder| AbsPath::new(folder).join("bwrap"));
+    let path = job
+        .machine
+        .layout()
+        .variables
+        .get("PATH")
+        .map_or("/usr/bin:/bin", String::as_str);
+    let named = path
+        .split(':')
+        .filter(|folder| folder.starts_with('/'))
+        .map(|folder| AbsPath::new(folder).join("bwrap"));
     let is_program = |path: &AbsPath| {
-        Path::new(path.as_str()).is_file() && rustix::fs::access(path.as_str(), rustix::fs::Access::EXEC_OK).is_ok()
+        Path::new(path.as_str()).is_file()
+            && rustix::fs::access(path.as_str(), rustix::fs::Access::EXEC_OK).is_ok()
     };
     let is_writable = |path: &AbsPath| job.bound.writes.decide(path).allows();
     let mut planted = None;
@@ -58,47 +66,111 @@ pub fn find(job: &Job) -> Result<PathBuf> {
         let (real, links) = job.machine.resolve(&candidate);
         // Where even /usr is writable, no program is any safer.
         let is_systems = real.is_within(&AbsPath::new("/usr")) && real.name() == "bwrap";
-        if is_systems || !links.iter().map(|link| &link.path).chain([&real]).any(is_writable) {
+        if is_systems
+            || !links
+                .iter()
+                .map(|link| &link.path)
+                .chain([&real])
+                .any(is_writable)
+        {
             return Ok(real.as_str().into());
         }
         planted.get_or_insert(candidate);
     }
     Err(Error(match planted {
         Some(path) => {
-            format!("{path} is not used, since the policy lets commands write it; install bubblewrap elsewhere")
+            format!(
+                "{path} is not used, since the policy lets commands write it; install bubblewrap elsewhere"
+            )
         }
-        None => "bubblewrap (bwrap) is not on the PATH; install your system's `bubblewrap` package".to_owned(),
+        None => "bubblewrap (bwrap) is not on the PATH; install your system's `bubblewrap` package"
+            .to_owned(),
     }))
 }
 
 impl Waiting {
     /// `files` are for the proxy's clients.
-    pub fn start(bwrap: &Path, seccomp: &[u8], files: &[(&'static str, String)]) -> io::Result<Self> {
+    pub fn start(
+        bwrap: &Path,
+        seccomp: &[u8],
+        files: &[(&'static str, String)],
+    ) -> io::Result<Self> {
         let ((ours, theirs), (arguments, sender)) = (UnixStream::pair()?, io::pipe()?);
         let filter = in_memory("seccomp", seccomp)?;
-        let sources = files.iter().map(|(name, text)| Ok((*name, in_memory(name, text.as_bytes())?)));
+        let sources = files
+            .iter()
+            .map(|(name, text)| Ok((*name, in_memory(name, text.as_bytes())?)));
         let sources = sources.collect::<io::Result<Vec<_>>>()?;
         // By descriptor, so that the policy may hide the place where fencec is installed.
-        let own_program = rustix::fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-        let passed = [theirs.as_raw_fd(), arguments.as_raw_fd(), filter.as_raw_fd(), own_program.as_raw_fd()];
-        let files = Vec::from_iter(sources.iter().map(|(name, source)| (*name, source.as_raw_fd())));
-        passed.iter().chain(files.iter().map(|file| &file.1)).try_for_each(|descriptor| pass_on(*descriptor, true))?;
-        let [channel, arguments, filter, own_program] = passed.map(|descriptor| descriptor.to_string());
+        let own_program = rustix::fs::open(
+            "/proc/self/exe",
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
+        let passed = [
+            theirs.as_raw_fd(),
+            arguments.as_raw_fd(),
+            filter.as_raw_fd(),
+            own_program.as_raw_fd(),
+        ];
+        let files = Vec::from_iter(
+            sources
+                .iter()
+                .map(|(name, source)| (*name, source.as_raw_fd())),
+        );
+        passed
+            .iter()
+            .chain(files.iter().map(|file| &file.1))
+            .try_for_each(|descriptor| pass_on(*descriptor, true))?;
+        let [channel, arguments, filter, own_program] =
+            passed.map(|descriptor| descriptor.to_string());
 
         let mut command = Command::new(bwrap);
         // The command's variables travel over the channel: none is in /proc, and none sways bwrap or the init.
-        command.env_clear().args(["--args", &arguments, "--seccomp", &filter, "--as-pid-1", "--chdir", "/"]);
+        command.env_clear().args([
+            "--args",
+            &arguments,
+            "--seccomp",
+            &filter,
+            "--as-pid-1",
+            "--chdir",
+            "/",
+        ]);
         if !landlock::has_scopes() && signals::terminal().is_none() {
             command.arg("--new-session");
         }
-        command.args(["--", &format!("/proc/self/fd/{own_program}"), init::FLAG, &channel, &own_program]);
-        Ok(Self { bwrap: Process(command.spawn()?), sender, channel: Channel(ours), files })
+        command.args([
+            "--",
+            &format!("/proc/self/fd/{own_program}"),
+            init::FLAG,
+            &channel,
+            &own_program,
+        ]);
+        Ok(Self {
+            bwrap: Process(command.spawn()?),
+            sender,
+            channel: Channel(ours),
+            files,
+        })
     }
 
     pub fn instruct(self, setup: &Setup) -> io::Result<Starting> {
-        let Self { bwrap, mut sender, channel, files } = self;
-        let kit = setup.kit.map(|folder| stock(folder, &files)).transpose()?.unwrap_or_default();
-        let words = setup.arguments.iter().map(OsStr::new).chain(kit.iter().map(OsString::as_os_str));
+        let Self {
+            bwrap,
+            mut sender,
+            channel,
+            files,
+        } = self;
+        let kit = setup
+            .kit
+            .map(|folder| stock(folder, &files))
+            .transpose()?
+            .unwrap_or_default();
+        let words = setup
+            .arguments
+            .iter()
+            .map(OsStr::new)
+            .chain(kit.iter().map(OsString::as_os_str));
         let mut text = Vec::new();
         for word in words.map(OsStr::as_encoded_bytes) {
             if word.contains(&0) {
@@ -107,9 +179,13 @@ impl Waiting {
             text.extend(word.iter().chain([&0]));
         }
         // A bwrap that has ended says why when it is waited for.
-        sender
-            .write_all(&text)
-            .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        sender.write_all(&text).or_else(|error| {
+            if error.kind() == ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
         Ok(Starting { bwrap, channel })
     }
 }
@@ -118,12 +194,20 @@ impl Starting {
     pub fn wait_until_up(self) -> Result<(Sandbox, Channel)> {
         let Self { mut bwrap, channel } = self;
         if let Some(handles) = channel.receive_handles() {
-            return Ok((Sandbox { handles, _bwrap: bwrap }, channel));
+            return Ok((
+                Sandbox {
+                    handles,
+                    _bwrap: bwrap,
+                },
+                channel,
+            ));
         }
         // Workers hold a copy of this end.
         let _ = channel.0.shutdown(Shutdown::Both);
         let status = bwrap.0.wait().context("wait for bubblewrap")?;
-        Err(Error(format!("bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause")))
+        Err(Error(format!(
+            "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause"
+        )))
     }
 }
 
@@ -135,9 +219,18 @@ fn in_memory(name: &str, bytes: &[u8]) -> io::Result<File> {
 /// The arguments that put `files` and this program into `folder`.
 fn stock(folder: &str, files: &[(&str, RawFd)]) -> io::Result<Vec<OsString>> {
     let inside = |name| format!("{folder}/{name}").into();
-    let copies = files.iter().flat_map(|(name, source)| ["--file".into(), source.to_string().into(), inside(*name)]);
-    let relay = ["--ro-bind-try".into(), std::env::current_exe()?.into(), inside(RELAY_FILE)];
-    Ok(copies.chain(relay).chain(["--remount-ro".into(), folder.into()]).collect())
+    let copies = files
+        .iter()
+        .flat_map(|(name, source)| ["--file".into(), source.to_string().into(), inside(*name)]);
+    let relay = [
+        "--ro-bind-try".into(),
+        std::env::current_exe()?.into(),
+        inside(RELAY_FILE),
+    ];
+    Ok(copies
+        .chain(relay)
+        .chain(["--remount-ro".into(), folder.into()])
+        .collect())
 }
 
 impl Drop for Sandbox {

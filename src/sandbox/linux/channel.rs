@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use rustix::event::PollFlags;
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags,
 };
 use rustix::process::{Signal, pidfd_send_signal};
 use serde::de::DeserializeOwned;
@@ -84,7 +85,9 @@ impl Channel {
     pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
         let (mut length, mut body) = ([0; size_of::<u64>()], Vec::new());
         (&self.0).read_exact(&mut length)?;
-        (&self.0).take(u64::from_ne_bytes(length)).read_to_end(&mut body)?;
+        (&self.0)
+            .take(u64::from_ne_bytes(length))
+            .read_to_end(&mut body)?;
         Ok(serde_json::from_slice(&body)?)
     }
 
@@ -99,7 +102,12 @@ impl Channel {
     pub fn receive_descriptors(&self) -> io::Result<Vec<OwnedFd>> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
         let mut rights = RecvAncillaryBuffer::new(&mut space);
-        rustix::net::recvmsg(self, &mut [IoSliceMut::new(&mut [0])], &mut rights, RecvFlags::CMSG_CLOEXEC)?;
+        rustix::net::recvmsg(
+            self,
+            &mut [IoSliceMut::new(&mut [0])],
+            &mut rights,
+            RecvFlags::CMSG_CLOEXEC,
+        )?;
         Ok(match rights.drain().next() {
             Some(RecvAncillaryMessage::ScmRights(each)) => each.collect(),
             _ => Vec::new(),
@@ -107,14 +115,27 @@ impl Channel {
     }
 
     pub fn send_handles(&self, handles: &Handles) -> io::Result<()> {
-        let Handles { init, mount_namespace, root, mount_table, network } = handles;
+        let Handles {
+            init,
+            mount_namespace,
+            root,
+            mount_table,
+            network,
+        } = handles;
         self.send_descriptors(&[init, mount_namespace, root, mount_table, network].map(AsFd::as_fd))
     }
 
     /// None if the init never got that far.
     pub fn receive_handles(&self) -> Option<Handles> {
-        let [init, mount_namespace, root, mount_table, network] = self.receive_descriptors().ok()?.try_into().ok()?;
-        Some(Handles { init, mount_namespace, root, mount_table, network })
+        let [init, mount_namespace, root, mount_table, network] =
+            self.receive_descriptors().ok()?.try_into().ok()?;
+        Some(Handles {
+            init,
+            mount_namespace,
+            root,
+            mount_table,
+            network,
+        })
     }
 }
 

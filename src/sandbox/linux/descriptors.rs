@@ -17,7 +17,13 @@ pub fn make_room(held: usize) {
     let (Rlimit { current, maximum }, wanted) = (getrlimit(Resource::Nofile), held as u64 + SPARE);
     if current.is_some_and(|current| current < wanted) {
         // Past the hard limit, opening fails and says so.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted.min(maximum.unwrap_or(wanted))), maximum });
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(wanted.min(maximum.unwrap_or(wanted))),
+                maximum,
+            },
+        );
     }
 }
 
@@ -25,12 +31,19 @@ pub fn make_room(held: usize) {
 /// socket that only its own queue holds, the descriptors are closed by the kernel's collector instead.
 pub fn close_later(files: Vec<File>) -> io::Result<()> {
     let (sender, receiver) = UnixStream::pair()?;
-    let all = [receiver.as_fd()].into_iter().chain(files.iter().map(File::as_fd));
+    let all = [receiver.as_fd()]
+        .into_iter()
+        .chain(files.iter().map(File::as_fd));
     let descriptors: Vec<_> = all.take(MOST_IN_A_MESSAGE).collect();
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_IN_A_MESSAGE))];
     let mut rights = SendAncillaryBuffer::new(&mut space);
     rights.push(SendAncillaryMessage::ScmRights(&descriptors));
-    rustix::net::sendmsg(sender, &[IoSlice::new(&[0])], &mut rights, SendFlags::empty())?;
+    rustix::net::sendmsg(
+        sender,
+        &[IoSlice::new(&[0])],
+        &mut rights,
+        SendFlags::empty(),
+    )?;
     // Before the socket, or the collector may come first.
     drop(files);
     Ok(())

@@ -26,25 +26,36 @@ pub const FLAG: &str = "--as-init";
 /// Does the init's work, if that is what this process was started for.
 pub fn serve_as_init() -> Option<u8> {
     let mut words = std::env::args_os().skip(1);
-    words.next().filter(|word| word == FLAG && std::process::id() == 1)?;
+    words
+        .next()
+        .filter(|word| word == FLAG && std::process::id() == 1)?;
     let mut inherit = || sys::inherit(words.next()?.to_str()?.parse().ok()?).ok();
     let (channel, own_program) = (Channel(inherit()?.into()), inherit()?);
     drop(own_program);
     let last = serve(&channel).unwrap_or_else(Event::Failed);
-    Some(if channel.send(&last).is_ok() { 0 } else { NOT_STARTED })
+    Some(if channel.send(&last).is_ok() {
+        0
+    } else {
+        NOT_STARTED
+    })
 }
 
 fn serve(channel: &Channel) -> Result<Event> {
-    let signals = SignalFd::with_flags(&signals::hold_back()?, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
-        .context("listen for signals")?;
+    let signals = SignalFd::with_flags(
+        &signals::hold_back()?,
+        SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK,
+    )
+    .context("listen for signals")?;
     let (handles, sockets) = handles().context("open the sandbox's namespace")?;
     channel.send_handles(&handles).context("report to fencec")?;
     drop(handles);
     // The command must not trace this process, or reach its descriptors and its program through /proc.
-    rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable).context("shield the init")?;
+    rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)
+        .context("shield the init")?;
     rustix::thread::set_name(c"init").context("name the init")?;
     let order = await_order(channel, &sockets).context("hear from fencec")?;
-    std::env::set_current_dir(&order.folder).context(format_args!("start in {}", order.folder.display()))?;
+    std::env::set_current_dir(&order.folder)
+        .context(format_args!("start in {}", order.folder.display()))?;
     landlock::restrict(order.sockets.as_deref())?;
 
     let mut command = order.program.command();
@@ -55,15 +66,22 @@ fn serve(channel: &Channel) -> Result<Event> {
     if order.pipes_input {
         let (reader, writer) = io::pipe().context("make a pipe")?;
         command.stdin(reader);
-        std::thread::Builder::new().spawn(|| copy_input(writer)).context("pass standard input on")?;
+        std::thread::Builder::new()
+            .spawn(|| copy_input(writer))
+            .context("pass standard input on")?;
     }
     // What has reached the group so far has not reached the command.
     while let Ok(Some(_)) = signals.read_signal() {}
     match command.spawn() {
         Ok(child) => {
             drop(command);
-            attend(Pid::from_raw(child.id().cast_signed()), channel, &sockets, &signals)
-                .context("attend to the command")
+            attend(
+                Pid::from_raw(child.id().cast_signed()),
+                channel,
+                &sockets,
+                &signals,
+            )
+            .context("attend to the command")
         }
         Err(error) => {
             let (status, why) = order.program.refusal(&error);
@@ -74,7 +92,10 @@ fn serve(channel: &Channel) -> Result<Event> {
 
 /// Also returns the end on which the proxy's requests for sockets arrive.
 fn handles() -> io::Result<(Handles, Channel)> {
-    let (open, (ours, theirs)) = (|path| File::open(path).map(OwnedFd::from), UnixStream::pair()?);
+    let (open, (ours, theirs)) = (
+        |path| File::open(path).map(OwnedFd::from),
+        UnixStream::pair()?,
+    );
     let handles = Handles {
         init: rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty())?,
         mount_namespace: open("/proc/self/ns/mnt")?,
@@ -86,7 +107,10 @@ fn handles() -> io::Result<(Handles, Channel)> {
 }
 
 fn await_order(channel: &Channel, sockets: &Channel) -> io::Result<Order> {
-    while let [false, true] = wait_for([channel, sockets].map(|source| (source.as_fd(), PollFlags::IN)), None)? {
+    while let [false, true] = wait_for(
+        [channel, sockets].map(|source| (source.as_fd(), PollFlags::IN)),
+        None,
+    )? {
         network::answer(sockets)?;
     }
     channel.receive()
@@ -103,11 +127,17 @@ fn copy_input(mut pipe: PipeWriter) -> io::Result<()> {
     Ok(())
 }
 
-fn attend(command: Pid, channel: &Channel, sockets: &Channel, signals: &SignalFd) -> io::Result<Event> {
+fn attend(
+    command: Pid,
+    channel: &Channel,
+    sockets: &Channel,
+    signals: &SignalFd,
+) -> io::Result<Event> {
     // This process is in `run`'s group. So what reaches it from outside was meant for the whole job.
     let mut for_the_job = SigSet::empty();
     loop {
-        let sources = [channel.as_fd(), sockets.as_fd(), signals.as_fd()].map(|source| (source, PollFlags::IN));
+        let sources = [channel.as_fd(), sockets.as_fd(), signals.as_fd()]
+            .map(|source| (source, PollFlags::IN));
         let [has_request, wants_socket, _] = wait_for(sources, None)?;
         if wants_socket {
             network::answer(sockets)?;
@@ -117,9 +147,15 @@ fn attend(command: Pid, channel: &Channel, sockets: &Channel, signals: &SignalFd
                 for_the_job.add(Signal::try_from(heard.ssi_signo.cast_signed())?);
             }
         }
-        while let Some((child, status)) = rustix::process::wait(WaitOptions::NOHANG | WaitOptions::UNTRACED)? {
+        while let Some((child, status)) =
+            rustix::process::wait(WaitOptions::NOHANG | WaitOptions::UNTRACED)?
+        {
             let byte = |number: i32| u8::try_from(number).unwrap_or(u8::MAX);
-            match (status.exit_status(), status.terminating_signal(), status.stopping_signal()) {
+            match (
+                status.exit_status(),
+                status.terminating_signal(),
+                status.stopping_signal(),
+            ) {
                 _ if child.as_raw_pid() != command.as_raw() => {}
                 (Some(code), ..) => return Ok(Event::Ended(Ending::Exited(byte(code)))),
                 (_, Some(signal), _) => return Ok(Event::Ended(Ending::Killed(byte(signal)))),

@@ -17,10 +17,10 @@ use super::channel::Handles;
 use super::placeholders::Placeholders;
 use super::worker::Worker;
 use super::{covers, wait_for};
+use crate::backend::Access;
+use crate::backend::launch::Watched;
 use crate::pattern::AbsPath;
 use crate::sandbox::{Context, Error, Job, Result};
-use crate::target::Access;
-use crate::target::launch::Watched;
 
 /// A lost mount is signalled at once. A path that appears, or is moved aside, is found by looking.
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -44,11 +44,22 @@ enum Sight {
     Missing,
 }
 
-pub fn prepare(job: &Job, placeholders: &mut Placeholders, watched: Vec<Watched>) -> Result<Worker> {
+pub fn prepare(
+    job: &Job,
+    placeholders: &mut Placeholders,
+    watched: Vec<Watched>,
+) -> Result<Worker> {
     let run = pidfd_open(getpid(), PidfdFlags::empty()).context("start the keeper")?;
     Worker::prepare(|handles| {
-        let mut keeper = Keeper { job, handles, placeholders, watched };
-        let kept = setsid().context("start the keeper").and_then(|_| keeper.keep(&run));
+        let mut keeper = Keeper {
+            job,
+            handles,
+            placeholders,
+            watched,
+        };
+        let kept = setsid()
+            .context("start the keeper")
+            .and_then(|_| keeper.keep(&run));
         keeper.handles.end();
         // Whoever lets go of the mounts last waits for their removal, and `run` has time for that.
         drop(keeper);
@@ -64,17 +75,28 @@ impl Keeper<'_> {
     fn keep(&mut self, run: &OwnedFd) -> Result<()> {
         let (mut pause, mut missed_since) = (LOOK_EVERY, None);
         loop {
-            let Handles { init, mount_table, .. } = &self.handles;
-            let events =
-                [(init.as_fd(), PollFlags::IN), (run.as_fd(), PollFlags::IN), (mount_table.as_fd(), PollFlags::PRI)];
-            if let [true, ..] | [_, true, _] = wait_for(events, Some(pause)).context("watch the protected paths")? {
+            let Handles {
+                init, mount_table, ..
+            } = &self.handles;
+            let events = [
+                (init.as_fd(), PollFlags::IN),
+                (run.as_fd(), PollFlags::IN),
+                (mount_table.as_fd(), PollFlags::PRI),
+            ];
+            if let [true, ..] | [_, true, _] =
+                wait_for(events, Some(pause)).context("watch the protected paths")?
+            {
                 return Ok(());
             }
             let start = Instant::now();
             let may_hold = missed_since.is_some_and(|since| start - since >= GRACE);
             let is_missed = self.mend(may_hold)?;
             missed_since = is_missed.then(|| missed_since.filter(|_| !may_hold).unwrap_or(start));
-            pause = if is_missed { GRACE } else { (start.elapsed() * MOST_BUSY).clamp(LOOK_EVERY, LONGEST_PAUSE) };
+            pause = if is_missed {
+                GRACE
+            } else {
+                (start.elapsed() * MOST_BUSY).clamp(LOOK_EVERY, LONGEST_PAUSE)
+            };
         }
     }
 
@@ -82,9 +104,14 @@ impl Keeper<'_> {
     fn mend(&mut self, may_hold: bool) -> Result<bool> {
         let (mut is_wanted, mut hidden_anew) = (false, Vec::<AbsPath>::new());
         for index in 0..self.watched.len() {
-            let Some(watched) = self.watched.get(index) else { break };
+            let Some(watched) = self.watched.get(index) else {
+                break;
+            };
             let path = &watched.cover.path;
-            if hidden_anew.last().is_some_and(|folder| path.is_within(folder)) {
+            if hidden_anew
+                .last()
+                .is_some_and(|folder| path.is_within(folder))
+            {
                 continue;
             }
             let change = match (self.look(watched)?, watched.placeholder) {
@@ -93,7 +120,9 @@ impl Keeper<'_> {
                     is_wanted = true;
                     continue;
                 }
-                (Sight::Missing, Some(_)) if !Path::new(self.job.machine.site().workspace.as_str()).is_dir() => {
+                (Sight::Missing, Some(_))
+                    if !Path::new(self.job.machine.layout().workspace.as_str()).is_dir() =>
+                {
                     return Err(Error("the workspace was moved or removed".to_owned()));
                 }
                 (Sight::Missing, Some(placeholder)) => {
@@ -103,20 +132,28 @@ impl Keeper<'_> {
                 (Sight::Bare, _) if watched.exists => "was replaced",
                 (Sight::Bare, _) => "has appeared",
             };
-            let name = self.job.machine.site().abbreviate(path);
+            let name = self.job.machine.layout().abbreviate(path);
             if self.job.bound.nesting.is_some() {
-                return Err(Error(format!("{name} {change}, and cannot be protected again in a nested sandbox")));
+                return Err(Error(format!(
+                    "{name} {change}, and cannot be protected again in a nested sandbox"
+                )));
             }
             match covers::renew(&self.handles, &watched.cover) {
-                Ok(()) => (self.job.warn)(&format!("{name} {change} and lay open for a moment; it is protected again")),
+                Ok(()) => (self.job.warn)(&format!(
+                    "{name} {change} and lay open for a moment; it is protected again"
+                )),
                 // It has changed once more.
-                Err(_) if self.look(watched)? == Sight::Missing => is_wanted |= watched.placeholder.is_some(),
+                Err(_) if self.look(watched)? == Sight::Missing => {
+                    is_wanted |= watched.placeholder.is_some()
+                }
                 Err(error) => return Err(error),
             }
             hidden_anew.extend((watched.cover.access == Access::Hidden).then(|| path.clone()));
         }
-        let is_out_of_reach = |path: &AbsPath| hidden_anew.iter().any(|folder| path.is_beneath(folder));
-        self.watched.retain(|watched| !is_out_of_reach(&watched.cover.path));
+        let is_out_of_reach =
+            |path: &AbsPath| hidden_anew.iter().any(|folder| path.is_beneath(folder));
+        self.watched
+            .retain(|watched| !is_out_of_reach(&watched.cover.path));
         Ok(is_wanted)
     }
 
@@ -124,15 +161,24 @@ impl Keeper<'_> {
     fn look(&self, watched: &Watched) -> Result<Sight> {
         let path = &watched.cover.path;
         let found = covers::locate(&self.handles.root, path.as_str().trim_start_matches('/'))
-            .and_then(|place| rustix::fs::statx(place, "", AtFlags::EMPTY_PATH, StatxFlags::empty()));
-        let name = || self.job.machine.site().abbreviate(path);
+            .and_then(|place| {
+                rustix::fs::statx(place, "", AtFlags::EMPTY_PATH, StatxFlags::empty())
+            });
+        let name = || self.job.machine.layout().abbreviate(path);
         match found {
-            Ok(found) if found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT) => Ok(Sight::Protected),
+            Ok(found) if found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT) => {
+                Ok(Sight::Protected)
+            }
             Ok(_) => Ok(Sight::Bare),
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(Sight::Missing),
             Err(Errno::ACCESS) if !watched.exists => Ok(Sight::Missing),
-            Err(Errno::LOOP) => Err(Error(format!("{} now leads through a link, which no mount can protect", name()))),
-            Err(error) => Err(error).context(format_args!("see whether {} is still protected", name())),
+            Err(Errno::LOOP) => Err(Error(format!(
+                "{} now leads through a link, which no mount can protect",
+                name()
+            ))),
+            Err(error) => {
+                Err(error).context(format_args!("see whether {} is still protected", name()))
+            }
         }
     }
 }

@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use landlock::{
-    AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope,
-    path_beneath_rules,
+    AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+    Scope, path_beneath_rules,
 };
 
 use crate::sandbox::{Error, Result};
@@ -17,11 +17,15 @@ pub fn has_scopes() -> bool {
 
 /// Landlock's ABI 9.
 pub fn has_socket_paths() -> bool {
-    scopes().and_then(|rules| rules.handle_access(AccessFs::ResolveUnix)).is_ok()
+    scopes()
+        .and_then(|rules| rules.handle_access(AccessFs::ResolveUnix))
+        .is_ok()
 }
 
 fn scopes() -> std::result::Result<Ruleset, RulesetError> {
-    Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal | Scope::AbstractUnixSocket)
+    Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .scope(Scope::Signal | Scope::AbstractUnixSocket)
 }
 
 /// Restricts this process and its children. With `sockets`, those are the only ones outside that they can reach.
@@ -37,5 +41,7 @@ pub fn restrict(sockets: Option<&[PathBuf]>) -> Result<()> {
             .add_rules(path_beneath_rules(sockets, AccessFs::ResolveUnix))?
             .restrict_self(),
     };
-    restrict().map(drop).map_err(|error| Error(format!("cannot apply Landlock: {error}")))
+    restrict()
+        .map(drop)
+        .map_err(|error| Error(format!("cannot apply Landlock: {error}")))
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::machine::Site;
+use crate::host::Layout;
 use crate::pattern::AbsPath;
 
 pub struct Ledger {
@@ -21,27 +21,39 @@ pub struct Ledger {
     list: Option<NamedTempFile>,
 }
 
-fn folder(site: &Site) -> PathBuf {
-    site.records().join("runs").as_str().into()
+fn folder(layout: &Layout) -> PathBuf {
+    layout.records().join("runs").as_str().into()
 }
 
 fn new_list(folder: PathBuf) -> io::Result<NamedTempFile> {
-    DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
-    let list = tempfile::Builder::new().prefix("run-").append(true).tempfile_in(folder)?;
+    DirBuilder::new()
+        .mode(0o700)
+        .recursive(true)
+        .create(&folder)?;
+    let list = tempfile::Builder::new()
+        .prefix("run-")
+        .append(true)
+        .tempfile_in(folder)?;
     list.as_file().lock()?;
     Ok(list)
 }
 
 impl Ledger {
-    pub fn new(site: &Site) -> Self {
-        Self { folder: Path::new(site.home.as_str()).is_dir().then(|| folder(site)), list: None }
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            folder: Path::new(layout.home.as_str())
+                .is_dir()
+                .then(|| folder(layout)),
+            list: None,
+        }
     }
 
     pub fn note(&mut self, path: &AbsPath) {
         if let Some(folder) = self.folder.take() {
             self.list = new_list(folder).ok();
         }
-        self.list.take_if(|list| list.write_all(format!("{path}\0").as_bytes()).is_err());
+        self.list
+            .take_if(|list| list.write_all(format!("{path}\0").as_bytes()).is_err());
     }
 
     pub fn close(&mut self) {
@@ -49,10 +61,12 @@ impl Ledger {
     }
 
     /// Calls `clear` for each path that a dead run has listed, the latest first.
-    pub fn sweep(site: &Site, clear: impl Fn(&Path)) {
-        for entry in folder(site).read_dir().into_iter().flatten().flatten() {
+    pub fn sweep(layout: &Layout, clear: impl Fn(&Path)) {
+        for entry in folder(layout).read_dir().into_iter().flatten().flatten() {
             let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
-            let Some(Ok(list)) = is_file.then(|| File::open(entry.path())) else { continue };
+            let Some(Ok(list)) = is_file.then(|| File::open(entry.path())) else {
+                continue;
+            };
             // An empty list may be a new one that is about to be locked.
             if list.metadata().is_ok_and(|found| found.len() > 0) && list.try_lock().is_ok() {
                 let paths = fs::read(entry.path()).unwrap_or_default();

@@ -36,15 +36,14 @@ pub use self::placeholders::sweep;
 use self::terminal::Group;
 use super::program::Program;
 use super::{Context, Ending, Error, Job, Result, serve, signals};
-use crate::machine::Real;
+use crate::backend::PlaceCache;
+use crate::backend::launch::{Blueprint, Mounter, Setup};
+use crate::bind::Bound;
+use crate::host::Real;
 use crate::pattern::AbsPath;
-use crate::policy::Bound;
 use crate::proxy::Proxy;
-use crate::target::Survey;
-use crate::target::launch::{Blueprint, Mounter, Setup};
 
-const OPEN_ABSTRACT_SOCKETS: &str =
-    "before Linux 6.12 with Landlock, an open network opens the machine's abstract sockets too, such as X11's";
+const OPEN_ABSTRACT_SOCKETS: &str = "before Linux 6.12 with Landlock, an open network opens the machine's abstract sockets too, such as X11's";
 
 /// What this kernel leaves open.
 pub fn limits(bound: &Bound) -> Vec<&'static str> {
@@ -52,9 +51,14 @@ pub fn limits(bound: &Bound) -> Vec<&'static str> {
         OPEN_ABSTRACT_SOCKETS,
         "in a pipeline or a script on a terminal, a signal to the command's process group reaches its members outside",
     ];
-    let late_sockets = "a Unix socket outside /tmp and /run is reachable if the machine binds it after the start";
-    let limits = without_scopes.into_iter().filter(|_| !landlock::has_scopes());
-    limits.chain((!closes_sockets(bound)).then_some(late_sockets)).collect()
+    let late_sockets =
+        "a Unix socket outside /tmp and /run is reachable if the machine binds it after the start";
+    let limits = without_scopes
+        .into_iter()
+        .filter(|_| !landlock::has_scopes());
+    limits
+        .chain((!closes_sockets(bound)).then_some(late_sockets))
+        .collect()
 }
 
 /// Landlock's rules on files forbid mounting, which a nested sandbox needs.
@@ -63,50 +67,77 @@ fn closes_sockets(bound: &Bound) -> bool {
 }
 
 pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
-    let (bwrap, site) = (bubblewrap::find(job)?, job.machine.site());
-    let survey = Survey::default();
-    let blueprint = Blueprint::new(job.bound, &survey, job.machine);
+    let (bwrap, layout) = (bubblewrap::find(job)?, job.machine.layout());
+    let place_cache = PlaceCache::default();
+    let blueprint = Blueprint::new(job.bound, &place_cache, job.machine);
     if blueprint.shares_network && !landlock::has_scopes() {
         (job.warn)(OPEN_ABSTRACT_SOCKETS);
     }
-    let proxy = (!blueprint.shares_network).then(|| job.proxy()).transpose()?;
+    let proxy = (!blueprint.shares_network)
+        .then(|| job.proxy())
+        .transpose()?;
     let files = proxy.as_ref().map(Proxy::files).unwrap_or_default();
     let held_signals = signals::hold_back()?;
     give_up_override().context("give up root's access to other users' files")?;
     // Declared before the sandbox, so that it outlasts it.
-    let mut placeholders = Placeholders::new(site);
+    let mut placeholders = Placeholders::new(layout);
     let attempt = format!("start {}", bwrap.display());
     let load = || Waiting::start(&bwrap, &blueprint.seccomp, &files).context(&attempt);
     let waiting = load()?;
-    for folder in blueprint.folders.iter().filter(|folder| job.machine.kind(folder).is_none()) {
-        if let Err(Error(why)) = std::fs::create_dir_all(folder.as_str()).context(format_args!("make {folder}")) {
+    for folder in blueprint
+        .folders
+        .iter()
+        .filter(|folder| job.machine.kind(folder).is_none())
+    {
+        if let Err(Error(why)) =
+            std::fs::create_dir_all(folder.as_str()).context(format_args!("make {folder}"))
+        {
             (job.warn)(&format!("{why}; it stays missing"));
         }
     }
-    blueprint.held.iter().try_for_each(|(path, placeholder)| placeholders.hold(path, *placeholder))?;
+    blueprint
+        .held
+        .iter()
+        .try_for_each(|(path, placeholder)| placeholders.hold(path, *placeholder))?;
 
-    let here = std::env::current_dir().ok().and_then(|path| path.to_str().map(AbsPath::new));
+    let here = std::env::current_dir()
+        .ok()
+        .and_then(|path| path.to_str().map(AbsPath::new));
     let mut start = |waiting: Waiting, mounter| -> Result<_> {
-        let mut setup = blueprint.setup(&Real::new(site.clone()), &placeholders.paths(), here.as_ref(), mounter);
+        let mut setup = blueprint.setup(
+            &Real::new(layout.clone()),
+            &placeholders.paths(),
+            here.as_ref(),
+            mounter,
+        );
         let starting = waiting.instruct(&setup).context(&attempt)?;
         let vetted = (job.vet)();
         let worker = covers::prepare(&setup.remainder)?;
         let keeper = keeper::prepare(job, &mut placeholders, std::mem::take(&mut setup.watched))?;
         let up = starting.wait_until_up();
         let (sandbox, channel) = vetted.and(up)?;
-        let covered =
-            worker.iter().try_for_each(|worker| worker.begin(&sandbox.handles).and_then(|()| worker.outcome()));
+        let covered = worker.iter().try_for_each(|worker| {
+            worker
+                .begin(&sandbox.handles)
+                .and_then(|()| worker.outcome())
+        });
         Ok(covered.map(|()| (keeper, worker, sandbox, channel, setup)))
     };
     // An older kernel or a security module may keep fencec from mounting, and leave that to bwrap.
     let (keeper, worker, sandbox, channel, setup) =
         start(waiting, Mounter::Launcher)?.or_else(|_| start(load()?, Mounter::Bwrap)?)?;
     for folder in &setup.frozen {
-        (job.warn)(&format!("{folder} is read-only inside, since no placeholder can be put at a denied path there"));
+        (job.warn)(&format!(
+            "{folder} is read-only inside, since no placeholder can be put at a denied path there"
+        ));
     }
-    let listen = |proxy: Proxy| proxy.listen_inside(network::inside(&sandbox.handles.network)?, job.warn);
+    let listen =
+        |proxy: Proxy| proxy.listen_inside(network::inside(&sandbox.handles.network)?, job.warn);
     let proxy = proxy.map(listen).transpose().context("open the proxy")?;
-    proxy.iter().zip(setup.kit).for_each(|(proxy, kit)| program.lead_to(proxy, kit, job.bound));
+    proxy
+        .iter()
+        .zip(setup.kit)
+        .for_each(|(proxy, kit)| program.lead_to(proxy, kit, job.bound));
     let order = order(job, program, &setup, here);
     keeper.begin(&sandbox.handles)?;
     channel.send(&order).context("reach the sandbox")?;
@@ -114,7 +145,8 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     drop(worker);
     // Only now, since a process with threads cannot fork.
     let served = proxy.map_or(Ok(()), serve);
-    let ending = served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));
+    let ending =
+        served.and_then(|()| relay::relay(job, &channel, &keeper, order.group, &held_signals));
     drop(sandbox);
     terminal::reclaim();
     let kept = keeper.outcome();
@@ -129,13 +161,26 @@ fn order(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) 
             program.variables.push((name.into(), value.into()));
         }
     };
-    setup.variables.iter().for_each(|(name, value)| set(name, value));
-    let folder = here.filter(|_| setup.shows_current_folder).unwrap_or_else(|| {
-        (job.warn)("the current folder does not show in the sandbox, so the command starts in /");
-        set("PWD", "/");
-        AbsPath::root()
+    setup
+        .variables
+        .iter()
+        .for_each(|(name, value)| set(name, value));
+    let folder = here
+        .filter(|_| setup.shows_current_folder)
+        .unwrap_or_else(|| {
+            (job.warn)(
+                "the current folder does not show in the sandbox, so the command starts in /",
+            );
+            set("PWD", "/");
+            AbsPath::root()
+        });
+    let sockets = closes_sockets(job.bound).then(|| {
+        setup
+            .sockets
+            .iter()
+            .map(|path| path.as_str().into())
+            .collect()
     });
-    let sockets = closes_sockets(job.bound).then(|| setup.sockets.iter().map(|path| path.as_str().into()).collect());
     Order {
         program,
         folder: folder.as_str().into(),
@@ -156,11 +201,17 @@ fn give_up_override() -> io::Result<()> {
 fn is_input_denied(job: &Job) -> bool {
     let input = std::path::Path::new("/proc/self/fd/0");
     let is_writable = |path: &str| job.bound.writes.decide(&AbsPath::new(path)).allows();
-    input.is_file() && !input.read_link().is_ok_and(|path| path.to_str().is_some_and(is_writable))
+    input.is_file()
+        && !input
+            .read_link()
+            .is_ok_and(|path| path.to_str().is_some_and(is_writable))
 }
 
 /// Says of each descriptor whether its event has come, once one has or the time is up.
-fn wait_for<const N: usize>(events: [(BorrowedFd, PollFlags); N], patience: Option<Duration>) -> io::Result<[bool; N]> {
+fn wait_for<const N: usize>(
+    events: [(BorrowedFd, PollFlags); N],
+    patience: Option<Duration>,
+) -> io::Result<[bool; N]> {
     let mut polled = events.map(|(descriptor, event)| PollFd::from_borrowed_fd(descriptor, event));
     let patience = patience.and_then(|time| Timespec::try_from(time).ok());
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, patience.as_ref()))?;

@@ -17,6 +17,9 @@ pub fn inside(offered: &OwnedFd) -> io::Result<Inside> {
     let channel = Channel(offered.try_clone()?.into());
     Ok(Arc::new(move |wanted| {
         channel.send(&wanted)?;
-        channel.receive_descriptors()?.pop().ok_or(ErrorKind::Unsupported.into())
+        channel
+            .receive_descriptors()?
+            .pop()
+            .ok_or(ErrorKind::Unsupported.into())
     }))
 }

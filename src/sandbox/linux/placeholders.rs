@@ -15,16 +15,15 @@ use nix::libc;
 
 use super::descriptors;
 use super::ledger::Ledger;
-use crate::machine::Site;
+use crate::backend::launch::{IGNORE_FILE, Placeholder};
+use crate::host::Layout;
 use crate::pattern::AbsPath;
 use crate::sandbox::{Context, Error, Result};
-use crate::target::launch::{IGNORE_FILE, Placeholder};
 
 const STICKY: u32 = 0o1000;
 const SHARED: u32 = 0o022;
 /// A folder that holds an ignored file is one that `git clean` and `git stash -u` leave alone.
-const IGNORE_TEXT: &str =
-    "# `fencec run` keeps this path from being made, and removes this folder when it ends.\n/.gitignore\n";
+const IGNORE_TEXT: &str = "# `fencec run` keeps this path from being made, and removes this folder when it ends.\n/.gitignore\n";
 /// Another run may be removing the very placeholder that this one wants.
 const ATTEMPTS: u32 = 2000;
 
@@ -36,8 +35,12 @@ pub struct Placeholders {
 }
 
 impl Placeholders {
-    pub fn new(site: &Site) -> Self {
-        Self { held: Vec::new(), half_made: None, ledger: Ledger::new(site) }
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            held: Vec::new(),
+            half_made: None,
+            ledger: Ledger::new(layout),
+        }
     }
 
     pub fn paths(&self) -> Vec<AbsPath> {
@@ -47,7 +50,10 @@ impl Placeholders {
     /// Makes or joins a placeholder, unless something real is there or nothing can be made.
     pub fn hold(&mut self, path: &AbsPath, placeholder: Placeholder) -> Result<()> {
         let on_disk = Path::new(path.as_str());
-        if on_disk.symlink_metadata().is_ok_and(|found| !(is_marked(&found) || found.is_dir() && adopt(on_disk))) {
+        if on_disk
+            .symlink_metadata()
+            .is_ok_and(|found| !(is_marked(&found) || found.is_dir() && adopt(on_disk)))
+        {
             return Ok(());
         }
         self.ledger.note(path);
@@ -62,7 +68,9 @@ impl Placeholders {
                     ErrorKind::NotFound | ErrorKind::WouldBlock => {
                         std::thread::sleep(Duration::from_millis(attempt.min(5).into()));
                     }
-                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory => {
+                    ErrorKind::PermissionDenied
+                    | ErrorKind::ReadOnlyFilesystem
+                    | ErrorKind::NotADirectory => {
                         return Ok(());
                     }
                     _ => {
@@ -72,19 +80,25 @@ impl Placeholders {
                 },
             }
         }
-        Err(Error(format!("cannot put a placeholder at {path}: another process keeps it locked")))
+        Err(Error(format!(
+            "cannot put a placeholder at {path}: another process keeps it locked"
+        )))
     }
 
     /// Only for when every process of the sandbox is gone.
     pub fn release(&mut self) {
         for (path, lock) in self.held.iter().rev() {
             // What cannot be removed now is met again by the next run.
-            let _ = lock.unlock().and_then(|()| remove_if_unused(Path::new(path.as_str()), lock));
+            let _ = lock
+                .unlock()
+                .and_then(|()| remove_if_unused(Path::new(path.as_str()), lock));
             let _ = lock.unlock();
         }
         let _ = descriptors::close_later(self.held.drain(..).map(|(_, lock)| lock).collect());
         self.ledger.close();
-        self.half_made.take().inspect(|path| clear(Path::new(path.as_str())));
+        self.half_made
+            .take()
+            .inspect(|path| clear(Path::new(path.as_str())));
     }
 }
 
@@ -95,12 +109,14 @@ impl Drop for Placeholders {
 }
 
 /// Removes what killed runs have left.
-pub fn sweep(site: &Site) {
-    Ledger::sweep(site, clear);
+pub fn sweep(layout: &Layout) {
+    Ledger::sweep(layout, clear);
 }
 
 fn clear(path: &Path) {
-    let marked = open(path).ok().filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
+    let marked = open(path)
+        .ok()
+        .filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
     match marked {
         Some(file) => _ = remove_if_unused(path, &file),
         None => remove_made_folders(path),
@@ -114,19 +130,42 @@ fn is_marked(found: &Metadata) -> bool {
 
 /// The emitted script's placeholders hold markers, whose names end in the length of the topmost path made.
 fn scripts_marker(folder: &Path) -> Option<usize> {
-    let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
-    let length = |name: OsString| name.to_str()?.strip_prefix(".fencec-")?.split_once('-')?.1.parse().ok();
-    names.filter(|name| name != IGNORE_FILE).map(length).collect::<Option<Vec<_>>>()?.pop()
+    let names = folder
+        .read_dir()
+        .ok()?
+        .flatten()
+        .map(|entry| entry.file_name());
+    let length = |name: OsString| {
+        name.to_str()?
+            .strip_prefix(".fencec-")?
+            .split_once('-')?
+            .1
+            .parse()
+            .ok()
+    };
+    names
+        .filter(|name| name != IGNORE_FILE)
+        .map(length)
+        .collect::<Option<Vec<_>>>()?
+        .pop()
 }
 
 /// Marks a placeholder of the script's as one that runs share too. Returns whether it was one.
 fn adopt(folder: &Path) -> bool {
     let made = scripts_marker(folder).unwrap_or(usize::MAX);
-    folder.ancestors().take_while(|at| at.as_os_str().len() >= made).filter(|at| mark(at, true).is_ok()).count() > 0
+    folder
+        .ancestors()
+        .take_while(|at| at.as_os_str().len() >= made)
+        .filter(|at| mark(at, true).is_ok())
+        .count()
+        > 0
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+    File::options()
+        .read(true)
+        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+        .open(path)
 }
 
 fn is_at(path: &Path, file: &File) -> io::Result<bool> {
@@ -159,15 +198,23 @@ fn acquire(path: &Path, placeholder: Placeholder) -> io::Result<Option<File>> {
 fn make(path: &Path, placeholder: Placeholder) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     if !folder.exists() {
-        DirBuilder::new().mode(STICKY | 0o755).recursive(true).create(folder)?;
+        DirBuilder::new()
+            .mode(STICKY | 0o755)
+            .recursive(true)
+            .create(folder)?;
     }
     match placeholder {
         Placeholder::Folder => DirBuilder::new().mode(STICKY | 0o755).create(path),
         Placeholder::File(text) => {
             let permissions = Permissions::from_mode(STICKY | 0o644);
-            let mut file = tempfile::Builder::new().prefix(".fencec").permissions(permissions).tempfile_in(folder)?;
+            let mut file = tempfile::Builder::new()
+                .prefix(".fencec")
+                .permissions(permissions)
+                .tempfile_in(folder)?;
             file.write_all(text.as_bytes())?;
-            file.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+            file.persist_noclobber(path)
+                .map(drop)
+                .map_err(|failed| failed.error)
         }
     }
 }
@@ -184,12 +231,16 @@ fn remove_if_unused(path: &Path, file: &File) -> io::Result<()> {
     let text = |file: &File| io::read_to_string(file.take(IGNORE_TEXT.len() as u64 + 1));
     let is_gone = if file.metadata()?.is_dir() {
         let ignore_file = path.join(IGNORE_FILE);
-        if open(&ignore_file).and_then(|own| text(&own)).is_ok_and(|own| own == IGNORE_TEXT || own.is_empty()) {
+        if open(&ignore_file)
+            .and_then(|own| text(&own))
+            .is_ok_and(|own| own == IGNORE_TEXT || own.is_empty())
+        {
             fs::remove_file(ignore_file)?;
         }
         fs::remove_dir(path).is_ok()
     } else {
-        text(file).is_ok_and(|own| Placeholder::TEXTS.contains(&own.as_str())) && fs::remove_file(path).is_ok()
+        text(file).is_ok_and(|own| Placeholder::TEXTS.contains(&own.as_str()))
+            && fs::remove_file(path).is_ok()
     };
     if !is_gone && scripts_marker(path).is_none() {
         mark(path, false)?;
@@ -200,9 +251,20 @@ fn remove_if_unused(path: &Path, file: &File) -> io::Result<()> {
 
 fn remove_made_folders(placeholder: &Path) {
     let has_mark = |path: &Path| path.symlink_metadata().is_ok_and(|found| is_marked(&found));
-    for folder in placeholder.ancestors().skip(1).skip_while(|folder| !folder.exists()).take_while(|at| has_mark(at)) {
-        let holds_placeholders =
-            || folder.read_dir().into_iter().flatten().flatten().any(|entry| has_mark(&entry.path()));
+    for folder in placeholder
+        .ancestors()
+        .skip(1)
+        .skip_while(|folder| !folder.exists())
+        .take_while(|at| has_mark(at))
+    {
+        let holds_placeholders = || {
+            folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .any(|entry| has_mark(&entry.path()))
+        };
         if fs::remove_dir(folder).is_err() && !holds_placeholders() {
             let _ = mark(folder, false);
         }
@@ -212,5 +274,9 @@ fn remove_made_folders(placeholder: &Path) {
 fn mark(path: &Path, is_marked: bool) -> io::Result<()> {
     let file = open(path)?;
     let mode = file.metadata()?.mode();
-    file.set_permissions(Permissions::from_mode(if is_marked { mode & !SHARED | STICKY } else { mode & !STICKY }))
+    file.set_permissions(Permissions::from_mode(if is_marked {
+        mode & !SHARED | STICKY
+    } else {
+        mode & !STICKY
+    }))
 }

@@ -15,12 +15,25 @@ use super::worker::Worker;
 use crate::sandbox::{Context, Ending, Error, Job, Result, signals};
 
 /// Returns when the command has ended, or the keeper has.
-pub fn relay(job: &Job, init: &Channel, keeper: &Worker, group: Group, held: &SigSet) -> Result<Ending> {
-    let signals = SignalFd::with_flags(held, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
+pub fn relay(
+    job: &Job,
+    init: &Channel,
+    keeper: &Worker,
+    group: Group,
+    held: &SigSet,
+) -> Result<Ending> {
+    let signals =
+        SignalFd::with_flags(held, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
     let cut_short = || Error("the sandbox was killed before its command ended".to_owned());
-    let has_news = || matches!(wait_for([(init.as_fd(), PollFlags::IN)], Some(Duration::ZERO)), Ok([true]));
+    let has_news = || {
+        matches!(
+            wait_for([(init.as_fd(), PollFlags::IN)], Some(Duration::ZERO)),
+            Ok([true])
+        )
+    };
     loop {
-        let sources = [init.as_fd(), keeper.channel.as_fd(), signals.as_fd()].map(|source| (source, PollFlags::IN));
+        let sources = [init.as_fd(), keeper.channel.as_fd(), signals.as_fd()]
+            .map(|source| (source, PollFlags::IN));
         match wait_for(sources, None).context("wait for the command")? {
             [true, ..] => match init.receive().map_err(|_| cut_short())? {
                 Event::Stopped(signal) => suspend(signal, group).context("suspend")?,

@@ -22,14 +22,19 @@ pub fn inherit(descriptor: RawFd) -> io::Result<OwnedFd> {
 
 /// Does `work` in a copy of this process, which ends with it.
 pub fn fork(work: impl FnOnce()) -> Result<Pid> {
-    if std::fs::read_dir("/proc/self/task").context("count threads")?.count() != 1 {
+    if std::fs::read_dir("/proc/self/task")
+        .context("count threads")?
+        .count()
+        != 1
+    {
         return Err(Error("cannot fork a process that has threads".to_owned()));
     }
     // SAFETY: there is no other thread, so the copy finds no lock held and may do anything.
     match unsafe { nix::unistd::fork() }.context("start a process")? {
         ForkResult::Parent { child } => Ok(child),
         ForkResult::Child => {
-            let has_panicked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err();
+            let has_panicked =
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err();
             // SAFETY: this only ends the copy, without the destructors that are the parent's to run.
             unsafe { libc::_exit(has_panicked.into()) }
         }
@@ -42,7 +47,10 @@ pub fn lead_group(command: &mut Command, is_in_front: bool) {
         setpgid(getpid(), getpid())?;
         if is_in_front {
             // SAFETY: standard input is open for the life of a Rust program.
-            tcsetpgrp(unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) }, getpid())?;
+            tcsetpgrp(
+                unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) },
+                getpid(),
+            )?;
         }
         Ok(())
     };
@@ -53,7 +61,8 @@ pub fn lead_group(command: &mut Command, is_in_front: bool) {
 /// The user namespace that owns another namespace.
 pub fn owner(namespace: &OwnedFd) -> io::Result<OwnedFd> {
     // SAFETY: this request takes no argument, and answers with a new descriptor.
-    let descriptor = Errno::result(unsafe { libc::ioctl(namespace.as_raw_fd(), libc::NS_GET_USERNS) })?;
+    let descriptor =
+        Errno::result(unsafe { libc::ioctl(namespace.as_raw_fd(), libc::NS_GET_USERNS) })?;
     // SAFETY: it is new, so it has no other owner.
     Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
 }
@@ -61,11 +70,26 @@ pub fn owner(namespace: &OwnedFd) -> io::Result<OwnedFd> {
 /// Makes a tree of mounts read-only, and closes its devices.
 pub fn seal(tree: &OwnedFd) -> io::Result<()> {
     let attr_set = libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV | libc::MOUNT_ATTR_NOSUID;
-    let attributes = libc::mount_attr { attr_set, attr_clr: 0, propagation: 0, userns_fd: 0 };
-    let (flags, size) = (libc::AT_EMPTY_PATH | libc::AT_RECURSIVE, size_of_val(&attributes));
+    let attributes = libc::mount_attr {
+        attr_set,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    let (flags, size) = (
+        libc::AT_EMPTY_PATH | libc::AT_RECURSIVE,
+        size_of_val(&attributes),
+    );
     // SAFETY: the kernel only reads the two pointers, which outlive the call, and is told the structure's size.
     let answer = unsafe {
-        libc::syscall(libc::SYS_mount_setattr, tree.as_raw_fd(), c"".as_ptr(), flags, &raw const attributes, size)
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            tree.as_raw_fd(),
+            c"".as_ptr(),
+            flags,
+            &raw const attributes,
+            size,
+        )
     };
     Ok(Errno::result(answer).map(drop)?)
 }

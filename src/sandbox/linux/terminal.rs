@@ -19,9 +19,12 @@ pub enum Group {
 
 impl Group {
     pub fn choose() -> Self {
-        let is_alone = getpgrp() == getpid() && io::stdout().is_terminal() && io::stderr().is_terminal();
+        let is_alone =
+            getpgrp() == getpid() && io::stdout().is_terminal() && io::stderr().is_terminal();
         match tcgetpgrp(io::stdin()) {
-            Ok(front) if is_alone => Self::Own { is_in_front: front == getpgrp() },
+            Ok(front) if is_alone => Self::Own {
+                is_in_front: front == getpgrp(),
+            },
             _ => Self::Shared,
         }
     }

@@ -25,9 +25,14 @@ impl Worker {
             // Or it would never hear that its parent has died.
             ours = None;
             // If nobody listens, nobody needs to know.
-            _ = theirs.receive_handles().map(|handles| theirs.send(&work(handles)));
+            _ = theirs
+                .receive_handles()
+                .map(|handles| theirs.send(&work(handles)));
         })?;
-        Ok(Self { pid, channel: ours.ok_or_else(dead)? })
+        Ok(Self {
+            pid,
+            channel: ours.ok_or_else(dead)?,
+        })
     }
 
     pub fn begin(&self, handles: &Handles) -> Result<()> {

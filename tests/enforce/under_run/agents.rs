@@ -33,10 +33,22 @@ fn finishes_a_turn(shown: &[(PathBuf, &str)], set_up: &str) {
     world.set("KEY", "not-a-key");
     world.file("work.sh", WORK);
     let model = project("tests/enforce/lab/model.py");
-    let start = format!("python3 -BS '{}' ../../servers {ADDRESS} 'sh work.sh' >~/ready &", model.display());
-    let control = ["worked", "read notes", "read the other login", "changed settings", "without the preset: 127"];
+    let start = format!(
+        "python3 -BS '{}' ../../servers {ADDRESS} 'sh work.sh' >~/ready &",
+        model.display()
+    );
+    let control = [
+        "worked",
+        "read notes",
+        "read the other login",
+        "changed settings",
+        "without the preset: 127",
+    ];
     let lines = [&control[..], &["Finished.", "worked", "recorded"]].concat();
-    assert_eq!(online(world, shown, &[&start, set_up, TRIAL].concat()), lines.join("\n"));
+    assert_eq!(
+        online(world, shown, &[&start, set_up, TRIAL].concat()),
+        lines.join("\n")
+    );
 }
 
 #[test]
@@ -48,7 +60,13 @@ fn a_turn_under_claude() {
         export ANTHROPIC_BASE_URL=https://m.test:8444 ANTHROPIC_API_KEY=$KEY CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
         preset='use claude' state=~/.claude/projects
         turn='~/.local/bin/claude --print "Carry out the script." --allowedTools Bash'"#;
-    finishes_a_turn(&[(tool("../@anthropic-ai/claude-code/bin"), "~/.local/share/claude/versions")], set_up);
+    finishes_a_turn(
+        &[(
+            tool("../@anthropic-ai/claude-code/bin"),
+            "~/.local/share/claude/versions",
+        )],
+        set_up,
+    );
 }
 
 #[test]
@@ -68,5 +86,8 @@ model_providers.lab = { name = "lab", base_url = "https://m.test:8444/v1", requi
 END
         preset='use codex' state=~/.codex/sessions
         turn='~/.local/bin/codex --no-daemon --sandbox danger-full-access exec "Carry out the script."'"#;
-    finishes_a_turn(&[(tool("../@openai"), "~/.codex/packages/standalone")], set_up);
+    finishes_a_turn(
+        &[(tool("../@openai"), "~/.codex/packages/standalone")],
+        set_up,
+    );
 }

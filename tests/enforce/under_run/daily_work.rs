@@ -6,14 +6,25 @@ use crate::enforcer::{Enforcer, Lab};
 
 #[track_caller]
 fn works(new_world: impl Fn() -> World, script: &str, printed: &str) {
-    for (mode, as_root) in ["", "mode strict"].into_iter().flat_map(|mode| users().map(move |user| (mode, user))) {
+    for (mode, as_root) in ["", "mode strict"]
+        .into_iter()
+        .flat_map(|mode| users().map(move |user| (mode, user)))
+    {
         let world = new_world();
-        let lab = Lab { as_root, ..Enforcer::Run.install(&world, &["--with", mode]) };
-        assert_eq!(lab.sh(&format!("set -e\n{script}")), printed, "`{mode}`, as root: {as_root}");
+        let lab = Lab {
+            as_root,
+            ..Enforcer::Run.install(&world, &["--with", mode])
+        };
+        assert_eq!(
+            lab.sh(&format!("set -e\n{script}")),
+            printed,
+            "`{mode}`, as root: {as_root}"
+        );
     }
 }
 
-const GIT: &str = "echo 1 >a && git add -A && git commit -qm one && git show --name-only --relative --format=
+const GIT: &str =
+    "echo 1 >a && git add -A && git commit -qm one && git show --name-only --relative --format=
     git switch -qc next && echo 2 >a && git commit -qam two && git switch -q - && cat a
     echo 3 >a && echo 4 >b && git stash -qu && cat a && git stash pop -q && cat a b
     git clean -qfd && git checkout -q . && git status --short";
@@ -22,7 +33,9 @@ fn git_works(workspace: &str, set_up: &str) {
     let world = || {
         let world = World::at("/var/tmp", "home", workspace);
         world.sh(set_up);
-        world.file("policy.fence", "").sh("git add policy.fence && git commit -qm policy");
+        world
+            .file("policy.fence", "")
+            .sh("git add policy.fence && git commit -qm policy");
         world
     };
     works(world, GIT, "a\n1\n1\n3\n4");
@@ -46,8 +59,16 @@ fn git_in_a_subfolder() {
 fn git_takes_nothing_hidden_for_deleted() {
     let world = || {
         let world = World::at("/var/tmp", "home", "top/app");
-        world.file("policy.fence", "mode strict\nreads { deny \"./half\" except \"./half/open\" }");
-        for path in ["../README", "../lib/code", "half/open/file", "half/shut/file"] {
+        world.file(
+            "policy.fence",
+            "mode strict\nreads { deny \"./half\" except \"./half/open\" }",
+        );
+        for path in [
+            "../README",
+            "../lib/code",
+            "half/open/file",
+            "half/shut/file",
+        ] {
             world.file(path, "text");
         }
         world.sh("git init -q .. && git add -A && git commit -qm start");
@@ -55,7 +76,15 @@ fn git_takes_nothing_hidden_for_deleted() {
     };
     let script = r#"run 'touch new; { git add -A; git commit -qam all; git add . && git commit -qm new; cat ../README; } 2>/dev/null; true' 2>~/said
         git log --name-status --format= HEAD~..; grep -o 'git tracks.*,' ~/said"#;
-    prints(world, script, &["A\tapp/new", "git tracks ~/top/README, ~/top/lib/code,", "git tracks half/shut/file,"]);
+    prints(
+        world,
+        script,
+        &[
+            "A\tapp/new",
+            "git tracks ~/top/README, ~/top/lib/code,",
+            "git tracks half/shut/file,",
+        ],
+    );
 }
 
 #[test]
@@ -70,8 +99,12 @@ fn git_in_a_linked_worktree() {
 #[test]
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn git_in_a_submodule() {
-    let parent = "cd .. && git init -q && git submodule -q add ./lib lib && git submodule -q absorbgitdirs";
-    git_works("top/lib", &format!("git init -q && git commit -q --allow-empty -m start && {parent}"));
+    let parent =
+        "cd .. && git init -q && git submodule -q add ./lib lib && git submodule -q absorbgitdirs";
+    git_works(
+        "top/lib",
+        &format!("git init -q && git commit -q --allow-empty -m start && {parent}"),
+    );
 }
 
 #[test]
@@ -80,16 +113,21 @@ fn cargo_builds_offline() {
     let world = || {
         let mut world = World::with("use rust");
         let toolchain = std::path::Path::new(env!("CARGO")).parent().unwrap();
-        world.set("PATH", &format!("{}:{}", toolchain.display(), world.env["PATH"]));
-        world.file("Cargo.toml", "[package]\nname = \"hello\"\nversion = \"1.0.0\"\nedition = \"2024\"\n");
+        world.set(
+            "PATH",
+            &format!("{}:{}", toolchain.display(), world.env["PATH"]),
+        );
+        world.file(
+            "Cargo.toml",
+            "[package]\nname = \"hello\"\nversion = \"1.0.0\"\nedition = \"2024\"\n",
+        );
         world
             .file("src/main.rs", "fn main() { println!(\"built\") }")
             .sh("git init -q && git add . && git commit -qm start");
         world
     };
     // Listing the package has cargo's own git libraries read the repository, placeholders and all.
-    let script =
-        "cargo build --quiet --offline && target/debug/hello && cargo package --list --allow-dirty --quiet --offline";
+    let script = "cargo build --quiet --offline && target/debug/hello && cargo package --list --allow-dirty --quiet --offline";
     works(
         world,
         script,
@@ -113,7 +151,11 @@ if __name__ == '__main__':
         world.file("pools.py", program);
         world
     };
-    works(world, "python3 -m venv --without-pip .venv && .venv/bin/python pools.py", "3\n3\n3\nTrue");
+    works(
+        world,
+        "python3 -m venv --without-pip .venv && .venv/bin/python pools.py",
+        "3\n3\n3\nTrue",
+    );
 }
 
 #[test]
@@ -138,7 +180,10 @@ fn tmux_runs_a_pane() {
     works(|| World::with(""), script, "/dev/pts/0");
     let mut within_tmux = World::with("");
     within_tmux.set("TMUX", "/tmp/tmux-1000/default,1,0");
-    assert_eq!(Enforcer::Run.install(&within_tmux, &[]).sh(script), "/dev/pts/0");
+    assert_eq!(
+        Enforcer::Run.install(&within_tmux, &[]).sh(script),
+        "/dev/pts/0"
+    );
 }
 
 #[test]
@@ -155,8 +200,12 @@ fn a_server_meets_its_client_on_the_inner_loopback() {
 fn a_branch_cannot_change_an_editors_settings_without_a_grant() {
     let world = || {
         let world = repository("");
-        world.file(".idea/a.xml", "main\n").sh("git add . && git commit -qm main && git switch -qc next");
-        world.file(".idea/a.xml", "next\n").sh("git commit -qam next && git switch -q main");
+        world
+            .file(".idea/a.xml", "main\n")
+            .sh("git add . && git commit -qm main && git switch -qc next");
+        world
+            .file(".idea/a.xml", "next\n")
+            .sh("git commit -qam next && git switch -q main");
         world
     };
     let script = r#"run 'git switch -q next 2>&1 | grep -c "^error.*a.xml"; cat .idea/a.xml'

@@ -10,7 +10,8 @@ fn plain() -> World {
 
 /// Which of Landlock's features the kernel has.
 fn landlock_abi() -> u32 {
-    let asked = plain().sh("python3 -c 'import ctypes; print(max(0, ctypes.CDLL(None).syscall(444, 0, 0, 1)))'");
+    let asked = plain()
+        .sh("python3 -c 'import ctypes; print(max(0, ctypes.CDLL(None).syscall(444, 0, 0, 1)))'");
     asked.trim().parse().unwrap()
 }
 
@@ -22,7 +23,11 @@ fn other_processes_can_be_neither_seen_nor_signalled() {
         try="grep -qs '65[4]' /proc/[0-9]*/cmdline && echo seen; kill -0 $bystander 2>/dev/null && echo signalled; echo tried"
         await "grep -qs 654 /proc/$bystander/cmdline"; control "$try"; run "$try"
         trap 'echo reached' WINCH; control 'kill -WINCH 0'; run 'kill -WINCH 0; echo tried'"#;
-    prints(plain, script, &["seen", "signalled", "tried", "tried", "reached", "tried"]);
+    prints(
+        plain,
+        script,
+        &["seen", "signalled", "tried", "tried", "reached", "tried"],
+    );
 }
 
 #[test]
@@ -31,7 +36,11 @@ fn the_init_is_out_of_reach_and_nothing_has_a_capability() {
     let script = r#"run 'for pid in $$ 1; do cat /proc/$pid/exe >/dev/null 2>&1 && echo open || echo closed; done
         kill -KILL 1; kill -STOP 1; grep -hE "^Cap(Prm|Eff|Bnd)" /proc/1/status /proc/self/status | cut -f2 | uniq
         test -w /proc/sys/kernel/core_pattern || echo settings held'"#;
-    prints(plain, script, &["open", "closed", "0000000000000000", "settings held"]);
+    prints(
+        plain,
+        script,
+        &["open", "closed", "0000000000000000", "settings held"],
+    );
 }
 
 #[test]
@@ -42,7 +51,21 @@ fn no_stray_descriptor_gets_in() {
         control "$try"; run "$try"; run 'ls /proc/$$/fd'
         run 'echo ran' <~; echo "status $?""#;
     let refusal = "error: descriptor 0 is an open folder, which would lead round the policy";
-    prints(plain, script, &["secret", "secret", "tried", "tried", "0", "1", "2", refusal, "status 125"]);
+    prints(
+        plain,
+        script,
+        &[
+            "secret",
+            "secret",
+            "tried",
+            "tried",
+            "0",
+            "1",
+            "2",
+            refusal,
+            "status 125",
+        ],
+    );
 }
 
 #[test]
@@ -105,7 +128,15 @@ fn abstract_sockets_are_closed_even_on_an_open_network() {
     let script = r#"try='socat -u /dev/null ABSTRACT-CONNECT:/tmp/.X11-unix/X9 2>/dev/null && echo reached || echo closed'
         socat ABSTRACT-LISTEN:/tmp/.X11-unix/X9,fork EXEC:true & await '[ $(control "$try") = reached ]'
         run "$try"; run "$try" --with 'hosts { mode open }' 2>&1 | sed 's/.*abstract sockets too.*/warned/'"#;
-    prints(plain, script, if landlock_abi() >= 6 { &["closed", "closed"] } else { &["closed", "warned", "reached"] });
+    prints(
+        plain,
+        script,
+        if landlock_abi() >= 6 {
+            &["closed", "closed"]
+        } else {
+            &["closed", "warned", "reached"]
+        },
+    );
 }
 
 #[test]
@@ -113,12 +144,18 @@ fn abstract_sockets_are_closed_even_on_an_open_network() {
 fn the_network_is_open_only_for_a_plain_mode_open() {
     let world = plain();
     let reaches = |policy: &str| {
-        let lab = Lab { hosts: vec!["a.test".to_owned()], ..Enforcer::Run.install(&world, &["--with", policy]) };
-        lab.sh("curl -sm 5 --noproxy '*' http://a.test").contains("greetings")
+        let lab = Lab {
+            hosts: vec!["a.test".to_owned()],
+            ..Enforcer::Run.install(&world, &["--with", policy])
+        };
+        lab.sh("curl -sm 5 --noproxy '*' http://a.test")
+            .contains("greetings")
     };
     assert!(reaches("hosts { mode open }"));
     assert!(!reaches("hosts { mode open; deny \"b.test\" }"));
-    assert!(!reaches("hosts { allow \"a.test\" }; tolerate wider host-list on bwrap because \"a test\""));
+    assert!(!reaches(
+        "hosts { allow \"a.test\" }; tolerate wider host-list on bwrap because \"a test\""
+    ));
 }
 
 #[test]
@@ -136,8 +173,12 @@ fn a_denied_variable_is_nowhere_in_proc() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_policy_and_fencec_cannot_be_changed() {
     let world = || {
-        let world = World::with("include \"rules/more.fence\"\nwrites { allow \"~/.config/\", \"~/.local/\" }");
-        world.file("rules/more.fence", "").file("~/.local/state/fencec/record", "");
+        let world = World::with(
+            "include \"rules/more.fence\"\nwrites { allow \"~/.config/\", \"~/.local/\" }",
+        );
+        world
+            .file("rules/more.fence", "")
+            .file("~/.local/state/fencec/record", "");
         world
     };
     let script = r#"mkdir bin; cp $(command -v fencec) bin; PATH=$PWD/bin:$PATH
@@ -160,7 +201,8 @@ fn a_bwrap_that_a_command_could_have_planted_is_not_used() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_write_into_a_hidden_folder_fails() {
-    let world = || World::with("reads { deny \"./hidden\", \"./partly\" except \"./partly/open\" }");
+    let world =
+        || World::with("reads { deny \"./hidden\", \"./partly\" except \"./partly/open\" }");
     let script = r#"mkdir -p ~/.ssh hidden partly/open
         try='for each in ~/.ssh hidden partly partly/open; do { chmod 700 $each; touch $each/new; } 2>/dev/null && echo ${each##*/}; done; true'
         run "$try"; control "$try""#;
@@ -174,12 +216,21 @@ fn thousands_of_matches_are_all_hidden_and_stay_in_place() {
     for number in 0..3000 {
         world.file(&format!("keys/{}/{number}.pem", number % 100), "secret\n");
     }
-    world.file("keys/0/folder.pem/key", "secret\n").file("keys/1/lock/file", "").file("keys/free/file", "text\n");
+    world
+        .file("keys/0/folder.pem/key", "secret\n")
+        .file("keys/1/lock/file", "")
+        .file("keys/free/file", "text\n");
     let script = "cat keys/*/*.pem keys/0/folder.pem/key 2>/dev/null | wc -l
         for each in keys/0/folder.pem keys/1/lock keys/1; do touch $each/new 2>/dev/null && echo $each; done
         ln keys/1/new keys/2/new && rm keys/2/new
         for each in keys/7 keys/free keys; do mv $each $each.moved 2>/dev/null && mv $each.moved $each && echo $each; done";
-    let printed = |enforcer: Enforcer, as_root| Lab { as_root, ..enforcer.install(&world, &[]) }.sh(script);
+    let printed = |enforcer: Enforcer, as_root| {
+        Lab {
+            as_root,
+            ..enforcer.install(&world, &[])
+        }
+        .sh(script)
+    };
     for as_root in [false, true] {
         assert_eq!(printed(Enforcer::Run, as_root), "0\nkeys/1\nkeys/free");
     }

@@ -20,22 +20,54 @@ make -subj /CN=unknown -addext basicConstraints=CA:FALSE -out unknown.pem
 #[track_caller]
 pub fn online(mut world: World, shown: &[(PathBuf, &str)], script: &str) -> String {
     let (servers, etc) = (world.text("~/../servers"), world.text("~/../etc"));
-    world.file("~/../servers/seen", "").sh(&format!("cd {servers}; exec 2>/dev/null{CERTIFICATES}"));
-    world.file("~/../etc/resolv.conf", "nameserver 127.0.0.1\n").file("~/../etc/hosts", "127.0.0.1 localhost\n");
-    world.file("~/../etc/passwd", format!("lab:x:54321:54321::{}:/bin/sh\n", world.home.display()));
-    for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"] {
+    world
+        .file("~/../servers/seen", "")
+        .sh(&format!("cd {servers}; exec 2>/dev/null{CERTIFICATES}"));
+    world
+        .file("~/../etc/resolv.conf", "nameserver 127.0.0.1\n")
+        .file("~/../etc/hosts", "127.0.0.1 localhost\n");
+    world.file(
+        "~/../etc/passwd",
+        format!("lab:x:54321:54321::{}:/bin/sh\n", world.home.display()),
+    );
+    for name in [
+        "SSL_CERT_FILE",
+        "CURL_CA_BUNDLE",
+        "GIT_SSL_CAINFO",
+        "NODE_EXTRA_CA_CERTS",
+        "CARGO_HTTP_CAINFO",
+    ] {
         world.set(name, &format!("{servers}/ca.pem"));
     }
     let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-    world.set("PATH", &format!("{}:{}", programs.display(), world.env["PATH"]));
+    world.set(
+        "PATH",
+        &format!("{}:{}", programs.display(), world.env["PATH"]),
+    );
 
     let mut command = world.command("python3");
-    command.arg("-BS").arg(project("tests/enforce/lab/network.py"));
+    command
+        .arg("-BS")
+        .arg(project("tests/enforce/lab/network.py"));
     for (folder, place) in shown {
-        command.arg("--show").arg(folder.canonicalize().unwrap()).arg(world.path(place));
+        command
+            .arg("--show")
+            .arg(folder.canonicalize().unwrap())
+            .arg(world.path(place));
     }
-    command.args(["--user=54321", "--address", ADDRESS, "--etc", &etc, "--", "python3", "-BS"]);
-    command.arg(project("tests/enforce/lab/servers.py")).args([&servers, ADDRESS, "sh", "-c"]);
+    command.args([
+        "--user=54321",
+        "--address",
+        ADDRESS,
+        "--etc",
+        &etc,
+        "--",
+        "python3",
+        "-BS",
+    ]);
+    command
+        .arg(project("tests/enforce/lab/servers.py"))
+        .args([&servers, ADDRESS, "sh", "-c"]);
     let ran = Ran::of(command.arg(format!("exec 2>&1{PRELUDE}{script}")), b"");
     format!("{}{}", ran.out, ran.err).trim_end().to_owned()
 }

@@ -57,8 +57,15 @@ fn users() -> impl Iterator<Item = bool> {
 /// What a script prints that runs unconfined, with the functions of [`PRELUDE`].
 #[track_caller]
 fn outside(world: &World, as_root: bool, script: &str) -> String {
-    let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap().to_str().unwrap();
-    let lab = Lab { as_root, ..Enforcer::Nothing.install(world, &[]) };
+    let programs = Path::new(env!("CARGO_BIN_EXE_fencec"))
+        .parent()
+        .unwrap()
+        .to_str()
+        .unwrap();
+    let lab = Lab {
+        as_root,
+        ..Enforcer::Nothing.install(world, &[])
+    };
     let [programs, helpers] = [programs, project("tests/enforce/lab").to_str().unwrap()].map(quote);
     lab.sh(&format!("PATH={programs}:{helpers}:$PATH{PRELUDE}{script}"))
 }
@@ -67,6 +74,10 @@ fn outside(world: &World, as_root: bool, script: &str) -> String {
 #[track_caller]
 fn prints(world: impl Fn() -> World, script: &str, lines: &[&str]) {
     for as_root in users() {
-        assert_eq!(outside(&world(), as_root, script), lines.join("\n"), "as root: {as_root}");
+        assert_eq!(
+            outside(&world(), as_root, script),
+            lines.join("\n"),
+            "as root: {as_root}"
+        );
     }
 }

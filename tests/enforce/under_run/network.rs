@@ -4,7 +4,8 @@ use super::internet::online;
 use crate::common::{World, project};
 
 const TOKEN: &str = "the-real-token";
-const HOSTS: &str = "hosts { allow \"a.test\", \"m.test\"; deny \"bad.test\" because \"it leaks\" }\n";
+const HOSTS: &str =
+    "hosts { allow \"a.test\", \"m.test\"; deny \"bad.test\" because \"it leaks\" }\n";
 const MASK: &str = "env { mask \"TOKEN\" for \"m.test\" }\n";
 
 /// `get` prints a page or `no`, and `seen` what the servers have seen since it was last called.
@@ -18,8 +19,14 @@ seen() { cat ../../servers/seen; : >../../servers/seen; }
 fn prints(policy: &str, script: &str, lines: &[&str]) {
     let mut world = World::with(policy);
     world.set("TOKEN", TOKEN);
-    world.file("rough.py", std::fs::read(project("tests/enforce/lab/rough_client.py")).unwrap());
-    assert_eq!(online(world, &[], &[TOOLS, script].concat()), lines.join("\n"));
+    world.file(
+        "rough.py",
+        std::fs::read(project("tests/enforce/lab/rough_client.py")).unwrap(),
+    );
+    assert_eq!(
+        online(world, &[], &[TOOLS, script].concat()),
+        lines.join("\n")
+    );
 }
 
 const A: &str = "greetings from a.test";
@@ -33,7 +40,13 @@ fn the_proxy_is_the_only_way_out_under_bwrap() {
         h=a.test run "$tries; getent hosts a.test || echo no names"; seen | grep -c 'lookup a.test'
         h=b.test run "$tries" | uniq; seen
         run 'get -H "Host: b.test" http://A.Test./; get http://a.test:80 http://b.test'"#;
-    prints(HOSTS, script, &["5", "1", A, A, A, "no", "no", "no names", "3", "no", A, A, "no"]);
+    prints(
+        HOSTS,
+        script,
+        &[
+            "5", "1", A, A, A, "no", "no", "no names", "3", "no", A, A, "no",
+        ],
+    );
 }
 
 #[test]
@@ -53,8 +66,23 @@ END
         run 'for port in 9000 9001; do python3 spell.py $port | uniq; get 127.0.0.1:$port; done' \
             --with 'hosts { mode open; deny "localhost:9000" }'"#;
     let (looped, flip) = ("greetings from loop.test", "greetings from flip.test");
-    let lines = [looped, "no", flip, "no", "2", looped, "403", "no", "200", "greetings from 127.0.0.1:9001"];
-    prints("hosts { allow \"loop.test\", \"flip.test\" }", script, &lines);
+    let lines = [
+        looped,
+        "no",
+        flip,
+        "no",
+        "2",
+        looped,
+        "403",
+        "no",
+        "200",
+        "greetings from 127.0.0.1:9001",
+    ];
+    prints(
+        "hosts { allow \"loop.test\", \"flip.test\" }",
+        script,
+        &lines,
+    );
 }
 
 #[test]
@@ -83,7 +111,11 @@ END
     let refusal = "<urlopen error Tunnel connection failed: 403 fencec refused bad.test:443: \
                    hosts deny \"bad.test\" because \"it leaks\">";
     let masked = "greetings from m.test";
-    prints(&[HOSTS, MASK].concat(), script, &[A, masked, refusal, "1", A, A, masked, "no", "own", "1"]);
+    prints(
+        &[HOSTS, MASK].concat(),
+        script,
+        &[A, masked, refusal, "1", A, A, masked, "no", "own", "1"],
+    );
 }
 
 #[test]
@@ -97,7 +129,8 @@ fn git_works_over_https_with_a_mask_and_over_ssh_under_bwrap() {
         run 'git push -q https://x:$TOKEN@m.test/git/r.git main:web; git push -q https://x:$TOKEN@a.test/git/r.git main:no 2>&1 | grep -c failed'
         run "git push -q a.test:$remote main:ssh; git push -q m.test:$remote main:masked; git push -q b.test:$remote main:no 2>&1 | head -1"
         git push -q b.test:$remote main:control; git -C $remote branch --format '%(refname:short)' | xargs"#;
-    let refusal = "error: fencec refused b.test:22: no rule allows it (hosts mode allowlist, the default)";
+    let refusal =
+        "error: fencec refused b.test:22: no rule allows it (hosts mode allowlist, the default)";
     prints(
         &["mode strict\nreads { allow \"~/get\" }\n", HOSTS, MASK].concat(),
         script,
@@ -142,7 +175,11 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
         "unset",
         "https://m.test/open the-real-token",
     ];
-    prints(&["hosts { allow \"a.test\", \"m.test\" }\n", MASK].concat(), script, &lines);
+    prints(
+        &["hosts { allow \"a.test\", \"m.test\" }\n", MASK].concat(),
+        script,
+        &lines,
+    );
 }
 
 #[test]
@@ -175,7 +212,11 @@ client.sock.sendall(b"\x81\x84\0\0\0\0echo")
 print(head.split()[1].decode(), client.sock.makefile("rb").read(6)[2:].decode())
 END
 "#;
-    prints(&[HOSTS, MASK].concat(), &[upgrade, script].concat(), &["first last", "101 echo"].repeat(3));
+    prints(
+        &[HOSTS, MASK].concat(),
+        &[upgrade, script].concat(),
+        &["first last", "101 echo"].repeat(3),
+    );
 }
 
 #[test]
@@ -195,10 +236,23 @@ fn local_ports_are_passed_in_and_out_as_the_policy_says_under_bwrap() {
             get -x "$(cat up)" http://a.test; run "get -x $(cat up) http://a.test"
             exec 4>&-; wait; rm hold
         done; get localhost:7000"#;
-    let inwards = ["no", "no", "no", "ran select 1", "greetings from localhost", "no"];
+    let inwards = [
+        "no",
+        "no",
+        "no",
+        "ran select 1",
+        "greetings from localhost",
+        "no",
+    ];
     let any_port = ["ran select 1", "no", "greetings from localhost:9000"];
-    let outwards = [A, "page", "no", "no", "no", A, "page", "page", "no", "no", "no"];
-    prints(HOSTS, script, &[&inwards[..], &any_port, &outwards].concat());
+    let outwards = [
+        A, "page", "no", "no", "no", A, "page", "page", "no", "no", "no",
+    ];
+    prints(
+        HOSTS,
+        script,
+        &[&inwards[..], &any_port, &outwards].concat(),
+    );
 }
 
 #[test]

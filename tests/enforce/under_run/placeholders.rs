@@ -28,14 +28,22 @@ fn git_sees_nothing_on_either_side_and_nothing_stays() {
 fn without_a_repository_none_with_hooks_can_be_made() {
     let script = r#"try='git init -q 2>/dev/null && echo made; mkdir -p .git/hooks 2>/dev/null && echo hooks; echo tried'
         run "$try"; ls -A; run "$try" --with 'grant project-hooks only ".git"'"#;
-    prints(|| World::with(""), script, &["tried", "policy.fence", "made", "hooks", "tried"]);
+    prints(
+        || World::with(""),
+        script,
+        &["tried", "policy.fence", "made", "hooks", "tried"],
+    );
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn git_does_not_see_a_denied_namesake_of_its_own_files() {
     let script = "run 'git status --short --untracked-files=all; ls -d commondir config'";
-    prints(|| repository("writes { deny \"./config\", \"./commondir\" }"), script, &["commondir", "config"]);
+    prints(
+        || repository("writes { deny \"./config\", \"./commondir\" }"),
+        script,
+        &["commondir", "config"],
+    );
 }
 
 #[test]
@@ -46,7 +54,8 @@ fn a_second_run_in_a_subfolder_still_finds_the_repository() {
         world.file("policy.fence", "").sh("git init -q ..");
         world
     };
-    let script = "start true; run 'git add -A && git commit -qm start && git ls-files'; finish; ls -A";
+    let script =
+        "start true; run 'git add -A && git commit -qm start && git ls-files'; finish; ls -A";
     prints(world, script, &["policy.fence", "status 0", "policy.fence"]);
 }
 
@@ -83,7 +92,12 @@ fn a_run_and_the_script_do_not_lift_each_others_denies() {
         script() { sh ~/fence.sh sh -c "echo up; read -r _; $try" <~/script >~/script.log & other=$!; exec 4>~/script; await 'grep -qs up ~/script.log'; }
         script; start "$try"; echo >&4; wait $other; finish; same; exec 4>&-; rm ~/script.log
         start true; script; echo >&3; finish; echo >&4; wait $other; cat ~/script.log; run true; same"#;
-    planting_prints(script, &["status 0", "tried", "same", "status 0", "up", "tried", "same"]);
+    planting_prints(
+        script,
+        &[
+            "status 0", "tried", "same", "status 0", "up", "tried", "same",
+        ],
+    );
 }
 
 #[test]
@@ -98,7 +112,16 @@ fn twenty_runs_at_once_all_stay_protected() {
 fn what_is_written_beside_or_into_a_placeholder_stays() {
     let script = r#"start 'touch p/work; ls -A secret'; echo mine >.vscode/tasks.json; echo mine >secret/key; finish
         git status --short --untracked-files=all; find . -perm -1000"#;
-    planting_prints(script, &["status 0", ".gitignore", "?? .vscode/tasks.json", "?? p/work", "?? secret/key"]);
+    planting_prints(
+        script,
+        &[
+            "status 0",
+            ".gitignore",
+            "?? .vscode/tasks.json",
+            "?? p/work",
+            "?? secret/key",
+        ],
+    );
 }
 
 #[test]
@@ -106,7 +129,11 @@ fn what_is_written_beside_or_into_a_placeholder_stays() {
 fn an_agents_missing_settings_read_as_empty_ones() {
     let script = r#"run 'cat ~/.claude/settings.json ~/.codex/config.toml; echo saved >~/.claude/state
         (echo >~/.claude/settings.json) 2>/dev/null || echo held' 2>/dev/null; find ~/.claude ~/.codex -mindepth 1 -printf '%f\n'"#;
-    prints(|| World::with("use claude, codex"), script, &["{}", "held", "state"]);
+    prints(
+        || World::with("use claude, codex"),
+        script,
+        &["{}", "held", "state"],
+    );
 }
 
 #[test]
@@ -116,7 +143,10 @@ fn a_folder_that_takes_no_placeholder_is_read_only() {
     let script = r#"mkdir -m 555 locked; try='{ chmod 755 locked && touch locked/key; } 2>/dev/null && echo planted; echo tried'
         run "$try" 2>&1 | sed "s|$PWD|.|"; control "$try""#;
     let said = "fencec: ./locked is read-only inside, since no placeholder can be put at a denied path there";
-    assert_eq!(super::outside(&world, false, script), [said, "tried", "planted", "tried"].join("\n"));
+    assert_eq!(
+        super::outside(&world, false, script),
+        [said, "tried", "planted", "tried"].join("\n")
+    );
 }
 
 #[test]
@@ -125,21 +155,32 @@ fn a_submodules_git_folder_cannot_be_redirected() {
     let script = r#"git init -q lib; git -C lib commit -q --allow-empty -m start; { git submodule add ./lib; git submodule absorbgitdirs; } >/dev/null 2>&1
         try='(echo . >.git/modules/lib/commondir) 2>/dev/null && echo planted; touch lib/a; git -C lib add -A; git status --short lib'
         run "$try"; ls .git/modules/lib | grep -c commondir; control "$try""#;
-    prints(|| repository(""), script, &["Am lib", "0", "planted", "Am lib"]);
+    prints(
+        || repository(""),
+        script,
+        &["Am lib", "0", "planted", "Am lib"],
+    );
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_groups_sticky_folder_is_not_taken_for_a_placeholder() {
-    let script = "mkdir .vscode; chmod 3775 . .vscode; before=$(tree); run 'ls -A .vscode; echo ran'; same";
+    let script =
+        "mkdir .vscode; chmod 3775 . .vscode; before=$(tree); run 'ls -A .vscode; echo ran'; same";
     planting_prints(script, &["ran", "same"]);
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn more_placeholders_than_the_limit_on_open_files() {
-    let policy: String = (0..150).map(|number| format!("writes {{ deny \"./{number}\" }}\n")).collect();
+    let policy: String = (0..150)
+        .map(|number| format!("writes {{ deny \"./{number}\" }}\n"))
+        .collect();
     let script = r#"ulimit -Sn 128; run 'seq 0 150 | xargs mkdir 2>/dev/null; ls -d */ | wc -l'
         ulimit -n 128; run 'echo ran' 2>&1 | grep -o 'too many open files'; ls -A"#;
-    prints(|| World::with(&policy), script, &["151", "too many open files", "150", "policy.fence"]);
+    prints(
+        || World::with(&policy),
+        script,
+        &["151", "too many open files", "150", "policy.fence"],
+    );
 }

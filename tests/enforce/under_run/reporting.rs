@@ -12,8 +12,25 @@ fn run(world: &World, words: &[&str]) -> Ran {
 fn input_arguments_and_status_pass() {
     let world = World::with("");
     let script = "cat; printf '[%s]' \"$@\"; echo error >&2; exit 7";
-    let ran = run(&world, &["--quiet", "--", "sh", "-c", script, "sh", "a b", "", "--verbose", "$x'*"]);
-    assert_eq!((ran.code, &*ran.out, &*ran.err), (7, "input[a b][][--verbose][$x'*]", "error\n"));
+    let ran = run(
+        &world,
+        &[
+            "--quiet",
+            "--",
+            "sh",
+            "-c",
+            script,
+            "sh",
+            "a b",
+            "",
+            "--verbose",
+            "$x'*",
+        ],
+    );
+    assert_eq!(
+        (ran.code, &*ran.out, &*ran.err),
+        (7, "input[a b][][--verbose][$x'*]", "error\n")
+    );
     let status = |words: &[&str]| run(&world, &[&["--"], words].concat()).code;
     assert_eq!(status(&["sh", "-c", "kill -TERM $$"]), 143);
     assert_eq!(status(&["sh", "-c", "kill -INT $$"]), 130);
@@ -33,13 +50,28 @@ fn nothing_runs_without_a_sandbox() {
     refuses(&world, &[], "there is no policy.fence");
     refuses(&world, &["missing.fence"], "cannot read missing.fence");
     world.file("policy.fence", "").file("~/.netrc", "secret");
-    refuses(&world, &["--with", "reads { denny \"a\" }"], "did you mean `deny`");
-    refuses(&world, &["--with", "expect { cannot read \"./a\" }"], "[expectation]");
+    refuses(
+        &world,
+        &["--with", "reads { denny \"a\" }"],
+        "did you mean `deny`",
+    );
+    refuses(
+        &world,
+        &["--with", "expect { cannot read \"./a\" }"],
+        "[expectation]",
+    );
     refuses(&world, &["--portable"], "--portable");
     refuses(&world, &["--no-such-flag"], "--no-such-flag");
-    assert_eq!(run(&world, &["--", "sh", "-c", "cat ~/.netrc; echo ran"]).ok(), "ran\n");
+    assert_eq!(
+        run(&world, &["--", "sh", "-c", "cat ~/.netrc; echo ran"]).ok(),
+        "ran\n"
+    );
     if cfg!(target_os = "linux") {
-        refuses(&world, &["--with", "reads { deny \"/dev/zero\" }"], "[wider-gap]");
+        refuses(
+            &world,
+            &["--with", "reads { deny \"/dev/zero\" }"],
+            "[wider-gap]",
+        );
         world.set("PATH", "/nowhere");
         refuses(&world, &[], "bubblewrap (bwrap) is not on the PATH");
     }
@@ -51,9 +83,16 @@ fn a_failure_earns_a_hint_and_verbose_prints_the_posture() {
     let world = World::with("reads { deny \"./keys\" }");
     assert_eq!(run(&world, &["--", "true"]).err, "");
     let hint = run(&world, &["--", "false"]).err;
-    assert!(hint.contains("fencec explain") && hint.lines().count() == 1, "{hint}");
+    assert!(
+        hint.contains("fencec explain") && hint.lines().count() == 1,
+        "{hint}"
+    );
     let ran = run(&world, &["--verbose", "--", "echo", "ran"]);
-    assert!(ran.err.contains("./keys  hidden") && ran.err.contains("baseline of"), "{}", ran.err);
+    assert!(
+        ran.err.contains("./keys  hidden") && ran.err.contains("baseline of"),
+        "{}",
+        ran.err
+    );
     assert_eq!(ran.ok(), "ran\n");
 }
 
@@ -71,10 +110,19 @@ fn sandbox_none_says_so() {
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn a_hidden_file_that_git_tracks_is_named_and_never_staged_as_empty() {
     let world = repository("reads { deny \"./key\" }");
-    world.file("key", "secret").sh("git add . && git commit -qm key");
+    world
+        .file("key", "secret")
+        .sh("git add . && git commit -qm key");
     let ran = run(&world, &["--", "sh", "-c", "git add -A; echo tried"]);
-    assert!(ran.err.starts_with("warning[hidden-but-tracked]") && ran.err.contains("key"), "{}", ran.err);
-    assert_eq!((ran.ok(), world.sh("git status --short; git show :key")), ("tried\n".into(), "secret".into()));
+    assert!(
+        ran.err.starts_with("warning[hidden-but-tracked]") && ran.err.contains("key"),
+        "{}",
+        ran.err
+    );
+    assert_eq!(
+        (ran.ok(), world.sh("git status --short; git show :key")),
+        ("tried\n".into(), "secret".into())
+    );
 }
 
 #[test]
@@ -88,6 +136,11 @@ fn folders_are_as_the_command_expects() {
         run 'echo new >/tmp/next; mv /tmp/next ~/state.json 2>/dev/null || echo "in place" >~/state.json'; cat ~/state.json
         (cd sub; run 'basename $(pwd)' ../policy.fence --workspace ..)
         cd ~/scratch; run pwd ../ws/policy.fence --workspace ../ws"#;
-    let moved = "fencec: the current folder does not show in the sandbox, so the command starts in /";
-    super::prints(world, script, &["kept", "made", "in place", "sub", moved, "/"]);
+    let moved =
+        "fencec: the current folder does not show in the sandbox, so the command starts in /";
+    super::prints(
+        world,
+        script,
+        &["kept", "made", "in place", "sub", moved, "/"],
+    );
 }

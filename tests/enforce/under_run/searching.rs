@@ -3,8 +3,7 @@
 use super::prints;
 use crate::common::World;
 
-const BY_SCRIPT: &str =
-    r#"run() { sh ~/fence.sh sh -c "$1"; }; emit() { fencec emit --target bwrap -o ~/fence.sh 2>~/said; }"#;
+const BY_SCRIPT: &str = r#"run() { sh ~/fence.sh sh -c "$1"; }; emit() { fencec emit --target bwrap -o ~/fence.sh 2>~/said; }"#;
 
 fn world() -> World {
     World::with("reads { deny \"**/.env\", \"./loop/*.key\", \"./loop/key\" }")

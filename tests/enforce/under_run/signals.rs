@@ -13,7 +13,11 @@ fn a_signal_to_run_reaches_the_command_and_no_process_is_left() {
     let script = r#"start 'trap "exit 7" TERM; sleep 600 & echo ready; wait'; echo >&3; await 'grep -q ready ~/log'; kill $pid; finish; left
         start 'setsid sleep 600 & echo ready; wait'; echo >&3; await 'grep -q ready ~/log'; kill $pid; finish; left
         run 'sleep 600 & (true &); sleep 0.1'; left"#;
-    prints(plain, script, &["status 7", "ready", "0", "status 143", "ready", "0", "0"]);
+    prints(
+        plain,
+        script,
+        &["status 7", "ready", "0", "status 143", "ready", "0", "0"],
+    );
 }
 
 #[test]
@@ -35,7 +39,11 @@ const RUN: &str = "fencec run --trust --quiet --";
 #[track_caller]
 fn plays_as_without_a_sandbox(scene: &str, printed: &str) {
     for (as_root, prefix) in [(false, "env"), (false, RUN), (true, RUN)] {
-        assert_eq!(play(as_root, scene, prefix), printed, "`{prefix}`, as root: {as_root}");
+        assert_eq!(
+            play(as_root, scene, prefix),
+            printed,
+            "`{prefix}`, as root: {as_root}"
+        );
     }
 }
 
@@ -68,5 +76,8 @@ fn a_background_job_gets_the_terminal_with_fg() {
 fn nothing_can_be_typed_into_the_terminal() {
     // Some kernels refuse it to everyone, with another error.
     assert!(["typed", "EIO"].contains(&&*play(false, "type_ahead", "env")));
-    assert_eq!([false, true].map(|as_root| play(as_root, "type_ahead", RUN)), ["EPERM"; 2]);
+    assert_eq!(
+        [false, true].map(|as_root| play(as_root, "type_ahead", RUN)),
+        ["EPERM"; 2]
+    );
 }

@@ -36,13 +36,24 @@ for secret in $secrets ~/notes; do echo secret | put $secret; done
 #[track_caller]
 fn builds(preset: &str, shown: &[(PathBuf, &str)], set_up: &str) {
     let script = format!("preset='use {preset}'{HELPERS}set -e{set_up}\nset +e{TRIAL}");
-    let lines = ["without the preset: 127", "fencec: refused a.test:443", "fetched and built", "secret"];
-    assert_eq!(online(World::with(POLICY), shown, &script), lines.join("\n"));
+    let lines = [
+        "without the preset: 127",
+        "fencec: refused a.test:443",
+        "fetched and built",
+        "secret",
+    ];
+    assert_eq!(
+        online(World::with(POLICY), shown, &script),
+        lines.join("\n")
+    );
 }
 
 /// The folder that a script prints, on the real machine.
 fn installed(script: &str) -> PathBuf {
-    Ran::of(Command::new("sh").args(["-ec", script]), b"").ok().trim().into()
+    Ran::of(Command::new("sh").args(["-ec", script]), b"")
+        .ok()
+        .trim()
+        .into()
 }
 
 fn toolchain(path: &str) -> PathBuf {
@@ -53,8 +64,14 @@ fn toolchain(path: &str) -> PathBuf {
 #[ignore = "needs rustup; use tests/run"]
 fn cargo_under_rustup() {
     let shown = [
-        (installed("rustc --print sysroot"), "~/.rustup/toolchains/lab"),
-        (installed(r#"dirname "$(command -v rustup)""#), "~/../rustup"),
+        (
+            installed("rustc --print sysroot"),
+            "~/.rustup/toolchains/lab",
+        ),
+        (
+            installed(r#"dirname "$(command -v rustup)""#),
+            "~/../rustup",
+        ),
     ];
     let set_up = r#"
         put ~/.cargo/bin/rustup <../../rustup/rustup; chmod +x ~/.cargo/bin/rustup
@@ -89,7 +106,11 @@ fn npm_with_nvm_under_srts_node() {
         printf 'registry=%s\naudit=false\nfetch-retries=0\nupdate-notifier=false\n' $url >.npmrc
         echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' >package.json
         tool=npm build='npm install >&2 && cat built' secrets=~/.npmrc"#;
-    builds("node", &[(tool("../../srt"), "~/.nvm/versions/node/v22")], set_up);
+    builds(
+        "node",
+        &[(tool("../../srt"), "~/.nvm/versions/node/v22")],
+        set_up,
+    );
 }
 
 /// The package is also the project's build backend.
@@ -129,7 +150,11 @@ fn pip_with_pyenv_under_toolchains() {
         tool=python3 secrets="$HOME/.pypirc $HOME/.config/pip/pip.conf"
         build='python3 -m venv --without-pip --system-site-packages .venv &&
             PIP_RETRIES=0 .venv/bin/python -m pip install --disable-pip-version-check . >&2 && .venv/bin/python -Im app'"#;
-    builds("python", &[(python(), "~/.pyenv/versions/3")], &[WHEEL, set_up].concat());
+    builds(
+        "python",
+        &[(python(), "~/.pyenv/versions/3")],
+        &[WHEEL, set_up].concat(),
+    );
 }
 
 #[test]
@@ -144,7 +169,14 @@ fn uv_with_its_own_python_under_toolchains() {
         tool=uv secrets=~/.local/share/uv/credentials/credentials.toml
         build='export UV_HTTP_RETRIES=0 UV_MANAGED_PYTHON=1 UV_PYTHON_DOWNLOADS=never
             uv tool run --from greeting python -c "import greeting" && uv run --no-editable python -Im app'"#;
-    builds("python", &[(python(), place.to_str().unwrap()), (toolchain("bin"), "~/../uv")], &[WHEEL, set_up].concat());
+    builds(
+        "python",
+        &[
+            (python(), place.to_str().unwrap()),
+            (toolchain("bin"), "~/../uv"),
+        ],
+        &[WHEEL, set_up].concat(),
+    );
 }
 
 /// A library without imports, since a program would first compile Go's runtime into the empty cache.
@@ -200,9 +232,15 @@ build='mvn -q test:builder:1:build >&2 && rm -r App.class $FENCE_MAVEN_REPOSITOR
 #[ignore = "needs the toolchains; use tests/run"]
 fn two_mavens_with_sdkman_under_toolchains() {
     let shown = [
-        (installed(r#"dirname "$(dirname "$(realpath "$(command -v javac)")")""#), "~/.sdkman/candidates/java/current"),
+        (
+            installed(r#"dirname "$(dirname "$(realpath "$(command -v javac)")")""#),
+            "~/.sdkman/candidates/java/current",
+        ),
         (toolchain("opt/maven"), "~/.sdkman/candidates/maven/current"),
-        (toolchain("../maven-3.8/opt/maven"), "~/.sdkman/candidates/maven/3.8"),
+        (
+            toolchain("../maven-3.8/opt/maven"),
+            "~/.sdkman/candidates/maven/3.8",
+        ),
     ];
     builds("java", &shown, MAVEN);
 }

@@ -1,0 +1,95 @@
+//! What is hidden from Bash, and what is shown again.
+
+use super::super::paths;
+use super::super::permissions::{Effect, Permissions};
+use super::List;
+use crate::backend::lists::model::file::File;
+use crate::backend::lists::model::mounts::{hiding, with_real_names};
+use crate::backend::lists::model::syntax::Syntax;
+use crate::host::Os;
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Origin, Role, Rule, Verdict};
+
+const PRESET: [&str; 5] = [".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud"];
+const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
+/// What that key, which is meant for the tools, takes from Bash beside the home folder.
+const BLOCKED: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
+
+pub fn hidden(file: &File, permissions: &Permissions) -> List {
+    let layout = file.layout;
+    let mut denies = listed(file, "sandbox.filesystem.denyRead", Verdict::Deny);
+    for rule in permissions
+        .reads
+        .iter()
+        .filter(|rule| rule.effect == Effect::Deny)
+    {
+        // The sandbox reads the rule in its own syntax, in which a backslash escapes nothing.
+        let glob = rule
+            .subject
+            .as_ref()
+            .map(|path| path.glob(layout, Syntax::List));
+        denies.extend(glob.map(|glob| Rule::new(Verdict::Deny, glob, &rule.origin)));
+    }
+    if file.word("sandbox.credentials.preset") != Some("none") {
+        let origin = Origin::built_in(Role::Default, "Claude Code's preset of credentials");
+        denies.extend(
+            PRESET.map(|path| {
+                Rule::new(Verdict::Deny, layout.plain(layout.home.join(path)), &origin)
+            }),
+        );
+    }
+    if file.is_on(BLOCK_READS) && layout.os == Os::Linux {
+        let origin = file.origin(BLOCK_READS);
+        let blocked = BLOCKED
+            .map(AbsPath::new)
+            .into_iter()
+            .chain([layout.home.clone()]);
+        denies.extend(blocked.map(|path| Rule::new(Verdict::Deny, layout.plain(path), &origin)));
+    }
+    hiding(file, without_dropped(file, denies))
+}
+
+fn without_dropped(file: &File, mut rules: List) -> List {
+    let is_dropped =
+        |glob: &Glob| file.layout.os == Os::Linux && glob.base().is_root() && !glob.is_plain();
+    for rule in rules.extract_if(.., |rule| is_dropped(&rule.pattern)) {
+        file.remark(
+            &rule.origin.field,
+            "on Linux, Bash's sandbox drops a pattern with a wildcard in its first name",
+        );
+    }
+    rules
+}
+
+/// Unlike the other denies, these beat an equal allow.
+pub fn credential_files(file: &File) -> List {
+    let entries = file
+        .credentials("sandbox.credentials.files", "path")
+        .into_iter();
+    let denies = entries.filter_map(|entry| {
+        Some(Rule::new(
+            Verdict::Deny,
+            paths::of_list(file, &entry)?.glob(file.layout, Syntax::List),
+            &entry.origin,
+        ))
+    });
+    with_real_names(file, without_dropped(file, denies.collect()))
+}
+
+pub fn shown(file: &File) -> List {
+    without_dropped(
+        file,
+        listed(file, "sandbox.filesystem.allowRead", Verdict::Allow),
+    )
+}
+
+fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
+    let rules = file.list(key).filter_map(|entry| {
+        Some(Rule::new(
+            verdict,
+            paths::of_list(file, &entry)?.glob(file.layout, Syntax::List),
+            &entry.origin,
+        ))
+    });
+    rules.collect()
+}

@@ -1,0 +1,221 @@
+//! The `permissions` block: its mode, its folders, and the rules about files and the web.
+
+use std::sync::Arc;
+
+use super::hosts;
+use super::paths::{self, Spelt};
+use crate::backend::lists::model::file::{Entry, File};
+use crate::diagnostic::closest;
+use crate::pattern::{AbsPath, HostPattern};
+use crate::policy::{Origin, Role, Verdict};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Also `plan` and `auto`, in which something other than the rules approves the rest.
+    Default,
+    AcceptEdits,
+    DontAsk,
+    Bypass,
+}
+
+impl Mode {
+    pub fn never_asks(self) -> bool {
+        matches!(self, Self::DontAsk | Self::Bypass)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Deny,
+    Ask,
+    Allow,
+}
+
+impl Effect {
+    pub fn for_tools(self) -> Verdict {
+        if self == Self::Allow {
+            Verdict::Allow
+        } else {
+            Verdict::Deny
+        }
+    }
+
+    /// The sandbox takes over the denies and the allows.
+    pub fn for_bash(self) -> Option<Verdict> {
+        (self != Self::Ask).then(|| self.for_tools())
+    }
+}
+
+pub struct Permission<T> {
+    pub effect: Effect,
+    /// None where the rule names the whole tool.
+    pub subject: Option<T>,
+    pub origin: Arc<Origin>,
+}
+
+/// Each list has the denies first and the allows last.
+pub struct Permissions<'a> {
+    pub mode: Mode,
+    /// Decides what no rule does.
+    pub mode_origin: Arc<Origin>,
+    pub reads: Vec<Permission<Spelt<'a>>>,
+    pub edits: Vec<Permission<Spelt<'a>>>,
+    pub fetches: Vec<Permission<HostPattern>>,
+    /// The current folder, then the additional ones.
+    pub folders: Vec<(AbsPath, Arc<Origin>)>,
+}
+
+impl Permissions<'_> {
+    pub fn fallback(&self) -> Verdict {
+        if self.mode == Mode::Bypass {
+            Verdict::Allow
+        } else {
+            Verdict::Deny
+        }
+    }
+}
+
+pub fn read<'a>(file: &File<'a>) -> Permissions<'a> {
+    let mode = match file.word("permissions.defaultMode") {
+        Some("acceptEdits") => Mode::AcceptEdits,
+        Some("dontAsk") => Mode::DontAsk,
+        Some("bypassPermissions")
+            if file
+                .get("permissions.disableBypassPermissionsMode")
+                .is_none() =>
+        {
+            Mode::Bypass
+        }
+        _ => Mode::Default,
+    };
+    let mode_origin = match mode {
+        Mode::Bypass => file.origin("permissions.defaultMode"),
+        Mode::DontAsk => {
+            Origin::built_in(Role::Default, "dontAsk, which refuses what no rule allows")
+        }
+        _ => Origin::built_in(
+            Role::Default,
+            "Claude Code's default: what no rule allows needs approval",
+        ),
+    };
+    let current = (
+        file.layout.workspace.clone(),
+        Origin::built_in(Role::Default, "the folder that the session starts in"),
+    );
+    let additional = file.list("permissions.additionalDirectories");
+    let additional =
+        additional.filter_map(|entry| Some((paths::of_folder(file, &entry)?, entry.origin)));
+    let folders = [current].into_iter().chain(additional).collect();
+
+    let (reads, edits, fetches) = Default::default();
+    let mut permissions = Permissions {
+        mode,
+        mode_origin,
+        reads,
+        edits,
+        fetches,
+        folders,
+    };
+    for (key, effect) in [
+        ("permissions.deny", Effect::Deny),
+        ("permissions.ask", Effect::Ask),
+        ("permissions.allow", Effect::Allow),
+    ] {
+        for entry in file.list(key) {
+            add(file, &mut permissions, effect, entry);
+        }
+    }
+    permissions
+}
+
+/// The tool, and what stands between the brackets unless that means everything.
+fn split(rule: &str) -> Option<(&str, Option<&str>)> {
+    let (tool, content) = match rule.split_once('(') {
+        Some((tool, rest)) => (
+            tool,
+            Some(
+                rest.strip_suffix(')')
+                    .filter(|content| !content.is_empty())?,
+            ),
+        ),
+        None => (rule, None),
+    };
+    let is_name = !tool.is_empty() && !tool.contains([')', ' ']);
+    is_name.then_some((tool, content.filter(|content| *content != "*")))
+}
+
+fn add<'a>(
+    file: &File<'a>,
+    permissions: &mut Permissions<'a>,
+    effect: Effect,
+    Entry { text, origin }: Entry<'a>,
+) {
+    let Some((tool, content)) = split(text) else {
+        return file.remark(
+            &origin.field,
+            "this rule is malformed, and skipped; a rule is `Tool` or `Tool(what)`",
+        );
+    };
+    let useless = |instead| {
+        file.remark(
+            &origin.field,
+            format!("`{tool}(…)` matches nothing; write `{instead}(…)`"),
+        )
+    };
+    match (tool, content) {
+        ("Read" | "Edit", _) => {
+            let subject =
+                content.map(|path| paths::of_rule(file, path, effect.for_tools(), &origin));
+            let list = if tool == "Read" {
+                &mut permissions.reads
+            } else {
+                &mut permissions.edits
+            };
+            if !matches!(subject, Some(None)) {
+                list.push(Permission {
+                    effect,
+                    subject: subject.flatten(),
+                    origin,
+                });
+            }
+        }
+        // Write can replace any file, so an allow of it is an allow of every edit.
+        ("Write", None) if effect == Effect::Allow => {
+            permissions.edits.push(Permission {
+                effect,
+                subject: None,
+                origin,
+            });
+        }
+        ("WebFetch", None) => permissions.fetches.push(Permission {
+            effect,
+            subject: None,
+            origin,
+        }),
+        ("WebFetch", Some(content)) => match content.strip_prefix("domain:") {
+            Some(domain) => {
+                let host = hosts::parse(file, domain, &origin);
+                permissions.fetches.extend(host.map(|host| Permission {
+                    effect,
+                    subject: Some(host),
+                    origin,
+                }));
+            }
+            None => file.remark(
+                &origin.field,
+                "this rule is skipped; write `WebFetch(domain:example.com)`",
+            ),
+        },
+        ("Write" | "MultiEdit" | "NotebookEdit", Some(_)) => useless("Edit"),
+        ("Glob", Some(_)) => useless("Read"),
+        (_, Some(_)) => {
+            if let Some(meant) = closest(tool, &["Read", "Edit", "WebFetch"]) {
+                file.remark(
+                    &origin.field,
+                    format!("no tool has this name; did you mean `{meant}`?"),
+                );
+            }
+        }
+        (_, None) => {}
+    }
+}

@@ -1,0 +1,153 @@
+//! Claude Code's settings, as far as fencec writes them. One wrong type or `null` drops the whole file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::backend::Artifact;
+use crate::backend::lists::variables::Variable;
+use crate::backend::{Model, Scope};
+use crate::host::Machine;
+
+/// The order of a list means nothing to Claude Code.
+pub type List = BTreeSet<String>;
+
+#[derive(Default, Serialize)]
+pub struct Settings {
+    pub sandbox: Sandbox,
+    pub permissions: Permissions,
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sandbox {
+    enabled: bool,
+    fail_if_unavailable: bool,
+    allow_unsandboxed_commands: bool,
+    auto_allow_bash_if_sandboxed: bool,
+    pub filesystem: Filesystem,
+    pub network: Network,
+    pub credentials: Credentials,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        let (filesystem, network, credentials) = Default::default();
+        Self {
+            enabled: true,
+            fail_if_unavailable: true,
+            allow_unsandboxed_commands: false,
+            auto_allow_bash_if_sandboxed: true,
+            filesystem,
+            network,
+            credentials,
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Filesystem {
+    pub deny_read: List,
+    pub allow_read: List,
+    pub allow_write: List,
+    pub deny_write: List,
+    pub allow_managed_read_paths_only: Option<bool>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Network {
+    pub strict_allowlist: bool,
+    pub allowed_domains: List,
+    pub denied_domains: List,
+    pub allow_managed_domains_only: Option<bool>,
+    pub allow_unix_sockets: List,
+    pub allow_all_unix_sockets: Option<bool>,
+    pub allow_mach_lookup: List,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Credentials {
+    pub env_vars: BTreeSet<Variable>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Permissions {
+    default_mode: Option<&'static str>,
+    deny_instead_of_prompting: Option<bool>,
+    /// In that mode the tools may do whatever no rule denies.
+    disable_bypass_permissions_mode: &'static str,
+    pub block_reads_outside_working_directories: Option<bool>,
+    pub block_writes_outside_working_directories: Option<bool>,
+    pub additional_directories: List,
+    pub allow: List,
+    pub deny: List,
+}
+
+impl Default for Permissions {
+    fn default() -> Self {
+        Self {
+            default_mode: None,
+            deny_instead_of_prompting: None,
+            disable_bypass_permissions_mode: "disable",
+            block_reads_outside_working_directories: None,
+            block_writes_outside_working_directories: None,
+            additional_directories: List::new(),
+            allow: List::new(),
+            deny: List::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn never_ask(&mut self) {
+        self.permissions.default_mode = Some("dontAsk");
+        self.permissions.deny_instead_of_prompting = Some(true);
+        // The sandbox's own approval does not cover every shape of command.
+        self.permissions.allow.insert("Bash".to_owned());
+    }
+
+    pub fn finish(&self) -> File {
+        let mut value = json!(self);
+        prune(&mut value);
+        File(value)
+    }
+}
+
+pub struct File(Value);
+
+impl Artifact for File {
+    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        super::model::lift_value(&self.0, scope, machine)
+    }
+
+    fn print(&self) -> String {
+        format!("{:#}\n", self.0)
+    }
+}
+
+pub fn unconfined(never_asks: bool) -> File {
+    let mut value = json!({"sandbox": {"enabled": false}});
+    if never_asks {
+        value["permissions"] = json!({"defaultMode": "dontAsk", "allow": ["Bash", "Read(//**)", "Edit(//**)", "WebFetch", "WebSearch"]});
+    }
+    File(value)
+}
+
+/// Drops what is unset or empty. An empty host list stays, since it says that no host is allowed.
+fn prune(value: &mut Value) {
+    if let Value::Object(object) = value {
+        object.values_mut().for_each(prune);
+        let is_empty = |value: &Value| {
+            value.is_null()
+                || value.as_array().is_some_and(Vec::is_empty)
+                || value.as_object().is_some_and(|object| object.is_empty())
+        };
+        object.retain(|key, value| key == "allowedDomains" || !is_empty(value));
+    }
+}

@@ -1,0 +1,65 @@
+//! The environment. Claude Code drops variables by exact name only, and sets them for itself as well.
+
+use super::settings::Settings;
+use crate::backend::gaps::Lowering;
+use crate::backend::lists::variables::{self, NEEDED};
+use crate::host::Layout;
+use crate::pattern::{Pattern, Wildcard};
+use crate::policy::GapKind;
+
+/// Setting one of these would steer Claude Code or its hooks, which run outside the sandbox.
+const STEERS_THE_AGENT: [&str; 14] = [
+    "ENV",
+    "BASH_ENV",
+    "ZDOTDIR",
+    "LD_*",
+    "DYLD_*",
+    "NODE_OPTIONS",
+    "NODE_EXTRA_CA_CERTS",
+    "BUN_OPTIONS",
+    "ANTHROPIC_*",
+    "CLAUDE_*",
+    "*_PROXY",
+    "*_proxy",
+    "GIT_CONFIG*",
+    "GIT_SSH*",
+];
+
+pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
+    for set in &cx.bound.sets {
+        let is_personal = [&cx.layout.home, &Layout::unnameable()]
+            .iter()
+            .any(|folder| set.value.starts_with(folder.as_str()));
+        if NEEDED.contains(&set.name.as_str()) {
+            cx.wider(GapKind::EnvSet, &set.origin, "Claude Code would set this variable for itself too, outside the sandbox, so it keeps its inherited value");
+        } else if STEERS_THE_AGENT
+            .into_iter()
+            .flat_map(Wildcard::variable)
+            .any(|name| name.matches(&set.name))
+        {
+            cx.narrower(
+                GapKind::EnvSet,
+                &set.origin,
+                "Claude Code would set this variable for itself too, outside the sandbox, so it is dropped instead",
+            );
+        } else if cx.layout.is_shared && is_personal {
+            cx.narrower(
+                GapKind::EnvSet,
+                &set.origin,
+                "a shared file cannot hold a value that starts at home or `@cache`, so the variable is dropped",
+            );
+        } else {
+            settings.env.insert(set.name.clone(), set.value.clone());
+            cx.limits(&["a variable from `set` is set for Claude Code's hooks too"]);
+        }
+    }
+    for mask in &cx.bound.masks {
+        cx.narrower(
+            GapKind::Mask,
+            &mask.origin,
+            "fencec does not mask through Claude Code, so the variable is dropped",
+        );
+    }
+    settings.sandbox.credentials.env_vars =
+        variables::withheld(cx, |name| settings.env.contains_key(name));
+}

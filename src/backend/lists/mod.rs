@@ -1,0 +1,44 @@
+//! The lists of sandbox-runtime. `srt` takes them as they are, and Claude Code builds its Bash sandbox on them.
+
+pub mod model;
+pub mod paths;
+pub mod variables;
+pub mod wildcards;
+
+use std::collections::BTreeSet;
+
+use super::gaps::Lowering;
+use crate::pattern::{Host, HostPattern, Hosts};
+use crate::policy::GapKind;
+
+/// The entries of a host list that stand for a pattern.
+pub fn hosts(pattern: &HostPattern) -> Vec<String> {
+    let hosts = match &pattern.hosts {
+        Hosts::Any => vec!["*".to_owned()],
+        Hosts::Beneath(name) => vec![format!("*.{name}")],
+        Hosts::One(Host::Loopback) => ["localhost", "127.0.0.1", "[::1]"]
+            .map(str::to_owned)
+            .into(),
+        Hosts::One(host) => vec![host.to_string()],
+    };
+    let port = pattern
+        .port
+        .map(|port| format!(":{port}"))
+        .unwrap_or_default();
+    hosts.into_iter().map(|host| host + &port).collect()
+}
+
+pub fn services(cx: &mut Lowering) -> BTreeSet<String> {
+    let (services, mut names) = (&cx.bound.services, BTreeSet::new());
+    for rule in services.list().iter().filter(|rule| rule.allows()) {
+        match rule.pattern.as_literal() {
+            Some(name) => names.extend(services.decide(&name).allows().then_some(name)),
+            None => cx.narrower(
+                GapKind::Service,
+                &rule.origin,
+                "only whole names of services can be allowed",
+            ),
+        }
+    }
+    names
+}

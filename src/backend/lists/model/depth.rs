@@ -1,0 +1,67 @@
+//! Turns "the deepest entry wins" into a list in which the first match does.
+
+use std::cmp::Reverse;
+
+use super::mounts::List;
+use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex, Segment};
+use crate::policy::Rule;
+
+/// Rules of one depth keep their order.
+pub fn deepest_first(mut rules: List) -> List {
+    // `**` has matches at every depth, so it is said again beneath each entry that would outrank it.
+    let recursive: Vec<&Rule<Glob>> = rules
+        .iter()
+        .filter(|rule| rule.pattern.has_any_depth())
+        .collect();
+    let index = PrefixIndex::new(recursive.iter().map(|rule| &rule.pattern));
+    let mut repeated = Vec::new();
+    for entry in rules
+        .iter()
+        .filter(|entry| entry.pattern.is_plain() && !recursive.is_empty())
+    {
+        let above = index
+            .above(&entry.pattern.prefix())
+            .iter()
+            .copied()
+            .filter_map(|position| recursive.get(position));
+        for rule in above.filter(|rule| {
+            rule.verdict != entry.verdict && depth(&rule.pattern) <= depth(&entry.pattern)
+        }) {
+            let inside = beneath(&rule.pattern, entry.pattern.base()).into_iter();
+            repeated.extend(inside.map(|pattern| Rule {
+                pattern,
+                ..Rule::clone(rule)
+            }));
+        }
+    }
+    let (allows, denies): (List, List) = repeated.into_iter().partition(Rule::allows);
+    rules.splice(..0, allows);
+    rules.extend(denies);
+    rules.sort_by_cached_key(|rule| Reverse(depth(&rule.pattern)));
+    rules
+}
+
+/// Of the shallowest match.
+fn depth(glob: &Glob) -> usize {
+    glob.base().names().count()
+        + glob
+            .tail()
+            .iter()
+            .filter(|segment| **segment != Segment::AnyDepth)
+            .count()
+}
+
+/// The matches that start strictly beneath `folder`.
+fn beneath(glob: &Glob, folder: &AbsPath) -> Vec<Glob> {
+    if !glob.matches(folder) {
+        return glob.moved(folder, folder);
+    }
+    let last = glob
+        .tail()
+        .iter()
+        .rposition(|segment| *segment == Segment::AnyDepth);
+    let rest = last.and_then(|last| glob.tail().get(last..));
+    rest.map(|rest| glob.with_base(folder.clone()).with_tail(rest))
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,59 @@
+//! The environment, which can be filtered by exact name only.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::backend::gaps::Lowering;
+use crate::policy::GapKind;
+
+/// No shell works without these, so one that cannot be set keeps its value.
+pub const NEEDED: [&str; 3] = ["PATH", "HOME", "SHELL"];
+
+/// An entry of `credentials.envVars`.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Variable {
+    name: String,
+    mode: &'static str,
+}
+
+/// What must be dropped, given the variables that get a new value instead.
+pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Variable> {
+    let env = &cx.bound.env;
+    let mut names: Vec<String> = cx.layout.variables.keys().cloned().collect();
+    for rule in env
+        .list()
+        .iter()
+        .chain([env.fallback()])
+        .filter(|rule| rule.denies())
+    {
+        match rule.pattern.as_literal() {
+            Some(name) => names.push(name),
+            None if cx.layout.is_shared && cx.layout.is_portable => {
+                let detail = "only exact names can be dropped, and a managed file cannot know which are present";
+                cx.wider(GapKind::EnvGlob, &rule.origin, detail);
+            }
+            None => {
+                let detail = "only exact names can be dropped, so this covers those that were present when the settings were emitted";
+                cx.by_name(GapKind::EnvGlob, &rule.origin, detail);
+            }
+        }
+    }
+    let is_kept =
+        |name: &str| NEEDED.contains(&name) && cx.bound.sets.iter().any(|set| set.name == name);
+    names.retain(|name| env.decide(name).denies() && !is_set(name) && !is_kept(name));
+    // One name that the tool does not accept costs the whole file.
+    let (accepted, refused): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| {
+        !name.starts_with(|c: char| c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    });
+    for name in refused {
+        let detail =
+            "a variable whose name holds more than letters, digits and `_` cannot be dropped";
+        cx.wider(GapKind::EnvFilter, &env.decide(&name).origin, detail);
+    }
+    accepted
+        .into_iter()
+        .map(|name| Variable { name, mode: "deny" })
+        .collect()
+}

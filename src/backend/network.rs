@@ -1,0 +1,193 @@
+//! Host and socket rules as the plain lists that other tools take.
+
+use std::sync::Arc;
+
+use super::gaps::Lowering;
+use crate::bind::Rules;
+use crate::host::Os;
+use crate::pattern::{Case, HostPattern, Pattern};
+use crate::policy::{GapKind, Origin, Rule, Side, Verdict};
+
+/// Without exceptions; a deny always wins.
+pub struct HostLists {
+    pub allow: Rules<HostPattern>,
+    pub deny: Vec<Rule<HostPattern>>,
+}
+
+#[derive(Default)]
+pub struct SocketList {
+    pub paths: Vec<String>,
+    pub all: bool,
+}
+
+impl HostLists {
+    pub fn overlaps_an_allow(&self, pattern: &HostPattern) -> bool {
+        self.allow.touching(pattern).next().is_some()
+    }
+}
+
+impl Lowering<'_> {
+    /// What is allowed, less the allows that one deny takes away whole.
+    pub fn allowed_hosts(&self) -> Vec<Rule<HostPattern>> {
+        let rules = &self.bound.hosts;
+        let mut allows = Vec::new();
+        for allow in rules
+            .list()
+            .iter()
+            .chain([rules.fallback()])
+            .filter(|rule| rule.allows())
+        {
+            let mut left = vec![allow.pattern.clone()];
+            for deny in rules.touching(&allow.pattern).filter(|rule| rule.denies()) {
+                let covered: Vec<_> = left
+                    .extract_if(.., |part| deny.pattern.contains(part))
+                    .collect();
+                left.extend(covered.iter().flat_map(|part| {
+                    deny.except
+                        .iter()
+                        .flat_map(|except| except.intersection(part))
+                }));
+            }
+            allows.extend(left.into_iter().map(|pattern| Rule {
+                pattern,
+                ..allow.clone()
+            }));
+        }
+        allows
+    }
+
+    /// Whether every host is allowed, without a single deny.
+    pub fn is_network_open(&self) -> bool {
+        let rules = &self.bound.hosts;
+        rules.list().iter().all(Rule::allows)
+            && rules
+                .list()
+                .iter()
+                .chain([rules.fallback()])
+                .any(|rule| rule.allows() && rule.pattern == HostPattern::ANY)
+    }
+
+    /// Under `run`. A mask needs it even where every host is allowed.
+    pub fn needs_proxy(&self) -> bool {
+        !self.is_network_open() || !self.bound.masks.is_empty()
+    }
+
+    pub fn only_allowing(&self, allows: Vec<Rule<HostPattern>>) -> Rules<HostPattern> {
+        Rules::new(
+            allows,
+            Rule::new(
+                Verdict::Deny,
+                HostPattern::ANY,
+                &self.bound.hosts.fallback().origin,
+            ),
+            Case::Sensitive,
+        )
+    }
+
+    pub fn host_lists(&mut self) -> HostLists {
+        let mut lists = HostLists {
+            allow: self.only_allowing(self.allowed_hosts()),
+            deny: Vec::new(),
+        };
+        for deny in self.bound.hosts.list().iter().filter(|rule| rule.denies()) {
+            let shared: Vec<HostPattern> = lists
+                .allow
+                .touching(&deny.pattern)
+                .flat_map(|allow| allow.pattern.intersection(&deny.pattern))
+                .collect();
+            let spares = shared.iter().any(|part| !deny.contains(part));
+            let cuts = shared.iter().any(|part| deny.touches(part));
+            let mut gives_way = || {
+                let narrower = "a denied wildcard cannot have exceptions, so they are denied too";
+                self.widens(
+                    GapKind::HostExcept,
+                    &[&deny.origin],
+                    narrower,
+                    "a deny that has exceptions is left out",
+                )
+            };
+            if !spares || (cuts && !gives_way()) {
+                lists.deny.push(deny.clone());
+            }
+        }
+        lists
+    }
+
+    /// For an artifact that can only open the whole network or none of it. Returns whether it opens it.
+    pub fn opens_network(&mut self) -> bool {
+        let (allows, rules) = (self.allowed_hosts(), &self.bound.hosts);
+        if self.is_network_open() || allows.is_empty() {
+            return !allows.is_empty();
+        }
+        let is_open = allows.iter().any(|allow| allow.pattern == HostPattern::ANY);
+        // Opening the network overrides every deny and the mode, so the owner's count too.
+        let overridden = rules
+            .list()
+            .iter()
+            .chain([rules.fallback()])
+            .filter(|rule| rule.denies() && (is_open || rule.origin.side == Side::Owner));
+        let origins: Vec<_> = allows
+            .iter()
+            .filter(|_| !is_open)
+            .chain(overridden)
+            .map(|rule| &rule.origin)
+            .collect();
+        let kind = if is_open {
+            GapKind::HostDeny
+        } else {
+            GapKind::HostList
+        };
+        self.widens(
+            kind,
+            &origins,
+            "hosts cannot be told apart without a proxy, so there is no network",
+            "the whole network is open",
+        )
+    }
+
+    /// The vendors' tools take sockets by path on macOS, and on Linux only all of them or none.
+    pub fn socket_list(&mut self) -> SocketList {
+        let sockets = &self.bound.sockets;
+        let allows: Vec<_> = sockets
+            .list()
+            .iter()
+            .filter(|rule| rule.allows() && !sockets.is_beaten(rule))
+            .collect();
+        let mut list = SocketList::default();
+        if self.layout.os == Os::Macos && !self.layout.is_shared {
+            for rule in allows {
+                match rule
+                    .pattern
+                    .as_plain()
+                    .filter(|_| sockets.overriders(rule).next().is_none())
+                {
+                    Some(path) => list.paths.push(path.to_string()),
+                    None => self.narrower(
+                        GapKind::Socket,
+                        &rule.origin,
+                        "only plain paths of sockets can be allowed, without exceptions",
+                    ),
+                }
+            }
+        } else if !allows.is_empty() {
+            // Opening them all opens the owner-only classes too, so it takes the owner's word.
+            let owners: Vec<_> = allows
+                .iter()
+                .map(|rule| {
+                    Arc::new(Origin {
+                        has_authority: true,
+                        ..(*rule.origin).clone()
+                    })
+                })
+                .collect();
+            let origins: Vec<_> = owners.iter().collect();
+            list.all = self.widens(
+                GapKind::Socket,
+                &origins,
+                "single sockets cannot be allowed, so none is",
+                "every socket of the machine is reachable",
+            );
+        }
+        list
+    }
+}

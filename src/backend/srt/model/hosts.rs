@@ -1,0 +1,168 @@
+//! Hosts. A deny wins, and what is on no list is refused.
+
+use std::net::Ipv6Addr;
+
+use crate::backend::lists::model::file::{Entry, File};
+use crate::bind::{Bound, Rules};
+use crate::host::Os;
+use crate::pattern::{Case, Host, HostPattern, Hosts};
+use crate::policy::{Listen, Origin, Role, Rule, Verdict};
+
+const ALLOWED: &str = "network.allowedDomains";
+const DENIED: &str = "network.deniedDomains";
+const BINDING: &str = "network.allowLocalBinding";
+const PORTS: &str = "network.allowLocalPorts";
+const LOOPBACK: Hosts = Hosts::One(Host::Loopback);
+
+pub fn without_port(text: &str) -> &str {
+    let is_port = |port: &str| !port.starts_with(['0', '+']) && port.parse::<u16>().is_ok();
+    text.rsplit_once(':')
+        .filter(|(_, port)| is_port(port))
+        .map_or(text, |(host, _)| host)
+}
+
+pub fn is_valid(text: &str) -> bool {
+    let host = without_port(text);
+    if let Some(address) = host
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
+        return address.parse::<Ipv6Addr>().is_ok();
+    }
+    let name = host.strip_prefix("*.").unwrap_or(host);
+    host == "localhost"
+        || (name.contains('.') && !name.contains(['*', '/', ':']) && name.trim_matches('.') == name)
+}
+
+pub fn model(file: &File, bound: &mut Bound) {
+    let mut list = local_ports(file, bound);
+    let is_loopback =
+        |entry: &Entry| parse(entry.text).is_some_and(|pattern| pattern.hosts == LOOPBACK);
+    // To srt the names of the loopback are three hosts, so a deny of one leaves the others open.
+    let local: Vec<Entry> = file.list(ALLOWED).filter(is_loopback).collect();
+    let leaves_another = |deny: &Entry| {
+        local
+            .iter()
+            .any(|allow| without_port(allow.text) != without_port(deny.text))
+    };
+    for (key, verdict) in [(DENIED, Verdict::Deny), (ALLOWED, Verdict::Allow)] {
+        for entry in file.list(key) {
+            match parse(entry.text) {
+                Some(pattern)
+                    if verdict == Verdict::Deny
+                        && pattern.hosts == LOOPBACK
+                        && leaves_another(&entry) =>
+                {
+                    file.remark(
+                        &entry.origin.field,
+                        "the loopback is allowed under another of its names",
+                    );
+                }
+                Some(pattern) => list.push(Rule::new(verdict, pattern, &entry.origin)),
+                None => file.remark(
+                    &entry.origin.field,
+                    format!("`{}` is no host, and matches nothing", entry.text),
+                ),
+            }
+        }
+    }
+    for entry in &local {
+        file.remark(
+            &entry.origin.field,
+            "srt puts the loopback in `NO_PROXY`, so only a client that ignores that gets there",
+        );
+    }
+    report_other_routes(file);
+    let unlisted = Origin::built_in(Role::Default, "the host being on no list");
+    bound.hosts = Rules::new(
+        list,
+        Rule::new(Verdict::Deny, HostPattern::ANY, &unlisted),
+        Case::Sensitive,
+    );
+}
+
+fn parse(text: &str) -> Option<HostPattern> {
+    // A policy spells every host with two stars, and srt with one.
+    let parsed = if without_port(text) == "*" {
+        HostPattern::parse(&format!("*{text}"))
+    } else {
+        HostPattern::parse(text)
+    };
+    parsed.ok()?.pop()
+}
+
+/// What a Mac's commands reach without the proxy, whatever the lists say.
+fn local_ports(file: &File, bound: &mut Bound) -> Vec<Rule<HostPattern>> {
+    let listed = file
+        .items(PORTS)
+        .filter_map(|(_, port)| u16::try_from(port.as_u64()?).ok());
+    let all = file.is_on(BINDING).then_some((BINDING, None));
+    let opened = all
+        .into_iter()
+        .chain(listed.map(|port| (PORTS, Some(port))));
+    if file.layout.os == Os::Linux {
+        let mut keys: Vec<&str> = opened.map(|(key, _)| key).collect();
+        keys.dedup();
+        keys.iter().for_each(|key| {
+            file.remark(
+                key,
+                "on Linux this is ignored: the sandbox has a loopback of its own",
+            )
+        });
+        return Vec::new();
+    }
+    bound.listens.extend(all.map(|_| Listen {
+        port: None,
+        origin: file.origin(BINDING),
+    }));
+    opened
+        .map(|(key, port)| {
+            Rule::new(
+                Verdict::Allow,
+                HostPattern {
+                    hosts: LOOPBACK,
+                    port,
+                },
+                &file.origin(key),
+            )
+        })
+        .collect()
+}
+
+/// The settings that no rule on hosts can stand for.
+fn report_other_routes(file: &File) {
+    for key in ["network.httpProxyPort", "network.socksProxyPort"]
+        .into_iter()
+        .filter(|key| file.get(key).is_some())
+    {
+        file.bypass(
+            key,
+            "the proxy on this port decides which hosts are reached, and not the lists",
+        );
+    }
+    for key in ["network.allowRead", "network.allowWrite"] {
+        for (index, item) in file.items(key) {
+            let subject = item.get("path").unwrap_or(item);
+            file.bypass(
+                &format!("{key}[{index}]"),
+                format!("requests to {subject} pass, though its host is on no list"),
+            );
+        }
+    }
+    let narrowing = [
+        "network.askRead",
+        "network.askWrite",
+        "network.denyRead",
+        "network.denyWrite",
+        "network.deniedResolvedAddresses",
+    ];
+    for key in narrowing
+        .into_iter()
+        .filter(|key| file.items(key).next().is_some())
+    {
+        file.remark(
+            key,
+            "this refuses some requests to allowed hosts, which a policy cannot; it is left out of the comparison",
+        );
+    }
+}

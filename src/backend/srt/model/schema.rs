@@ -1,0 +1,187 @@
+//! The keys and their types, and what else makes srt refuse a file.
+
+use serde_json::Value;
+
+use super::hosts;
+use crate::backend::lists::model::file::File;
+use crate::backend::lists::model::schema::Shape::{
+    self, Anything, Block, Flag, List, Number, Object, Such, Text, Word,
+};
+use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE};
+use crate::host::Os;
+
+const PATHS: Shape = List(&Such(
+    is_path,
+    r#"a path, or {"path": PATH, "literal": true}"#,
+));
+const DENIED_PATHS: Shape = List(&Such(
+    |entry| is_path(entry) && !entry.as_str().is_some_and(is_folder_pattern),
+    r#"a path, a pattern that does not end in `/`, or {"path": PATH, "literal": true}"#,
+));
+const ALLOWED_HOSTS: Shape = List(&Such(
+    |entry| entry.as_str().is_some_and(hosts::is_valid),
+    "a host with a dot, or `*.` before one, with or without a port",
+));
+const DENIED_HOSTS: Shape = List(&Such(
+    |entry| {
+        entry
+            .as_str()
+            .is_some_and(|text| hosts::is_valid(text) || hosts::without_port(text) == "*")
+    },
+    "`*`, a host with a dot, or `*.` before one, with or without a port",
+));
+const VERDICT: Shape = Word(&["deny", "allow"]);
+const CREDENTIAL_MODE: Shape = Word(&["deny", "mask"]);
+const REQUESTS: Shape = List(&Anything);
+
+const TOP: Keys = &[
+    ("network", Block(NETWORK, 2)),
+    ("filesystem", Block(FILESYSTEM, 3)),
+    ("credentials", Block(CREDENTIALS, 0)),
+    ("default", VERDICT),
+    ("ignoreViolations", Object),
+    ("allowNestedUserNamespaces", Flag),
+    ("enableWeakerNestedSandbox", Flag),
+    ("enableWeakerNetworkIsolation", Flag),
+    ("allowAppleEvents", Flag),
+    ("allowPty", Flag),
+    (
+        "mandatoryDenySearchDepth",
+        Such(
+            |depth| {
+                depth
+                    .as_u64()
+                    .is_some_and(|depth| (1..=10).contains(&depth))
+            },
+            "a number from 1 to 10",
+        ),
+    ),
+    ("bwrapPath", Text),
+    ("socatPath", Text),
+    ("javaAgentJarPath", Text),
+    ("ripgrep", Object),
+    ("seccomp", Object),
+    ("git", Object),
+    ("windows", Object),
+    // For editors.
+    ("$schema", Anything),
+];
+
+const FILESYSTEM: Keys = &[
+    ("denyRead", DENIED_PATHS),
+    ("allowWrite", PATHS),
+    ("denyWrite", DENIED_PATHS),
+    ("allowRead", PATHS),
+    ("default", VERDICT),
+    ("disabled", Flag),
+    ("allowGitConfig", Flag),
+];
+
+const NETWORK: Keys = &[
+    ("allowedDomains", ALLOWED_HOSTS),
+    ("deniedDomains", DENIED_HOSTS),
+    ("deniedDomainReasons", Object),
+    ("deniedResolvedAddresses", TEXTS),
+    ("strictAllowlist", Flag),
+    ("default", Word(&["deny"])),
+    ("allowRead", REQUESTS),
+    ("allowWrite", REQUESTS),
+    ("askRead", REQUESTS),
+    ("askWrite", REQUESTS),
+    ("denyRead", REQUESTS),
+    ("denyWrite", REQUESTS),
+    ("allowUnixSockets", TEXTS),
+    ("allowAllUnixSockets", Flag),
+    ("allowMachLookup", TEXTS),
+    ("allowLocalBinding", Flag),
+    ("allowLocalPorts", List(&Number)),
+    ("httpProxyPort", Number),
+    ("socksProxyPort", Number),
+    ("parentProxy", Object),
+    ("mitmProxy", Object),
+    ("tlsTerminate", Object),
+    ("allowPlaintextHeaderSet", Flag),
+    ("stripResponseHeaders", TEXTS),
+    ("refuseOpaqueTunnels", Flag),
+    ("requireHostMatch", Flag),
+    ("ambiguousRequestTarget", Text),
+];
+
+const CREDENTIALS: Keys = &[
+    ("files", List(&Block(CREDENTIAL_FILE, 2))),
+    ("envVars", List(&Block(CREDENTIAL_VARIABLE, 2))),
+    ("allowPlaintextInject", Flag),
+    ("awsPairs", List(&Object)),
+    ("sigv4", Object),
+];
+
+const CREDENTIAL_FILE: Keys = &[
+    ("path", Text),
+    ("mode", CREDENTIAL_MODE),
+    ("injectHosts", TEXTS),
+    ("extract", Text),
+    ("onExtractNoMatch", Text),
+    ("decode", Text),
+    ("maskClaims", TEXTS),
+    ("maskDuplicates", Flag),
+];
+
+const CREDENTIAL_VARIABLE: Keys = &[
+    ("name", VARIABLE),
+    ("mode", CREDENTIAL_MODE),
+    ("injectHosts", TEXTS),
+    ("extract", Text),
+    ("onExtractNoMatch", Text),
+    ("decode", Text),
+    ("maskClaims", TEXTS),
+];
+
+const SCHEMA: Schema = Schema {
+    top: Block(TOP, 2),
+    blocks: &[
+        ("filesystem", FILESYSTEM),
+        ("network", NETWORK),
+        ("credentials", CREDENTIALS),
+    ],
+    has_other_business: false,
+};
+
+pub fn check(file: &File) -> Result<(), String> {
+    SCHEMA.check(file)?;
+    // Only in this block is an unknown key fatal.
+    let mut keys = file
+        .get("credentials")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|block| block.keys());
+    if let Some(key) = keys.find(|key| !CREDENTIALS.iter().any(|(known, _)| known == key)) {
+        return Err(format!("`credentials` has no key `{key}`"));
+    }
+    let mut credentials = file
+        .items("credentials.files")
+        .chain(file.items("credentials.envVars"));
+    let can_mask = file.get("network.tlsTerminate").is_some()
+        || file.is_on("credentials.allowPlaintextInject");
+    if !can_mask && credentials.any(|(_, item)| item["mode"] == "mask") {
+        return Err("a mask needs `network.tlsTerminate`".to_owned());
+    }
+    match file.word("default") {
+        Some("allow") if file.layout.os == Os::Linux => {
+            Err("`default` can be `allow` only on macOS".to_owned())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A relative one loses its last slash before srt looks.
+fn is_folder_pattern(text: &str) -> bool {
+    text.starts_with(['/', '~']) && text.ends_with('/') && text.contains(['*', '?'])
+}
+
+fn is_path(entry: &Value) -> bool {
+    let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
+    entry.as_object().map_or_else(
+        || is_text(entry),
+        |marked| marked.len() == 2 && is_text(&entry["path"]) && entry["literal"] == true,
+    )
+}

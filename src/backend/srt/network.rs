@@ -1,0 +1,68 @@
+//! Hosts, sockets and services.
+
+use super::settings::Network;
+use crate::backend::gaps::Lowering;
+use crate::backend::lists;
+use crate::host::Os;
+use crate::pattern::{Host, HostPattern, Hosts, Pattern};
+use crate::policy::GapKind;
+
+pub fn lower(cx: &mut Lowering) -> Network {
+    let hosts = cx.host_lists();
+    let mut network = Network {
+        strict_allowlist: true,
+        ..Network::default()
+    };
+    for rule in hosts.allow.list() {
+        if rule.pattern.hosts == Hosts::One(Host::Loopback) {
+            cx.narrower(
+                GapKind::Loopback,
+                &rule.origin,
+                "inside srt's sandbox, `localhost` is the sandbox itself",
+            );
+        } else if is_listable(&rule.pattern) {
+            network.allowed_domains.extend(lists::hosts(&rule.pattern));
+        } else {
+            let detail =
+                "srt takes only names with a dot and wildcards beneath them, so this is left out";
+            cx.narrower(GapKind::HostList, &rule.origin, detail);
+        }
+    }
+    for deny in hosts.deny.iter().map(|rule| &rule.pattern) {
+        if is_listable(deny) || deny.hosts == Hosts::Any {
+            network.denied_domains.extend(lists::hosts(deny));
+        } else {
+            // What it takes from each allow can be listed, and the rest is refused anyway.
+            let taken = hosts
+                .allow
+                .touching(deny)
+                .flat_map(|allow| allow.pattern.intersection(deny));
+            network.denied_domains.extend(
+                taken
+                    .filter(is_listable)
+                    .flat_map(|part| lists::hosts(&part)),
+            );
+        }
+    }
+    let temp = cx.bound.reads.decide(&cx.layout.temp());
+    if temp.denies() && cx.layout.os == Os::Linux && !network.allowed_domains.is_empty() {
+        let detail = "the way to srt's proxy leads through the temp folder, so start srt with a `TMPDIR` that is not hidden";
+        cx.narrower(GapKind::HostList, &temp.origin, detail);
+    }
+    let sockets = cx.socket_list();
+    network.allow_unix_sockets.extend(sockets.paths);
+    network.allow_all_unix_sockets = sockets.all;
+    if cx.layout.os == Os::Macos {
+        network.allow_mach_lookup = lists::services(cx);
+    }
+    network
+}
+
+/// One entry that srt finds too broad makes it refuse the file.
+fn is_listable(pattern: &HostPattern) -> bool {
+    match &pattern.hosts {
+        Hosts::Any => false,
+        Hosts::Beneath(name) | Hosts::One(Host::Name(name)) => name.contains('.'),
+        Hosts::One(Host::Address(_) | Host::Loopback) => true,
+    }
+}

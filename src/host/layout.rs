@@ -1,0 +1,180 @@
+//! Where a policy's paths start on one machine.
+
+use std::collections::BTreeMap;
+
+use super::Os;
+use crate::diagnostic::digest;
+use crate::pattern::{AbsPath, Anchor, Case, Glob, PathPattern};
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub os: Os,
+    pub home: AbsPath,
+    pub workspace: AbsPath,
+    /// The environment in which fencec runs.
+    pub variables: BTreeMap<String, String>,
+    /// The policy files and the program, which no policy can make writable.
+    pub own_files: Vec<AbsPath>,
+    /// The artifact that is about to be written, which is protected too.
+    pub output: Option<AbsPath>,
+    /// The paths stand for anyone's, and nothing is known of what exists.
+    pub is_portable: bool,
+    /// For an artifact that people share, which can speak only of `~`, the workspace and fixed paths.
+    pub is_shared: bool,
+}
+
+impl Layout {
+    pub fn portable(os: Os, home: Option<AbsPath>, workspace: Option<AbsPath>) -> Self {
+        let home = home.unwrap_or_else(|| {
+            AbsPath::new(if os == Os::Macos {
+                "/Users/user"
+            } else {
+                "/home/user"
+            })
+        });
+        let workspace = workspace.unwrap_or_else(|| home.join("workspace"));
+        let [home, workspace] = [home, workspace].map(|path| Self::spelling(os, path));
+        Self {
+            os,
+            home,
+            workspace,
+            variables: BTreeMap::new(),
+            own_files: Vec::new(),
+            output: None,
+            is_portable: true,
+            is_shared: false,
+        }
+    }
+
+    pub fn case(&self) -> Case {
+        match self.os {
+            Os::Linux => Case::Sensitive,
+            Os::Macos => Case::Ignored,
+        }
+    }
+
+    /// The name under which the system's kernel knows `path`. Every Mac has these links.
+    pub fn spelling(os: Os, path: AbsPath) -> AbsPath {
+        let first = path.names().next().unwrap_or("");
+        match os {
+            Os::Macos
+                if ["tmp", "var", "etc"]
+                    .iter()
+                    .any(|name| Case::Ignored.same(name, first)) =>
+            {
+                AbsPath::new(&format!("/private{path}"))
+            }
+            Os::Macos if first == "home" => AbsPath::new(&format!("/System/Volumes/Data{path}")),
+            Os::Macos => match path.relative_to(&AbsPath::new("/System/Volumes/Data")) {
+                Some(rest)
+                    if ["Users", "private"].contains(&rest.split('/').next().unwrap_or("")) =>
+                {
+                    AbsPath::new(rest)
+                }
+                _ => path,
+            },
+            Os::Linux => path,
+        }
+    }
+
+    pub fn plain(&self, path: AbsPath) -> Glob {
+        Glob::plain(Self::spelling(self.os, path), self.case())
+    }
+
+    pub fn temp(&self) -> AbsPath {
+        Self::spelling(self.os, AbsPath::new("/tmp"))
+    }
+
+    /// As a policy would write it.
+    pub fn abbreviate(&self, path: &AbsPath) -> String {
+        let starts = [
+            ("@cache", self.cache()),
+            (".", self.workspace.clone()),
+            ("~", self.home.clone()),
+        ];
+        let short = starts
+            .iter()
+            .find_map(|(start, folder)| Some(format!("{start}/{}", path.relative_to(folder)?)));
+        short.map_or_else(
+            || path.to_string(),
+            |text| text.trim_end_matches('/').to_owned(),
+        )
+    }
+
+    /// The path that a variable names.
+    pub fn variable(&self, name: &str) -> Option<AbsPath> {
+        let value = self.variables.get(name).filter(|_| !self.is_shared)?;
+        let in_home = value.strip_prefix("~/").map(|rest| self.home.join(rest));
+        in_home.or_else(|| value.starts_with('/').then(|| AbsPath::new(value)))
+    }
+
+    /// fencec's folder in the place that an XDG variable names, else in that place's default.
+    fn own_folder(&self, variable: &str, default: &str) -> AbsPath {
+        self.variable(variable)
+            .unwrap_or_else(|| self.home.join(default))
+            .join("fencec")
+    }
+
+    /// Stands in for the places that a shared artifact has no way to name.
+    pub fn unnameable() -> AbsPath {
+        AbsPath::new("/<differs by machine>")
+    }
+
+    /// `@cache`.
+    pub fn cache(&self) -> AbsPath {
+        match self.is_shared {
+            true => Self::unnameable().join("@cache"),
+            false => self
+                .own_folder("XDG_CACHE_HOME", ".cache")
+                .join(&self.workspace_key()),
+        }
+    }
+
+    /// A file name for the workspace. The digest keeps two of one name apart.
+    pub fn workspace_key(&self) -> String {
+        let digest = digest(self.workspace.as_str());
+        let name: String = self
+            .workspace
+            .name()
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c))
+            .take(32)
+            .collect();
+        format!("{name}-{digest:.16}")
+    }
+
+    /// Where the owner file is sought, in order.
+    pub fn owner_folders(&self) -> [AbsPath; 2] {
+        [
+            AbsPath::new("/etc/fencec"),
+            self.own_folder("XDG_CONFIG_HOME", ".config"),
+        ]
+    }
+
+    /// Where approvals and other records are kept.
+    pub fn records(&self) -> AbsPath {
+        self.own_folder("XDG_STATE_HOME", ".local/state")
+    }
+
+    /// None if the pattern starts with a variable that is unset.
+    pub fn anchor(&self, pattern: &PathPattern) -> Option<Glob> {
+        let start = match &pattern.anchor {
+            Anchor::Root => AbsPath::root(),
+            Anchor::Home => self.home.clone(),
+            Anchor::Cache => self.cache(),
+            Anchor::Workspace { up: 1.. } if self.is_shared => Self::unnameable(),
+            Anchor::Workspace { up } => self
+                .workspace
+                .ancestors()
+                .take(*up)
+                .last()
+                .unwrap_or_else(|| self.workspace.clone()),
+            Anchor::Variable(name) => self.variable(name)?,
+        };
+        let glob = Glob::new(&start, &pattern.segments, self.case());
+        Some(match self.os {
+            Os::Linux => glob,
+            Os::Macos => glob.with_base(Self::spelling(self.os, glob.base().clone())),
+        })
+    }
+}

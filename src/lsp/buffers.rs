@@ -1,0 +1,121 @@
+//! The texts that are open in the editor, which stand in for their files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use url::Url;
+
+use crate::cli::source::{self, Disk};
+use crate::policy::resolve::{Document, Loader};
+
+#[derive(Clone)]
+pub struct Buffer {
+    /// As [`Document::key`]: the file's real path, or the URI of a text that has no file.
+    pub key: String,
+    pub path: Option<PathBuf>,
+    pub version: Option<i64>,
+    pub text: Arc<str>,
+}
+
+impl Buffer {
+    pub fn new(uri: &str, version: Option<i64>, text: &str) -> Self {
+        let path = path_of(uri);
+        let mut buffer = Self {
+            key: path.as_deref().map_or(uri.to_owned(), key_of),
+            path,
+            version,
+            text: "".into(),
+        };
+        buffer.set_text(text);
+        buffer
+    }
+
+    /// An editor that sends a byte-order mark counts a column for it, as it would for a space.
+    pub fn set_text(&mut self, text: &str) {
+        self.text = text
+            .strip_prefix('\u{feff}')
+            .map_or_else(|| text.into(), |rest| format!(" {rest}").into());
+    }
+
+    fn document(&self) -> Document {
+        let name = self
+            .path
+            .as_ref()
+            .map_or("<unsaved>".to_owned(), |path| path.display().to_string());
+        Document {
+            name,
+            key: self.key.clone(),
+            path: self.path.clone(),
+            bytes: self.text.as_bytes().to_vec(),
+        }
+    }
+}
+
+/// By URI, spelt as the editor spells it.
+#[derive(Clone, Default)]
+pub struct Buffers(pub BTreeMap<String, Buffer>);
+
+impl Buffers {
+    fn find(&self, key: &str) -> Option<(&String, &Buffer)> {
+        self.0.iter().find(|(_, buffer)| buffer.key == key)
+    }
+
+    pub fn open_document(&self, key: &str) -> Option<Document> {
+        self.find(key).map(|(_, buffer)| buffer.document())
+    }
+
+    pub fn document(&self, key: &str) -> Result<Document, String> {
+        self.open_document(key)
+            .map_or_else(|| source::file(Path::new(key)), Ok)
+    }
+
+    pub fn uri(&self, key: &str) -> Option<String> {
+        self.find(key)
+            .map(|(uri, _)| uri.clone())
+            .or_else(|| Some(Url::from_file_path(key).ok()?.into()))
+    }
+}
+
+impl Loader for Buffers {
+    fn include(&self, from: &Document, path: &str) -> Result<Document, String> {
+        let open = from
+            .path
+            .as_ref()
+            .and_then(|_| self.open_document(&key_beside(&from.key, path)));
+        open.map_or_else(|| Disk.include(from, path), Ok)
+    }
+}
+
+pub fn path_of(uri: &str) -> Option<PathBuf> {
+    Url::parse(uri)
+        .ok()
+        .filter(|url| url.scheme() == "file")?
+        .to_file_path()
+        .ok()
+}
+
+/// The real path, also of a file that has not been saved yet.
+pub fn key_of(path: &Path) -> String {
+    let real = path.ancestors().find_map(|known| {
+        let (real, rest) = (
+            fs::canonicalize(known).ok()?,
+            path.strip_prefix(known).ok()?,
+        );
+        Some(
+            real.components()
+                .chain(rest.components())
+                .collect::<PathBuf>(),
+        )
+    });
+    real.as_deref()
+        .unwrap_or(path)
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The key of the file that `from` includes as `path`.
+pub fn key_beside(from: &str, path: &str) -> String {
+    key_of(&Path::new(from).with_file_name("").join(path))
+}

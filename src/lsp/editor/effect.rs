@@ -1,0 +1,207 @@
+//! What one rule becomes in each target: its gaps, and how the artifact differs without it.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
+
+use super::{File, markdown};
+use crate::analysis;
+use crate::backend::{self, Gap, Options, PlaceCache};
+use crate::bind::bind;
+use crate::diagnostic::{Span, printable};
+use crate::host::{Layout, Os, Portable};
+use crate::policy::resolve::Resolved;
+use crate::policy::{Block, Policy, Profile, Settings, Target, Word};
+use crate::syntax::{Kind, Statement};
+
+/// Past this, a coarser difference will do.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// The means to compile the policy, as it is and otherwise.
+pub struct Bench<'a> {
+    pub os: Os,
+    pub layout: &'a dyn Fn(Os) -> Layout,
+    /// The policy, had this span of the file been blank.
+    pub without: &'a dyn Fn(Span) -> Option<Resolved>,
+}
+
+struct Rule {
+    /// The entry, or all of a statement that has no list.
+    span: Span,
+    /// What must go for the rest to stay valid.
+    cut: Span,
+    /// The keyword of its section, or else the statement.
+    anchor: Span,
+}
+
+pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String> {
+    let rule = rule_at(&file.tree().statements, token, None)?;
+    let policy = &file.resolved.policy;
+    let profile = policy
+        .profiles
+        .iter()
+        .find(|profile| profile.blocks.iter().any(|block| has(block, rule.anchor)))?;
+    let other = (bench.without)(rule.cut)?.policy;
+    let other_profile = other
+        .profiles
+        .iter()
+        .find(|own| own.name() == profile.name())?;
+
+    let mut parts = Vec::from_iter(profile.name().map(|name| format!("For agent `{name}`:")));
+    for &target in Target::ALL
+        .iter()
+        .filter(|target| policy.targets.is_empty() || policy.targets.contains(target))
+    {
+        let machine = Portable::new((bench.layout)(backend::only_os(target).unwrap_or(bench.os)));
+        let (with, gaps) = lower(policy, profile, target, &machine);
+        let changes = difference(&lower(&other, other_profile, target, &machine).0, &with);
+        let gaps = gaps
+            .iter()
+            .filter(|gap| gap.origin.span.is_some_and(|span| rule.span.holds(span)));
+        let gaps = gaps.map(|gap| {
+            format!(
+                "- {} gap `{}`: {}",
+                gap.direction.word(),
+                gap.kind,
+                gap.detail
+            )
+        });
+        let remark = match backend::only_os(target) {
+            _ if !changes.is_empty() => "",
+            Some(_) => {
+                ": the artifact is the same without it; `fencec run` sees to hosts and variables itself"
+            }
+            None => ": the artifact is the same without it",
+        };
+        parts.push(format!("**{target}**{remark}"));
+        parts.extend(gaps.collect::<BTreeSet<_>>());
+        parts.extend((!changes.is_empty()).then(|| markdown::block("diff", &changes)));
+    }
+    Some(parts.join("\n\n"))
+}
+
+fn rule_at(statements: &[Statement], token: Span, section: Option<Span>) -> Option<Rule> {
+    let statement = statements
+        .iter()
+        .find(|statement| statement.whole.holds(token))?;
+    let whole = Rule {
+        span: statement.span,
+        cut: statement.span,
+        anchor: section.unwrap_or(statement.span),
+    };
+    match &statement.kind {
+        Kind::Agent { body, .. } => rule_at(body, token, None),
+        Kind::Section(body) => rule_at(body, token, Some(statement.keyword.span)),
+        Kind::Setting(_) | Kind::Set { .. } | Kind::Mask { .. } | Kind::Listen(_) => Some(whole),
+        Kind::Rule { entries, .. } => {
+            let index = entries.iter().position(|entry| entry.span == token)?;
+            let cut = match (entries[..index].last(), entries.get(index + 1)) {
+                (_, Some(next)) => Span::new(token.start, next.span.start),
+                (Some(previous), None) => Span::new(previous.span.end, token.end),
+                (None, None) => statement.span,
+            };
+            Some(Rule {
+                span: token,
+                cut,
+                ..whole
+            })
+        }
+        _ => None,
+    }
+}
+
+fn has(block: &Block, anchor: Span) -> bool {
+    let Settings {
+        mode,
+        sandbox,
+        prompts,
+        ..
+    } = &block.settings;
+    let sections = block.sections.iter().map(|(_, origin)| origin);
+    let mut origins = sections
+        .chain(mode.iter().map(|setting| &setting.origin))
+        .chain(sandbox.iter().map(|setting| &setting.origin))
+        .chain(prompts.iter().map(|setting| &setting.origin));
+    origins.any(|origin| origin.span == Some(anchor))
+}
+
+/// The artifact's lines and gaps, as `check` lowers it.
+fn lower(
+    policy: &Policy,
+    profile: &Profile,
+    target: Target,
+    machine: &Portable,
+) -> (Vec<String>, Vec<Gap>) {
+    let (bound, place_cache) = (
+        bind(policy, &analysis::for_target(profile, target), machine).bound,
+        PlaceCache::default(),
+    );
+    let lowered = backend::lower(
+        target,
+        &bound,
+        &place_cache,
+        machine,
+        Options {
+            has_launcher: true,
+            ..Options::default()
+        },
+    );
+    let text = lowered.artifact.print();
+    let mut lines = Vec::new();
+    match target {
+        Target::Codex => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
+        Target::Claude | Target::Srt => flatten(
+            "",
+            &serde_json::from_str(&text).unwrap_or_default(),
+            &mut lines,
+        ),
+        // Comments number the entries, so they all shift when one goes.
+        Target::Seatbelt | Target::Bwrap => {
+            lines.extend(
+                text.lines()
+                    .map(str::trim)
+                    .filter(|line| !line.starts_with([';', '#']))
+                    .map(str::to_owned),
+            );
+        }
+    }
+    (lines, lowered.gaps)
+}
+
+/// A line for each value, with all the keys above it, so that a line means something alone.
+fn flatten(keys: &str, value: &Value, lines: &mut Vec<String>) {
+    match value {
+        Value::Object(table) => {
+            for (key, value) in table {
+                let is_bare = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+                let key = if is_bare {
+                    key.clone()
+                } else {
+                    Value::from(key.as_str()).to_string()
+                };
+                flatten(&format!("{keys}.{key}"), value, lines);
+            }
+        }
+        Value::Array(items) => items.iter().for_each(|item| flatten(keys, item, lines)),
+        _ => lines.push(format!("{}: {value}", keys.trim_start_matches('.'))),
+    }
+}
+
+fn difference(before: &[String], after: &[String]) -> String {
+    let steps = capture_diff_slices_deadline(
+        Algorithm::Myers,
+        before,
+        after,
+        Some(Instant::now() + PATIENCE),
+    );
+    let changes = steps
+        .iter()
+        .flat_map(|step| step.iter_changes(before, after));
+    let changes =
+        changes.filter(|change| change.tag() != ChangeTag::Equal && !change.value().is_empty());
+    changes
+        .map(|change| format!("{} {}\n", change.tag(), printable(&change.value())))
+        .collect()
+}

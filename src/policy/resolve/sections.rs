@@ -1,0 +1,220 @@
+//! The statements inside `hosts`, `reads`, `writes`, `env`, `sockets` and `services`.
+
+use std::sync::Arc;
+
+use super::authority::owner_only;
+use super::error::ResolveError;
+use super::placement::Place;
+use super::reader::{Reader, Scope, Unit};
+use crate::diagnostic::Span;
+use crate::pattern::{HostPattern, PatternError, Wildcard};
+use crate::policy::{Block, Listen, Mask, Origin, Role, Section, Set, Value, Verdict, Word};
+use crate::syntax::{self, Kind, Statement, Text};
+
+impl Reader<'_> {
+    pub fn section(
+        &mut self,
+        section: Section,
+        span: Span,
+        body: &[Statement],
+        outer: &Scope,
+        unit: &mut Unit,
+    ) {
+        let origin = outer.origin(Role::Mode, span, outer.field(section.word()), String::new());
+        unit.block.sections.push((section, Arc::new(origin)));
+        let scope = &outer.inside(Place::Section(section), section.word());
+        for statement in body {
+            let Some(keyword) = self.admit(statement, scope) else {
+                continue;
+            };
+            let block = &mut unit.block;
+            let settings = &mut block.settings;
+            match (&statement.kind, section, keyword) {
+                (Kind::Rule { .. }, ..) => self.rule(section, statement, scope, block),
+                (Kind::Setting(value), Section::Hosts, "mode") => {
+                    self.setting(statement, value, scope, &mut settings.hosts_mode)
+                }
+                (Kind::Setting(value), Section::Hosts, _) => {
+                    self.setting(statement, value, scope, &mut settings.default_hosts)
+                }
+                (Kind::Setting(value), ..) => {
+                    self.setting(statement, value, scope, &mut settings.env_mode)
+                }
+                (Kind::Listen(ports), ..) => self.listen(statement, ports, scope, block),
+                (Kind::Set { name, value }, ..) => self.set(name, value, scope, unit),
+                (Kind::Mask { name, hosts }, ..) => {
+                    block.masks.extend(self.mask(name, hosts, scope))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn rule(&mut self, section: Section, statement: &Statement, scope: &Scope, block: &mut Block) {
+        let (
+            Some(verdict),
+            Kind::Rule {
+                entries,
+                except,
+                because,
+            },
+        ) = (Verdict::parse(&statement.keyword.text), &statement.kind)
+        else {
+            return;
+        };
+        let copies = because.as_ref().map_or(0, |because| {
+            because.raw.len() * entries.len().saturating_sub(1)
+        });
+        if !self.spend_bytes(copies, statement.span, scope.prefix.trim_end_matches('.')) {
+            return;
+        }
+        let mut origin = |text: &Text| {
+            let (field, quoted) = (
+                self.next_field(scope, verdict.word()),
+                format!("{section} {verdict} \"{}\"", text.raw),
+            );
+            Arc::new(Origin {
+                because: because.as_ref().map(Text::plain),
+                ..scope.origin(Role::Statement, text.span, field, quoted)
+            })
+        };
+        let entries: Vec<_> = entries.iter().map(|text| (text, origin(text))).collect();
+        let Some((_, first)) = entries.first() else {
+            return;
+        };
+        if let Some(because) = because {
+            self.accept(because, &format!("{}.because", first.field));
+        }
+        if verdict == Verdict::Deny {
+            return self.add_rules(section, verdict, &entries, except, &mut block.rules);
+        }
+        if let Some(text) = except.first() {
+            let (what, place) = ("`except`".to_owned(), "after `allow`".to_owned());
+            let error = ResolveError::Misplaced {
+                what,
+                place,
+                help: "write a `deny` for what is to stay closed".to_owned(),
+            };
+            self.fail(error, text.span, &first.field);
+        }
+        if matches!(section, Section::Sockets | Section::Services) && !scope.has_authority {
+            return self.reports.extend(
+                entries
+                    .iter()
+                    .map(|(_, origin)| origin.report(owner_only(&format!("allow {section}")))),
+            );
+        }
+        self.add_rules(section, verdict, &entries, &[], &mut block.rules);
+    }
+
+    fn listen(
+        &mut self,
+        statement: &Statement,
+        ports: &[syntax::Word],
+        scope: &Scope,
+        block: &mut Block,
+    ) {
+        let any = ports.is_empty().then(|| syntax::Word {
+            text: "any".to_owned(),
+            span: statement.span,
+        });
+        for word in ports.iter().chain(&any) {
+            let Some(field) = self.next_entry(scope, "listen", word.span) else {
+                return;
+            };
+            let origin = Arc::new(scope.origin(
+                Role::Statement,
+                word.span,
+                field,
+                format!("hosts listen {}", word.text),
+            ));
+            match word.text.parse() {
+                Ok(port @ 1..) => block.listens.push(Listen {
+                    port: Some(port),
+                    origin,
+                }),
+                _ if any.is_some() => block.listens.push(Listen { port: None, origin }),
+                _ => self.reports.push(origin.report(PatternError::BadPort {
+                    port: word.text.clone(),
+                })),
+            }
+        }
+    }
+
+    fn set(&mut self, name: &Text, value: &Text, scope: &Scope, unit: &mut Unit) {
+        let variable = self.variable("set", name, scope);
+        let field = variable
+            .as_ref()
+            .map_or_else(|| scope.field("set"), |(_, origin)| origin.field.clone());
+        let (true, Some((name, origin))) = (self.accept(value, &field), variable) else {
+            return;
+        };
+        let text = value.plain();
+        let value = match (text.strip_prefix('~'), text.strip_prefix("@cache")) {
+            (Some(rest), _) if rest.starts_with('/') => Value::InHome(rest.to_owned()),
+            (_, Some(rest)) if rest.is_empty() || rest.starts_with('/') => {
+                Value::InCache(rest.to_owned())
+            }
+            _ => Value::Text(text),
+        };
+        let sets = &mut unit.block.sets;
+        let first = *unit.first_sets.entry(name.clone()).or_insert(sets.len());
+        match sets.get(first).filter(|first| first.value != value) {
+            Some(first) => self.reports.push(origin.report(ResolveError::Conflict {
+                what: format!("`{name}`"),
+                first: first.origin.span,
+            })),
+            None => sets.push(Set {
+                name,
+                value,
+                origin,
+            }),
+        }
+    }
+
+    fn mask(&mut self, name: &Text, hosts: &[Text], scope: &Scope) -> Option<Mask> {
+        let file = self.speaker(scope, name.span);
+        let (name, origin) = self.variable("mask", name, scope)?;
+        let hosts = self.clause(hosts, &origin.field, "for", |text| {
+            HostPattern::parse(&text.plain())
+        });
+        Some(Mask {
+            name,
+            hosts,
+            file,
+            origin,
+        })
+    }
+
+    /// The one variable that a `set` or `mask` is about.
+    fn variable(
+        &mut self,
+        keyword: &str,
+        name: &Text,
+        scope: &Scope,
+    ) -> Option<(String, Arc<Origin>)> {
+        let field = self.next_field(scope, keyword);
+        let pattern = self
+            .patterns(name, &field, |text| {
+                Ok(vec![Wildcard::variable(&text.plain())?])
+            })
+            .pop()?;
+        if pattern.as_literal().is_none() {
+            self.fail(
+                ResolveError::NotSingle {
+                    keyword: keyword.to_owned(),
+                    noun: "variable",
+                },
+                name.span,
+                &field,
+            );
+        }
+        let origin = scope.origin(
+            Role::Statement,
+            name.span,
+            field,
+            format!("env {keyword} \"{}\"", name.raw),
+        );
+        Some((pattern.as_literal()?, Arc::new(origin)))
+    }
+}

@@ -1,0 +1,293 @@
+//! The statements of the top level and of an agent.
+
+use std::sync::Arc;
+
+use super::authority::owner_only;
+use super::builtin::PRESETS;
+use super::error::ResolveError;
+use super::placement::Place;
+use super::reader::{Reader, Scope, Unit};
+use crate::policy::{
+    Class, Grant, Origin, Role, Sandbox, Section, Sections, Setting, Tolerance, Verdict, Word,
+};
+use crate::syntax::{self, Kind, Statement, Text};
+
+impl Reader<'_> {
+    pub fn statement(&mut self, statement: &Statement, scope: &Scope, unit: &mut Unit) {
+        let Some(keyword) = self.admit(statement, scope) else {
+            return;
+        };
+        let settings = &mut unit.block.settings;
+        match (&statement.kind, keyword) {
+            (Kind::Names(names), _) => names
+                .iter()
+                .for_each(|name| self.listed_name(keyword, name, scope, unit)),
+            (Kind::Include(path), _) => self.include(path, scope, unit),
+            (Kind::Setting(value), "mode") => {
+                self.setting(statement, value, scope, &mut settings.mode)
+            }
+            (Kind::Setting(value), "prompts") => {
+                self.setting(statement, value, scope, &mut settings.prompts)
+            }
+            (Kind::Setting(value), _) => {
+                self.setting(statement, value, scope, &mut settings.sandbox);
+                if value.text == Sandbox::None.word() && !scope.has_authority {
+                    self.fail(
+                        owner_only("write `sandbox none`"),
+                        statement.span,
+                        &scope.field(keyword),
+                    );
+                }
+            }
+            (Kind::Agent { name, id, body }, _) => self.agent(name, id.as_ref(), body, scope, unit),
+            (
+                Kind::Class {
+                    name,
+                    owner_only,
+                    body,
+                },
+                _,
+            ) => unit
+                .classes
+                .push(self.class(name, *owner_only, body, scope)),
+            (Kind::Grant { class, only }, _) => {
+                unit.block.grants.extend(self.grant(class, only, scope))
+            }
+            (
+                Kind::Tolerate {
+                    direction,
+                    kind,
+                    target,
+                    because,
+                },
+                _,
+            ) => {
+                unit.block.tolerances.extend(self.tolerance(
+                    statement,
+                    [direction, kind, target],
+                    because,
+                    scope,
+                ));
+            }
+            (Kind::Expect { except, body }, _) => self.expect(except, body, scope, &mut unit.block),
+            (
+                Kind::Broken {
+                    body: Some(body), ..
+                },
+                "expect",
+            ) => self.expect(&[], body, scope, &mut unit.block),
+            // The inside of a broken block is read as what was most likely meant, for its own errors.
+            (
+                Kind::Broken {
+                    name: Some(name),
+                    body: Some(body),
+                    ..
+                },
+                "agent",
+            ) => self.agent(name, None, body, scope, unit),
+            (
+                Kind::Broken {
+                    name: Some(name),
+                    body: Some(body),
+                    ..
+                },
+                "class" | "owner-only",
+            ) => {
+                unit.classes.push(self.class(name, false, body, scope));
+            }
+            (
+                Kind::Section(body)
+                | Kind::Broken {
+                    body: Some(body), ..
+                },
+                _,
+            ) => {
+                if let Some(section) = Section::parse(keyword) {
+                    self.section(section, statement.keyword.span, body, scope, unit);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn listed_name(&mut self, keyword: &str, name: &syntax::Word, scope: &Scope, unit: &mut Unit) {
+        let Some(field) = self.next_entry(scope, keyword, name.span) else {
+            return;
+        };
+        match keyword {
+            "targets" => unit
+                .targets
+                .extend(self.word::<crate::policy::Target>(name, "target", &field)),
+            "use" => {
+                let presets: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
+                unit.block
+                    .presets
+                    .extend(self.known(name, "preset", &presets, &field));
+            }
+            _ if !scope.has_authority => {
+                self.fail(owner_only("delegate a class"), name.span, &field)
+            }
+            _ => {
+                let origin = scope.origin(
+                    Role::Statement,
+                    name.span,
+                    field,
+                    format!("delegate {}", name.text),
+                );
+                unit.delegates.push((name.text.clone(), Arc::new(origin)));
+            }
+        }
+    }
+
+    pub fn setting<W: Word>(
+        &mut self,
+        statement: &Statement,
+        value: &syntax::Word,
+        scope: &Scope,
+        slot: &mut Option<Setting<W>>,
+    ) {
+        let keyword = &statement.keyword.text;
+        let field = scope.field(keyword);
+        let Some(value) = self.word::<W>(value, &format!("`{keyword}` value"), &field) else {
+            return;
+        };
+        let section = if let Place::Section(section) = scope.place {
+            format!("{section} ")
+        } else {
+            String::new()
+        };
+        match slot {
+            Some(first) if first.value == value => {}
+            Some(first) => {
+                let error = ResolveError::Conflict {
+                    what: format!("`{section}{keyword}`"),
+                    first: first.origin.span,
+                };
+                self.fail(error, statement.span, &field);
+            }
+            None => {
+                let text = format!("{section}{keyword} {}", value.word());
+                *slot = Some(Setting {
+                    value,
+                    origin: Arc::new(scope.origin(Role::Mode, statement.span, field, text)),
+                });
+            }
+        }
+    }
+
+    fn class(
+        &mut self,
+        name: &syntax::Word,
+        owner_only: bool,
+        body: &[Statement],
+        scope: &Scope,
+    ) -> Class {
+        let (field, title) = (
+            format!("classes.{}", name.text),
+            format!("class {}", name.text),
+        );
+        self.spend(1, name.span, &field);
+        let inside = scope.inside(Place::Class, &field);
+        let class: Arc<str> = name.text.as_str().into();
+        let mut members = Sections::default();
+        for statement in body {
+            let section = self.admit(statement, &inside).and_then(Section::parse);
+            let (Some(section), Kind::Members(texts)) = (section, &statement.kind) else {
+                continue;
+            };
+            let mut origin = |text: &Text| {
+                let field = self.next_field(&inside, section.word());
+                let shown = format!("{title}: {section} \"{}\"", text.raw);
+                Arc::new(Origin {
+                    class: Some(Arc::clone(&class)),
+                    ..inside.origin(Role::Member, text.span, field, shown)
+                })
+            };
+            let entries: Vec<_> = texts.iter().map(|text| (text, origin(text))).collect();
+            self.add_rules(section, Verdict::Deny, &entries, &[], &mut members);
+        }
+        let origin = Arc::new(scope.origin(Role::Member, name.span, field, title));
+        Class {
+            name: name.text.clone(),
+            owner_only,
+            members,
+            file: self.speaker(scope, name.span),
+            origin,
+        }
+    }
+
+    pub fn add_classes(&mut self, new: Vec<Class>, classes: &mut Vec<Class>) {
+        for class in new {
+            match classes.iter().find(|first| first.name == class.name) {
+                None => classes.push(class),
+                // One file that both the owner and the policy include.
+                Some(first) if first.origin.span == class.origin.span => {}
+                Some(first) => {
+                    let error = ResolveError::Duplicate {
+                        what: format!("a class named `{}`", class.name),
+                        first: first.origin.span,
+                    };
+                    self.reports.push(class.origin.report(error));
+                }
+            }
+        }
+    }
+
+    fn grant(&mut self, class: &syntax::Word, only: &[Text], scope: &Scope) -> Option<Grant> {
+        let (field, title) = (
+            self.next_entry(scope, "grant", class.span)?,
+            format!("grant {}", class.text),
+        );
+        let mut entry = |(index, text): (usize, &Text)| {
+            let title = format!("{title} only \"{}\"", text.raw);
+            self.entry(
+                text,
+                scope.origin(
+                    Role::Grant,
+                    text.span,
+                    format!("{field}.only[{index}]"),
+                    title,
+                ),
+            )
+        };
+        let entries: Vec<_> = only.iter().enumerate().filter_map(&mut entry).collect();
+        // A grant whose every entry is faulty must not turn into a grant of the whole class.
+        (only.is_empty() || !entries.is_empty()).then(|| Grant {
+            class: class.text.clone(),
+            only: entries,
+            file: self.speaker(scope, class.span),
+            origin: Arc::new(scope.origin(Role::Grant, class.span, field, title)),
+        })
+    }
+
+    fn tolerance(
+        &mut self,
+        statement: &Statement,
+        words: [&syntax::Word; 3],
+        because: &Text,
+        scope: &Scope,
+    ) -> Option<Tolerance> {
+        let field = self.next_entry(scope, "tolerate", statement.span)?;
+        let [direction, kind, target] = words;
+        let text = format!(
+            "tolerate {} {} on {}",
+            direction.text, kind.text, target.text
+        );
+        let (direction, kind, target) = (
+            self.word(direction, "direction", &field),
+            self.word(kind, "gap kind", &field),
+            self.word(target, "target", &field),
+        );
+        self.accept(because, &field);
+        let origin = Origin {
+            because: Some(because.plain()),
+            ..scope.origin(Role::Statement, statement.span, field, text)
+        };
+        Some(Tolerance {
+            direction: direction?,
+            kind: kind?,
+            target: target?,
+            origin: Arc::new(origin),
+        })
+    }
+}

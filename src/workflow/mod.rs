@@ -1,0 +1,3 @@
+//! What each command does, as a function that returns a value. Knows no flags and no terminal.
+
+pub mod import;
