@@ -1,7 +1,12 @@
-//! Compiles one `.fence` sandbox policy to Seatbelt, bubblewrap, Codex and Claude Code.
+//! Compiles one `.fence` sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code and
+//! sandbox-runtime, and runs commands under it.
 //!
-//! The interface is the `fencec` command, and [`Fence`] for programs that launch agents. The book's
-//! architecture page maps the modules below, each of which imports only from those before it.
+//! Start with [`Session::builder`]. A [`Session`] checks a policy, decides on an action, emits a
+//! target's artifact, and starts a confined [`Command`].
+//!
+//! The book's architecture page maps the modules, each of which imports only from those before it.
+
+#![warn(missing_docs)]
 
 mod diagnostic;
 
@@ -19,11 +24,15 @@ mod compare;
 
 mod backend;
 
-mod analysis;
+mod prove;
+
+mod lint;
 
 mod proxy;
 
 mod sandbox;
+
+mod session;
 
 mod workflow;
 
@@ -34,4 +43,12 @@ mod cli;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 
-pub use cli::{Error, Fence, main};
+pub use backend::{Direction, Scope, Target};
+pub use cli::{main, supervise_if_asked};
+pub use diagnostic::Severity;
+pub use policy::Action;
+pub use session::library::{
+    Child, Command, Decision, Diagnostic, Error, ErrorKind, Exit, Fence, Location, Refusal,
+    SessionBuilder,
+};
+pub use session::{Artifact, Gap, Session};

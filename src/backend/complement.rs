@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::gaps::Lowering;
+use super::lowering::Lowering;
+use crate::backend::GapKind;
 use crate::pattern::{Glob, Pattern, Segment, Token, Wildcard};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 /// Names in the folders that `folder` matches.
 pub struct Names {
@@ -38,7 +39,7 @@ pub fn that_matter<'g>(
     };
     if glob.has_any_depth() && !openings.is_empty() {
         cx.always_narrower(
-            GapKind::GlobExcept,
+            GapKind::GLOB_EXCEPT,
             &rule.origin,
             "an exception to a `**` deny does not reach into or through a folder of the excepted name",
         );

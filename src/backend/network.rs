@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::gaps::Lowering;
+use super::lowering::Lowering;
+use crate::backend::GapKind;
 use crate::bind::Rules;
 use crate::host::Os;
 use crate::pattern::{Case, HostPattern, Pattern};
-use crate::policy::{GapKind, Origin, Rule, Side, Verdict};
+use crate::policy::{Origin, Rule, Side, Verdict};
 
 /// Without exceptions; a deny always wins.
 pub struct HostLists {
@@ -100,7 +101,7 @@ impl Lowering<'_> {
             let mut gives_way = || {
                 let narrower = "a denied wildcard cannot have exceptions, so they are denied too";
                 self.widens(
-                    GapKind::HostExcept,
+                    GapKind::HOST_EXCEPT,
                     &[&deny.origin],
                     narrower,
                     "a deny that has exceptions is left out",
@@ -133,9 +134,9 @@ impl Lowering<'_> {
             .map(|rule| &rule.origin)
             .collect();
         let kind = if is_open {
-            GapKind::HostDeny
+            GapKind::HOST_DENY
         } else {
-            GapKind::HostList
+            GapKind::HOST_LIST
         };
         self.widens(
             kind,
@@ -163,7 +164,7 @@ impl Lowering<'_> {
                 {
                     Some(path) => list.paths.push(path.to_string()),
                     None => self.narrower(
-                        GapKind::Socket,
+                        GapKind::SOCKET,
                         &rule.origin,
                         "only plain paths of sockets can be allowed, without exceptions",
                     ),
@@ -182,7 +183,7 @@ impl Lowering<'_> {
                 .collect();
             let origins: Vec<_> = owners.iter().collect();
             list.all = self.widens(
-                GapKind::Socket,
+                GapKind::SOCKET,
                 &origins,
                 "single sockets cannot be allowed, so none is",
                 "every socket of the machine is reachable",
@@ -190,4 +191,9 @@ impl Lowering<'_> {
         }
         list
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn needs_proxy(input: super::Input) -> bool {
+    Lowering::new("", input, Default::default()).needs_proxy()
 }

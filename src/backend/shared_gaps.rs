@@ -1,11 +1,12 @@
 //! The gaps that several backends have for one reason: they mount, or their artifact is shared.
 
 use super::Access;
-use super::gaps::Lowering;
+use super::lowering::Lowering;
 use super::places::is_fresh;
+use crate::backend::GapKind;
 use crate::host::{Kind, Layout};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 impl<'a> Lowering<'a> {
     /// The gaps that come with mounting, whichever tool does it.
@@ -18,7 +19,7 @@ impl<'a> Lowering<'a> {
             let base = rule.pattern.base();
             if is_fresh(base) {
                 self.wider(
-                    GapKind::Devices,
+                    GapKind::DEVICES,
                     &rule.origin,
                     "/dev and /proc are made afresh, so a deny inside them has no effect",
                 );
@@ -42,12 +43,12 @@ impl<'a> Lowering<'a> {
             {
                 match hides {
                     true => self.at_launch(
-                        GapKind::Link,
+                        GapKind::LINK,
                         &rule.origin,
                         "what a link leads to stays hidden, but the link itself can be replaced",
                     ),
                     false => self.wider(
-                        GapKind::Link,
+                        GapKind::LINK,
                         &rule.origin,
                         "a link in a writable folder can be replaced, though what it leads to is read-only",
                     ),
@@ -67,7 +68,7 @@ impl<'a> Lowering<'a> {
             .filter(|rule| rule.allows() && is_closed(rule.pattern.base()))
         {
             self.narrower(
-                GapKind::Devices,
+                GapKind::DEVICES,
                 &rule.origin,
                 "the tool opens only its own few devices for writing",
             );
@@ -84,8 +85,8 @@ impl<'a> Lowering<'a> {
             .filter(|rule| is_lost(rule.pattern.base()))
         {
             match rule.allows() {
-                true => self.narrower(GapKind::SharedPath, &rule.origin, DETAIL),
-                false => self.wider(GapKind::SharedPath, &rule.origin, DETAIL),
+                true => self.narrower(GapKind::SHARED_PATH, &rule.origin, DETAIL),
+                false => self.wider(GapKind::SHARED_PATH, &rule.origin, DETAIL),
             }
         }
     }
@@ -115,7 +116,7 @@ impl<'a> Lowering<'a> {
                 shown.push((link.path.clone(), cause));
             } else if cause.allows() {
                 self.narrower(
-                    GapKind::Link,
+                    GapKind::LINK,
                     &cause.origin,
                     "a link in a hidden folder cannot be shown; its target is reachable by its real name",
                 );

@@ -2,7 +2,7 @@
 
 use super::layers::{granted, setting};
 use super::precedence::{self, PathRule};
-use crate::host::{Git, Layout, Os};
+use crate::host::{GitFacts, Layout, Os};
 use crate::pattern::{AbsPath, Glob, PathPattern, Pattern};
 use crate::policy::{self, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict};
 
@@ -124,7 +124,7 @@ fn defaults(layout: &Layout) -> Vec<PathRule> {
 }
 
 /// Gives the real git folder the access of `./.git`, and protects hooks and pointers kept elsewhere.
-pub fn follow_git(rules: &mut Vec<PathRule>, git: &Git, layout: &Layout) {
+pub fn follow_git(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
     let dot_git = layout.workspace.join(".git");
     let mut twins = Vec::new();
     let hooks = git.hooks.iter().map(|path| (dot_git.join("hooks"), path));

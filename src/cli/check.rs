@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::flags::Common;
-use super::output::{err, fail, out};
-use super::project::{Project, absolute};
-use super::{Failure, Result, Status, source};
-use crate::analysis::{self, Checked, Effort};
-use crate::diagnostic::{Severity, closest, count, github, manual, printable, sarif, tidy};
-use crate::host::Os;
+use super::terminal::{Status, Terminal, err, fail, out, succeed};
+use crate::diagnostic::{
+    Failure, Report, Result, Severity, closest, count, github, json, manual, printable, sarif, tidy,
+};
+use crate::host::{current_folder, work_tree};
 use crate::policy::resolve::Resolved;
+use crate::session::{Checked, Effort, Session};
+use crate::workflow::User;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,69 +41,9 @@ enum Format {
     Github,
 }
 
-pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    if let Some(code) = &args.explain {
-        return explain(code);
-    }
-    let mut sources: Vec<_> = common
-        .policy
-        .iter()
-        .chain(&args.policies)
-        .map(Some)
-        .collect();
-    if sources.is_empty() {
-        sources.push(None);
-    }
-    let current = PathBuf::from(absolute(Path::new("."))?.as_str());
-    let root = source::repository(&current).unwrap_or(&current);
-    let mut review = Review {
-        root,
-        items: Vec::new(),
-        annotations: Vec::new(),
-        failures: Vec::new(),
-    };
-    let statuses = sources.into_iter().map(|source| {
-        check_one(source, args, common, &mut review)
-            .unwrap_or_else(|failure| review.fail(failure, args.format))
-    });
-    let worst = statuses.max().unwrap_or(Status::Fine);
-    out(&review.print(args.format))?;
-    Ok(worst)
-}
-
-fn explain(code: &str) -> Result<Status> {
-    let text = manual::explain(code).ok_or_else(|| {
-        Failure(match closest(code, &manual::codes()) {
-            Some(meant) => format!("no diagnostic has the code `{code}`; did you mean `{meant}`?"),
-            None => format!(
-                "no diagnostic has the code `{code}`; the codes are {}",
-                manual::codes().join(", ")
-            ),
-        })
-    })?;
-    out(&text).map(|()| Status::Fine)
-}
-
-pub fn check(project: &Project, os: Os) -> Checked {
-    check_with(project, os, Effort::Proofs)
-}
-
-pub fn check_with(project: &Project, os: Os, effort: Effort) -> Checked {
-    let mut checked = analysis::check(
-        &project.resolved.policy,
-        project.is_resolved(),
-        os,
-        &|os| project.portable_layout(os),
-        effort,
-    );
-    checked
-        .reports
-        .extend(project.resolved.reports.iter().cloned());
-    checked
-}
-
 /// What the forms for programs gather across policies, to print once.
-struct Review<'a> {
+struct Findings<'a> {
+    format: Format,
     /// Review tools name files from the top of the repository.
     root: &'a Path,
     items: Vec<Value>,
@@ -110,21 +51,122 @@ struct Review<'a> {
     failures: Vec<String>,
 }
 
-impl Review<'_> {
-    fn fail(&mut self, failure: Failure, format: Format) -> Status {
+pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
+    if let Some(code) = &args.explain {
+        return explain(code);
+    }
+    let mut sources: Vec<_> = common
+        .policy
+        .iter()
+        .chain(&args.policies)
+        .map(|path| Some(path.as_path()))
+        .collect();
+    if sources.is_empty() {
+        sources.push(None);
+    }
+    let here = current_folder()?;
+    let root = work_tree(here.as_ref()).unwrap_or(here.as_ref());
+    let mut findings = Findings {
+        format: args.format,
+        root,
+        items: Vec::new(),
+        annotations: Vec::new(),
+        failures: Vec::new(),
+    };
+    let mut worst = Status::Fine;
+    for source in sources {
+        let session = common
+            .setup()
+            .and_then(|setup| Session::load(&setup, source));
+        let status = session.and_then(|session| check(&session, args, terminal, &mut findings));
+        worst = worst.max(status.unwrap_or_else(|failure| findings.fail(failure)));
+    }
+    out(&findings.print())?;
+    Ok(worst)
+}
+
+fn explain(code: &str) -> Result<Status> {
+    if let Some(text) = manual::explain(code) {
+        return succeed(&text);
+    }
+    let help = match closest(code, &manual::codes()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("the codes are {}", manual::codes().join(", ")),
+    };
+    Err(Failure(format!(
+        "no diagnostic has the code `{code}`; {help}"
+    )))
+}
+
+fn check(
+    session: &Session,
+    args: &Args,
+    terminal: &Terminal,
+    findings: &mut Findings,
+) -> Result<Status> {
+    let Checked {
+        mut reports,
+        summaries,
+    } = session.check_all(session.setup.os(), Effort::Proofs);
+    reports.extend(session.selected()?.note);
+    tidy(&mut reports);
+    let errors = reports.iter().filter(|report| report.is_error()).count();
+    let warnings = reports
+        .iter()
+        .filter(|report| report.severity == Severity::Warning)
+        .count();
+    let status = Status::fine_if(errors == 0 && !(args.deny_warnings && warnings > 0));
+    if args.format != Format::Human {
+        findings.add(&reports, &session.resolved);
+        return Ok(status);
+    }
+    terminal.report(session, &reports);
+    let name = printable(session.resolved.sources.name(session.resolved.main));
+    let warned = if warnings > 0 {
+        format!(", {}", count(warnings, "warning"))
+    } else {
+        String::new()
+    };
+    if status == Status::No {
+        err(&format!("{name}: {}{warned}\n", count(errors, "error")));
+        return Ok(status);
+    }
+    let lines: String = summaries
+        .iter()
+        .map(|(target, summary)| format!("  {target:9} {summary}\n"))
+        .collect();
+    succeed(&format!("{name}: ok{warned}\n{lines}"))
+}
+
+impl Findings<'_> {
+    fn add(&mut self, reports: &[Report], Resolved { sources, main, .. }: &Resolved) {
+        let (each, root) = (reports.iter(), self.root);
+        match self.format {
+            Format::Human => {}
+            Format::Json => self.items.extend(json::publish(reports, sources, *main)),
+            Format::Sarif => self
+                .items
+                .extend(each.map(|report| sarif::result(report, sources, *main, root))),
+            Format::Github => self
+                .annotations
+                .extend(each.map(|report| github::annotation(report, sources, *main, root))),
+        }
+    }
+
+    fn fail(&mut self, failure: Failure) -> Status {
         self.failures.push(failure.0.clone());
         // The runner reads standard error for commands too, so nothing unescaped may go there.
-        if format == Format::Github {
+        if self.format == Format::Github {
             Status::NotAsked
         } else {
             fail(failure)
         }
     }
 
-    fn print(mut self, format: Format) -> String {
+    fn print(mut self) -> String {
         // Two policies may include one faulty file.
         let mut seen = HashSet::new();
-        match format {
+        match self.format {
             Format::Human => String::new(),
             Format::Json => format!("{:#}\n", Value::Array(self.items)),
             Format::Sarif => {
@@ -134,66 +176,9 @@ impl Review<'_> {
             Format::Github => {
                 self.annotations
                     .extend(self.failures.iter().map(|why| github::failure(why)));
-                self.annotations
-                    .into_iter()
-                    .filter(|line| seen.insert(line.clone()))
-                    .collect()
+                self.annotations.retain(|line| seen.insert(line.clone()));
+                self.annotations.concat()
             }
         }
     }
-}
-
-fn check_one(
-    source: Option<&PathBuf>,
-    args: &Args,
-    common: &Common,
-    review: &mut Review,
-) -> Result<Status> {
-    let project = Project::load(source, common, true)?;
-    let Checked {
-        mut reports,
-        summaries,
-    } = check(&project, common.os());
-    reports.extend(project.profile()?.1);
-    tidy(&mut reports);
-    let (Resolved { sources, main, .. }, root) = (&project.resolved, review.root);
-    match args.format {
-        Format::Human => err(&project.render(&mut reports)),
-        Format::Json => review.items.extend(project.publish(&mut reports)),
-        Format::Sarif => review.items.extend(
-            reports
-                .iter()
-                .map(|report| sarif::result(report, sources, *main, root)),
-        ),
-        Format::Github => review.annotations.extend(
-            reports
-                .iter()
-                .map(|report| github::annotation(report, sources, *main, root)),
-        ),
-    }
-    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
-        reports
-            .iter()
-            .filter(|report| report.severity == severity)
-            .count()
-    });
-    let fails = errors > 0 || (args.deny_warnings && warnings > 0);
-    if args.format == Format::Human {
-        let name = printable(sources.name(*main));
-        let warned = if warnings > 0 {
-            format!(", {}", count(warnings, "warning"))
-        } else {
-            String::new()
-        };
-        if fails {
-            err(&format!("{name}: {}{warned}\n", count(errors, "error")));
-        } else {
-            let lines: String = summaries
-                .iter()
-                .map(|(target, summary)| format!("  {target:9} {summary}\n"))
-                .collect();
-            out(&format!("{name}: ok{warned}\n{lines}"))?;
-        }
-    }
-    Ok(if fails { Status::No } else { Status::Fine })
 }

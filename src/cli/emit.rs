@@ -1,21 +1,18 @@
 //! `fencec emit`
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use serde_json::Value;
 
-use super::flags::{Common, Format, word};
-use super::output::{err, out, write_file};
-use super::project::{Project, absolute};
-use super::{Failure, Result, Status};
-use crate::analysis::{self, Subject};
-use crate::backend::{Options, PlaceCache, Scope};
-use crate::bind::Bound;
-use crate::diagnostic::{Report, cause, count, json};
-use crate::host::{Layout, Machine, Os};
-use crate::pattern::AbsPath;
-use crate::policy::Target;
+use super::flags::{Common, Format, scope, word};
+use super::terminal::{Status, Terminal, err, out};
+use crate::backend::{Backend, Options, Scope, Target};
+use crate::diagnostic::{Failure, Result, count, json, tidy};
+use crate::host::{ORDINARY_FILE, PRIVATE_FILE, write_file};
+use crate::session::{Outcome, Session, source};
+use crate::workflow::User;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +25,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// For claude and codex: where the artifact is installed
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = scope(), default_value = "flag")]
     scope: Scope,
     /// For bwrap: a script, or the arguments as JSON [default: script]
     #[arg(long, value_enum)]
@@ -47,8 +44,8 @@ enum Form {
     Json,
 }
 
-pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    match emit(args, common) {
+pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
+    match emit(args, common, terminal) {
         Err(Failure(message)) if args.diagnostics == Format::Json => {
             err(&format!("{:#}\n", json::failure(&message)));
             Ok(Status::NotAsked)
@@ -57,156 +54,90 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
     }
 }
 
-fn emit(args: &Args, common: &Common) -> Result<Status> {
-    let (target, options, os) = (
-        args.target,
-        options(args)?,
-        common.os_for(Some(args.target), args.scope)?,
-    );
-    let project = Project::load(common.source(args.source.as_ref())?, common, true)?;
+fn emit(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
+    let (target, options, setup) = (args.target, options(args)?, common.setup()?);
+    setup.os_for(Some(target), args.scope)?;
+    let session = common.load(&setup, args.source.as_ref())?;
     let output = args
         .output
         .as_deref()
         .filter(|path| path.as_os_str() != "-");
-    if output
-        .and_then(|path| fs::canonicalize(path).ok())
-        .is_some_and(|path| {
-            project
-                .resolved
-                .sources
-                .on_disk()
-                .any(|(_, own)| fs::canonicalize(own).is_ok_and(|own| own == path))
-        })
-    {
-        return Err(Failure(
-            "the output would overwrite a policy file".to_owned(),
-        ));
+    if output.is_some_and(|path| is_a_policy_file(path, &session)) {
+        return Err(Failure::new("the output would overwrite a policy file"));
     }
-
-    let sealed = output
-        .filter(|path| !path.starts_with("/dev"))
-        .map(absolute)
-        .transpose()?;
-    let (mut reports, lowered) = build(&project, target, options, os, sealed)?;
-    if let (Some((artifact, _)), Some(path)) = (&lowered, output) {
+    let protected = output.map(source::protected_output).transpose()?.flatten();
+    let Outcome {
+        mut reports,
+        value: artifact,
+    } = session.artifact(target, options, protected)?;
+    if let (Some(artifact), Some(path)) = (&artifact, output) {
         // The JSON form holds the values of the variables that pass.
-        write_file(path, artifact, if options.as_json { 0o600 } else { 0o666 })?;
+        write_file(
+            path,
+            &artifact.text,
+            if options.as_json {
+                PRIVATE_FILE
+            } else {
+                ORDINARY_FILE
+            },
+        )?;
     }
     match args.diagnostics {
-        Format::Json => err(&format!(
-            "{:#}\n",
-            serde_json::Value::Array(project.publish(&mut reports))
-        )),
-        Format::Human => {
-            err(&project.render(&mut reports));
-            if let Some((_, baseline)) = lowered
-                .as_ref()
-                .filter(|(_, baseline)| !baseline.is_empty())
-            {
-                err(&format!(
-                    "note: the baseline of {target} has {} for every policy; `fencec status --target {target}` lists them\n",
-                    count(baseline.len(), "limit")
-                ));
-            }
+        Format::Human => terminal.report(&session, &reports),
+        Format::Json => {
+            tidy(&mut reports);
+            let files = json::publish(&reports, &session.resolved.sources, session.resolved.main);
+            err(&format!("{:#}\n", Value::Array(files)));
         }
     }
-    match lowered {
-        Some((artifact, _)) if output.is_none() => out(&artifact).map(|()| Status::Fine),
-        Some(_) => Ok(Status::Fine),
-        None => Ok(Status::No),
+    let Some(artifact) = artifact else {
+        return Ok(Status::No);
+    };
+    if args.diagnostics == Format::Human && !artifact.baseline.is_empty() {
+        err(&format!(
+            "note: the baseline of {target} has {} for every policy; \
+             `fencec status --target {target}` lists them\n",
+            count(artifact.baseline.len(), "limit")
+        ));
     }
+    if output.is_none() {
+        out(&artifact.text)?;
+    }
+    Ok(Status::Fine)
 }
 
-/// The artifact's text and its baseline.
-pub type Built = (String, Vec<String>);
-
-/// No artifact if a report is an error. It protects `sealed`, the file that it is meant for.
-pub fn build(
-    project: &Project,
-    target: Target,
-    options: Options,
-    os: Os,
-    sealed: Option<AbsPath>,
-) -> Result<(Vec<Report>, Option<Built>)> {
-    let (profile, note) = project.profile()?;
-    let new_machine = || project.machine(os, options.scope, sealed.clone());
-    let mut machine = new_machine()?;
-
-    let mut reports = project.errors(machine.layout());
-    let mut lowered = None;
-    if reports.is_empty() {
-        let (policy, profile) = (
-            &project.resolved.policy,
-            &analysis::for_target(profile, target),
-        );
-        let (bound, found) = analysis::examine(policy, profile, machine.as_ref());
-        if target != Target::Seatbelt
-            && (target != Target::Bwrap || options.as_json)
-            && make_caches(&bound, machine.as_ref())?
-        {
-            machine = new_machine()?;
-        }
-        let subject = Subject {
-            policy,
-            profile,
-            bound: &bound,
-            place_cache: &PlaceCache::default(),
-            machine: machine.as_ref(),
-        };
-        let compiled = analysis::compile(subject, target, options);
-        reports.extend(found.into_iter().chain(note).chain(compiled.reports));
-        reports.extend(analysis::gap_reports(target, &[compiled.outcome]));
-        lowered = (!reports.iter().any(Report::is_error)).then(|| {
-            (
-                compiled.lowered.artifact.print(),
-                compiled.lowered.baseline(),
-            )
-        });
-    }
-    Ok((reports, lowered))
+fn is_a_policy_file(path: &Path, session: &Session) -> bool {
+    let Ok(real) = fs::canonicalize(path) else {
+        return false;
+    };
+    session
+        .files
+        .iter()
+        .any(|file| fs::canonicalize(file).is_ok_and(|own| own == real))
 }
 
 fn options(args: &Args) -> Result<Options> {
-    match args.target {
-        target if args.format.is_some() && target != Target::Bwrap => {
-            Err(Failure("--format is for the bwrap target only".to_owned()))
-        }
-        target if args.proxy_port.is_some() && target != Target::Seatbelt => Err(Failure(
-            "--proxy-port is for the seatbelt target only".to_owned(),
-        )),
-        _ => Ok(Options {
-            scope: args.scope,
-            has_launcher: false,
-            proxy_port: args.proxy_port,
-            as_json: args.format == Some(Form::Json),
-        }),
+    if args.format.is_some() {
+        require("--format", args.target, |backend| backend.has_json_form())?;
     }
-}
-
-/// Makes the writable folders in `@cache`, which is fencec's own, for tools that ignore a missing one.
-/// Returns whether there were any to make.
-fn make_caches(bound: &Bound, machine: &dyn Machine) -> Result<bool> {
-    let layout: &Layout = machine.layout();
-    let is_here = !layout.is_portable
-        && !layout.is_shared
-        && std::path::Path::new(layout.home.as_str()).is_dir();
-    let writable = bound
-        .writes
-        .list()
-        .iter()
-        .filter(|rule| is_here && rule.allows())
-        .filter_map(|rule| rule.pattern.as_plain());
-    let cache = layout.cache();
-    let missing: Vec<_> = writable
-        .filter(|path| path.is_within(&cache) && machine.kind(path).is_none())
-        .collect();
-    for folder in &missing {
-        fs::create_dir_all(folder.as_str()).map_err(|error| {
-            Failure(format!(
-                "cannot make the cache folder {folder}: {}",
-                cause(&error)
-            ))
+    if args.proxy_port.is_some() {
+        require("--proxy-port", args.target, |backend| {
+            backend.takes_proxy_port()
         })?;
     }
-    Ok(!missing.is_empty())
+    Ok(Options {
+        proxy_port: args.proxy_port,
+        as_json: args.format == Some(Form::Json),
+        ..Options::for_scope(args.scope)
+    })
+}
+
+fn require(flag: &str, target: Target, takes_it: fn(&dyn Backend) -> bool) -> Result<()> {
+    if takes_it(target.backend()) {
+        return Ok(());
+    }
+    Err(Failure(format!(
+        "{flag} is for the {} target only",
+        Target::names_matching(takes_it)
+    )))
 }

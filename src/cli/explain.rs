@@ -2,17 +2,13 @@
 
 use std::io::{self, BufRead};
 
-use super::flags::{Common, word};
-use super::output::{err, out};
-use super::project::Project;
-use super::{Failure, Result, Status, source};
-use crate::analysis;
-use crate::backend::{Options, PlaceCache, Remark, Scope, lower};
-use crate::bind::{Bound, Question, bind};
-use crate::diagnostic::{Report, Severity, Sources, cause, did_you_mean, printable};
-use crate::host::Machine;
-use crate::pattern::Endpoint;
-use crate::policy::{Action, Role, Rule, Target, Verdict, Word};
+use super::flags::{Common, scope, word};
+use super::terminal::{Status, Terminal, err, line, out};
+use crate::backend::{Remark, Scope, Target};
+use crate::diagnostic::{Failure, Result, cause, did_you_mean};
+use crate::policy::{Action, Verdict, Word};
+use crate::session::Decider;
+use crate::workflow::explain;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +26,7 @@ pub struct Args {
     #[arg(long, value_enum, requires = "target")]
     via: Option<Via>,
     /// For claude and codex: where the artifact is installed
-    #[arg(long, value_enum, default_value_t, requires = "target")]
+    #[arg(long, value_parser = scope(), default_value = "flag", requires = "target")]
     scope: Scope,
     /// For claude, codex and srt: ask about this file of the tool's, and not about the policy's artifact
     #[arg(long, value_name = "FILE", requires = "target")]
@@ -43,208 +39,87 @@ enum Via {
     Tools,
 }
 
-pub fn run(args: &Args, common: &Common) -> Result<Status> {
+pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     if args.batch
         && common
             .policy
             .as_ref()
             .is_some_and(|source| source.as_os_str() == "-")
     {
-        return Err(Failure(
-            "standard input cannot hold both the policy and the questions".to_owned(),
+        return Err(Failure::new(
+            "standard input cannot hold both the policy and the questions",
         ));
     }
-    if args.via == Some(Via::Tools) && args.target != Some(Target::Claude) {
-        return Err(Failure("only claude has tools to ask about".to_owned()));
+    let asks_tools = args.via == Some(Via::Tools);
+    if asks_tools
+        && !args
+            .target
+            .is_some_and(|target| target.backend().has_agent_tools())
+    {
+        let with_tools = Target::names_matching(|backend| backend.has_agent_tools());
+        return Err(Failure(format!("only {with_tools} has tools to ask about")));
     }
-    let project = Project::load(common.policy.as_ref(), common, true)?;
-    let (profile, note) = project.profile()?;
-    let os = common.os_for(args.target, args.scope)?;
-    let machine = project.machine(os, Scope::Flag, None)?;
-    let (mut bound, found) = analysis::examine(&project.resolved.policy, profile, machine.as_ref());
-    let mut reports = project.errors(machine.layout());
-    reports.extend(
-        found
-            .into_iter()
-            .filter(|report| report.severity != Severity::Warning)
-            .chain(note),
-    );
-    err(&project.render(&mut reports));
-    if reports.iter().any(Report::is_error) {
+    let session = common.load(&common.setup()?, None)?;
+    let outcome = session.decider(session.setup.os_for(args.target, args.scope)?)?;
+    let Some(mut decider) = terminal.accept(&session, outcome) else {
         return Ok(Status::NotAsked);
-    }
+    };
     if let Some(target) = args.target {
-        let model = match &args.artifact {
-            Some(file) => source::model(target, file, args.scope, machine.as_ref())?,
-            None => {
-                // A shared artifact is made with less knowledge of the machine than it then meets.
-                let maker = project.machine(os, args.scope, None)?;
-                let (seen, place_cache) = (
-                    bind(
-                        &project.resolved.policy,
-                        &analysis::for_target(profile, target),
-                        maker.as_ref(),
-                    )
-                    .bound,
-                    PlaceCache::default(),
-                );
-                let lowered = lower(
-                    target,
-                    &seen,
-                    &place_cache,
-                    maker.as_ref(),
-                    Options {
-                        scope: args.scope,
-                        ..Options::default()
-                    },
-                );
-                lowered
-                    .artifact
-                    .model(args.scope, machine.as_ref())
-                    .map_err(Failure)?
-            }
-        };
-        for Remark {
-            key,
-            text,
-            is_bypass,
-        } in model.remarks.iter().filter(|_| args.artifact.is_some())
-        {
-            err(&format!(
-                "{}: {}: {}\n",
-                if *is_bypass { "wider" } else { "note" },
-                printable(key),
-                printable(text)
-            ));
+        let file = args.artifact.as_deref();
+        let model = explain::model(&session, target, args.scope, file, decider.machine.as_ref())?;
+        if file.is_some() {
+            model.remarks.iter().for_each(show_remark);
         }
-        bound = model
-            .tools
-            .filter(|_| args.via == Some(Via::Tools))
-            .unwrap_or(model.commands);
+        decider.bound = model.tools.filter(|_| asks_tools).unwrap_or(model.commands);
     }
-    let asker = Asker {
-        bound: &bound,
-        machine: machine.as_ref(),
-    };
     let (Some(action), Some(subject)) = (args.action, &args.subject) else {
-        return batch(&asker);
+        return batch(&decider);
     };
-    let answer = asker.ask(action, subject).map_err(Failure)?;
-    out(&describe(&answer, action, &project.resolved.sources))?;
-    Ok(if answer.verdict() == Verdict::Allow {
-        Status::Fine
-    } else {
-        Status::No
-    })
+    let answer = decider.ask(action, subject)?;
+    out(&explain::describe(
+        &answer,
+        action,
+        &session.resolved.sources,
+    ))?;
+    Ok(Status::fine_if(answer.verdict() == Verdict::Allow))
 }
 
-fn batch(asker: &Asker) -> Result<Status> {
-    for (index, line) in io::stdin().lock().lines().enumerate() {
-        let failure = |why| Failure(format!("line {}: {why}", index + 1));
-        let line = line.map_err(|error| failure(cause(&error)))?;
-        let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);
-        let (action, subject) = line.split_once([' ', '\t']).unwrap_or((line, ""));
-        if !action.is_empty() {
-            let action = Action::parse(action).ok_or_else(|| {
-                failure(format!(
-                    "unknown action `{action}`; {}",
-                    did_you_mean(action, &Action::words())
-                ))
-            })?;
-            out(&format!(
-                "{}\n",
-                asker
-                    .ask(action, subject.trim_start())
-                    .map_err(failure)?
-                    .verdict()
-            ))?;
+fn show_remark(
+    Remark {
+        key,
+        text,
+        is_bypass,
+    }: &Remark,
+) {
+    let label = if *is_bypass { "wider" } else { "note" };
+    err(&line(&format!("{label}: {key}: {text}")));
+}
+
+fn batch(decider: &Decider) -> Result<Status> {
+    for (index, question) in io::stdin().lock().lines().enumerate() {
+        let question = question.map_err(|error| Failure(cause(&error)));
+        let answer = question.and_then(|question| answer(decider, &question));
+        if let Some(verdict) =
+            answer.map_err(|why| Failure(format!("line {}: {why}", index + 1)))?
+        {
+            out(&format!("{verdict}\n"))?;
         }
     }
     Ok(Status::Fine)
 }
 
-pub struct Asker<'a> {
-    pub bound: &'a Bound,
-    pub machine: &'a dyn Machine,
-}
-
-pub struct Answer {
-    /// What was decided on: for a path, its real name.
-    subject: String,
-    /// The winner, then those that it beat.
-    rules: Vec<Rule<()>>,
-}
-
-impl Answer {
-    pub fn verdict(&self) -> Verdict {
-        self.rules
-            .first()
-            .map_or(Verdict::Deny, |rule| rule.verdict)
+/// None for an empty line.
+fn answer(decider: &Decider, question: &str) -> Result<Option<Verdict>> {
+    let question = question.trim_start_matches(['\u{feff}', ' ', '\t']);
+    if question.is_empty() {
+        return Ok(None);
     }
-}
-
-impl Asker<'_> {
-    pub fn ask(&self, action: Action, subject: &str) -> std::result::Result<Answer, String> {
-        let answer = |subject: String, question| {
-            Ok(Answer {
-                subject,
-                rules: self.bound.answers(&question),
-            })
-        };
-        let about_path = match action {
-            _ if subject.is_empty() => return Err(format!("`{action}` needs a subject")),
-            Action::See => return answer(subject.to_owned(), Question::See(subject.to_owned())),
-            Action::Connect => {
-                let to =
-                    Endpoint::parse(subject).map_err(|error| format!("`{subject}`: {error}"))?;
-                return answer(format!("{}:{}", to.host, to.port), Question::Connect(to));
-            }
-            Action::Read => Question::Read,
-            Action::Write => Question::Write,
-        };
-        let layout = self.machine.layout();
-        let (first, rest) = subject.split_once('/').unwrap_or((subject, ""));
-        let (real, links) = self.machine.resolve_text(&match first {
-            "" => subject.to_owned(),
-            "~" => format!("{}/{rest}", layout.home),
-            "@cache" => format!("{}/{rest}", layout.cache()),
-            _ => format!("{}/{subject}", layout.workspace),
-        });
-        // A link that is itself hidden leads nowhere.
-        match links.into_iter().find(|link| {
-            self.bound.reads.decide(&link.path).denies() && !self.bound.links.contains(link)
-        }) {
-            Some(hidden) => answer(hidden.path.to_string(), Question::Read(hidden.path)),
-            None => answer(real.to_string(), about_path(real)),
-        }
-    }
-}
-
-fn describe(answer: &Answer, action: Action, sources: &Sources) -> String {
-    let mut lines = vec![format!("{} {action} {}", answer.verdict(), answer.subject)];
-    let mut rules = answer.rules.clone();
-    rules.dedup_by(|a, b| a.origin.id == b.origin.id);
-    // The fallback is worth naming only where it decides, or where the policy chose it.
-    if rules.len() > 1 {
-        rules.pop_if(|last| last.origin.role == Role::Default || last.verdict == answer.verdict());
-    }
-    for (index, Rule { origin, .. }) in rules.iter().enumerate() {
-        lines.push(format!(
-            "  {} {}",
-            if index == 0 { "by   " } else { "over " },
-            origin.text
-        ));
-        lines.extend(
-            origin
-                .because
-                .iter()
-                .map(|reason| format!("        because \"{reason}\"")),
-        );
-        lines.extend(
-            origin
-                .span
-                .map(|span| format!("        at {} ({})", sources.position(span), origin.field)),
-        );
-    }
-    lines.iter().map(|line| printable(line) + "\n").collect()
+    let (word, subject) = question.split_once([' ', '\t']).unwrap_or((question, ""));
+    let action = Action::parse(word).ok_or_else(|| {
+        Failure(format!(
+            "unknown action `{word}`; {}",
+            did_you_mean(word, &Action::words())
+        ))
+    })?;
+    Ok(Some(decider.ask(action, subject.trim_start())?.verdict()))
 }

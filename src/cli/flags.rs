@@ -1,20 +1,17 @@
 //! The flags that every command takes.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::ColorChoice;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::project::absolute;
-use super::{Failure, Result};
-use crate::backend::{self, Scope};
-use crate::host::{Layout, Os};
-use crate::pattern::AbsPath;
-use crate::policy::resolve::Document;
-use crate::policy::{Target, Word};
+use crate::backend::Scope;
+use crate::diagnostic::{Failure, Result};
+use crate::host::{Os, absolute};
+use crate::policy::Word;
+use crate::session::{Owner, Session, Setup};
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Common {
     /// A file, `-` for standard input, or git:REV:PATH [default: the policy.fence of this repository]
     #[arg(short, long, global = true, value_name = "SOURCE")]
@@ -55,76 +52,64 @@ pub struct Common {
 }
 
 impl Common {
-    pub fn os(&self) -> Os {
-        self.os.unwrap_or(Os::CURRENT)
+    pub fn setup(&self) -> Result<Setup> {
+        Ok(Setup {
+            home: self.home.as_deref().map(absolute).transpose()?,
+            workspace: self.workspace.as_deref().map(absolute).transpose()?,
+            agent: self.agent.clone().filter(|name| !name.is_empty()),
+            os: self.os,
+            with: self.with.clone(),
+            owner: match &self.owner {
+                Some(path) => Owner::Named(path.clone()),
+                None if self.no_owner => Owner::None,
+                None => Owner::OfTheMachine,
+            },
+            is_portable: self.portable,
+        })
     }
 
-    /// The system to compile for, if the flags fit the target.
-    pub fn os_for(&self, target: Option<Target>, scope: Scope) -> Result<Os> {
-        let Some(target) = target else {
-            return Ok(self.os());
-        };
-        match backend::only_os(target) {
-            _ if !backend::scopes(target).contains(&scope) => Err(Failure(format!(
-                "{target} has no {} scope",
-                format!("{scope:?}").to_lowercase()
-            ))),
-            Some(own) if self.os.is_some_and(|os| os != own) => {
-                Err(Failure(format!("{target} runs only on {own}")))
-            }
-            own => Ok(own.unwrap_or(self.os())),
+    /// Loads the policy that the flag or the `argument` names, or else the one that is found.
+    pub fn load(&self, setup: &Setup, argument: Option<&PathBuf>) -> Result<Session> {
+        if self.policy.is_some() && argument.is_some() {
+            return Err(Failure::new(
+                "the policy is named twice, by --policy and as an argument",
+            ));
         }
-    }
-
-    /// Home and the workspace as the flags name them.
-    pub fn folders(&self) -> Result<[Option<AbsPath>; 2]> {
-        let [home, workspace] =
-            [&self.home, &self.workspace].map(|flag| flag.as_deref().map(absolute).transpose());
-        Ok([home?, workspace?])
-    }
-
-    pub fn portable_layout(&self, os: Os) -> Result<Layout> {
-        self.folders()
-            .map(|[home, workspace]| Layout::portable(os, home, workspace))
-    }
-
-    /// The policy that the flag or the argument names.
-    pub fn source<'a>(&'a self, argument: Option<&'a PathBuf>) -> Result<Option<&'a PathBuf>> {
-        match (&self.policy, argument) {
-            (Some(_), Some(_)) => Err(Failure(
-                "the policy is named twice, by --policy and as an argument".to_owned(),
-            )),
-            (flag, argument) => Ok(flag.as_ref().or(argument)),
-        }
-    }
-
-    pub fn with(&self) -> Vec<Document> {
-        let document = |(index, text): (usize, &String)| Document {
-            key: format!("<with {index}>"),
-            ..Document::in_memory("<with>", text)
-        };
-        self.with.iter().enumerate().map(document).collect()
-    }
-
-    pub fn has_colour(&self) -> bool {
-        let is_off = |name, test: fn(&std::ffi::OsStr) -> bool| {
-            std::env::var_os(name).is_some_and(|value| test(&value))
-        };
-        match self.color {
-            ColorChoice::Always => true,
-            ColorChoice::Never => false,
-            ColorChoice::Auto => {
-                std::io::stderr().is_terminal()
-                    && !is_off("NO_COLOR", |v| !v.is_empty())
-                    && !is_off("TERM", |v| v == "dumb")
-            }
-        }
+        Session::load(
+            setup,
+            self.policy.as_ref().or(argument).map(PathBuf::as_path),
+        )
     }
 }
 
 /// Parses one of the language's words.
 pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
     PossibleValuesParser::new(W::words()).try_map(|text| W::parse(&text).ok_or("unknown word"))
+}
+
+/// Parses one of `choices`, which are not tied to clap themselves.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: Vec<(PossibleValue, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let names: Vec<_> = choices.iter().map(|(name, _)| name.clone()).collect();
+    PossibleValuesParser::new(names).try_map(move |text| {
+        let chosen = choices.iter().find(|(name, _)| name.get_name() == text);
+        chosen.map(|(_, value)| *value).ok_or("unknown word")
+    })
+}
+
+pub fn scope() -> impl TypedValueParser<Value = Scope> {
+    let scopes = Scope::ALL.iter().copied();
+    one_of(
+        scopes
+            .map(|scope| {
+                (
+                    PossibleValue::new(scope.name()).help(scope.meaning()),
+                    scope,
+                )
+            })
+            .collect(),
+    )
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

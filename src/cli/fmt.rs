@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
 use super::flags::Common;
-use super::output::{err, fail, out, write_file};
-use super::project::absolute;
-use super::{Failure, Result, Status, source};
-use crate::diagnostic::{Sources, printable, terminal};
-use crate::syntax::{self, Unformatted};
+use super::terminal::{Status, Terminal, err, fail, out};
+use crate::diagnostic::{Result, printable, terminal::render};
+use crate::host::write_file;
+use crate::session::source;
+use crate::workflow::fmt::{self, Formatted};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +19,10 @@ pub struct Args {
     check: bool,
 }
 
-pub const CHANGED: &str =
-    "formatting would change what the policy says; this is a bug in fencec, please report it";
+/// A file keeps the permissions that it has.
+const ANY_MODE: u32 = 0o777;
 
-pub fn run(args: &Args, common: &Common) -> Result<Status> {
+pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     let mut sources: Vec<PathBuf> = common
         .policy
         .iter()
@@ -32,58 +30,37 @@ pub fn run(args: &Args, common: &Common) -> Result<Status> {
         .cloned()
         .collect();
     if sources.is_empty() {
-        sources.push(source::find(Path::new(absolute(Path::new("."))?.as_str()))?);
+        sources.push(source::find()?);
     }
     let statuses = sources
         .iter()
-        .map(|source| format_one(source, args, common).unwrap_or_else(fail));
+        .map(|source| format_one(source, args, terminal).unwrap_or_else(fail));
     Ok(statuses.max().unwrap_or(Status::Fine))
 }
 
-fn format_one(source: &Path, args: &Args, common: &Common) -> Result<Status> {
+fn format_one(source: &Path, args: &Args, terminal: &Terminal) -> Result<Status> {
     let document = source::read(source)?;
-    let (name, (text, fault)) = (printable(&document.name), syntax::decode(&document.bytes));
-    let mut sources = Sources::default();
-    let (_, start) = sources.add(&document.name, None, &text);
-    let unread = |fault| Err(Unformatted::Faults(vec![fault]));
-    let formatted = match fault.map_or_else(
-        || syntax::format(&text, start),
-        |fault| unread(fault(start)),
-    ) {
-        Ok(formatted) => formatted,
-        Err(Unformatted::Changed) => return Err(Failure(format!("{name}: {CHANGED}"))),
-        Err(Unformatted::Faults(faults)) => {
-            err(&terminal::render(&faults, &sources, common.has_colour()));
+    let name = printable(&document.name);
+    let formatted = match fmt::format(&document)? {
+        Formatted::Text(text) => text,
+        Formatted::Faulty(faults, sources) => {
+            err(&render(&faults, &sources, terminal.has_colour));
             err(&format!("{name}: left as it is, because of its errors\n"));
             return Ok(Status::No);
         }
     };
     let is_canonical = formatted.as_bytes() == document.bytes;
-    match &document.path {
-        _ if args.check && !is_canonical => {
-            out(&difference(
-                &name,
-                &String::from_utf8_lossy(&document.bytes),
-                &formatted,
-            ))?;
+    if args.check {
+        if !is_canonical {
+            out(&fmt::difference(&document, &formatted))?;
             err(&format!("{name}: not formatted; run `fencec fmt`\n"));
-            return Ok(Status::No);
         }
-        None if !args.check => out(&formatted)?,
-        Some(path) if !is_canonical => write_file(path, &formatted, 0o777)?,
-        _ => {}
+        return Ok(Status::fine_if(is_canonical));
+    }
+    match &document.path {
+        None => out(&formatted)?,
+        Some(_) if is_canonical => {}
+        Some(path) => write_file(path, &formatted, ANY_MODE)?,
     }
     Ok(Status::Fine)
-}
-
-fn difference(name: &str, before: &str, after: &str) -> String {
-    // Past this, a coarser difference will do.
-    let patience = std::time::Duration::from_secs(1);
-    let difference = TextDiff::configure()
-        .timeout(patience)
-        .diff_lines(before, after);
-    let text = difference.unified_diff().header(name, name).to_string();
-    text.split_terminator('\n')
-        .map(|line| printable(line) + "\n")
-        .collect()
 }

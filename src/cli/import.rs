@@ -2,29 +2,48 @@
 
 use std::path::PathBuf;
 
-use super::diff::usual_scope;
-use super::flags::Common;
-use super::output::out;
-use super::{Failure, Result, Status, source};
+use clap::builder::TypedValueParser;
+
+use super::flags::{Common, one_of, scope};
+use super::terminal::{Status, succeed};
 use crate::backend::Scope;
+use crate::diagnostic::{Failure, Result};
 use crate::host::Portable;
+use crate::session::source;
 use crate::workflow::import::{Format, import};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The tool whose file it is
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = formats())]
     from: Format,
     file: PathBuf,
     /// Where the file is installed [default: what its name suggests]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = scope())]
     scope: Option<Scope>,
 }
 
+fn formats() -> impl TypedValueParser<Value = Format> {
+    one_of(
+        Format::all()
+            .into_iter()
+            .map(|format| (format.name().into(), format))
+            .collect(),
+    )
+}
+
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    let machine = Portable::new(common.portable_layout(common.os())?);
-    let scope = args.scope.unwrap_or_else(|| usual_scope(&args.file));
-    let policy = import(args.from, &source::text(&args.file)?, scope, &machine);
-    out(&policy.map_err(|why| Failure(format!("{}: {why}", args.file.display())))?)
-        .map(|()| Status::Fine)
+    let setup = common.setup()?;
+    let machine = Portable::new(setup.portable_layout(setup.os()));
+    let usual_scope = match args.from {
+        Format::Of(target) => source::usual_scope(target, &args.file),
+        Format::Cabane | Format::Agentproto => Scope::Flag,
+    };
+    let policy = import(
+        args.from,
+        &source::text(&args.file)?,
+        args.scope.unwrap_or(usual_scope),
+        &machine,
+    );
+    succeed(&policy.map_err(|why| Failure(format!("{}: {why}", args.file.display())))?)
 }

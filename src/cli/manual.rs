@@ -2,37 +2,36 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_mangen::Man;
 
-use super::output::out;
-use super::{Cli, Failure, Result, Status};
-use crate::diagnostic::cause;
+use super::terminal::{Status, succeed};
+use crate::diagnostic::{Failure, Result, cause};
 
 #[derive(clap::Args)]
 pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn completions(args: &Args) -> Result<Status> {
+pub fn completions(args: &Args, mut program: Command) -> Result<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "fencec", &mut script);
-    out(&String::from_utf8_lossy(&script)).map(|()| Status::Fine)
+    clap_complete::generate(args.shell, &mut program, "fencec", &mut script);
+    succeed(&String::from_utf8_lossy(&script))
 }
 
-pub fn man() -> Result<Status> {
-    out(&page().map_err(|error| Failure(cause(&error)))?).map(|()| Status::Fine)
+pub fn man(program: &Command) -> Result<Status> {
+    succeed(&page(program).map_err(|error| Failure(cause(&error)))?)
 }
 
 /// One page for all commands, where clap would refer to a page for each.
-fn page() -> std::io::Result<String> {
-    let (whole, mut page) = (Man::new(Cli::command()), Vec::new());
+fn page(program: &Command) -> std::io::Result<String> {
+    let (whole, mut page) = (Man::new(program.clone()), Vec::new());
     whole.render_title(&mut page)?;
     whole.render_name_section(&mut page)?;
     whole.render_synopsis_section(&mut page)?;
     whole.render_options_section(&mut page)?;
     writeln!(page, ".SH COMMANDS")?;
-    for command in Cli::command().get_subcommands() {
+    for command in program.get_subcommands() {
         let mut command = command
             .clone()
             .bin_name(format!("fencec {}", command.get_name()))

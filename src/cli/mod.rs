@@ -1,35 +1,35 @@
-//! The command line, with one file for each command.
+//! The command line: flags in, one call, printing out. There is a file for each command.
 
 mod apply;
 mod approve;
-pub mod check;
+mod check;
 mod diff;
 mod doctor;
 mod emit;
 mod explain;
-pub mod flags;
-pub mod fmt;
+mod flags;
+mod fmt;
 mod guard;
 mod import;
 mod init;
-mod library;
+mod lsp;
 mod manual;
-pub mod output;
-pub mod project;
+mod roles;
 mod run;
 mod snapshot;
-pub mod source;
 mod status;
+mod terminal;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-pub use self::library::{Error, Fence};
+pub use self::roles::supervise_if_asked;
 
 use self::flags::Common;
-use super::lsp;
+use self::terminal::{Terminal, fail};
+use crate::sandbox::NOT_STARTED;
 
 /// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code and sandbox-runtime
 #[derive(Parser)]
@@ -94,49 +94,42 @@ enum Command {
     Man,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Fine = 0,
-    No = 1,
-    NotAsked = 2,
-}
-
-/// Why a question could not be asked.
-pub struct Failure(pub String);
-
-pub type Result<T> = std::result::Result<T, Failure>;
-
 /// Runs the `fencec` command with this process's arguments.
 pub fn main() -> ExitCode {
-    if let Some(relayed) = crate::proxy::serve_as_relay() {
-        return ExitCode::from(
-            relayed.map_or_else(|why| output::fail(Failure(why)), |()| Status::Fine) as u8,
-        );
-    }
-    if let Some(status) = crate::sandbox::serve_as_init() {
+    if let Some(status) = roles::play() {
         return ExitCode::from(status);
     }
-    let Cli { command, common } =
-        Cli::try_parse().unwrap_or_else(|error| run::exit_with_usage(&error));
-    let result = match command {
-        Command::Run(args) => return ExitCode::from(run::run(&args, &common)),
-        Command::Check(args) => check::run(&args, &common),
-        Command::Emit(args) => emit::run(&args, &common),
-        Command::Snapshot(args) => snapshot::run(&args, &common),
-        Command::Explain(args) => explain::run(&args, &common),
-        Command::Status(args) => status::run(&args, &common),
-        Command::Diff(args) => diff::run(&args, &common),
-        Command::Verify(args) => verify::run(&args, &common),
-        Command::Guard(args) => guard::run(&args, &common),
-        Command::Approve(args) => approve::run(&args, &common),
-        Command::Apply(args) => apply::run(&args, &common),
-        Command::Doctor => doctor::run(&common),
-        Command::Fmt(args) => fmt::run(&args, &common),
-        Command::Lsp(args) => lsp::run(&args, &common),
-        Command::Init => init::run(&common),
-        Command::Import(args) => import::run(&args, &common),
-        Command::Completions(args) => manual::completions(&args),
-        Command::Man => manual::man(),
+    let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| exit_with_usage(&error));
+    let (common, terminal) = (&common, &Terminal::new(common.color));
+    let result = match &command {
+        Command::Run(args) => return ExitCode::from(run::run(args, common, terminal)),
+        Command::Check(args) => check::run(args, common, terminal),
+        Command::Emit(args) => emit::run(args, common, terminal),
+        Command::Snapshot(args) => snapshot::run(args, common, terminal),
+        Command::Explain(args) => explain::run(args, common, terminal),
+        Command::Status(args) => status::run(args, common, terminal),
+        Command::Diff(args) => diff::run(args, common, terminal),
+        Command::Verify(args) => verify::run(args, common, terminal),
+        Command::Guard(args) => guard::run(args, common, terminal),
+        Command::Approve(args) => approve::run(args, common, terminal),
+        Command::Apply(args) => apply::run(args, common, terminal),
+        Command::Fmt(args) => fmt::run(args, common, terminal),
+        Command::Doctor => doctor::run(common),
+        Command::Lsp(args) => lsp::run(args, common),
+        Command::Init => init::run(common, terminal),
+        Command::Import(args) => import::run(args, common),
+        Command::Completions(args) => manual::completions(args, Cli::command()),
+        Command::Man => manual::man(&Cli::command()),
     };
-    ExitCode::from(result.unwrap_or_else(output::fail) as u8)
+    ExitCode::from(result.unwrap_or_else(fail) as u8)
+}
+
+/// Under `run`, the usual status of a usage error could be taken for the command's.
+fn exit_with_usage(error: &clap::Error) -> ! {
+    let leniently = Cli::command().ignore_errors(true).try_get_matches();
+    if error.use_stderr() && leniently.is_ok_and(|found| found.subcommand_name() == Some("run")) {
+        let _ = error.print();
+        std::process::exit(NOT_STARTED.into());
+    }
+    error.exit()
 }

@@ -3,6 +3,7 @@
 //! Each pass defines its problems as an enum that derives [`miette::Diagnostic`]. [`Report`] is the
 //! one adapter from that trait; every form of output is drawn from it.
 
+mod failure;
 pub mod github;
 pub mod json;
 pub mod manual;
@@ -11,6 +12,7 @@ mod source;
 pub mod terminal;
 mod text;
 
+pub use failure::{Failure, Result};
 pub use source::{FileId, Sources, Span};
 pub use text::{
     cause, closest, count, did_you_mean, digest, indexed, is_hidden, one_of, printable, quoted,
@@ -20,10 +22,15 @@ use serde::Serialize;
 
 use self::text::short;
 
+/// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Severity {
+    /// Nothing is emitted or run.
     Error,
+    /// Valid, and most likely not what was meant.
     Warning,
+    /// Worth knowing.
     Note,
 }
 

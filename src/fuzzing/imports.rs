@@ -1,6 +1,4 @@
-//! Other tools' files, through their lifts and the import.
-
-use clap::ValueEnum;
+//! Other tools' files, through their models and the import.
 
 use crate::backend::Scope;
 use crate::host::{Layout, Portable};
@@ -13,12 +11,13 @@ pub fn imports(input: &[u8]) {
     };
     let machine = Portable::new(Layout::portable(super::os(input), None, None));
     // Each scope meets each system.
-    let scope = super::choice(&input[..input.len() / 2], Scope::value_variants());
-    for policy in Format::value_variants()
+    let scope = super::choice(&input[..input.len() / 2], Scope::ALL);
+    for policy in Format::all()
         .iter()
         .filter_map(|format| import(*format, text, scope, &machine).ok())
     {
-        let error = super::resolved(policy.as_bytes(), None, b"")
+        let error = super::session(policy.as_bytes(), None, b"")
+            .resolved
             .reports
             .into_iter()
             .find(|report| report.is_error());

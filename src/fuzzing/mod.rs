@@ -15,7 +15,8 @@ pub use policy::policy;
 pub use proxy::proxy;
 
 use crate::host::Os;
-use crate::policy::resolve::{Document, Inputs, Loader, Resolved, resolve};
+use crate::policy::resolve::{Document, Loader};
+use crate::session::{Session, Setup};
 
 /// Every `include` finds these bytes.
 struct Included<'a>(&'a [u8]);
@@ -33,14 +34,12 @@ fn document(name: &str, bytes: &[u8]) -> Document {
     }
 }
 
-fn resolved(policy: &[u8], owner: Option<&[u8]>, included: &[u8]) -> Resolved {
+fn session(policy: &[u8], owner: Option<&[u8]>, included: &[u8]) -> Session {
     let owner = owner.map(|bytes| document("owner", bytes));
-    resolve(
-        &Inputs {
-            policy: document("policy", policy),
-            owner,
-            with: Vec::new(),
-        },
+    Session::new(
+        &Setup::default(),
+        document("policy", policy),
+        owner,
         &Included(included),
     )
 }

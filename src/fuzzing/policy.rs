@@ -1,36 +1,19 @@
 //! Policy text, through all that `check` does.
 
-use crate::analysis::{self, Effort};
-use crate::diagnostic::{Report, is_hidden, json, terminal, tidy};
-use crate::host::Layout;
+use crate::diagnostic::{is_hidden, json, terminal, tidy};
 use crate::policy::resolve::Resolved;
+use crate::session::Effort;
 
 /// The input is a policy, then an owner file and an included file, each after a form feed.
 pub fn policy(input: &[u8]) {
     let mut texts = input.splitn(3, |byte| *byte == b'\x0c');
-    let Resolved {
-        policy,
-        mut reports,
-        sources,
-        main,
-    } = super::resolved(
+    let session = super::session(
         texts.next().unwrap_or_default(),
         texts.next(),
         texts.next().unwrap_or_default(),
     );
-    let (is_resolved, layout) = (!reports.iter().any(Report::is_error), |os| {
-        Layout::portable(os, None, None)
-    });
-    reports.extend(
-        analysis::check(
-            &policy,
-            is_resolved,
-            super::os(input),
-            &layout,
-            Effort::Proofs,
-        )
-        .reports,
-    );
+    let mut reports = session.check_all(super::os(input), Effort::Proofs).reports;
+    let Resolved { sources, main, .. } = session.resolved;
     tidy(&mut reports);
 
     for report in &reports {

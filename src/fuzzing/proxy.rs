@@ -19,7 +19,7 @@ thread_local! {
 }
 
 fn stage() -> io::Result<(String, [Rehearsal; 2])> {
-    let policy = super::resolved(POLICY.as_bytes(), None, b"").policy;
+    let policy = super::session(POLICY.as_bytes(), None, b"").resolved.policy;
     let bound = bind(
         &policy,
         &policy.profiles[0],

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Os;
+use super::{Os, own_variables};
 use crate::diagnostic::digest;
 use crate::pattern::{AbsPath, Anchor, Case, Glob, PathPattern};
 
@@ -43,6 +43,15 @@ impl Layout {
             output: None,
             is_portable: true,
             is_shared: false,
+        }
+    }
+
+    /// With this process's variables. Without a home folder, a portable one stands in.
+    pub fn of_this_process(os: Os, home: Option<AbsPath>, workspace: AbsPath) -> Self {
+        Self {
+            variables: own_variables(),
+            is_portable: false,
+            ..Self::portable(os, home, Some(workspace))
         }
     }
 

@@ -5,16 +5,27 @@ mod layout;
 mod links;
 mod os;
 mod portable;
+mod process;
+mod programs;
 mod real;
+mod repository;
 mod search;
+mod write;
 
-pub use git::{Git, is_work_tree};
+pub use git::{ChangedPath, Git, History};
 pub use layout::Layout;
 pub use links::{Link, MOST_LINKS};
 pub use os::Os;
 pub use portable::Portable;
+pub use process::{absolute, current_folder, own_home, own_program, own_variables};
+pub use programs::{Program, hear};
 pub use real::Real;
+pub use repository::{GitFacts, work_tree};
+pub use write::{ORDINARY_FILE, PRIVATE_FILE, create_file, write_file, write_private_file};
 
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Result;
 use crate::pattern::{AbsPath, Glob};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,13 +64,13 @@ pub trait Machine {
         Found::default()
     }
 
-    fn git(&self) -> Git {
-        Git::default()
+    fn git(&self) -> GitFacts {
+        GitFacts::default()
     }
 
     /// The files that git tracks in the work tree that holds the workspace.
-    fn tracked(&self) -> Vec<AbsPath> {
-        Vec::new()
+    fn tracked(&self) -> Result<Vec<AbsPath>> {
+        Ok(Vec::new())
     }
 
     fn has_second_hard_link(&self, _file: &AbsPath) -> bool {
@@ -80,9 +91,38 @@ pub trait Machine {
         Vec::new()
     }
 
-    /// Where a program on the `PATH` really is.
-    fn program(&self, _name: &str) -> Option<AbsPath> {
-        None
+    /// Every program of this name on the `PATH`, in order.
+    fn programs(&self, _name: &str) -> Vec<Program> {
+        Vec::new()
+    }
+
+    /// The first of them outside the workspace, where it could be an agent's work.
+    fn program(&self, name: &str) -> Option<Program> {
+        let Layout {
+            home, workspace, ..
+        } = self.layout();
+        let mut found = self.programs(name).into_iter();
+        found.find(|program| !program.real.is_within(workspace) || home.is_within(workspace))
+    }
+
+    /// Compiling for macOS on Linux, the paths have a Mac's spelling and the disk does not.
+    fn on_disk(&self, path: &AbsPath) -> PathBuf {
+        if self.layout().os == Os::Macos && Os::CURRENT != Os::Macos {
+            for prefix in ["/private", "/System/Volumes/Data"] {
+                if let Some(rest) = path.relative_to(&AbsPath::new(prefix)) {
+                    return AbsPath::new(rest).as_str().into();
+                }
+            }
+        }
+        path.as_str().into()
+    }
+
+    /// The reverse of `on_disk`. None for a path that is not UTF-8.
+    fn named(&self, path: &Path) -> Option<AbsPath> {
+        Some(Layout::spelling(
+            self.layout().os,
+            AbsPath::new(path.to_str()?),
+        ))
     }
 
     /// Where `path` really is, and the links on the way there. Missing names are kept as they are.

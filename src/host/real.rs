@@ -1,54 +1,63 @@
 //! The machine on which fencec runs.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-use super::Os;
-use super::{Found, Git, Kind, Layout, Machine, git, search};
+use super::{Found, GitFacts, Kind, Layout, Machine, Program, git, programs, search};
+use crate::diagnostic::{Failure, Result};
 use crate::pattern::{AbsPath, Glob};
 
 pub struct Real {
     layout: Layout,
     /// One answer for each path, so that all of an artifact rests on the same facts.
     kinds: RefCell<HashMap<AbsPath, Option<Kind>>>,
-    git: OnceCell<Git>,
+    git: GitFacts,
 }
 
 impl Real {
-    /// Takes home and the workspace under their real names.
-    pub fn new(layout: Layout) -> Self {
+    /// Asks git about the workspace at once. Rules rest on the answer, so a failure is an error.
+    pub fn open(layout: Layout) -> Result<Self> {
+        let machine = Self::with_git(layout, GitFacts::default());
+        let git = git::inspect(&machine).map_err(|why| {
+            Failure(format!(
+                "cannot ask git where the hooks and submodules to protect are: {why}"
+            ))
+        })?;
+        Ok(Self { git, ..machine })
+    }
+
+    /// The machine, had git said this. Takes home and the workspace under their real names.
+    pub fn with_git(layout: Layout, git: GitFacts) -> Self {
         let all_seeing = Self {
             layout: Layout {
                 is_shared: false,
                 ..layout.clone()
             },
             kinds: RefCell::default(),
-            git: OnceCell::new(),
+            git: GitFacts::default(),
         };
-        let real = |path: &AbsPath| all_seeing.resolve(path).0;
         let layout = Layout {
-            home: real(&layout.home),
-            workspace: real(&layout.workspace),
-            output: layout.output.as_ref().map(real),
+            home: all_seeing.resolve(&layout.home).0,
+            workspace: all_seeing.resolve(&layout.workspace).0,
+            output: layout
+                .output
+                .as_ref()
+                .map(|path| all_seeing.resolve(path).0),
             ..layout
         };
         Self {
             layout,
             kinds: RefCell::default(),
-            git: OnceCell::new(),
+            git,
         }
     }
 
-    /// The same machine, had git said this.
-    pub fn with_git(self, git: Git) -> Self {
-        Self {
-            git: git.into(),
-            ..self
-        }
+    /// For finding programs, where no rule is bound.
+    pub fn without_repository(layout: Layout) -> Self {
+        Self::with_git(layout, GitFacts::default())
     }
 
     /// What lies outside the workspace has no place in an artifact that people share.
@@ -58,22 +67,19 @@ impl Real {
             || self.layout.workspace.is_within(path)
     }
 
-    /// Compiling for macOS on Linux, the paths have a Mac's spelling and the disk does not.
-    pub(super) fn on_disk(&self, path: &AbsPath) -> PathBuf {
-        let is_foreign = self.layout.os == Os::Macos && !cfg!(target_os = "macos");
-        let mut prefixes = ["/private", "/System/Volumes/Data"]
-            .into_iter()
-            .filter(|_| is_foreign);
-        let local =
-            prefixes.find_map(|prefix| path.relative_to(&AbsPath::new(prefix)).map(AbsPath::new));
-        local.as_ref().unwrap_or(path).as_str().into()
-    }
-
-    pub(super) fn named(&self, path: &Path) -> Option<AbsPath> {
-        Some(Layout::spelling(
-            self.layout.os,
-            AbsPath::new(path.to_str()?),
-        ))
+    fn look_at(&self, path: &AbsPath) -> Option<Kind> {
+        let place = self.on_disk(path);
+        match fs::symlink_metadata(&place)
+            .ok()
+            .filter(|_| self.may_see(path))
+        {
+            Some(found) if found.is_symlink() => Some(Kind::Link(
+                fs::read_link(place).ok()?.to_string_lossy().into_owned(),
+            )),
+            Some(found) if found.is_dir() => Some(Kind::Folder),
+            Some(_) => Some(Kind::File),
+            None => (self.layout.output.as_ref() == Some(path)).then_some(Kind::File),
+        }
     }
 }
 
@@ -83,27 +89,10 @@ impl Machine for Real {
     }
 
     fn kind(&self, path: &AbsPath) -> Option<Kind> {
-        let look = || match fs::symlink_metadata(self.on_disk(path))
-            .ok()
-            .filter(|_| self.may_see(path))
-        {
-            Some(found) if found.is_symlink() => Some(Kind::Link(
-                fs::read_link(self.on_disk(path))
-                    .ok()?
-                    .to_string_lossy()
-                    .into_owned(),
-            )),
-            Some(found) => Some(if found.is_dir() {
-                Kind::Folder
-            } else {
-                Kind::File
-            }),
-            None => (self.layout.output.as_ref() == Some(path)).then_some(Kind::File),
-        };
         self.kinds
             .borrow_mut()
             .entry(path.clone())
-            .or_insert_with(look)
+            .or_insert_with(|| self.look_at(path))
             .clone()
     }
 
@@ -132,14 +121,14 @@ impl Machine for Real {
         search::search(self, globs.copied())
     }
 
-    fn git(&self) -> Git {
-        let mut facts = self.git.get_or_init(|| git::inspect(self)).clone();
+    fn git(&self) -> GitFacts {
+        let mut facts = self.git.clone();
         facts.folder.take_if(|_| self.layout.is_shared);
         facts.hooks.take_if(|hooks| !self.may_see(hooks));
         facts
     }
 
-    fn tracked(&self) -> Vec<AbsPath> {
+    fn tracked(&self) -> Result<Vec<AbsPath>> {
         git::tracked(self)
     }
 
@@ -168,23 +157,7 @@ impl Machine for Real {
             .collect()
     }
 
-    fn program(&self, name: &str) -> Option<AbsPath> {
-        let folders = self
-            .layout
-            .variables
-            .get("PATH")?
-            .split(':')
-            .filter(|folder| folder.starts_with('/'));
-        let found = folders.map(|folder| self.resolve(&AbsPath::new(folder).join(name)).0);
-        let is_program = |path: &AbsPath| {
-            fs::metadata(self.on_disk(path))
-                .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
-        };
-        // A program in the workspace may be an agent's work.
-        let is_trusted = |path: &AbsPath| {
-            !path.is_within(&self.layout.workspace)
-                || self.layout.home.is_within(&self.layout.workspace)
-        };
-        found.filter(is_trusted).find(is_program)
+    fn programs(&self, name: &str) -> Vec<Program> {
+        programs::search(self, name)
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
-use super::{Found, Machine, Real};
+use super::{Found, Machine};
 use crate::pattern::{AbsPath, Case, Glob, Pattern, Segment};
 
 /// The kernel's own file systems hold nothing that a wildcard is after.
@@ -16,7 +16,7 @@ const NOT_SEARCHED: [&str; 3] = ["/proc", "/sys", "/dev"];
 /// The kernel takes 4,096 bytes, and tools put a prefix before what they mount.
 const LONGEST_PATH: usize = 4000;
 
-pub fn search<'a>(machine: &Real, globs: impl Iterator<Item = &'a Glob>) -> Found {
+pub fn search<'a>(machine: &dyn Machine, globs: impl Iterator<Item = &'a Glob>) -> Found {
     let mut by_base: BTreeMap<&AbsPath, Vec<&Glob>> = BTreeMap::new();
     for glob in globs {
         by_base.entry(glob.base()).or_default().push(glob);
@@ -38,7 +38,7 @@ pub fn search<'a>(machine: &Real, globs: impl Iterator<Item = &'a Glob>) -> Foun
     found
 }
 
-fn walk(machine: &Real, base: &AbsPath, globs: &[&Glob], found: &mut Found) {
+fn walk(machine: &dyn Machine, base: &AbsPath, globs: &[&Glob], found: &mut Found) {
     let case = machine.layout().case();
     let sieve = sieve(globs, case);
     let depth = globs
@@ -121,13 +121,13 @@ fn has_vanished(error: &io::Error) -> bool {
 }
 
 /// The path, if it can be named and looked at. Anything else would pass for missing, and get no mount.
-fn reached(machine: &Real, path: &Path) -> Option<AbsPath> {
+fn reached(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
     machine
         .named(path)
         .filter(|path| path.as_str().len() <= LONGEST_PATH && machine.kind(path).is_some())
 }
 
-fn within_reach(machine: &Real, path: &Path) -> Option<AbsPath> {
+fn within_reach(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
     path.ancestors().find_map(|folder| reached(machine, folder))
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use url::Url;
 
-use crate::cli::source::{self, Disk};
 use crate::policy::resolve::{Document, Loader};
+use crate::session::source::{self, Disk};
 
 #[derive(Clone)]
 pub struct Buffer {

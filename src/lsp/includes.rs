@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::buffers::{Buffers, key_beside, key_of};
-use crate::cli::source;
+use crate::host::work_tree;
 use crate::syntax::{self, Kind};
 
 /// The search for policies looks at so many names, the nearest first.
@@ -105,7 +105,7 @@ fn policies_around(
             .map(PathBuf::as_path)
             .find(|folder| file.starts_with(folder))
     };
-    let Some(top) = source::repository(file).or_else(editors).or(file.parent()) else {
+    let Some(top) = work_tree(file).or_else(editors).or(file.parent()) else {
         return Vec::new();
     };
     let above = file

@@ -18,19 +18,11 @@ use serde_json::{Value, json};
 use self::params::{Changed, Document, Opened};
 use self::wire::{Answer, Code, Error, Message};
 use self::workspace::Workspace;
-use crate::cli::flags::Common;
-use crate::cli::{Failure, Result, Status};
-use crate::diagnostic::cause;
+use crate::diagnostic::{Failure, Result, cause};
+use crate::session::Setup;
 
 /// After so long without a message, the typist has stopped.
 const PAUSE: Duration = Duration::from_millis(300);
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Some editors pass this; there is no other transport
-    #[arg(long, hide = true)]
-    stdio: bool,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -39,14 +31,21 @@ enum Stage {
     ShutDown,
 }
 
-struct Server<'a> {
+struct Server {
     stage: Stage,
     can_watch: bool,
-    workspace: Workspace<'a>,
+    workspace: Workspace,
 }
 
-pub fn run(_: &Args, common: &Common) -> Result<Status> {
-    common.folders()?;
+/// How the editor left.
+#[derive(PartialEq)]
+pub enum Farewell {
+    /// After `shutdown`.
+    Orderly,
+    Abrupt,
+}
+
+pub fn serve(setup: Setup) -> Result<Farewell> {
     let (sender, inbox) = mpsc::channel();
     thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -56,7 +55,7 @@ pub fn run(_: &Args, common: &Common) -> Result<Status> {
     let mut server = Server {
         stage: Stage::New,
         can_watch: false,
-        workspace: Workspace::new(common),
+        workspace: Workspace::new(setup),
     };
     while let Some(read) = server.next(&inbox)? {
         match read
@@ -73,13 +72,13 @@ pub fn run(_: &Args, common: &Common) -> Result<Status> {
         }
     }
     Ok(if server.stage == Stage::ShutDown {
-        Status::Fine
+        Farewell::Orderly
     } else {
-        Status::No
+        Farewell::Abrupt
     })
 }
 
-impl Server<'_> {
+impl Server {
     /// Waits for a message, and publishes while there is none. So edits that pile up are judged together.
     fn next<T>(&mut self, inbox: &Receiver<T>) -> Result<Option<T>> {
         if let Ok(waiting) = inbox.try_recv() {

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::params::Rename;
 use super::requests::Open;
 use super::wire::{Answer, Code, Error};
-use crate::analysis::Effort;
 use crate::diagnostic::json::range;
 use crate::lsp::editor::names::{Name, name_at};
+use crate::session::Effort;
 
 fn refusal(why: String) -> Error {
     Error(Code::RequestFailed, why)
@@ -49,7 +49,7 @@ pub fn rename(open: Open, Rename { position, new_name }: &Rename) -> Answer {
         let Some(judged) = open.workspace.judge(&key, Effort::Gaps) else {
             continue;
         };
-        let resolved = &judged.project.resolved;
+        let resolved = &judged.session.resolved;
         name.check_is_own(resolved)
             .and_then(|()| name.check_is_free(new_name, resolved))
             .map_err(refusal)?;

@@ -12,7 +12,6 @@ use super::params::{Actions, At, Document, Position};
 use super::rename;
 use super::wire::{Answer, Code, Error, parse};
 use super::workspace::{Judged, Workspace};
-use crate::cli::fmt::CHANGED;
 use crate::diagnostic::{Report, Span, json::range};
 use crate::lsp::editor::colours::colours;
 use crate::lsp::editor::completion::{Choice, ChoiceKind, Folder, complete};
@@ -21,6 +20,7 @@ use crate::lsp::editor::names::{include_at, name_at};
 use crate::lsp::editor::outline::{Symbol, symbols};
 use crate::lsp::editor::{File, fixes, hover};
 use crate::syntax::{self, Unformatted};
+use crate::workflow::fmt::CHANGED;
 
 /// In the order of `Colour`.
 const TOKEN_TYPES: [&str; 8] = [
@@ -99,10 +99,10 @@ pub fn answer(workspace: &Workspace, method: &str, params: Value) -> Answer {
 /// The file that a request is about, in the first policy that holds it.
 #[derive(Clone, Copy)]
 pub struct Open<'a> {
-    pub workspace: &'a Workspace<'a>,
+    pub workspace: &'a Workspace,
     uri: &'a str,
     buffer: &'a Buffer,
-    pub judged: &'a Judged<'a>,
+    pub judged: &'a Judged,
     pub file: File<'a>,
 }
 
@@ -204,7 +204,7 @@ impl Open<'_> {
             is_of_include,
         }: &Folder,
     ) -> Vec<(String, bool)> {
-        let flags = self.workspace.flags;
+        let setup = &self.workspace.setup;
         let beside = |key: &str| {
             Path::new(key)
                 .is_absolute()
@@ -212,14 +212,11 @@ impl Open<'_> {
         };
         let folder: Option<PathBuf> = match path.strip_prefix("~/") {
             _ if *is_of_include => beside(&self.buffer.key).map(|own| own.join(path)),
-            Some(rest) => flags
-                .home
-                .clone()
-                .or_else(std::env::home_dir)
-                .map(|home| home.join(rest)),
-            None => flags
+            Some(rest) => setup.home().map(|home| Path::new(home.as_str()).join(rest)),
+            None => setup
                 .workspace
-                .clone()
+                .as_ref()
+                .map(|folder| PathBuf::from(folder.as_str()))
                 .or_else(|| beside(&self.judged.key))
                 .map(|workspace| workspace.join(path)),
         };
@@ -301,12 +298,12 @@ impl Open<'_> {
                 .set_text(&format!("{before} {after}"));
             Some(self.workspace.load(&self.judged.key, &buffers)?.resolved)
         };
-        let layout = |os| self.judged.project.portable_layout(os);
+        let layout = |os| self.judged.session.portable_layout(os);
         let found = hover::hover(
             self.file,
             offset,
             &Bench {
-                os: self.workspace.flags.os(),
+                os: self.workspace.setup.os(),
                 layout: &layout,
                 without: &without,
             },

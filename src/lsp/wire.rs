@@ -5,8 +5,7 @@ use std::io::{self, BufRead, Read};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::cli::Result;
-use crate::cli::output::out;
+use crate::diagnostic::{Failure, Result};
 
 const LONGEST_HEADER: u64 = 4096;
 
@@ -123,5 +122,14 @@ pub fn ask(method: &str, params: Value) -> Result<()> {
 fn send<const N: usize>(fields: [(&str, Value); N]) -> Result<()> {
     let body =
         Value::from_iter([("jsonrpc", Value::from("2.0"))].into_iter().chain(fields)).to_string();
-    out(&format!("Content-Length: {}\r\n\r\n{body}", body.len()))
+    use std::io::Write;
+    let mut output = io::stdout().lock();
+    match write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())
+        .and_then(|()| output.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::cannot("write to standard output", &error))
+        }
+        _ => Ok(()),
+    }
 }

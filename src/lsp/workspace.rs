@@ -7,32 +7,29 @@ use serde_json::{Value, json};
 
 use super::buffers::{Buffer, Buffers, key_of};
 use super::includes::Includes;
-use crate::analysis::Effort;
-use crate::cli::flags::Common;
-use crate::cli::project::{self, Project};
-use crate::cli::{Failure, Result, check};
-use crate::diagnostic::{FileId, Report, Span, json, tidy};
+use crate::diagnostic::{Failure, FileId, Report, Result, Span, json, tidy};
 use crate::lsp::editor::{File, fixes};
 use crate::policy::resolve::Document;
+use crate::session::{Effort, Session, Setup};
 
-pub struct Workspace<'a> {
-    pub flags: &'a Common,
+pub struct Workspace {
+    pub setup: Setup,
     /// The editor's.
     pub folders: Vec<PathBuf>,
     pub buffers: Buffers,
     /// None when the disk may have changed.
     includes: Option<Includes>,
     /// By the key of the policy's own file.
-    judged: BTreeMap<String, Judged<'a>>,
+    judged: BTreeMap<String, Judged>,
     /// The URIs that were edited since the last refresh.
     edited: BTreeSet<String>,
     /// What the editor shows, by URI.
     published: BTreeMap<String, Vec<Value>>,
 }
 
-pub struct Judged<'a> {
+pub struct Judged {
     pub key: String,
-    pub project: Project<'a>,
+    pub session: Session,
     /// Each with a place in one of `files`.
     pub reports: Vec<Report>,
     effort: Effort,
@@ -40,11 +37,11 @@ pub struct Judged<'a> {
     files: BTreeMap<FileId, (String, String)>,
 }
 
-impl Judged<'_> {
+impl Judged {
     pub fn file(&self, key: &str) -> Option<File<'_>> {
         let (id, _) = self.files.iter().find(|(_, (own, _))| own == key)?;
         Some(File {
-            resolved: &self.project.resolved,
+            resolved: &self.session.resolved,
             id: *id,
         })
     }
@@ -52,7 +49,7 @@ impl Judged<'_> {
     /// The key and the URI of the file that holds `span`.
     pub fn place(&self, span: Span) -> Option<&(String, String)> {
         self.files
-            .get(&self.project.resolved.sources.locate(span).0)
+            .get(&self.session.resolved.sources.locate(span).0)
     }
 
     pub fn diagnostic(&self, report: &Report) -> Value {
@@ -62,15 +59,15 @@ impl Judged<'_> {
                 .map(|(_, uri)| uri.clone())
                 .unwrap_or_default()
         };
-        json::diagnostic(report, &self.project.resolved.sources, &uri)
+        json::diagnostic(report, &self.session.resolved.sources, &uri)
     }
 }
 
-impl<'a> Workspace<'a> {
-    pub fn new(flags: &'a Common) -> Self {
+impl Workspace {
+    pub fn new(setup: Setup) -> Self {
         let (folders, buffers, includes, judged, edited, published) = Default::default();
         Self {
-            flags,
+            setup,
             folders,
             buffers,
             includes,
@@ -110,7 +107,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// The policies that hold the file, and the file in each.
-    pub fn holding(&self, key: &str) -> impl Iterator<Item = (&Judged<'a>, File<'_>)> {
+    pub fn holding(&self, key: &str) -> impl Iterator<Item = (&Judged, File<'_>)> {
         // An open owner file is loaded by every policy, and is best explained as itself.
         let own = self.judged.get(key);
         let others = self.judged.values().filter(move |judged| judged.key != key);
@@ -144,7 +141,7 @@ impl<'a> Workspace<'a> {
             None => self.includes = Some(Includes::survey(&self.buffers, &self.folders)),
         }
         let (mut earlier, mut judged) = (std::mem::take(&mut self.judged), BTreeMap::new());
-        let mut need = |key: &str, judged: &mut BTreeMap<String, Judged<'a>>| {
+        let mut need = |key: &str, judged: &mut BTreeMap<String, Judged>| {
             if !judged.contains_key(key) {
                 judged.extend(
                     earlier
@@ -206,7 +203,7 @@ impl<'a> Workspace<'a> {
             // Two policies may find the same fault in a file that they share.
             if seen.insert((
                 uri,
-                judged.project.resolved.sources.locate(span).1,
+                judged.session.resolved.sources.locate(span).1,
                 &report.message,
             )) {
                 current
@@ -238,27 +235,31 @@ impl<'a> Workspace<'a> {
 
     /// The file that every other policy is judged under.
     pub fn owner(&self) -> Result<Option<Document>> {
-        let [home, _] = self.flags.folders()?;
-        project::owner(self.flags, home, true)
+        self.setup.owner_file()
     }
 
     /// None if the policy's own file cannot be read.
-    pub fn load(&self, key: &str, buffers: &Buffers) -> Option<Project<'a>> {
+    pub fn load(&self, key: &str, buffers: &Buffers) -> Option<Session> {
         // An owner file that cannot be read is reported, and the rest is still of use.
         let owner = self
             .owner()
             .ok()
             .flatten()
             .map(|owner| buffers.open_document(&owner.key).unwrap_or(owner));
-        Project::new(buffers.document(key).ok()?, owner, buffers, self.flags).ok()
+        Some(Session::new(
+            &self.setup,
+            buffers.document(key).ok()?,
+            owner,
+            buffers,
+        ))
     }
 
-    pub fn judge(&self, key: &str, effort: Effort) -> Option<Judged<'a>> {
-        let project = self.load(key, &self.buffers)?;
-        let mut reports = check::check_with(&project, self.flags.os(), effort).reports;
+    pub fn judge(&self, key: &str, effort: Effort) -> Option<Judged> {
+        let session = self.load(key, &self.buffers)?;
+        let mut reports = session.check_all(self.setup.os(), effort).reports;
         reports.extend(self.owner().err().map(|Failure(why)| Report::failure(why)));
         tidy(&mut reports);
-        let (sources, main) = (&project.resolved.sources, project.resolved.main);
+        let (sources, main) = (&session.resolved.sources, session.resolved.main);
         let keys = sources
             .on_disk()
             .map(|(file, path)| (file, key_of(path)))
@@ -280,7 +281,7 @@ impl<'a> Workspace<'a> {
         Some(Judged {
             key: key.to_owned(),
             reports: reports.collect(),
-            project,
+            session,
             effort,
             files,
         })

@@ -259,3 +259,9 @@ impl fmt::Display for AbsPath {
         f.write_str(self.as_str())
     }
 }
+
+impl AsRef<std::path::Path> for AbsPath {
+    fn as_ref(&self) -> &std::path::Path {
+        self.as_str().as_ref()
+    }
+}

@@ -17,7 +17,8 @@ use crate::pattern::{HostPattern, PathPattern, Wildcard};
 /// Everything that the owner file, the policy and `--with` say.
 #[derive(Debug, Default)]
 pub struct Policy {
-    pub targets: Vec<Target>,
+    /// The names on the `targets` line.
+    pub targets: Vec<&'static str>,
     pub classes: Vec<Class>,
     /// The top level comes first, then each agent.
     pub profiles: Vec<Profile>,
@@ -49,6 +50,12 @@ pub struct Agent {
 impl Profile {
     pub fn name(&self) -> Option<&str> {
         self.agent.as_ref().map(|agent| agent.name.as_str())
+    }
+
+    /// In either letter case.
+    pub fn has_id(&self, id: &str) -> bool {
+        let own = self.agent.as_ref().and_then(|agent| agent.id.as_ref());
+        own.is_some_and(|own| own.eq_ignore_ascii_case(id))
     }
 
     pub fn all<'a, T: 'a>(
@@ -182,8 +189,10 @@ pub struct Mask {
 #[derive(Clone, Debug)]
 pub struct Tolerance {
     pub direction: ToleratedDirection,
-    pub kind: GapKind,
-    pub target: Target,
+    /// One of [`resolve::Vocabulary::gap_kinds`].
+    pub kind: &'static str,
+    /// One of [`resolve::Vocabulary::targets`].
+    pub target: &'static str,
     pub origin: Arc<Origin>,
 }
 

@@ -54,7 +54,18 @@ words! {
     Prompts { #[default] Keep = "keep", Never = "never" }
 
     Verdict { Deny = "deny", Allow = "allow" }
-    Action { Read = "read", Write = "write", Connect = "connect", See = "see" }
+    /// Something that a command may try.
+    #[non_exhaustive]
+    Action {
+        /// Read a file, or list a folder.
+        Read = "read",
+        /// Make, change or remove a path.
+        Write = "write",
+        /// Connect to a host and port.
+        Connect = "connect",
+        /// Get the inherited value of a variable.
+        See = "see",
+    }
     Section {
         Hosts = "hosts",
         Reads = "reads",
@@ -64,38 +75,5 @@ words! {
         Services = "services",
     }
 
-    Target { Seatbelt = "seatbelt", Bwrap = "bwrap", Codex = "codex", Claude = "claude", Srt = "srt" }
     ToleratedDirection { Narrower = "narrower", Wider = "wider" }
-
-    /// What a target cannot express. The book's page on each target says when each one arises.
-    GapKind {
-        Devices = "devices",
-        EnvCase = "env-case",
-        EnvExcept = "env-except",
-        EnvFilter = "env-filter",
-        EnvGlob = "env-glob",
-        EnvSet = "env-set",
-        Glob = "glob",
-        GlobExcept = "glob-except",
-        HostDeny = "host-deny",
-        HostExcept = "host-except",
-        HostList = "host-list",
-        HostPort = "host-port",
-        Link = "link",
-        Listen = "listen",
-        Loopback = "loopback",
-        Mask = "mask",
-        MissingPath = "missing-path",
-        NestedSandbox = "nested-sandbox",
-        PathText = "path-text",
-        Placeholder = "placeholder",
-        ReadInDeny = "read-in-deny",
-        Service = "service",
-        SharedPath = "shared-path",
-        Size = "size",
-        Socket = "socket",
-        ToolProtected = "tool-protected",
-        ToolReads = "tool-reads",
-        WriteInDeny = "write-in-deny",
-    }
 }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::gate::{Failure, Refusal};
@@ -26,6 +26,13 @@ pub enum Via {
     Connect,
     Socks,
     Forward,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RefusedHost {
+    pub endpoint: String,
+    pub why: String,
+    pub times: usize,
 }
 
 #[derive(Default)]
@@ -82,6 +89,20 @@ impl Journal {
                 .take()
                 .or(file.write_all(format!("{line}\n").as_bytes()).err());
         }
+    }
+
+    /// Each refused host and port, with why and how often.
+    pub fn refusals(&self) -> Vec<RefusedHost> {
+        let pages = self.pages();
+        let all = pages
+            .refused
+            .iter()
+            .map(|(endpoint, (refusal, times))| RefusedHost {
+                endpoint: endpoint.clone(),
+                why: refusal.why.clone(),
+                times: *times,
+            });
+        all.collect()
     }
 
     /// A few lines for the person; none if all went well.

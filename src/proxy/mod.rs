@@ -31,7 +31,7 @@ use tokio::net::TcpStream;
 pub use self::clients::{Clients, RELAY_FILE, Variables, place_maven};
 #[cfg(any(test, fuzzing))]
 pub use self::fuzzing::Rehearsal;
-pub use self::journal::Journal;
+pub use self::journal::{Journal, RefusedHost};
 pub use self::ports::Inside;
 #[cfg(target_os = "linux")]
 pub use self::ports::Wanted;

@@ -9,15 +9,7 @@ use super::*;
 use crate::bind::bind;
 use crate::host::{Layout, Os, Portable};
 use crate::pattern::Endpoint;
-use crate::policy::resolve::{Document, Inputs, Loader, resolve};
-
-struct NoIncludes;
-
-impl Loader for NoIncludes {
-    fn include(&self, _: &Document, _: &str) -> Result<Document, String> {
-        Err(String::new())
-    }
-}
+use crate::policy::resolve::{Document, Inputs, NoIncludes, resolve};
 
 fn bound(text: &str) -> Bound {
     let inputs = Inputs {
@@ -25,7 +17,7 @@ fn bound(text: &str) -> Bound {
         owner: None,
         with: Vec::new(),
     };
-    let policy = resolve(&inputs, &NoIncludes).policy;
+    let policy = resolve(&inputs, &NoIncludes, crate::backend::vocabulary()).policy;
     bind(
         &policy,
         &policy.profiles[0],

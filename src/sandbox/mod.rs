@@ -20,9 +20,11 @@ use self::linux as system;
 use self::program::Program;
 #[cfg(not(target_os = "linux"))]
 use self::seatbelt as system;
+pub use self::sys::{hand_down, take_over};
 pub use self::system::{limits, serve_as_init, sweep};
 use crate::bind::Bound;
 use crate::host::Machine;
+use crate::prove::Proved;
 use crate::proxy::{Journal, Listening, Proxy};
 
 /// The exit status when there was no sandbox to run the command in.
@@ -33,12 +35,18 @@ pub struct Job<'a> {
     pub words: &'a [OsString],
     pub bound: &'a Bound,
     pub machine: &'a dyn Machine,
-    /// Lowers and proves the policy, which Linux does while bwrap starts. No command may start before it has passed.
-    /// It returns Seatbelt's profile; mounts are worked out at the moment of launch.
-    pub vet: &'a dyn Fn() -> Result<String>,
+    pub prover: &'a dyn Prover,
     /// Tells the person one thing, in one line.
     pub warn: &'a dyn Fn(&str),
+    /// Hears that the sandbox stands, with the command's process where that would outlive this one.
+    pub started: &'a dyn Fn(Option<u32>),
     pub journal: &'a Arc<Journal>,
+}
+
+/// Proves the policy when first asked, so that Linux can do that while bwrap starts.
+pub trait Prover {
+    /// No command may start before this has passed.
+    fn proved(&self) -> Result<&Proved<'_>>;
 }
 
 impl Job<'_> {
@@ -71,12 +79,13 @@ pub enum Ending {
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Error(pub String);
 
-type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 pub fn run(job: &Job) -> Result<Ending> {
     let program = Program::new(job.words, job.bound);
     if job.bound.unconfined.is_some() {
-        (job.vet)()?;
+        job.prover.proved()?;
+        (job.started)(None);
         let error = program.command().exec();
         let (status, why) = program.refusal(&error);
         (job.warn)(&why);

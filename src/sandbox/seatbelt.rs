@@ -63,8 +63,11 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let held = signals::hold_back()?;
     let (mut announced, announcer) = io::pipe().context("make a pipe")?;
     // The profile is no file, which another sandbox could rewrite.
-    let (mut profile, descriptor) = ((job.vet)()?, announcer.as_raw_fd().to_string());
-    let proxy = crate::backend::needs_proxy(job.bound, job.machine)
+    let (mut profile, descriptor) = (
+        job.prover.proved()?.text(),
+        announcer.as_raw_fd().to_string(),
+    );
+    let proxy = crate::backend::needs_proxy(crate::backend::Input::new(job.bound, job.machine))
         .then(|| job.proxy())
         .transpose()?;
     let kit = proxy
@@ -123,6 +126,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     proxy
         .map_or(Ok(()), serve)
         .inspect_err(|_| _ = child.kill())?;
+    (job.started)(Some(child.id()));
     relay(Pid::from_raw(child.id().cast_signed()), &held).context("wait for the command")
 }
 

@@ -1,7 +1,7 @@
 //! The system calls that have no safe form, on any system.
 #![allow(unsafe_code)]
 
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
@@ -67,4 +67,22 @@ pub fn heed_children() -> Result<()> {
 pub fn unblock_signals(command: &mut Command) {
     // SAFETY: between fork and exec this makes one async-signal-safe call, and allocates nothing.
     unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+}
+
+/// Gives a descriptor to the program that `command` starts, and to no other. Returns its number there.
+pub fn hand_down(command: &mut Command, descriptor: OwnedFd) -> RawFd {
+    let number = descriptor.as_raw_fd();
+    // SAFETY: between fork and exec this makes one async-signal-safe call, and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(pass_on(descriptor.as_raw_fd(), true)?)) };
+    number
+}
+
+/// Takes over a descriptor that was handed down. Call it once for each number, at the program's start.
+pub fn take_over(number: RawFd) -> nix::Result<OwnedFd> {
+    if number <= libc::STDERR_FILENO {
+        return Err(Errno::EBADF);
+    }
+    pass_on(number, false)?;
+    // SAFETY: the call above has shown that it is open, and nothing else here owns an inherited descriptor.
+    Ok(unsafe { OwnedFd::from_raw_fd(number) })
 }

@@ -103,55 +103,18 @@ fn every_code_has_a_section_with_an_example() {
 
 #[test]
 fn every_gap_kind_is_in_a_targets_table() {
-    let words = read("src/policy/words.rs");
-    let declared = words
-        .split_once("GapKind {")
-        .unwrap()
-        .1
-        .split_once('}')
-        .unwrap()
-        .0;
-    let kinds: Vec<&str> = declared.split('"').skip(1).step_by(2).collect();
-    assert!(kinds.contains(&"host-port"));
+    let sources = crate::layers::sources();
+    let declarations = sources.iter().filter(|source| {
+        source.path.ends_with("gap_kind.rs") || source.path.ends_with("gap_kinds.rs")
+    });
+    let calls = declarations.flat_map(|source| source.text.split("::new(\"").skip(1));
+    let kinds: Vec<&str> = calls.filter_map(|rest| rest.split('"').next()).collect();
+    assert!(kinds.contains(&"host-port") && kinds.contains(&"tool-reads"));
     let pages = fs::read_dir(project("book/src/targets")).unwrap();
     let tables: String = pages
         .map(|page| fs::read_to_string(page.unwrap().path()).unwrap())
         .collect();
     for kind in kinds {
         assert!(tables.contains(&format!("\n| `{kind}` |")), "{kind}");
-    }
-}
-
-#[test]
-fn imports_run_the_way_that_the_architecture_page_says() {
-    let page = std::fs::read_to_string(crate::common::project("book/src/architecture.md")).unwrap();
-    let rows = page
-        .lines()
-        .filter_map(|line| line.strip_prefix("| `")?.split_once('`'))
-        .map(|(name, _)| name);
-    let folders: Vec<&str> = rows.filter(|name| !name.contains('/')).collect();
-    let source = crate::common::project("src");
-    for file in walkdir::WalkDir::new(&source)
-        .min_depth(2)
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|file| file.file_type().is_file())
-    {
-        let folder = file
-            .path()
-            .strip_prefix(&source)
-            .unwrap()
-            .iter()
-            .next()
-            .unwrap();
-        let own = folders.iter().position(|name| *name == folder).unwrap();
-        let text = std::fs::read_to_string(file.path()).unwrap();
-        for later in &folders[own + 1..] {
-            assert!(
-                !text.contains(&format!("crate::{later}")),
-                "{} imports {later}",
-                file.path().display()
-            );
-        }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::mounts::Mounts;
 use super::plan::Plan;
 use super::seccomp;
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::backend::{Access, Artifact};
 use crate::backend::{Model, Scope};
 use crate::host::Machine;

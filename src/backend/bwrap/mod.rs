@@ -1,106 +1,61 @@
 //! bubblewrap on Linux: mounts, namespaces and a seccomp program, as a script or as JSON.
 
+mod gap_kinds;
 mod json;
 #[cfg(target_os = "linux")]
 pub mod launch;
+mod lower;
 mod model;
 mod mounts;
 mod plan;
 mod script;
 mod seccomp;
 
-use super::Artifact;
-use super::gaps::Lowering;
-use crate::bind::Bound;
-use crate::policy::GapKind;
+use super::lowering::Lowering;
+use super::{Artifact, Backend, GapKind, Options, Syntax, Trial};
+use crate::host::Os;
+use crate::pattern::AbsPath;
 
-const EVERY_FORM: &[&str] = &[
-    "/dev and /proc are made afresh, with harmless devices and the sandbox's own processes",
-    "/tmp is private and /run is hidden, but for the paths that the policy names there",
-    "the names on the way to a readable path inside a hidden folder can be looked up",
-    "a hard link to a denied file that exists already is not denied",
-    "a file that alone is writable cannot be replaced by a rename, only changed in place",
-];
-const ARTIFACT: &[&str] = &[
-    "Unix sockets elsewhere are closed if they are bound when the command starts",
-    "a denied file that the machine replaces by a rename loses its protection until the next start",
-    "on a terminal, a signal to the command's own process group reaches that group outside too",
-];
-const LAUNCHER: &[&str] = &[
-    "a denied path that the machine replaces, removes or makes lies open for a moment, until it is protected again",
-    "a hidden folder that is partly open shows the names that git tracks there",
-    "the command can read from the terminal and from the files that its output goes to",
-];
+pub struct Bwrap;
 
-pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
-    let Bound {
-        unconfined,
-        listens,
-        masks,
-        nesting,
-        // The plan takes the paths and sockets, and each format the variables.
-        reads: _,
-        writes: _,
-        sockets: _,
-        links: _,
-        crossed: _,
-        matches: _,
-        folders: _,
-        env: _,
-        sets: _,
-        // Read through the shared host functions.
-        hosts: _,
-        // Linux has no Mach services, nobody is asked, and what could not be searched is denied already.
-        services: _,
-        prompts: _,
-        unsearched: _,
-        tolerances: _,
-    } = cx.bound;
-    if unconfined.is_some() {
-        return if cx.options.as_json {
-            Box::new(json::Launch::unconfined(cx))
-        } else {
-            Box::new(script::Script::new(cx, None))
-        };
+impl Backend for Bwrap {
+    fn name(&self) -> &'static str {
+        "bwrap"
     }
-    cx.limits(
-        &if cx.options.has_launcher {
-            [EVERY_FORM, LAUNCHER]
-        } else {
-            [EVERY_FORM, ARTIFACT]
-        }
-        .concat(),
-    );
-    let shares_network = if cx.options.has_launcher {
-        !cx.needs_proxy()
-    } else {
-        cx.opens_network()
-    };
-    if shares_network {
-        cx.limits(&[
-            "the machine's network is shared: its abstract sockets are reachable, and it can reach every port inside",
-        ]);
-    }
-    if !cx.options.has_launcher {
-        for listen in listens.iter().filter(|_| !shares_network) {
-            cx.narrower(
-                GapKind::Listen,
-                &listen.origin,
-                "without a proxy the machine cannot reach a port inside",
-            );
-        }
-        for mask in masks {
-            cx.narrower(
-                GapKind::Mask,
-                &mask.origin,
-                "without a proxy a variable cannot be masked, so it is dropped",
-            );
+
+    fn syntax(&self) -> Syntax {
+        Syntax::Lines {
+            extension: "sh",
+            comment: '#',
         }
     }
-    let plan = plan::Plan::new(cx, shares_network, nesting.is_some());
-    if cx.options.as_json {
-        Box::new(json::Launch::new(cx, &plan))
-    } else {
-        Box::new(script::Script::new(cx, Some(plan)))
+
+    fn gap_kinds(&self) -> &'static [GapKind] {
+        gap_kinds::ALL
+    }
+
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        lower::lower(cx)
+    }
+
+    fn manual(&self) -> &'static str {
+        include_str!("../../../book/src/targets/bwrap.md")
+    }
+
+    fn only_os(&self) -> Option<Os> {
+        Some(Os::Linux)
+    }
+
+    fn has_json_form(&self) -> bool {
+        true
+    }
+
+    /// The script makes them when it starts.
+    fn ignores_missing_folders(&self, options: Options) -> bool {
+        options.as_json
+    }
+
+    fn trial(&self, _: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
+        Trial::prefix(&["/bin/sh", artifact.as_str()])
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::{Effect, IfMissing, Plan};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::host::Kind;
 use crate::pattern::AbsPath;
 

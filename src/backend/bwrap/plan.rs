@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::host::{Kind, Link};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Origin, Role, Rule};
+use crate::policy::{Origin, Role, Rule};
 
 /// bwrap takes 9,000 arguments, and its time grows with the square of its mounts.
 pub const MOST_MOUNTS: usize = 1000;
@@ -149,7 +150,7 @@ impl<'a> Plan<'a> {
             .rfind(|step| step.origin.is_written)
         {
             cx.narrower(
-                GapKind::Size,
+                GapKind::SIZE,
                 &step.origin,
                 "over 1,000 places need a mount, and bubblewrap may refuse to start",
             );
@@ -221,7 +222,7 @@ fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
         {
             if place.kind.is_none() && cx.blocking_file(&place.path).is_none() {
                 cx.wider(
-                    GapKind::MissingPath,
+                    GapKind::MISSING_PATH,
                     origin,
                     "git's missing pointer files, such as .git/commondir, can be made",
                 );
@@ -234,7 +235,7 @@ fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
         Effect::Close(_) => {
             if is_missing {
                 cx.at_launch(
-                    GapKind::Placeholder,
+                    GapKind::PLACEHOLDER,
                     origin,
                     "an empty folder stands in for a denied path that is missing",
                 );
@@ -247,14 +248,14 @@ fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
                     .is_some_and(|folder| cx.machine.kind(&folder).is_none())
             {
                 cx.narrower(
-                    GapKind::MissingPath,
+                    GapKind::MISSING_PATH,
                     origin,
                     "a missing folder above a denied path cannot be made from inside",
                 );
             }
             if is_missing && cx.blocking_file(&place.path).is_some() {
                 cx.narrower(
-                    GapKind::MissingPath,
+                    GapKind::MISSING_PATH,
                     origin,
                     "a file that stands where a denied path needs a folder is read-only",
                 );
@@ -266,7 +267,7 @@ fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
                 !is_folder && place.path.name().trim_start_matches('.').contains('.');
             if is_missing && (looks_like_a_file || cx.options.as_json) {
                 cx.narrower(
-                    GapKind::MissingPath,
+                    GapKind::MISSING_PATH,
                     origin,
                     "a writable path that is missing cannot be made from inside; make it first",
                 );
@@ -299,12 +300,12 @@ fn globs<'a>(cx: &mut Lowering<'a>) -> Vec<&'a Rule<Glob>> {
     for rule in &globs {
         match cx.options.as_json {
             true => cx.by_name(
-                GapKind::Glob,
+                GapKind::GLOB,
                 &rule.origin,
                 "wildcards cover what exists when the arguments are emitted",
             ),
             false => cx.at_launch(
-                GapKind::Glob,
+                GapKind::GLOB,
                 &rule.origin,
                 "wildcards cover what exists when the command starts",
             ),

@@ -2,7 +2,7 @@
 
 use super::plan::{Effect, IfMissing, MOST_MOUNTS, Plan, Step};
 use super::seccomp;
-use crate::backend::gaps::{Lowering, comment};
+use crate::backend::lowering::{Lowering, comment};
 use crate::backend::{Access, Artifact};
 use crate::backend::{Model, Scope};
 use crate::bind::Rules;

@@ -3,8 +3,8 @@
 use super::settings::Filesystem;
 use super::spelling::{self, Syntax};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
 use crate::backend::lists::paths::{self, Tool};
+use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::pattern::{Segment, Wildcard};
 use crate::policy::Role;

@@ -2,115 +2,132 @@
 //! file and web tools. Each rule is said to both, and each permission rule reaches Bash as well.
 
 mod bash;
-pub mod model;
+mod gap_kinds;
+mod lower;
+mod model;
 mod network;
 mod settings;
 mod spelling;
 mod tools;
 mod variables;
 
-use self::settings::Settings;
-use super::gaps::Lowering;
-use super::lists;
-use super::{Artifact, Scope};
-use crate::bind::Bound;
-use crate::host::Os;
-use crate::policy::{GapKind, Prompts};
+use std::path::Path;
 
-const LIMITS: &[&str] = &[
-    "only Bash and the file and web tools are confined: not hooks, MCP servers or Claude Code itself",
-    "other settings files add their own allows; `--setting-sources=` shuts them out",
-    "the folder in which Claude Code starts is writable unless denied, so start it in the workspace",
-    "Claude Code keeps its own list of names read-only, and its placeholders for them make `git add -A` fail",
-    "a write into a hidden folder may seem to succeed, and is lost",
-    "permission rules ignore letter case",
-    "a hard link to a denied file that exists already is not denied",
-    "WebFetch reaches a few documentation hosts of Claude Code's own choosing unless they are denied",
-    "Bash reaches hosts through Claude Code's proxy, by clients that use one, and never the machine's own addresses",
-];
+use serde_json::{Value, json};
 
-pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
-    let Bound {
-        unconfined,
-        prompts,
-        listens,
-        nesting,
-        // Taken by `bash`, `tools`, `network` and `variables`.
-        reads: _,
-        writes: _,
-        matches: _,
-        links: _,
-        crossed: _,
-        hosts: _,
-        sockets: _,
-        services: _,
-        env: _,
-        sets: _,
-        masks: _,
-        unsearched: _,
-        folders: _,
-        tolerances: _,
-    } = cx.bound;
-    let mut settings = Settings::default();
-    if unconfined.is_some() {
-        return Box::new(settings::unconfined(*prompts == Prompts::Never));
-    }
-    cx.limits(LIMITS);
-    cx.limits(match cx.options.scope {
-        Scope::Flag => &[],
-        Scope::User => &["a project's own settings outrank these, and can switch the sandbox off"],
-        Scope::Project => &[
-            "the project's local settings and the command line outrank these",
-            "allow rules count only once the user trusts the project",
-            "a host that is not listed is asked about, not refused, unless the session's mode is dontAsk",
-        ],
-        Scope::Managed => &["paths in the workspace are taken from the folder in which Claude Code starts"],
-    });
-    match prompts {
-        Prompts::Keep => cx.limits(&[
-            "the user is asked about what the policy neither allows nor denies in writing",
-        ]),
-        Prompts::Never => settings.never_ask(),
-    }
-    if cx.options.scope == Scope::Managed {
-        settings.sandbox.network.allow_managed_domains_only = Some(true);
-        settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
-    }
-    cx.report_mount_gaps();
-    cx.report_closed_devices();
-    cx.report_shared_gaps(spelling::is_personal);
-    let places = bash::lower(cx, &mut settings.sandbox.filesystem);
-    tools::lower(cx, &places, &mut settings);
-    if settings
-        .permissions
-        .deny
-        .iter()
-        .any(|rule| rule.contains('\\') || rule.contains("(./"))
-    {
-        cx.narrows_broadly(
-            "a permission rule with an escape, or one that starts at the current folder, may deny more than it names",
-        );
-    }
-    network::lower(cx, &mut settings);
-    variables::lower(cx, &mut settings);
+use super::lowering::Lowering;
+use super::{
+    Artifact, Backend, Conversation, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial,
+    lists,
+};
+use crate::host::{Layout, Machine, Os};
+use crate::pattern::AbsPath;
 
-    for listen in listens {
-        cx.narrower(
-            GapKind::Listen,
-            &listen.origin,
-            "the machine cannot reach a port inside Claude Code's sandbox",
-        );
+pub struct Claude;
+
+impl Backend for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
     }
-    if let Some(grant) = nesting {
-        cx.narrower(
-            GapKind::NestedSandbox,
-            grant,
-            "Claude Code has no setting that lets another sandbox start inside its own",
-        );
+
+    fn syntax(&self) -> Syntax {
+        Syntax::Json
     }
-    if cx.layout.os == Os::Macos {
-        cx.limits(&["Claude Code's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain"]);
-        settings.sandbox.network.allow_mach_lookup = lists::services(cx);
+
+    fn gap_kinds(&self) -> &'static [GapKind] {
+        gap_kinds::ALL
     }
-    Box::new(settings.finish())
+
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        lower::lower(cx)
+    }
+
+    fn manual(&self) -> &'static str {
+        include_str!("../../../book/src/targets/claude.md")
+    }
+
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Flag, Scope::User, Scope::Project, Scope::Managed]
+    }
+
+    fn confines_commands_only(&self) -> bool {
+        true
+    }
+
+    fn has_agent_tools(&self) -> bool {
+        true
+    }
+
+    fn reads_settings(&self) -> bool {
+        true
+    }
+
+    fn model(&self, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        model::model(text, scope, machine)
+    }
+
+    fn usual_scope(&self, file: &Path, home: Option<&Path>) -> Scope {
+        let folder = file.parent().filter(|folder| folder.ends_with(".claude"));
+        match folder {
+            _ if file.ends_with("managed-settings.json") => Scope::Managed,
+            Some(folder) if folder.parent() == home => Scope::User,
+            Some(_) => Scope::Project,
+            None => Scope::Flag,
+        }
+    }
+
+    fn prepare_import(&self, file: &Value, _: &mut Model) -> Vec<String> {
+        lists::import::uncarried_keys("sandbox.", &file["sandbox"])
+    }
+
+    fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {
+        let own = layout
+            .variable("CLAUDE_CONFIG_DIR")
+            .unwrap_or_else(|| layout.home.join(".claude"));
+        let project = layout.workspace.join(".claude");
+        let system = AbsPath::new(match layout.os {
+            Os::Linux => "/etc/claude-code",
+            Os::Macos => "/Library/Application Support/ClaudeCode",
+        });
+        vec![
+            SettingsFile::new(Scope::User, own.join("settings.json")),
+            SettingsFile::new(Scope::Project, project.join("settings.json")),
+            SettingsFile::new(None, project.join("settings.local.json")),
+            SettingsFile::new(Scope::Managed, system.join("managed-settings.json")),
+        ]
+    }
+
+    fn tool(&self) -> Tool {
+        Tool {
+            program: "claude",
+            measured_version: Some("2.1.358"),
+            needs: &[lists::SOCAT],
+            steered_by: &["CLAUDE", "ANTHROPIC"],
+        }
+    }
+
+    fn trial(&self, program: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
+        let command = [
+            program.as_str(),
+            "--settings",
+            artifact.as_str(),
+            "--print",
+            "Probe.",
+        ];
+        Some(Trial::Conversation(Conversation {
+            command: command.map(str::to_owned).into(),
+            variables: &[
+                ("ANTHROPIC_API_KEY", "not-a-key"),
+                ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ],
+            url_variable: "ANTHROPIC_BASE_URL",
+            temp_variables: &["TMPDIR", "CLAUDE_CODE_TMPDIR"],
+            run: |line| json!({"name": "Bash", "input": {"command": line}}),
+            read: |file| json!({"name": "Read", "input": {"file_path": file.as_str()}}),
+            write: |file, text| {
+                let input = json!({"file_path": file.as_str(), "content": text});
+                json!({"name": "Write", "input": input})
+            },
+        }))
+    }
 }

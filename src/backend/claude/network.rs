@@ -1,10 +1,11 @@
 //! Hosts and sockets. Bash knows ports and WebFetch does not, and each WebFetch rule binds Bash too.
 
 use super::settings::Settings;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
 use crate::backend::lists::hosts as spell;
+use crate::backend::lowering::Lowering;
 use crate::pattern::{Host, Hosts, Pattern};
-use crate::policy::{GapKind, Prompts, Role};
+use crate::policy::{Prompts, Role};
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let lists = cx.host_lists();
@@ -30,7 +31,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             let narrower =
                 "WebFetch cannot be kept from one port, so the tool is removed; Bash is exact";
             has_web_fetch &= cx.widens(
-                GapKind::HostPort,
+                GapKind::HOST_PORT,
                 &[&rule.origin],
                 narrower,
                 "WebFetch reaches the denied port",
@@ -41,7 +42,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     for rule in lists.allow.list() {
         if rule.pattern.hosts == Hosts::One(Host::Loopback) {
             cx.narrower(
-                GapKind::Loopback,
+                GapKind::LOOPBACK,
                 &rule.origin,
                 "Claude Code's sandbox cannot reach the machine's loopback",
             );
@@ -60,7 +61,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             "Bash and WebFetch reach the host on every port",
         );
         let is_whole = rule.pattern.port.is_none()
-            || (!is_covered() && cx.widens(GapKind::HostPort, &[&rule.origin], narrower, wider));
+            || (!is_covered() && cx.widens(GapKind::HOST_PORT, &[&rule.origin], narrower, wider));
         if is_whole && (rule.origin.role != Role::Default || cx.bound.prompts == Prompts::Never) {
             fetches.extend(spell(&rule.pattern.on_every_port()));
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::backend::Scope;
 use crate::backend::complement::{Names, Rest};
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::host::{Layout, Os};
 use crate::pattern::{AbsPath, Glob, Segment, Token};
 

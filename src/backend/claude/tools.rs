@@ -7,15 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::settings::Settings;
 use super::spelling::{self, Syntax};
+use crate::backend::GapKind;
 use crate::backend::complement::{complement, that_matter};
-use crate::backend::gaps::Lowering;
 use crate::backend::lists::paths::{NO_PLACEHOLDER, is_protected};
+use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath, is_fresh};
 use crate::backend::{Access, Scope};
 use crate::bind::Rules;
 use crate::host::{Kind, Layout, Os};
 use crate::pattern::{AbsPath, Glob, Pattern};
-use crate::policy::{GapKind, Prompts, Role, Rule};
+use crate::policy::{Prompts, Role, Rule};
 
 /// What Bash loses when the tools are so held.
 const LOST_WITH_THEM: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
@@ -32,7 +33,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
         if !openings.is_empty() && holds_by_omission(cx, rule) {
             unread.push(rule);
         } else {
-            let texts = deny(cx, rule, &openings, GapKind::ToolReads);
+            let texts = deny(cx, rule, &openings, super::gap_kinds::TOOL_READS);
             let is_whole = openings.is_empty()
                 || texts == spelling::glob(cx, &rule.pattern, Syntax::Rule).as_slice();
             shut.extend((is_whole && !texts.is_empty()).then_some(&rule.pattern));
@@ -81,9 +82,9 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
                 .pattern
                 .is_plain()
         {
-            cx.wider(GapKind::MissingPath, &rule.origin, NO_PLACEHOLDER);
+            cx.wider(GapKind::MISSING_PATH, &rule.origin, NO_PLACEHOLDER);
         }
-        let texts = deny(cx, rule, &openings, GapKind::WriteInDeny);
+        let texts = deny(cx, rule, &openings, GapKind::WRITE_IN_DENY);
         settings.permissions.deny.extend(texts.iter().map(|text| {
             format!(
                 "Edit({})",
@@ -152,7 +153,7 @@ fn holds_by_omission(cx: &Lowering, rule: &Rule<Glob>) -> bool {
 fn deny(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], kind: GapKind) -> Vec<String> {
     if !spelling::is_exact(cx, &rule.pattern) {
         cx.narrower(
-            GapKind::PathText,
+            GapKind::PATH_TEXT,
             &rule.origin,
             "a permission rule cannot spell `?` or `\\`, so it matches any character there",
         );
@@ -202,7 +203,7 @@ fn allow(cx: &mut Lowering, tool: &str, place: &Place, settings: &mut Settings) 
     let glob = cx.layout.plain(place.path.clone());
     if !spelling::is_exact(cx, &glob) {
         return cx.narrower(
-            GapKind::PathText,
+            GapKind::PATH_TEXT,
             &place.cause.origin,
             "a permission rule cannot spell `?` or `\\`, so the file tools get no allow",
         );
@@ -318,7 +319,7 @@ fn hold_to_folders<'a>(
     permissions.block_writes_outside_working_directories = Some(true);
     permissions.block_reads_outside_working_directories = (!unread.is_empty()).then_some(true);
     for rule in unread {
-        cx.narrower(GapKind::ToolReads, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders and the system's");
+        cx.narrower(super::gap_kinds::TOOL_READS, &rule.origin, "to refuse this without asking, the file tools are held to the workspace, the allowed folders and the system's");
     }
     let system: Vec<Place> = system_folders(cx)
         .into_iter()
@@ -357,14 +358,14 @@ fn hold_to_folders<'a>(
         match (place.access, guard) {
             // The tools take the entry as text, and Bash there as a pattern.
             (_, Some((_, folder))) if cx.layout.os == Os::Macos && folder.contains('[') => cx.narrower(
-                GapKind::PathText,
+                GapKind::PATH_TEXT,
                 &place.cause.origin,
                 "on macOS the file tools cannot be let into a folder whose path holds `[`, `*` or `?`",
             ),
             (Access::Write, Some((_, folder))) if is_folder => drop(permissions.additional_directories.insert(folder)),
             (Access::Write, _) if place.kind == Some(Kind::File) => {
                 cx.narrower(
-                    GapKind::WriteInDeny,
+                    GapKind::WRITE_IN_DENY,
                     &place.cause.origin,
                     "the file tools can be let into folders only, so Bash alone can write this file",
                 );

@@ -1,11 +1,11 @@
 //! The environment. Claude Code drops variables by exact name only, and sets them for itself as well.
 
 use super::settings::Settings;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
 use crate::backend::lists::variables::{self, NEEDED};
+use crate::backend::lowering::Lowering;
 use crate::host::Layout;
 use crate::pattern::{Pattern, Wildcard};
-use crate::policy::GapKind;
 
 /// Setting one of these would steer Claude Code or its hooks, which run outside the sandbox.
 const STEERS_THE_AGENT: [&str; 14] = [
@@ -31,20 +31,20 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             .iter()
             .any(|folder| set.value.starts_with(folder.as_str()));
         if NEEDED.contains(&set.name.as_str()) {
-            cx.wider(GapKind::EnvSet, &set.origin, "Claude Code would set this variable for itself too, outside the sandbox, so it keeps its inherited value");
+            cx.wider(GapKind::ENV_SET, &set.origin, "Claude Code would set this variable for itself too, outside the sandbox, so it keeps its inherited value");
         } else if STEERS_THE_AGENT
             .into_iter()
             .flat_map(Wildcard::variable)
             .any(|name| name.matches(&set.name))
         {
             cx.narrower(
-                GapKind::EnvSet,
+                GapKind::ENV_SET,
                 &set.origin,
                 "Claude Code would set this variable for itself too, outside the sandbox, so it is dropped instead",
             );
         } else if cx.layout.is_shared && is_personal {
             cx.narrower(
-                GapKind::EnvSet,
+                GapKind::ENV_SET,
                 &set.origin,
                 "a shared file cannot hold a value that starts at home or `@cache`, so the variable is dropped",
             );
@@ -55,7 +55,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     }
     for mask in &cx.bound.masks {
         cx.narrower(
-            GapKind::Mask,
+            GapKind::MASK,
             &mask.origin,
             "fencec does not mask through Claude Code, so the variable is dropped",
         );

@@ -9,11 +9,12 @@ use super::config::Filesystem;
 use super::globs::Globs;
 use super::keys::{Keys, SELF_PROTECTED};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath, is_fresh};
 use crate::host::{Kind, Os};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 /// What `:minimal` shows on Linux.
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
@@ -93,7 +94,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
         match entries.around(&link) {
             None => entries.0.extend([(link, (Access::Read, cause))]),
             Some(_) => cx.narrower(
-                GapKind::Link,
+                GapKind::LINK,
                 &cause.origin,
                 "a link in a denied folder cannot be shown; its target is reachable by its real name",
             ),
@@ -115,7 +116,7 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
             && entries.around(path) == path.parent().map(|folder| (folder, Access::Write));
         match access {
             Access::Hidden if is_codexs && cx.machine.kind(path).is_none() => {
-                cx.by_name(GapKind::MissingPath, &cause.origin, "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and not their names");
+                cx.by_name(GapKind::MISSING_PATH, &cause.origin, "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and not their names");
                 keys.glob(cx, &(path.clone(), "**".to_owned()));
             }
             _ => keys.path(cx, path, *access, cause, &entries),
@@ -145,6 +146,7 @@ fn own_program(cx: &mut Lowering) -> Option<AbsPath> {
     let program = cx
         .machine
         .program("codex")
+        .map(|found| found.real)
         .filter(|_| !cx.layout.is_shared)?;
     // The npm launcher's native program is in a package inside or beside its own.
     let package = program
@@ -210,10 +212,10 @@ fn enter<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>
                 .map(|folder| cx.bound.reads.decide(&folder))
                 .filter(|rule| rule.denies() && !cause.origin.is_written);
             let detail = "inside this denied folder Codex can open only writable folders, so the rest stays hidden";
-            return cx.narrower(GapKind::ReadInDeny, &deny.unwrap_or(cause).origin, detail);
+            return cx.narrower(GapKind::READ_IN_DENY, &deny.unwrap_or(cause).origin, detail);
         }
         (_, Access::Write) if is_missing => cx.narrower(
-            GapKind::MissingPath,
+            GapKind::MISSING_PATH,
             &cause.origin,
             "Codex ignores a writable path that is missing; make it first",
         ),
@@ -246,13 +248,13 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         .is_some_and(|(_, given)| given != Access::Write)
     {
         // Codex would try to make its placeholder in the read-only folder, and fail.
-        return cx.by_name(GapKind::MissingPath, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
+        return cx.by_name(GapKind::MISSING_PATH, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
     }
     if place.is_in_gits_way(cx)
         && !(SELF_PROTECTED.contains(&path.name())
             && path.parent().as_ref() == Some(&cx.layout.workspace))
     {
-        return cx.wider(GapKind::MissingPath, &cause.origin, "a placeholder would be committed or break git, so these are protected only if they existed when the profile was emitted");
+        return cx.wider(GapKind::MISSING_PATH, &cause.origin, "a placeholder would be committed or break git, so these are protected only if they existed when the profile was emitted");
     }
     let first_missing = path
         .ancestors()
@@ -261,7 +263,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         .filter(|_| !cx.layout.is_portable);
     if !cx.layout.is_portable || cx.layout.is_shared {
         cx.at_launch(
-            GapKind::Placeholder,
+            GapKind::PLACEHOLDER,
             &cause.origin,
             "while a denied path is missing, an empty file stands in for it, which `git add -A` would commit",
         );
@@ -272,7 +274,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
     };
     // Two entries beneath one missing folder make every command fail, so the folder stands for all.
     cx.narrower(
-        GapKind::MissingPath,
+        GapKind::MISSING_PATH,
         &cause.origin,
         "a missing folder above a denied path is closed whole; make it, then emit again",
     );
@@ -298,7 +300,7 @@ fn hide_behind_system_links<'a>(
         if cx.access(&target) == Access::Hidden && !cx.layout.is_shared {
             let detail = "Codex always shows /bin, /sbin and /lib, and so what they lead to";
             cx.wider(
-                GapKind::Link,
+                GapKind::LINK,
                 &cx.bound.reads.decide(&target).origin,
                 detail,
             );
@@ -366,7 +368,7 @@ fn lift_own_protection<'a>(cx: &mut Lowering<'a>, mut entries: Entries<'a>) -> E
             Some(Kind::Link(_)) if cx.access(&target) != Access::Write => {
                 let detail = "Codex can keep the target of a linked .git, .codex, .agents or .aws from being written only by hiding it";
                 cx.narrower(
-                    GapKind::Link,
+                    GapKind::LINK,
                     &cx.bound.writes.decide(&target).origin,
                     detail,
                 );

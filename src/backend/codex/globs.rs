@@ -1,12 +1,13 @@
 //! Wildcards. Codex expands them before each command, for denies only, and only to regular files.
 
 use super::files::Entries;
+use crate::backend::GapKind;
 use crate::backend::complement::{Names, Rest, complement, that_matter};
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::backend::{Access, Scope};
 use crate::host::{Kind, Os};
 use crate::pattern::{AbsPath, Glob, Pattern, Segment, Token};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 /// With many more matches, no command starts.
 const MOST_MATCHES: usize = 500;
@@ -41,7 +42,7 @@ impl<'a> Globs<'a> {
             rule.allows() && !rule.pattern.is_plain()
                 || rule.pattern.is_plain() && !rule.except.iter().all(Glob::is_plain)
         }) {
-            cx.by_name(GapKind::Glob, &rule.origin, NAMED);
+            cx.by_name(GapKind::GLOB, &rule.origin, NAMED);
         }
         let has_any_depth = cx.read_denies().any(|rule| rule.pattern.has_any_depth());
         let mut native = Vec::new();
@@ -87,7 +88,7 @@ impl<'a> Globs<'a> {
                 .filter(is_in_the_way)
                 .collect();
             if openings.len() < rule.except.len() + reads.overriders(rule).count() {
-                cx.always_narrower(GapKind::GlobExcept, &rule.origin, "a file that matches is hidden even where a rule takes its name for a folder with something open inside");
+                cx.always_narrower(GapKind::GLOB_EXCEPT, &rule.origin, "a file that matches is hidden even where a rule takes its name for a folder with something open inside");
             }
             let openings = that_matter(cx, rule, openings);
             let whole = vec![(base.clone(), spell(glob.tail()))];
@@ -97,7 +98,7 @@ impl<'a> Globs<'a> {
                 None => {
                     let narrower = "Codex cannot make these exceptions to a wildcard, so the files that it matches are hidden there too";
                     if cx.widens(
-                        GapKind::GlobExcept,
+                        GapKind::GLOB_EXCEPT,
                         &[&rule.origin],
                         narrower,
                         "only the matches that existed when the profile was emitted are hidden",
@@ -159,14 +160,14 @@ impl<'a> Globs<'a> {
                         .into_iter()
                         .map(|(base, rest)| (base, rest + "/**")),
                 );
-                cx.at_launch(GapKind::Glob, &rule.origin, "Codex hides the files that match or lie in a matching folder when each command starts; their names show");
+                cx.at_launch(GapKind::GLOB, &rule.origin, "Codex hides the files that match or lie in a matching folder when each command starts; their names show");
             } else {
-                cx.at_launch(GapKind::Glob, &rule.origin, "Codex hides the files that match when each command starts, and the folders and links that matched when the profile was emitted");
+                cx.at_launch(GapKind::GLOB, &rule.origin, "Codex hides the files that match when each command starts, and the folders and links that matched when the profile was emitted");
             }
             if counts_bytes(&rule.pattern) {
                 match cx.options.scope {
-        Scope::Managed => cx.wider(GapKind::Glob, &rule.origin, "to Codex `?` is one byte, so it misses characters outside ASCII"),
-        _ => cx.by_name(GapKind::Glob, &rule.origin, "to Codex `?` is one byte, so names outside ASCII are hidden if they existed when the profile was emitted"),
+        Scope::Managed => cx.wider(GapKind::GLOB, &rule.origin, "to Codex `?` is one byte, so it misses characters outside ASCII"),
+        _ => cx.by_name(GapKind::GLOB, &rule.origin, "to Codex `?` is one byte, so names outside ASCII are hidden if they existed when the profile was emitted"),
     }
             }
             kept.extend(spelt);
@@ -195,11 +196,11 @@ fn counts_bytes(glob: &Glob) -> bool {
 fn name_matches(cx: &mut Lowering, rule: &Rule<Glob>) {
     match cx.options.scope {
         Scope::Managed => cx.wider(
-            GapKind::Glob,
+            GapKind::GLOB,
             &rule.origin,
             "Codex cannot take this wildcard, and a managed file cannot name its matches",
         ),
-        _ => cx.by_name(GapKind::Glob, &rule.origin, NAMED),
+        _ => cx.by_name(GapKind::GLOB, &rule.origin, NAMED),
     }
 }
 

@@ -6,10 +6,11 @@ use super::config::{Entry, Filesystem};
 use super::files::Entries;
 use super::globs::{Spelt, escape};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::host::{Kind, Layout};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 /// Read-only directly under every writable entry, unless they are called writable too.
 pub const SELF_PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
@@ -77,7 +78,7 @@ impl Keys {
             const DETAIL: &str =
                 "a shared file cannot name a path in the workspace that holds `[`, `]`, `*` or `?`";
             if cause.allows() {
-                return cx.narrower(GapKind::PathText, &cause.origin, DETAIL);
+                return cx.narrower(GapKind::PATH_TEXT, &cause.origin, DETAIL);
             }
             // The denies inside it have no entries of their own.
             let inner = cx

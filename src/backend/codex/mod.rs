@@ -2,142 +2,102 @@
 
 mod config;
 mod files;
+mod gap_kinds;
 mod globs;
 mod keys;
-pub mod model;
+mod lower;
+mod model;
 mod network;
 mod variables;
 
-use self::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
-use super::gaps::Lowering;
-use super::{Artifact, Scope};
-use crate::bind::Bound;
-use crate::host::Os;
-use crate::policy::{GapKind, Prompts};
+use std::path::Path;
 
-/// Profiles of one name merge across Codex's layers, so ours is not a name that people choose.
-const PROFILE: &str = "fencec";
+use serde_json::Value;
 
-const LIMITS: &[&str] = &[
-    "only commands are confined: not MCP servers, connectors, hooks, or what the user approves to run outside",
-    "`sandbox_mode` in a higher layer, `-s`, or a trusted project's .codex/config.toml overrides the profile",
-    "/dev and /proc are made afresh",
-    "a hard link to a denied file that exists already is not denied",
-    "a denied path outside the writable folders that appears later is hidden from the next command on",
-    "hosts are reached through Codex's proxy, by clients that use one; names that resolve to private addresses are refused",
-    "a denied variable is dropped in every letter case",
-];
+use super::lowering::Lowering;
+use super::{Artifact, Backend, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial};
+use crate::host::{Layout, Machine};
+use crate::pattern::AbsPath;
 
-pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
-    let Bound {
-        unconfined,
-        prompts,
-        listens,
-        services,
-        nesting,
-        masks,
-        // Taken by `files`, `network` and `variables`.
-        reads: _,
-        writes: _,
-        matches: _,
-        unsearched: _,
-        links: _,
-        crossed: _,
-        hosts: _,
-        sockets: _,
-        env: _,
-        sets: _,
-        folders: _,
-        tolerances: _,
-    } = cx.bound;
-    let is_managed = cx.options.scope == Scope::Managed;
-    let header = cx.header(
-        "#",
-        match cx.options.scope {
-            Scope::Managed => "Use: save as /etc/codex/requirements.toml",
-            Scope::User => "Use: merge into $CODEX_HOME/config.toml",
-            Scope::Flag | Scope::Project => {
-                "Use: save as $CODEX_HOME/fence.config.toml, then run `codex -p fence`"
-            }
-        },
-    );
-    let approval_policy = (*prompts == Prompts::Never).then_some("never");
-    if unconfined.is_some() {
-        let config = Config {
-            default_permissions: ":danger-full-access",
-            approval_policy,
-            ..Config::default()
-        };
-        return if is_managed {
-            File::boxed(header, &toml::Table::new())
-        } else {
-            File::boxed(header, &config)
-        };
+/// What `codex -p fence` reads.
+const PROFILE_FILE: &str = "fence.config.toml";
+
+pub struct Codex;
+
+impl Backend for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
     }
-    cx.limits(LIMITS);
-    if cx.layout.os == Os::Macos {
-        cx.limits(&["Codex's behaviour was measured on Linux only; on macOS it reaches the keychain and trustd while the network is on"]);
-        for rule in services.list().iter().filter(|rule| rule.allows()) {
-            cx.narrower(
-                GapKind::Service,
-                &rule.origin,
-                "Codex has no setting for Mach services",
-            );
+
+    fn syntax(&self) -> Syntax {
+        Syntax::Toml
+    }
+
+    fn gap_kinds(&self) -> &'static [GapKind] {
+        gap_kinds::ALL
+    }
+
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        lower::lower(cx)
+    }
+
+    fn manual(&self) -> &'static str {
+        include_str!("../../../book/src/targets/codex.md")
+    }
+
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Flag, Scope::User, Scope::Managed]
+    }
+
+    fn confines_commands_only(&self) -> bool {
+        true
+    }
+
+    fn reads_settings(&self) -> bool {
+        true
+    }
+
+    fn model(&self, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        model::model(text, scope, machine)
+    }
+
+    fn usual_scope(&self, file: &Path, _: Option<&Path>) -> Scope {
+        if file.ends_with("requirements.toml") {
+            Scope::Managed
+        } else {
+            Scope::Flag
         }
     }
-    if nesting.is_none() {
-        cx.limits(&["Codex decides on system calls and nested sandboxes itself"]);
+
+    fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {
+        let folder = model::codex_home(layout);
+        vec![
+            SettingsFile::new(Scope::User, folder.join("config.toml")),
+            SettingsFile::new(Scope::Flag, folder.join(PROFILE_FILE)),
+            SettingsFile::new(None, layout.workspace.join(".codex/config.toml")),
+            SettingsFile::new(Scope::Managed, AbsPath::new("/etc/codex/requirements.toml")),
+        ]
     }
-    for listen in listens {
-        cx.narrower(
-            GapKind::Listen,
-            &listen.origin,
-            "the machine cannot reach a port inside Codex's sandbox",
-        );
+
+    fn replaces_weaker_files(&self, stronger: &Value) -> Option<&'static str> {
+        stronger
+            .get("sandbox_mode")
+            .map(|_| "sandbox_mode replaces the whole profile")
     }
-    for mask in masks {
-        cx.narrower(
-            GapKind::Mask,
-            &mask.origin,
-            "Codex's masking passes the real value when it fails, so the variable is dropped",
-        );
+
+    fn tool(&self) -> Tool {
+        Tool {
+            measured_version: Some("0.177.3"),
+            steered_by: &["CODEX"],
+            ..Tool::named("codex")
+        }
     }
-    let permissions = Permissions {
-        filesystem: files::lower(cx),
-        network: network::lower(cx),
-    };
-    // The hosted search tool is outside the host rules.
-    let web_search = (!cx.is_network_open()).then_some("disabled");
-    if !is_managed {
-        return File::boxed(
-            header,
-            &Config {
-                default_permissions: PROFILE,
-                approval_policy,
-                web_search,
-                // Without the proxy the host list is ignored, and the network is open.
-                features: Some(Features {
-                    network_proxy: true,
-                }),
-                permissions: [(PROFILE, permissions)].into(),
-                shell_environment_policy: Some(variables::lower(cx)),
-            },
-        );
+
+    fn artifact_place(&self, layout: &Layout) -> Option<AbsPath> {
+        Some(model::codex_home(layout).join(PROFILE_FILE))
     }
-    variables::report_unmanaged(cx);
-    File::boxed(
-        header,
-        &Requirements {
-            default_permissions: PROFILE,
-            allowed_approval_policies: approval_policy.map(|policy| [policy]),
-            allowed_web_search_modes: web_search.map(|mode| [mode]),
-            allowed_permission_profiles: [(PROFILE, true)].into(),
-            experimental_network: ManagedNetwork {
-                enabled: true,
-                managed_allowed_domains_only: true,
-                domains: permissions.network.domains.clone(),
-            },
-            permissions: [(PROFILE, permissions)].into(),
-        },
-    )
+
+    fn trial(&self, program: &AbsPath, _: &AbsPath) -> Option<Trial> {
+        Trial::prefix(&[program.as_str(), "sandbox", "-p", "fence", "--"])
+    }
 }

@@ -1,9 +1,10 @@
 //! Hosts and sockets. Codex knows no ports: it would take `a.test:443` for every port of `a.test`.
 
 use super::config::{Domains, Network};
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::pattern::{Host, Hosts, Pattern};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 pub fn lower(cx: &mut Lowering) -> Network {
     let mut lists = cx.host_lists();
@@ -21,7 +22,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
             "Codex allows the host on every port",
         );
         if rule.pattern.port.is_none()
-            || (!is_covered() && cx.widens(GapKind::HostPort, &[&rule.origin], narrower, wider))
+            || (!is_covered() && cx.widens(GapKind::HOST_PORT, &[&rule.origin], narrower, wider))
         {
             allows.push(Rule {
                 pattern: whole.clone(),
@@ -42,7 +43,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
         );
         if rule.pattern.port.is_some()
             && lists.overlaps_an_allow(&rule.pattern)
-            && cx.widens(GapKind::HostPort, &[&rule.origin], narrower, wider)
+            && cx.widens(GapKind::HOST_PORT, &[&rule.origin], narrower, wider)
         {
             continue;
         }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::config::Environment;
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::pattern::{Case, Pattern, Wildcard};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 pub fn lower(cx: &mut Lowering) -> Environment {
     let env = &cx.bound.env;
@@ -32,7 +33,7 @@ pub fn lower(cx: &mut Lowering) -> Environment {
         set.keys()
             .for_each(|name| filters.add(&Wildcard::literal(name), "include"));
         cx.by_name(
-            GapKind::EnvCase,
+            super::gap_kinds::ENV_CASE,
             &env.fallback().origin,
             "Codex ignores case, so a new variable that differs from an allowed one only by case would pass",
         );
@@ -53,7 +54,12 @@ pub fn lower(cx: &mut Lowering) -> Environment {
             "only the variables that were present when the profile was emitted are dropped",
         );
         if rule.except.iter().any(spares)
-            && cx.widens(GapKind::EnvExcept, &[&rule.origin], narrower, wider)
+            && cx.widens(
+                super::gap_kinds::ENV_EXCEPT,
+                &[&rule.origin],
+                narrower,
+                wider,
+            )
         {
             present()
                 .filter(|name| rule.matches(name))
@@ -90,7 +96,7 @@ pub fn lower(cx: &mut Lowering) -> Environment {
                 .filter(|other| other.origin.is_written)
                 .unwrap_or(rule);
             cx.narrower(
-                GapKind::EnvCase,
+                super::gap_kinds::ENV_CASE,
                 &blamed.origin,
                 "Codex ignores case, so an allowed variable is dropped with a denied one of the same letters",
             );
@@ -118,7 +124,7 @@ pub fn report_unmanaged(cx: &mut Lowering) {
         .filter(|rule| rule.denies())
     {
         cx.wider(
-            GapKind::EnvFilter,
+            GapKind::ENV_FILTER,
             &rule.origin,
             "a managed file cannot drop or set variables",
         );

@@ -1,5 +1,6 @@
 //! The lists of sandbox-runtime. `srt` takes them as they are, and Claude Code builds its Bash sandbox on them.
 
+pub mod import;
 pub mod model;
 pub mod paths;
 pub mod variables;
@@ -7,9 +8,15 @@ pub mod wildcards;
 
 use std::collections::BTreeSet;
 
-use super::gaps::Lowering;
+use super::interface::Dependency;
+use super::lowering::Lowering;
+use crate::backend::GapKind;
 use crate::pattern::{Host, HostPattern, Hosts};
-use crate::policy::GapKind;
+
+pub const SOCAT: Dependency = Dependency {
+    program: "socat",
+    package: "socat",
+};
 
 /// The entries of a host list that stand for a pattern.
 pub fn hosts(pattern: &HostPattern) -> Vec<String> {
@@ -34,7 +41,7 @@ pub fn services(cx: &mut Lowering) -> BTreeSet<String> {
         match rule.pattern.as_literal() {
             Some(name) => names.extend(services.decide(&name).allows().then_some(name)),
             None => cx.narrower(
-                GapKind::Service,
+                GapKind::SERVICE,
                 &rule.origin,
                 "only whole names of services can be allowed",
             ),

@@ -2,11 +2,12 @@
 
 use super::wildcards;
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath, is_fresh};
 use crate::host::{Kind, Os};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{GapKind, Role};
+use crate::policy::Role;
 
 /// What stays read-only in the workspace, whatever the settings say.
 const SELF_PROTECTED: [&str; 13] = [
@@ -78,7 +79,7 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
         let is_open = tool.open.contains(&place.path);
         if let Some(temp) = dropped.filter(|temp| std::ptr::eq(*temp, place.cause) && !is_open) {
             cx.narrower(
-                GapKind::WriteInDeny,
+                GapKind::WRITE_IN_DENY,
                 &temp.origin,
                 "home lies in the temp folder, so only the tool's own temp folder is writable",
             );
@@ -93,7 +94,7 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
                     .map(|folder| cx.bound.writes.decide(&folder))
                     .filter(|rule| rule.denies() && !place.cause.origin.is_written);
                 cx.narrower(
-                    GapKind::WriteInDeny,
+                    GapKind::WRITE_IN_DENY,
                     &deny.unwrap_or(place.cause).origin,
                     "a folder cannot be opened for writing inside a read-only one",
                 );
@@ -152,7 +153,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
                 lists.allow_write.push(plain(path));
                 if place.kind.is_none() && !cx.layout.is_portable {
                     cx.narrower(
-                        GapKind::MissingPath,
+                        GapKind::MISSING_PATH,
                         &cause.origin,
                         "a writable path that is missing cannot be made from inside; make it first",
                     );
@@ -165,7 +166,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
                     .any(|name| path.is_within(&workspace.join(name)))
             {
                 cx.narrower(
-                    GapKind::ToolProtected,
+                    GapKind::TOOL_PROTECTED,
                     &cause.origin,
                     "the tool keeps this path read-only, whatever the settings say",
                 );
@@ -191,7 +192,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
         {
             lists.allow_read.push(plain(&link));
         } else {
-            cx.narrower(GapKind::Link, &cx.bound.reads.decide(&link).origin, "commands cannot be shown a link that leads out of a hidden folder; its target is reachable by its real name");
+            cx.narrower(GapKind::LINK, &cx.bound.reads.decide(&link).origin, "commands cannot be shown a link that leads out of a hidden folder; its target is reachable by its real name");
         }
     }
     wildcards::reading(cx, &mut lists, tool.hiding_protects);
@@ -224,13 +225,13 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
     let origin = &place.cause.origin;
     if !is_protected(cx, place) {
         if cx.blocking_file(&place.path).is_none() {
-            cx.wider(GapKind::MissingPath, origin, NO_PLACEHOLDER);
+            cx.wider(GapKind::MISSING_PATH, origin, NO_PLACEHOLDER);
         }
         return false;
     }
     if place.kind.is_none() && !cx.layout.is_portable && cx.layout.os == Os::Linux {
         cx.at_launch(
-            GapKind::Placeholder,
+            GapKind::PLACEHOLDER,
             origin,
             "while a denied path is missing, a device stands in for it, which makes `git add -A` fail",
         );
@@ -240,7 +241,7 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
             .is_some_and(|folder| cx.machine.kind(&folder) != Some(Kind::Folder))
         {
             cx.narrower(
-                GapKind::MissingPath,
+                GapKind::MISSING_PATH,
                 origin,
                 "a missing folder above a denied path cannot be made from inside",
             );

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::backend::gaps::Lowering;
-use crate::policy::GapKind;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 
 /// No shell works without these, so one that cannot be set keeps its value.
 pub const NEEDED: [&str; 3] = ["PATH", "HOME", "SHELL"];
@@ -31,11 +31,11 @@ pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Va
             Some(name) => names.push(name),
             None if cx.layout.is_shared && cx.layout.is_portable => {
                 let detail = "only exact names can be dropped, and a managed file cannot know which are present";
-                cx.wider(GapKind::EnvGlob, &rule.origin, detail);
+                cx.wider(GapKind::ENV_GLOB, &rule.origin, detail);
             }
             None => {
                 let detail = "only exact names can be dropped, so this covers those that were present when the settings were emitted";
-                cx.by_name(GapKind::EnvGlob, &rule.origin, detail);
+                cx.by_name(GapKind::ENV_GLOB, &rule.origin, detail);
             }
         }
     }
@@ -50,7 +50,7 @@ pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Va
     for name in refused {
         let detail =
             "a variable whose name holds more than letters, digits and `_` cannot be dropped";
-        cx.wider(GapKind::EnvFilter, &env.decide(&name).origin, detail);
+        cx.wider(GapKind::ENV_FILTER, &env.decide(&name).origin, detail);
     }
     accepted
         .into_iter()

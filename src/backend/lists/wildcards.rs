@@ -1,11 +1,12 @@
 //! Wildcards in the four lists. Where a list drops a pattern, the places of its matches stand for it.
 
 use super::paths::Lists;
+use crate::backend::GapKind;
 use crate::backend::Scope;
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::host::Os;
 use crate::pattern::Glob;
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 /// Any of these makes a pattern of an entry.
 pub const WILD: [char; 4] = ['*', '?', '[', ']'];
@@ -28,13 +29,13 @@ pub fn reading(cx: &mut Lowering, lists: &mut Lists, hiding_protects: bool) {
         }
         if !rule.except.is_empty() || cx.bound.reads.overriders(rule).next().is_some() {
             cx.always_narrower(
-                GapKind::GlobExcept,
+                GapKind::GLOB_EXCEPT,
                 &rule.origin,
                 "for commands, what is open inside a wildcard is what existed when the settings were emitted",
             );
         }
         cx.at_launch(
-            GapKind::Glob,
+            GapKind::GLOB,
             &rule.origin,
             "for commands, wildcards cover what exists when each command starts",
         );
@@ -62,7 +63,7 @@ pub fn writing(cx: &mut Lowering, lists: &mut Lists) {
         lists.deny_write.push(rule.pattern.clone());
         if !rule.except.is_empty() || cx.bound.writes.overriders(rule).next().is_some() {
             cx.narrower(
-                GapKind::WriteInDeny,
+                GapKind::WRITE_IN_DENY,
                 &rule.origin,
                 "nothing can be opened for writing inside a denied wildcard",
             );
@@ -81,7 +82,7 @@ pub fn writing(cx: &mut Lowering, lists: &mut Lists) {
         .filter(opens_by_wildcard)
         .filter(|rule| !is_globbed(rule))
     {
-        cx.by_name(GapKind::Glob, &rule.origin, NAMED);
+        cx.by_name(GapKind::GLOB, &rule.origin, NAMED);
     }
 }
 
@@ -101,8 +102,8 @@ fn report_named(cx: &mut Lowering, rule: &Rule<Glob>) {
     if is_unseen || cx.options.scope == Scope::Managed {
         let detail =
             "this wildcard is dropped for commands, and a shared file cannot name its matches";
-        cx.wider(GapKind::Glob, &rule.origin, detail);
+        cx.wider(GapKind::GLOB, &rule.origin, detail);
     } else {
-        cx.by_name(GapKind::Glob, &rule.origin, NAMED);
+        cx.by_name(GapKind::GLOB, &rule.origin, NAMED);
     }
 }

@@ -6,11 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sbpl::{Filter, Profile};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
+use crate::backend::lowering::Lowering;
 use crate::bind::Rules;
 use crate::host::Link;
 use crate::pattern::{AbsPath, Glob, Segment};
-use crate::policy::{GapKind, Rule};
+use crate::policy::Rule;
 
 pub fn policy(
     cx: &mut Lowering,
@@ -49,7 +50,7 @@ pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
             ..(*rule.origin).clone()
         });
         cx.narrower(
-            GapKind::PathText,
+            GapKind::PATH_TEXT,
             &origin,
             "a profile cannot spell a control character, so the path stays closed",
         );
@@ -146,7 +147,7 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
             .collect();
         if !cx.layout.is_portable && above.iter().any(|folder| cx.machine.kind(folder).is_none()) {
             cx.narrower(
-                GapKind::MissingPath,
+                GapKind::MISSING_PATH,
                 &rule.origin,
                 "a missing folder above a denied path cannot be made from inside",
             );
@@ -159,7 +160,7 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
         );
         if glob.has_any_depth() {
             let detail = "a folder that gains a match after the profile was emitted can be moved out of the pattern's reach";
-            cx.at_launch(GapKind::Glob, &rule.origin, detail);
+            cx.at_launch(GapKind::GLOB, &rule.origin, detail);
         }
     }
     let mut seen = FxHashSet::default();

@@ -4,194 +4,60 @@
 //! on a wider one. So the policy's lists are printed in reverse, on `file-read*` and `file-write*` alone.
 
 mod files;
+mod gap_kinds;
+mod lower;
 mod model;
 mod sbpl;
 mod system;
 
-use self::sbpl::{Filter, Profile};
-use super::Artifact;
-use super::gaps::Lowering;
-use crate::bind::{Bound, Rules};
-use crate::pattern::{Glob, Pattern, Wildcard};
-use crate::policy::{GapKind, Listen, Rule, Verdict};
+use super::lowering::Lowering;
+use super::{Artifact, Backend, GapKind, Options, Syntax, Tool, Trial};
+use crate::host::Os;
+use crate::pattern::AbsPath;
 
-/// Larger profiles overflow the system's compiler.
-const MOST_FILTERS: usize = 2000;
+pub struct Seatbelt;
 
-pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
-    let Bound {
-        unconfined,
-        reads,
-        writes,
-        sockets,
-        services,
-        listens,
-        env,
-        nesting,
-        links,
-        matches,
-        // Read through the shared host functions.
-        hosts: _,
-        // Each has its deny in `env`.
-        sets: _,
-        masks: _,
-        // No question is ever asked, and nothing is mounted or made.
-        prompts: _,
-        tolerances: _,
-        unsearched: _,
-        crossed: _,
-        folders: _,
-    } = cx.bound;
-    let mut profile = Profile::new(cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND"));
-    if let Some(origin) = unconfined {
-        profile.unfiltered(origin, Verdict::Allow, "default");
-        return Box::new(profile);
+impl Backend for Seatbelt {
+    fn name(&self) -> &'static str {
+        "seatbelt"
     }
-    cx.limits(system::LIMITS);
 
-    system::base(&mut profile);
-    files::policy(cx, &mut profile, "Reading", "file-read*", reads);
-    files::policy(cx, &mut profile, "Writing", "file-write*", writes);
-    files::ways_in(cx, &mut profile, links);
-    files::pins(cx, &mut profile, matches);
-    system::devices(cx, &mut profile);
-    network(cx, &mut profile, listens);
-    unix_sockets(cx, &mut profile, sockets);
-    mach_services(&mut profile, services);
-
-    if let Some(grant) = nesting {
-        cx.narrower(
-            GapKind::NestedSandbox,
-            grant,
-            "Seatbelt profiles do not nest, so a sandbox inside cannot start",
-        );
-    }
-    if !cx.options.has_launcher {
-        // A `set` or a `mask` denies the inherited value too.
-        for rule in env
-            .list()
-            .iter()
-            .chain([env.fallback()])
-            .filter(|rule| rule.denies())
-        {
-            cx.wider(
-                GapKind::EnvFilter,
-                &rule.origin,
-                "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
-            );
+    fn syntax(&self) -> Syntax {
+        Syntax::Lines {
+            extension: "sb",
+            comment: ';',
         }
     }
-    if let Some(rule) = cx
-        .path_rules()
-        .find(|rule| rule.origin.is_written)
-        .filter(|_| profile.size() > MOST_FILTERS)
-    {
-        cx.narrower(
-            GapKind::Size,
-            &rule.origin,
-            "the profile has over 2,000 paths, and macOS may refuse to compile it",
-        );
-    }
-    Box::new(profile)
-}
 
-fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
-    profile.heading("Network");
-    let hosts = cx.allowed_hosts();
-    let has_proxy = cx.options.has_launcher || cx.options.proxy_port.is_some();
-    if (cx.is_network_open() || !has_proxy) && cx.opens_network() {
-        profile.allow(
-            "Every host; a bare `network-outbound` would open Unix sockets too",
-            "network-outbound",
-            [Filter::raw("(remote ip)")],
-        );
-        profile.allow(
-            "Name look-ups",
-            "network-outbound",
-            [Filter::raw("(literal \"/private/var/run/mDNSResponder\")")],
-        );
-        profile.allow(
-            "Name look-ups",
-            "mach-lookup",
-            [Filter::raw("(global-name \"com.apple.dnssd.service\")")],
-        );
-    } else if let Some(port) = cx.options.proxy_port.filter(|_| !hosts.is_empty()) {
-        cx.limits(&["hosts are as the proxy at --proxy-port decides; the profile only forces traffic through it"]);
-        profile.allow(
-            "The proxy, which alone decides on hosts",
-            "network-outbound",
-            [Filter::raw(format!("(remote ip \"localhost:{port}\")"))],
-        );
+    fn gap_kinds(&self) -> &'static [GapKind] {
+        gap_kinds::ALL
     }
-    for Listen { port, origin } in listens {
-        let port = port.map_or("*".to_owned(), |port| port.to_string());
-        profile.allow(
-            origin,
-            "network-bind network-inbound",
-            [Filter::raw(format!("(local ip \"localhost:{port}\")"))],
-        );
-    }
-}
 
-fn unix_sockets(cx: &mut Lowering, profile: &mut Profile, sockets: &Rules<Glob>) {
-    let allows: Vec<_> = sockets.list().iter().filter(|rule| rule.allows()).collect();
-    let matters = |rule: &&Rule<Glob>| {
-        allows
-            .iter()
-            .any(|allow| allow.pattern.overlaps(&rule.pattern))
-    };
-    profile.heading("Unix sockets of the machine");
-    for rule in sockets.list().iter().rev().filter(matters) {
-        profile.add(
-            &rule.origin,
-            rule.verdict,
-            "network-outbound",
-            files::filter(cx, rule),
-        );
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        lower::lower(cx)
     }
-}
 
-fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
-    profile.heading("Mach services. The keychain, the clipboard and Apple Events are closed unless they stand here");
-    system::services(profile);
-    let is_needed = |rule: &&Rule<Wildcard>| {
-        let is_allowed = services
-            .list()
-            .iter()
-            .any(|other| other.allows() && other.pattern.overlaps(&rule.pattern));
-        is_allowed || system::SERVICES.iter().any(|name| rule.matches(name))
-    };
-    for rule in services.list().iter().rev().filter(is_needed) {
-        let filter = Filter::Service(rule.pattern.clone())
-            .excepting(rule.except.iter().cloned().map(Filter::Service));
-        let is_browsers = rule
-            .pattern
-            .to_string()
-            .contains("MachPortRendezvousServer");
-        profile.add(
-            &rule.origin,
-            rule.verdict,
-            if is_browsers {
-                "mach-lookup mach-register"
-            } else {
-                "mach-lookup"
-            },
-            [filter],
-        );
+    fn manual(&self) -> &'static str {
+        include_str!("../../../book/src/targets/seatbelt.md")
     }
-    // The system gates these two by an operation, beside their service.
-    for (service, operation) in [
-        ("com.apple.coreservices.appleevents", "appleevent-send"),
-        ("com.apple.coreservices.launchservicesd", "lsopen"),
-    ] {
-        let rule = services.decide(service);
-        match rule.allows() {
-            true => profile.unfiltered(&rule.origin, Verdict::Allow, operation),
-            false => profile.unfiltered(
-                "Closed: it acts outside the sandbox",
-                Verdict::Deny,
-                operation,
-            ),
-        }
+
+    fn only_os(&self) -> Option<Os> {
+        Some(Os::Macos)
+    }
+
+    fn takes_proxy_port(&self) -> bool {
+        true
+    }
+
+    fn ignores_missing_folders(&self, _: Options) -> bool {
+        false
+    }
+
+    fn tool(&self) -> Tool {
+        Tool::named("/usr/bin/sandbox-exec")
+    }
+
+    fn trial(&self, program: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
+        Trial::prefix(&[program.as_str(), "-f", artifact.as_str()])
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::backend::Artifact;
-use crate::backend::gaps::comment;
+use crate::backend::lowering::comment;
 use crate::backend::{Model, Scope};
 use crate::diagnostic::is_hidden;
 use crate::host::Machine;

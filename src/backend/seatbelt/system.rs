@@ -1,7 +1,7 @@
 //! What every profile holds: enough for programs to start, and the doors that `(deny default)` leaves open.
 
 use super::sbpl::{Filter, Profile};
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::bind::Rules;
 use crate::pattern::{AbsPath, Glob, Wildcard};
 use crate::policy::Verdict::{Allow, Deny};

@@ -6,12 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::settings::{Entry, Filesystem, HiddenFile};
 use crate::backend::Access;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
 use crate::backend::lists::paths::{self, Lists, Tool};
 use crate::backend::lists::wildcards::WILD;
+use crate::backend::lowering::Lowering;
 use crate::host::{Kind, Os};
 use crate::pattern::{AbsPath, Glob, Pattern, Segment};
-use crate::policy::GapKind;
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
@@ -61,7 +61,7 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
     let reads = &cx.bound.reads;
     let deny = Some(reads.decide(folder.base())).filter(|rule| rule.denies())?;
     cx.always_narrower(
-        GapKind::ReadInDeny,
+        GapKind::READ_IN_DENY,
         &deny.origin,
         "nothing can be shown inside a hidden /tmp/claude",
     );
@@ -74,10 +74,11 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
 /// srt starts its seccomp loader inside the sandbox, and a version manager keeps that in home.
 fn show_own_programs(cx: &mut Lowering, lists: &mut Lists) {
     cx.limits(&["srt's own helper programs must be readable; where they are hidden, those of the srt that was on the PATH when the settings were emitted are shown"]);
-    let package = cx
-        .machine
-        .program("srt")
-        .and_then(|srt| srt.ancestors().find(|it| it.name() == "sandbox-runtime"));
+    let package = cx.machine.program("srt").and_then(|srt| {
+        srt.real
+            .ancestors()
+            .find(|it| it.name() == "sandbox-runtime")
+    });
     cx.own_program = package
         .map(|package| package.join("vendor"))
         .filter(|path| cx.access(path) == Access::Hidden);
@@ -99,7 +100,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
         match place.kind {
             _ if place.outer == Access::Hidden => {}
             Some(Kind::File) => cx.narrower(
-                GapKind::WriteInDeny,
+                GapKind::WRITE_IN_DENY,
                 &place.cause.origin,
                 "a lone file cannot be writable in a read-only folder that is shown inside a hidden one",
             ),

@@ -1,111 +1,78 @@
 //! sandbox-runtime: the settings of `srt`, which confines one command and all that it starts.
 
 mod files;
-pub mod model;
+mod gap_kinds;
+mod import;
+mod lower;
+mod model;
 mod network;
 mod settings;
 
-use self::settings::Settings;
-use super::Artifact;
-use super::gaps::Lowering;
-use super::lists::variables::{self, NEEDED};
-use crate::bind::Bound;
-use crate::host::Os;
-use crate::policy::GapKind;
+use serde_json::Value;
 
-const LIMITS: &[&str] = &[
-    "srt keeps its own list of names read-only, in the folder in which it starts and two levels below; its placeholders for them make `git add -A` fail",
-    "srt sets the proxy variables, and `TMPDIR` to /tmp/claude, which it does not make",
-    "when one of two runs in a workspace ends, it takes its placeholders away, and the other can then make the missing paths that they denied",
-    "a denied file that is replaced from outside is open until srt starts again",
-    "a write into a hidden folder may seem to succeed, and is lost",
-    "a wildcard also hides what it reaches through a link, and `?` matches an emoji only in a name that existed when the settings were emitted",
-    "a hard link to a denied file that exists already is not denied",
-    "commands reach hosts through srt's proxy, by clients that use one, and never the machine's own addresses",
-    "on Linux commands cannot open a Unix socket, even of their own, but can send datagrams to one that they see",
-];
+use super::interface::Dependency;
+use super::lowering::Lowering;
+use super::{Artifact, Backend, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial, lists};
+use crate::host::{Layout, Machine};
+use crate::pattern::AbsPath;
 
-pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
-    let Bound {
-        unconfined,
-        listens,
-        sets,
-        masks,
-        nesting,
-        // srt asks nobody.
-        prompts: _,
-        // Taken by `files`, `network` and `variables`.
-        reads: _,
-        writes: _,
-        matches: _,
-        links: _,
-        crossed: _,
-        hosts: _,
-        sockets: _,
-        services: _,
-        env: _,
-        unsearched: _,
-        folders: _,
-        tolerances: _,
-    } = cx.bound;
-    if let Some(origin) = unconfined {
-        cx.narrower(
-            GapKind::HostList,
-            origin,
-            "srt cannot open the whole network, so there is none; leave srt out",
-        );
-        return Box::new(Settings::unconfined());
+const RIPGREP: Dependency = Dependency {
+    program: "rg",
+    package: "ripgrep",
+};
+
+pub struct Srt;
+
+impl Backend for Srt {
+    fn name(&self) -> &'static str {
+        "srt"
     }
-    cx.limits(LIMITS);
-    if cx.layout.os == Os::Macos {
-        cx.limits(&[
-            "srt's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain",
-        ]);
-    }
-    let mut settings = Settings {
-        filesystem: files::lower(cx),
-        network: network::lower(cx),
-        ..Settings::default()
-    };
-    settings.credentials.files = files::hidden_temp(cx).map(|folder| [folder]);
-    settings.credentials.env_vars = variables::withheld(cx, |_| false);
 
-    for set in sets {
-        if NEEDED.contains(&set.name.as_str()) {
-            cx.wider(
-                GapKind::EnvSet,
-                &set.origin,
-                "srt cannot set a variable, and this one keeps its inherited value",
-            );
-        } else {
-            cx.narrower(
-                GapKind::EnvSet,
-                &set.origin,
-                "srt cannot set a variable, so it is dropped instead",
-            );
+    fn syntax(&self) -> Syntax {
+        Syntax::Json
+    }
+
+    fn gap_kinds(&self) -> &'static [GapKind] {
+        gap_kinds::ALL
+    }
+
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        lower::lower(cx)
+    }
+
+    fn manual(&self) -> &'static str {
+        include_str!("../../../book/src/targets/srt.md")
+    }
+
+    fn reads_settings(&self) -> bool {
+        true
+    }
+
+    fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        model::model(text, machine)
+    }
+
+    fn prepare_import(&self, file: &Value, model: &mut Model) -> Vec<String> {
+        import::close_hosts(file, model);
+        lists::import::uncarried_keys("", file)
+    }
+
+    fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {
+        vec![SettingsFile::new(
+            Scope::User,
+            layout.home.join(".srt-settings.json"),
+        )]
+    }
+
+    fn tool(&self) -> Tool {
+        Tool {
+            measured_version: Some("0.0.84"),
+            needs: &[lists::SOCAT, RIPGREP],
+            ..Tool::named("srt")
         }
     }
-    for mask in masks {
-        cx.narrower(
-            GapKind::Mask,
-            &mask.origin,
-            "fencec does not mask through srt, so the variable is dropped",
-        );
+
+    fn trial(&self, program: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
+        Trial::prefix(&[program.as_str(), "--settings", artifact.as_str(), "--"])
     }
-    for listen in listens {
-        cx.narrower(
-            GapKind::Listen,
-            &listen.origin,
-            "the machine cannot reach a port inside srt's sandbox",
-        );
-    }
-    if let (Some(grant), Os::Linux) = (nesting, cx.layout.os) {
-        settings.allow_nested_user_namespaces = cx.widens(
-            GapKind::NestedSandbox,
-            &[grant],
-            "srt's write denies do not hold against a user namespace, so commands get none",
-            "a command with a user namespace of its own can shed the write denies",
-        );
-    }
-    Box::new(settings)
 }

@@ -1,11 +1,11 @@
 //! Hosts, sockets and services.
 
 use super::settings::Network;
-use crate::backend::gaps::Lowering;
+use crate::backend::GapKind;
 use crate::backend::lists;
+use crate::backend::lowering::Lowering;
 use crate::host::Os;
 use crate::pattern::{Host, HostPattern, Hosts, Pattern};
-use crate::policy::GapKind;
 
 pub fn lower(cx: &mut Lowering) -> Network {
     let hosts = cx.host_lists();
@@ -16,7 +16,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
     for rule in hosts.allow.list() {
         if rule.pattern.hosts == Hosts::One(Host::Loopback) {
             cx.narrower(
-                GapKind::Loopback,
+                GapKind::LOOPBACK,
                 &rule.origin,
                 "inside srt's sandbox, `localhost` is the sandbox itself",
             );
@@ -25,7 +25,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
         } else {
             let detail =
                 "srt takes only names with a dot and wildcards beneath them, so this is left out";
-            cx.narrower(GapKind::HostList, &rule.origin, detail);
+            cx.narrower(GapKind::HOST_LIST, &rule.origin, detail);
         }
     }
     for deny in hosts.deny.iter().map(|rule| &rule.pattern) {
@@ -47,7 +47,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
     let temp = cx.bound.reads.decide(&cx.layout.temp());
     if temp.denies() && cx.layout.os == Os::Linux && !network.allowed_domains.is_empty() {
         let detail = "the way to srt's proxy leads through the temp folder, so start srt with a `TMPDIR` that is not hidden";
-        cx.narrower(GapKind::HostList, &temp.origin, detail);
+        cx.narrower(GapKind::HOST_LIST, &temp.origin, detail);
     }
     let sockets = cx.socket_list();
     network.allow_unix_sockets.extend(sockets.paths);

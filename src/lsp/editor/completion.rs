@@ -2,9 +2,9 @@
 
 use super::slots::{self, Slot, Sort};
 use super::{File, hover, keywords, names};
+use crate::backend::vocabulary;
 use crate::diagnostic::{Span, is_hidden};
 use crate::policy::resolve::PRESETS;
-use crate::policy::{GapKind, Word};
 use crate::syntax::{Kind, Text};
 
 pub struct Choice {
@@ -69,7 +69,8 @@ pub fn complete(
             .iter()
             .map(|word| choice(ChoiceKind::Value, word, None))
             .collect(),
-        Slot::GapKind => GapKind::words()
+        Slot::GapKind => vocabulary()
+            .gap_kinds
             .iter()
             .map(|kind| choice(ChoiceKind::Value, kind, hover::gap_kind(kind)))
             .collect(),

@@ -7,13 +7,13 @@ use serde_json::Value;
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
 use super::{File, markdown};
-use crate::analysis;
-use crate::backend::{self, Gap, Options, PlaceCache};
-use crate::bind::bind;
+use crate::backend::Target;
+use crate::backend::{Gap, Options, Syntax};
 use crate::diagnostic::{Span, printable};
 use crate::host::{Layout, Os, Portable};
 use crate::policy::resolve::Resolved;
-use crate::policy::{Block, Policy, Profile, Settings, Target, Word};
+use crate::policy::{Block, Policy, Profile, Settings};
+use crate::session::BoundAgent;
 use crate::syntax::{Kind, Statement};
 
 /// Past this, a coarser difference will do.
@@ -50,11 +50,8 @@ pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String>
         .find(|own| own.name() == profile.name())?;
 
     let mut parts = Vec::from_iter(profile.name().map(|name| format!("For agent `{name}`:")));
-    for &target in Target::ALL
-        .iter()
-        .filter(|target| policy.targets.is_empty() || policy.targets.contains(target))
-    {
-        let machine = Portable::new((bench.layout)(backend::only_os(target).unwrap_or(bench.os)));
+    for target in Target::chosen_by(policy) {
+        let machine = Portable::new((bench.layout)(target.os_or(bench.os)));
         let (with, gaps) = lower(policy, profile, target, &machine);
         let changes = difference(&lower(&other, other_profile, target, &machine).0, &with);
         let gaps = gaps
@@ -68,7 +65,7 @@ pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String>
                 gap.detail
             )
         });
-        let remark = match backend::only_os(target) {
+        let remark = match target.backend().only_os() {
             _ if !changes.is_empty() => "",
             Some(_) => {
                 ": the artifact is the same without it; `fencec run` sees to hosts and variables itself"
@@ -134,35 +131,23 @@ fn lower(
     target: Target,
     machine: &Portable,
 ) -> (Vec<String>, Vec<Gap>) {
-    let (bound, place_cache) = (
-        bind(policy, &analysis::for_target(profile, target), machine).bound,
-        PlaceCache::default(),
-    );
-    let lowered = backend::lower(
-        target,
-        &bound,
-        &place_cache,
-        machine,
-        Options {
-            has_launcher: true,
-            ..Options::default()
-        },
-    );
+    let agent = BoundAgent::new(policy, profile, Some(target), machine);
+    let lowered = agent.lower(target, Options::for_launcher());
     let text = lowered.artifact.print();
     let mut lines = Vec::new();
-    match target {
-        Target::Codex => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
-        Target::Claude | Target::Srt => flatten(
+    match target.backend().syntax() {
+        Syntax::Toml => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
+        Syntax::Json => flatten(
             "",
             &serde_json::from_str(&text).unwrap_or_default(),
             &mut lines,
         ),
         // Comments number the entries, so they all shift when one goes.
-        Target::Seatbelt | Target::Bwrap => {
+        Syntax::Lines { comment, .. } => {
             lines.extend(
                 text.lines()
                     .map(str::trim)
-                    .filter(|line| !line.starts_with([';', '#']))
+                    .filter(|line| !line.starts_with(comment))
                     .map(str::to_owned),
             );
         }

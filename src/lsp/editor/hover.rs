@@ -5,33 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use super::effect::{self, Bench};
 use super::slots::{Slot, Sort};
 use super::{File, keywords, markdown};
+use crate::backend::Target;
 use crate::diagnostic::{Span, manual};
-use crate::policy::Target;
 use crate::policy::resolve::{PRESETS, Resolved};
 use crate::syntax::Kind;
-
-const PAGES: [(Target, &str); 5] = [
-    (
-        Target::Seatbelt,
-        include_str!("../../../book/src/targets/seatbelt.md"),
-    ),
-    (
-        Target::Bwrap,
-        include_str!("../../../book/src/targets/bwrap.md"),
-    ),
-    (
-        Target::Codex,
-        include_str!("../../../book/src/targets/codex.md"),
-    ),
-    (
-        Target::Claude,
-        include_str!("../../../book/src/targets/claude.md"),
-    ),
-    (
-        Target::Srt,
-        include_str!("../../../book/src/targets/srt.md"),
-    ),
-];
 
 pub fn hover(file: File, offset: usize, bench: &Bench) -> Option<(Span, String)> {
     let token = file.token_at(offset)?;
@@ -79,7 +56,8 @@ pub(super) fn preset(name: &str) -> Option<String> {
 pub(super) fn gap_kind(kind: &str) -> Option<String> {
     let start = format!("| `{kind}` | ");
     let mut lines = Vec::new();
-    for (target, page) in PAGES {
+    for target in Target::ALL {
+        let page = target.backend().manual();
         let gaps = page.split_once("\n## Gaps").map_or("", |(_, rest)| rest);
         let rows = gaps.lines().filter_map(|line| {
             line.strip_prefix(&start)?

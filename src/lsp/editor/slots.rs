@@ -1,11 +1,11 @@
 //! What belongs at each place in a text, judged from the tokens before it. That also works for a
 //! statement that is half typed, so completion, hover, colours and renaming all start here.
 
+use crate::backend::Target;
 use crate::diagnostic::Span;
 use crate::policy::resolve::Place;
 use crate::policy::{
-    Action, EnvMode, HostsMode, Mode, Prompts, Sandbox, Section, Switch, Target,
-    ToleratedDirection, Word,
+    Action, EnvMode, HostsMode, Mode, Prompts, Sandbox, Section, Switch, ToleratedDirection, Word,
 };
 use crate::syntax;
 

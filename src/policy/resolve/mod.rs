@@ -12,7 +12,7 @@ mod reader;
 mod sections;
 mod statements;
 
-pub use builtin::PRESETS;
+pub use builtin::{PRESETS, Preset};
 pub use placement::Place;
 
 use std::path::PathBuf;
@@ -50,10 +50,35 @@ pub trait Loader {
     fn include(&self, from: &Document, path: &str) -> Result<Document, String>;
 }
 
+/// For a policy that stands alone.
+pub struct NoIncludes;
+
+impl Loader for NoIncludes {
+    fn include(&self, _: &Document, _: &str) -> Result<Document, String> {
+        Err("there are no files to include".to_owned())
+    }
+}
+
+/// The words of the language that the backends contribute.
+pub struct Vocabulary {
+    pub targets: Vec<&'static str>,
+    pub gap_kinds: Vec<&'static str>,
+}
+
 pub struct Inputs {
     pub policy: Document,
     pub owner: Option<Document>,
     pub with: Vec<Document>,
+}
+
+impl From<Document> for Inputs {
+    fn from(policy: Document) -> Self {
+        Self {
+            policy,
+            owner: None,
+            with: Vec::new(),
+        }
+    }
 }
 
 pub struct Resolved {
@@ -64,8 +89,8 @@ pub struct Resolved {
     pub main: FileId,
 }
 
-pub fn resolve(inputs: &Inputs, loader: &dyn Loader) -> Resolved {
-    let mut reader = Reader::new(loader);
+pub fn resolve(inputs: &Inputs, loader: &dyn Loader, vocabulary: &Vocabulary) -> Resolved {
+    let mut reader = Reader::new(loader, vocabulary);
     let mut classes = Unit::default();
     reader.read_built_in("classes", builtin::CLASSES, Side::Neither, &mut classes);
 

@@ -8,9 +8,9 @@ use super::builtin::PRESETS;
 use super::error::ResolveError;
 use super::limits::Spent;
 use super::placement::Place;
-use super::{Document, Loader};
+use super::{Document, Loader, Vocabulary};
 use crate::diagnostic::{FileId, Report, Sources, Span, closest, did_you_mean, indexed};
-use crate::policy::{Block, Class, Layer, Origin, Role, Side, Target, Word};
+use crate::policy::{Block, Class, Layer, Origin, Role, Side, Word};
 use crate::syntax::{self, Kind, Statement, Text, Tree};
 
 const DEEPEST_INCLUDE: usize = 16;
@@ -21,7 +21,7 @@ pub struct Unit {
     pub block: Block,
     pub agents: Vec<AgentBlock>,
     pub classes: Vec<Class>,
-    pub targets: Vec<Target>,
+    pub targets: Vec<&'static str>,
     pub delegates: Vec<(String, Arc<Origin>)>,
     /// For each variable, its first place in the block's `sets`.
     pub first_sets: HashMap<String, usize>,
@@ -104,6 +104,7 @@ pub struct Reader<'a> {
     pub sources: Sources,
     pub reports: Vec<Report>,
     pub spent: Spent,
+    pub vocabulary: &'a Vocabulary,
     loader: &'a dyn Loader,
     trees: HashMap<String, (FileId, Arc<Tree>)>,
     presets: HashMap<(&'static str, Side), Arc<Block>>,
@@ -111,12 +112,13 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(loader: &'a dyn Loader) -> Self {
+    pub fn new(loader: &'a dyn Loader, vocabulary: &'a Vocabulary) -> Self {
         let (sources, reports, spent, trees, presets, open) = Default::default();
         Self {
             sources,
             reports,
             spent,
+            vocabulary,
             loader,
             trees,
             presets,

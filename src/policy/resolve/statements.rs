@@ -115,9 +115,10 @@ impl Reader<'_> {
             return;
         };
         match keyword {
-            "targets" => unit
-                .targets
-                .extend(self.word::<crate::policy::Target>(name, "target", &field)),
+            "targets" => {
+                unit.targets
+                    .extend(self.known(name, "target", &self.vocabulary.targets, &field))
+            }
             "use" => {
                 let presets: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
                 unit.block
@@ -275,8 +276,8 @@ impl Reader<'_> {
         );
         let (direction, kind, target) = (
             self.word(direction, "direction", &field),
-            self.word(kind, "gap kind", &field),
-            self.word(target, "target", &field),
+            self.known(kind, "gap kind", &self.vocabulary.gap_kinds, &field),
+            self.known(target, "target", &self.vocabulary.targets, &field),
         );
         self.accept(because, &field);
         let origin = Origin {

@@ -15,6 +15,7 @@ use rustix::fs::{MemfdFlags, Mode, OFlags};
 use super::channel::{Channel, Handles};
 use super::{init, landlock};
 use crate::backend::launch::Setup;
+use crate::host::Program;
 use crate::pattern::AbsPath;
 use crate::proxy::RELAY_FILE;
 use crate::sandbox::sys::pass_on;
@@ -46,24 +47,14 @@ struct Process(Child);
 
 /// The first `bwrap` on the `PATH` that an earlier command cannot have put there.
 pub fn find(job: &Job) -> Result<PathBuf> {
-    let path = job
-        .machine
-        .layout()
-        .variables
-        .get("PATH")
-        .map_or("/usr/bin:/bin", String::as_str);
-    let named = path
-        .split(':')
-        .filter(|folder| folder.starts_with('/'))
-        .map(|folder| AbsPath::new(folder).join("bwrap"));
-    let is_program = |path: &AbsPath| {
-        Path::new(path.as_str()).is_file()
-            && rustix::fs::access(path.as_str(), rustix::fs::Access::EXEC_OK).is_ok()
-    };
     let is_writable = |path: &AbsPath| job.bound.writes.decide(path).allows();
     let mut planted = None;
-    for candidate in named.filter(is_program) {
-        let (real, links) = job.machine.resolve(&candidate);
+    for Program {
+        named: candidate,
+        real,
+        links,
+    } in job.machine.programs("bwrap")
+    {
         // Where even /usr is writable, no program is any safer.
         let is_systems = real.is_within(&AbsPath::new("/usr")) && real.name() == "bwrap";
         if is_systems

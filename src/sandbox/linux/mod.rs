@@ -36,7 +36,6 @@ pub use self::placeholders::sweep;
 use self::terminal::Group;
 use super::program::Program;
 use super::{Context, Ending, Error, Job, Result, serve, signals};
-use crate::backend::PlaceCache;
 use crate::backend::launch::{Blueprint, Mounter, Setup};
 use crate::bind::Bound;
 use crate::host::Real;
@@ -68,8 +67,7 @@ fn closes_sockets(bound: &Bound) -> bool {
 
 pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let (bwrap, layout) = (bubblewrap::find(job)?, job.machine.layout());
-    let place_cache = PlaceCache::default();
-    let blueprint = Blueprint::new(job.bound, &place_cache, job.machine);
+    let blueprint = Blueprint::new(job.bound, job.machine);
     if blueprint.shares_network && !landlock::has_scopes() {
         (job.warn)(OPEN_ABSTRACT_SOCKETS);
     }
@@ -105,17 +103,17 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
         .and_then(|path| path.to_str().map(AbsPath::new));
     let mut start = |waiting: Waiting, mounter| -> Result<_> {
         let mut setup = blueprint.setup(
-            &Real::new(layout.clone()),
+            &Real::with_git(layout.clone(), job.machine.git()),
             &placeholders.paths(),
             here.as_ref(),
             mounter,
         );
         let starting = waiting.instruct(&setup).context(&attempt)?;
-        let vetted = (job.vet)();
+        let proved = job.prover.proved();
         let worker = covers::prepare(&setup.remainder)?;
         let keeper = keeper::prepare(job, &mut placeholders, std::mem::take(&mut setup.watched))?;
         let up = starting.wait_until_up();
-        let (sandbox, channel) = vetted.and(up)?;
+        let (sandbox, channel) = proved.and(up)?;
         let covered = worker.iter().try_for_each(|worker| {
             worker
                 .begin(&sandbox.handles)
@@ -142,6 +140,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     keeper.begin(&sandbox.handles)?;
     channel.send(&order).context("reach the sandbox")?;
 
+    (job.started)(None);
     drop(worker);
     // Only now, since a process with threads cannot fork.
     let served = proxy.map_or(Ok(()), serve);

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::draft::{Block, Draft, Entry, literal};
 use super::{Result, strings};
+use crate::backend::other_keys;
 use crate::policy::Section;
 
 const KEYS: &[&str] = &[
@@ -35,7 +36,7 @@ pub fn draft(file: &Value) -> Result<Draft> {
         adapter.entries.extend(closed);
         draft.agents.insert("adapter".to_owned(), (None, adapter));
     }
-    draft.lose_other_keys("", file, KEYS);
+    draft.lose_keys(&other_keys("", file, KEYS));
     Ok(draft)
 }
 

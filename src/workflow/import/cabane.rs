@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::draft::{Block, Draft, Entry};
 use super::{Result, get, strings, word};
+use crate::backend::other_keys;
 use crate::compare::Compare;
 use crate::host::Layout;
 use crate::pattern::Glob;
@@ -85,7 +86,7 @@ pub fn draft(file: &Value, layout: &Layout) -> Result<Draft> {
         }
     }
     keep_denies_closed(&mut draft, layout)?;
-    draft.lose_other_keys("runners.", &file["runners"], KEYS);
+    draft.lose_keys(&other_keys("runners.", &file["runners"], KEYS));
 
     for (id, agent) in get(file, "agents", "an object", Value::as_object)?
         .into_iter()

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
 use super::Result;
-use crate::analysis;
+use crate::backend::vocabulary;
 use crate::bind::Bound;
 use crate::diagnostic::{Report, printable};
-use crate::host::Layout;
-use crate::policy::resolve::{Document, Inputs, Loader, resolve};
+use crate::host::{Layout, Portable};
+use crate::policy::resolve::{Document, Inputs, NoIncludes, resolve};
 use crate::policy::{Section, Word};
+use crate::session::{Examined, examine_all};
 
 /// One string of an `allow`, a `deny` or a `set`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,14 +35,6 @@ pub struct Draft {
     /// By name, each with its id.
     pub agents: BTreeMap<String, (Option<String>, Block)>,
     lost: BTreeSet<String>,
-}
-
-struct NoIncludes;
-
-impl Loader for NoIncludes {
-    fn include(&self, _: &Document, _: &str) -> Result<Document> {
-        Err("an import has no includes".to_owned())
-    }
 }
 
 /// Text in which no character has a meaning.
@@ -185,27 +176,15 @@ impl Draft {
         self.lost.insert(printable(&format!("{what}: {why}")));
     }
 
-    /// Names each key of `object` that is not, and does not lead to, one of `known`. Values are never shown.
-    pub fn lose_other_keys(&mut self, prefix: &str, object: &Value, known: &[&str]) {
-        for (key, value) in object
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| !known.contains(&key.as_str()))
-        {
-            let inner: Vec<&str> = known
-                .iter()
-                .filter_map(|own| own.strip_prefix(key)?.strip_prefix('.'))
-                .collect();
-            let name = format!("{prefix}{key}");
-            if !inner.is_empty() {
-                self.lose_other_keys(&format!("{name}."), value, &inner);
-            } else if !self
+    /// Names each key that has not been spoken of. Values are never shown.
+    pub fn lose_keys(&mut self, keys: &[String]) {
+        for key in keys {
+            if !self
                 .lost
                 .iter()
-                .any(|known| known.split([':', '[']).next() == Some(&name))
+                .any(|known| known.split([':', '[']).next() == Some(key))
             {
-                self.lose(&name, "a policy has nothing like it");
+                self.lose(key, "a policy has nothing like it");
             }
         }
     }
@@ -248,8 +227,11 @@ impl Draft {
                 owner: None,
                 with: Vec::new(),
             };
-            let resolved = resolve(&inputs, &NoIncludes);
-            let (bounds, found) = analysis::examine_all(&resolved.policy, layout);
+            let resolved = resolve(&inputs, &NoIncludes, vocabulary());
+            let Examined {
+                bounds,
+                reports: found,
+            } = examine_all(&resolved.policy, &Portable::new(layout.clone()));
             let reports = || resolved.reports.iter().chain(&found);
             // One at a time, since two entries can each make the other idle.
             let is_idle = |report: &&Report| report.code == "no-effect";

@@ -5,30 +5,14 @@ use std::collections::BTreeSet;
 
 use super::Result;
 use super::draft::{Draft, Entry, literal};
-use crate::analysis::changes::of_commands;
 use crate::backend::Model;
 use crate::bind::{Bound, Rules};
 use crate::compare::{Compare, Difference};
 use crate::host::{Layout, Machine, Portable};
 use crate::pattern::{Glob, HostPattern, Segment, Token, Wildcard};
 use crate::policy::{Prompts, Role, Rule, Section, Verdict, Word};
+use crate::workflow::diff::changes::of_commands;
 
-/// The keys of sandbox-runtime, and of Claude Code's `sandbox`, whose meaning the comparison carries.
-pub const SANDBOX_KEYS: &[&str] = &[
-    "enabled",
-    "failIfUnavailable",
-    "allowUnsandboxedCommands",
-    "autoAllowBashIfSandboxed",
-    "filesystem.denyRead",
-    "filesystem.denyWrite",
-    "filesystem.allowRead",
-    "filesystem.allowWrite",
-    "network.allowedDomains",
-    "network.deniedDomains",
-    "network.strictAllowlist",
-    "credentials.files",
-    "credentials.envVars",
-];
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
 const NO_TEMP: &str =
     "the file does not open it; most builds need it, and under `run` it is private";
@@ -114,7 +98,7 @@ pub fn draft(source: &Model, machine: &Portable) -> Result<Draft> {
     match changes.into_iter().find(|change| change.opens) {
         Some(open) => Err(format!(
             "no policy was found that denies as much: `{} {}` stays open",
-            open.action, open.example
+            open.topic, open.example
         )),
         None => Ok(fitter.draft),
     }

@@ -4,21 +4,39 @@ mod agentproto;
 mod cabane;
 mod draft;
 mod from_model;
-mod requests;
 
 use serde_json::Value;
 
-use crate::backend::{self, Scope};
+use self::draft::Draft;
+use crate::backend::{Scope, Syntax, Target};
 use crate::host::{Machine, Portable};
-use crate::policy::Target;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+/// Whose file is imported.
+#[derive(Clone, Copy)]
 pub enum Format {
-    Claude,
-    Codex,
-    Srt,
+    /// A target that can read its tool's files.
+    Of(Target),
     Cabane,
     Agentproto,
+}
+
+impl Format {
+    pub fn all() -> Vec<Self> {
+        let targets = Target::matching(|backend| backend.reads_settings());
+        targets
+            .into_iter()
+            .map(Self::Of)
+            .chain([Self::Cabane, Self::Agentproto])
+            .collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Of(target) => target.name(),
+            Self::Cabane => "cabane",
+            Self::Agentproto => "agentproto",
+        }
+    }
 }
 
 /// The error says why the file is refused.
@@ -26,29 +44,8 @@ type Result<T> = std::result::Result<T, String>;
 
 pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> Result<String> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let of_target =
-        |target| from_model::draft(&backend::model(target, text, scope, machine)?, machine);
     let mut draft = match format {
-        Format::Claude => {
-            let mut draft = of_target(Target::Claude)?;
-            draft.lose_other_keys(
-                "sandbox.",
-                &json(text)?["sandbox"],
-                from_model::SANDBOX_KEYS,
-            );
-            draft
-        }
-        Format::Codex => of_target(Target::Codex)?,
-        Format::Srt => {
-            let (mut source, file) = (
-                backend::model(Target::Srt, text, scope, machine)?,
-                json(text)?,
-            );
-            requests::close_hosts(&file, &mut source);
-            let mut draft = from_model::draft(&source, machine)?;
-            draft.lose_other_keys("", &file, from_model::SANDBOX_KEYS);
-            draft
-        }
+        Format::Of(target) => of_target(target, text, scope, machine)?,
         Format::Cabane => cabane::draft(&json(text)?, machine.layout())?,
         Format::Agentproto => agentproto::draft(&json(text)?)?,
     };
@@ -64,6 +61,17 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
         );
     }
     Ok(draft.print())
+}
+
+fn of_target(target: Target, text: &str, scope: Scope, machine: &Portable) -> Result<Draft> {
+    let mut model = target.read_settings(text, scope, machine)?;
+    let uncarried = match target.backend().syntax() {
+        Syntax::Json => target.backend().prepare_import(&json(text)?, &mut model),
+        Syntax::Toml | Syntax::Lines { .. } => Vec::new(),
+    };
+    let mut draft = from_model::draft(&model, machine)?;
+    draft.lose_keys(&uncarried);
+    Ok(draft)
 }
 
 /// With comments and trailing commas. The error never quotes the file, which may hold tokens.

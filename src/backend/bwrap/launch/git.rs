@@ -7,7 +7,7 @@ use super::Placeholder;
 use crate::backend::Access;
 use crate::backend::bwrap::mounts::{Mount, Mounts};
 use crate::backend::bwrap::plan::{Effect, IfMissing, Plan, Step};
-use crate::backend::gaps::Lowering;
+use crate::backend::lowering::Lowering;
 use crate::host::Kind;
 use crate::pattern::AbsPath;
 
@@ -92,7 +92,8 @@ pub fn mask_tracked(cx: &Lowering, mounts: &mut Mounts) -> bool {
     if !is_cut_off && !inside.any(|top| mounts.around(top).is_some_and(|own| is_partial(&own))) {
         return false;
     }
-    let tracked = cx.machine.tracked();
+    // If git fails, the user has had a warning, and the files just stay hidden.
+    let tracked = cx.machine.tracked().unwrap_or_default();
     let first_missing_name = |file: &AbsPath| {
         let (top, _) = mounts.around(file).filter(is_partial)?;
         let shown = mounts.between.get(&top)?;

@@ -5,15 +5,15 @@ mod git;
 use std::collections::BTreeSet;
 
 use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked, placeholder};
+use super::Bwrap;
 use super::mounts::{Mount, Mounts};
 use super::plan::{Effect, IfMissing, Plan};
 use super::seccomp;
-use crate::backend::gaps::Lowering;
-use crate::backend::{Access, Options, PlaceCache, Scope};
+use crate::backend::lowering::Lowering;
+use crate::backend::{Access, Backend, Input, Options, Scope};
 use crate::bind::Bound;
 use crate::host::{Kind, Machine};
 use crate::pattern::AbsPath;
-use crate::policy::Target;
 
 /// The file in a placeholder folder that has git pass over it.
 pub const IGNORE_FILE: &str = ".gitignore";
@@ -102,12 +102,8 @@ pub struct Setup {
 }
 
 impl<'a> Blueprint<'a> {
-    pub fn new(
-        bound: &'a Bound,
-        place_cache: &'a PlaceCache<'a>,
-        machine: &'a dyn Machine,
-    ) -> Self {
-        let mut cx = Lowering::new(Target::Bwrap, bound, place_cache, machine, OPTIONS);
+    pub fn new(bound: &'a Bound, machine: &'a dyn Machine) -> Self {
+        let mut cx = Lowering::new(Bwrap.name(), Input::new(bound, machine), OPTIONS);
         let shares_network = !cx.needs_proxy();
         let mut plan = Plan::new(&mut cx, shares_network, bound.nesting.is_some());
         close_missing_repository(&cx, &mut plan);
@@ -149,8 +145,7 @@ impl<'a> Blueprint<'a> {
         current_folder: Option<&AbsPath>,
         mounter: Mounter,
     ) -> Setup {
-        let place_cache = PlaceCache::default();
-        let cx = Lowering::new(Target::Bwrap, self.bound, &place_cache, machine, OPTIONS);
+        let cx = Lowering::new(Bwrap.name(), Input::new(self.bound, machine), OPTIONS);
         let mut mounts = Mounts::new(&cx, &self.plan);
         for path in placeholders
             .iter()

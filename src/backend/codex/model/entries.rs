@@ -180,7 +180,7 @@ fn workspace_roots(profile: &Profile, layout: &Layout) -> Result<Vec<AbsPath>> {
     Ok([layout.workspace.clone()].into_iter().chain(more).collect())
 }
 
-fn codex_home(layout: &Layout) -> AbsPath {
+pub fn codex_home(layout: &Layout) -> AbsPath {
     layout
         .variable("CODEX_HOME")
         .unwrap_or_else(|| layout.home.join(".codex"))

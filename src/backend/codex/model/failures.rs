@@ -53,7 +53,10 @@ pub fn report(
             );
         }
     }
-    if let Some(program) = machine.program("codex").filter(|_| !layout.is_shared)
+    if let Some(program) = machine
+        .program("codex")
+        .map(|found| found.real)
+        .filter(|_| !layout.is_shared)
         && reads.decide(&program).denies()
     {
         let text = format!(

@@ -17,6 +17,8 @@ mod variables;
 
 use toml::{Table, Value};
 
+pub use self::entries::codex_home;
+
 use self::choice::Choice;
 use self::section::{Remarks, Section};
 use crate::backend::{Model, Scope};

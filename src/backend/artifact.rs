@@ -1,0 +1,44 @@
+//! What a backend makes, and what its tool would do with that.
+
+use super::options::Scope;
+use crate::bind::Bound;
+use crate::host::Machine;
+
+pub trait Artifact {
+    fn print(&self) -> String;
+
+    /// What the real tool does with it. The error says why the tool would refuse it.
+    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String>;
+}
+
+/// An artifact, or anyone's file for the same tool, read back as what the tool would enforce.
+///
+/// It answers for the files that exist on the machine. A wildcard that the tool expands afresh for
+/// each command stays a pattern; what the tool ignores is left out.
+#[derive(Clone)]
+pub struct Model {
+    pub commands: Bound,
+    /// An agent's own file and web tools, if the target has any. What they would ask the user about counts as denied.
+    pub tools: Option<Bound>,
+    pub remarks: Vec<Remark>,
+}
+
+impl From<Bound> for Model {
+    fn from(commands: Bound) -> Self {
+        Self {
+            commands,
+            tools: None,
+            remarks: Vec::new(),
+        }
+    }
+}
+
+/// Something in a tool's file that its author should know.
+#[derive(Clone)]
+pub struct Remark {
+    /// Such as `sandbox.filesystem.denyWrite[2]`.
+    pub key: String,
+    pub text: String,
+    /// It lets commands run outside the sandbox, or a default stand that the file meant to change.
+    pub is_bypass: bool,
+}

@@ -1,0 +1,206 @@
+//! All that the rest of the program knows of a target.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::artifact::{Artifact, Model};
+use super::gap_kind::GapKind;
+use super::lowering::Lowering;
+use super::options::{Options, Scope};
+use crate::host::{Layout, Machine, Os};
+use crate::pattern::AbsPath;
+
+/// One target. The first four methods are enough for `check`, `emit`, `explain` and the proof.
+pub trait Backend: Sync {
+    /// As `targets` and `--target` spell it.
+    fn name(&self) -> &'static str;
+
+    fn syntax(&self) -> Syntax;
+
+    /// Every kind of gap that `lower` can report.
+    fn gap_kinds(&self) -> &'static [GapKind];
+
+    /// Makes the artifact, and reports to `cx` each gap and each limit of the baseline.
+    fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a>;
+
+    /// The target's page in the book, from which the editor quotes.
+    fn manual(&self) -> &'static str {
+        ""
+    }
+
+    /// The one system on which it runs, if it has one. On that system `run` uses it.
+    fn only_os(&self) -> Option<Os> {
+        None
+    }
+
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Flag]
+    }
+
+    /// Whether it confines an agent's commands, and not the agent.
+    fn confines_commands_only(&self) -> bool {
+        false
+    }
+
+    /// Whether it also governs an agent's own file and web tools.
+    fn has_agent_tools(&self) -> bool {
+        false
+    }
+
+    /// Whether it heeds [`Options::as_json`].
+    fn has_json_form(&self) -> bool {
+        false
+    }
+
+    /// Whether it heeds [`Options::proxy_port`].
+    fn takes_proxy_port(&self) -> bool {
+        false
+    }
+
+    /// Whether a writable folder must exist before the artifact is made.
+    fn ignores_missing_folders(&self, _options: Options) -> bool {
+        true
+    }
+
+    /// Whether people write such files by hand, so that `diff` and `import` take them.
+    fn reads_settings(&self) -> bool {
+        false
+    }
+
+    /// Reads anyone's file as what the tool would enforce. The error says why it would be refused.
+    fn model(&self, _text: &str, _scope: Scope, _machine: &dyn Machine) -> Result<Model, String> {
+        Err(format!("files of {} cannot be read", self.name()))
+    }
+
+    /// Where a file of this name is installed, as a rule.
+    fn usual_scope(&self, _file: &Path, _home: Option<&Path>) -> Scope {
+        Scope::Flag
+    }
+
+    /// Narrows the model of a JSON file to what a policy can say, for `import`. Returns the keys of
+    /// the file that the model passes over.
+    fn prepare_import(&self, _file: &Value, _model: &mut Model) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The files from which the tool takes its settings, from the weakest to the strongest.
+    fn settings_files(&self, _layout: &Layout) -> Vec<SettingsFile> {
+        Vec::new()
+    }
+
+    /// How a stronger settings file sets a weaker one aside instead of merging with it, if it does.
+    fn replaces_weaker_files(&self, _stronger: &Value) -> Option<&'static str> {
+        None
+    }
+
+    /// The real tool, for `doctor` and `verify`.
+    fn tool(&self) -> Tool {
+        Tool::named(self.name())
+    }
+
+    /// Where `verify` must put the artifact for the tool to find it. None if anywhere will do.
+    fn artifact_place(&self, _layout: &Layout) -> Option<AbsPath> {
+        None
+    }
+
+    /// How to have the real tool, at `program`, run a command under `artifact`.
+    fn trial(&self, _program: &AbsPath, _artifact: &AbsPath) -> Option<Trial> {
+        None
+    }
+}
+
+/// The language in which an artifact is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Json,
+    Toml,
+    /// Plain lines, of which those that start with `comment` mean nothing.
+    Lines {
+        extension: &'static str,
+        comment: char,
+    },
+}
+
+impl Syntax {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Toml => "toml",
+            Self::Lines { extension, .. } => extension,
+        }
+    }
+}
+
+pub struct SettingsFile {
+    pub path: AbsPath,
+    /// The scope by which `apply` knows it. None if `apply` never writes it.
+    pub scope: Option<Scope>,
+}
+
+impl SettingsFile {
+    pub fn new(scope: impl Into<Option<Scope>>, path: AbsPath) -> Self {
+        Self {
+            path,
+            scope: scope.into(),
+        }
+    }
+}
+
+pub struct Tool {
+    /// A name on the `PATH`, or an absolute path.
+    pub program: &'static str,
+    /// The version on which the model was measured. None for a part of the system.
+    pub measured_version: Option<&'static str>,
+    /// The programs that its sandbox needs on Linux.
+    pub needs: &'static [Dependency],
+    /// Variables whose names hold one of these steer the tool, so they cannot serve as probes.
+    pub steered_by: &'static [&'static str],
+}
+
+impl Tool {
+    pub fn named(program: &'static str) -> Self {
+        Self {
+            program,
+            measured_version: None,
+            needs: &[],
+            steered_by: &[],
+        }
+    }
+}
+
+pub struct Dependency {
+    pub program: &'static str,
+    pub package: &'static str,
+}
+
+pub enum Trial {
+    /// The words that go before the command.
+    Prefix(Vec<String>),
+    Conversation(Conversation),
+}
+
+impl Trial {
+    pub fn prefix(words: &[&str]) -> Option<Self> {
+        Some(Self::Prefix(
+            words.iter().map(ToString::to_string).collect(),
+        ))
+    }
+}
+
+/// For an agent that acts only when its model asks. `verify` stands in for the model.
+pub struct Conversation {
+    /// Starts the agent for one turn.
+    pub command: Vec<String>,
+    pub variables: &'static [(&'static str, &'static str)],
+    /// Names the address of the model.
+    pub url_variable: &'static str,
+    /// Each names a private temp folder.
+    pub temp_variables: &'static [&'static str],
+    /// The tool call that runs a command line.
+    pub run: fn(&str) -> Value,
+    /// The tool call that reads a file.
+    pub read: fn(&AbsPath) -> Value,
+    /// The tool call that writes a text to a file.
+    pub write: fn(&AbsPath, &str) -> Value,
+}

@@ -1,0 +1,65 @@
+//! Writes files whole or not at all.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::diagnostic::{Failure, Result};
+
+/// Before the user's mask.
+pub const ORDINARY_FILE: u32 = 0o666;
+pub const PRIVATE_FILE: u32 = 0o600;
+
+/// A link stays a link, and a file never gains permissions.
+pub fn write_file(path: &Path, text: &str, mode: u32) -> Result<()> {
+    replace(path, text, mode).map_err(|error| cannot_write(path, &error))
+}
+
+/// Never in another file's place.
+pub fn create_file(path: &Path, text: &str) -> Result<()> {
+    let draft = draft_beside(path, text, ORDINARY_FILE);
+    let created = draft.and_then(|draft| Ok(draft.persist_noclobber(path)?));
+    created
+        .map(drop)
+        .map_err(|error| cannot_write(path, &error))
+}
+
+/// For fencec's own records, which only their user may read.
+pub fn write_private_file(path: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        made.map_err(|error| Failure::cannot(format_args!("make {}", folder.display()), &error))?;
+    }
+    write_file(path, text, PRIVATE_FILE)
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    Failure::cannot(format_args!("write {}", path.display()), error)
+}
+
+fn replace(path: &Path, text: &str, mode: u32) -> io::Result<()> {
+    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mode = match fs::metadata(&real) {
+        Ok(found) if !found.is_file() => return fs::write(path, text),
+        Ok(found) => found.permissions().mode() & (mode | 0o700),
+        Err(_) => mode,
+    };
+    draft_beside(&real, text, mode)?.persist(&real)?;
+    Ok(())
+}
+
+fn draft_beside(path: &Path, text: &str, mode: u32) -> io::Result<NamedTempFile> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
+    let mut draft = tempfile::Builder::new()
+        .prefix(".fencec")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}

@@ -1,0 +1,199 @@
+//! A JSON or TOML file that can be edited without disturbing the rest of it.
+
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use crate::backend::Syntax;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+enum Tree {
+    Json(CstRootNode),
+    Toml(DocumentMut),
+}
+
+pub struct Document {
+    tree: Tree,
+    /// What the tree says, kept in step with it.
+    pub value: Value,
+    has_mark: bool,
+    has_crlf: bool,
+}
+
+impl Document {
+    /// The error says what is wrong with the text.
+    pub fn parse(text: &str, syntax: Syntax) -> Result<Self, String> {
+        let body = text
+            .strip_prefix(BYTE_ORDER_MARK)
+            .unwrap_or(text)
+            .replace("\r\n", "\n");
+        let (tree, value) = match syntax {
+            Syntax::Json => parse_json(&body)?,
+            Syntax::Toml => parse_toml(&body)?,
+            Syntax::Lines { .. } => return Err("it is neither JSON nor TOML".to_owned()),
+        };
+        if !value.is_object() {
+            return Err("it holds no object".to_owned());
+        }
+        Ok(Self {
+            tree,
+            value,
+            has_mark: text.starts_with(BYTE_ORDER_MARK),
+            has_crlf: text.contains("\r\n"),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let body = match &self.tree {
+            Tree::Json(root) => root.to_string(),
+            Tree::Toml(root) => root.to_string(),
+        };
+        let body = if self.has_crlf {
+            body.replace('\n', "\r\n")
+        } else {
+            body
+        };
+        [if self.has_mark { BYTE_ORDER_MARK } else { "" }, &body].concat()
+    }
+
+    pub fn get(&self, path: &[String]) -> Option<&Value> {
+        path.iter()
+            .try_fold(&self.value, |value, key| value.get(key))
+    }
+
+    fn get_mut(&mut self, path: &[String]) -> Option<&mut Value> {
+        path.iter()
+            .try_fold(&mut self.value, |value, key| value.get_mut(key))
+    }
+
+    /// Sets a key of an object that exists, or with None removes it.
+    pub fn put(&mut self, path: &[String], value: Option<&Value>) -> Option<()> {
+        let (key, above) = path.split_last()?;
+        match (&mut self.tree, value) {
+            (Tree::Json(root), None) => object(root, above)?.get(key)?.remove(),
+            (Tree::Json(root), Some(value)) => match object(root, above)?.get(key) {
+                Some(known) => known.set_value(json(value)),
+                None => _ = object(root, above)?.append(key, json(value)),
+            },
+            (Tree::Toml(root), None) => _ = table(root, above)?.remove(key)?,
+            (Tree::Toml(root), Some(value)) => match (table(root, above)?, toml(value)?) {
+                (table, mut new) if table.get(key).is_some_and(Item::is_value) => {
+                    let old = table.get_mut(key)?.as_value_mut()?;
+                    *new.decor_mut() = old.decor().clone();
+                    *old = new;
+                }
+                (table, toml_edit::Value::InlineTable(inner)) => {
+                    let mut inner: Table = inner.into_table();
+                    inner.set_implicit(true);
+                    table.insert(key, Item::Table(inner));
+                }
+                (table, new) => _ = table.insert(key, Item::Value(new)),
+            },
+        }
+        let object = self.get_mut(above)?.as_object_mut()?;
+        match value {
+            Some(value) => object.insert(key.clone(), value.clone()),
+            None => object.shift_remove(key),
+        };
+        Some(())
+    }
+
+    pub fn add_item(&mut self, path: &[String], item: &Value) -> Option<()> {
+        let (key, above) = path.split_last()?;
+        match &mut self.tree {
+            Tree::Json(root) => {
+                let list = object(root, above)?.array_value(key)?;
+                if list.elements().is_empty() {
+                    list.ensure_multiline();
+                }
+                list.append(json(item));
+            }
+            Tree::Toml(root) => table(root, above)?
+                .get_mut(key)?
+                .as_array_mut()?
+                .push(toml(item)?),
+        }
+        self.get_mut(path)?
+            .as_array_mut()
+            .map(|list| list.push(item.clone()))
+    }
+
+    /// Takes the last `item` out of a list.
+    pub fn remove_item(&mut self, path: &[String], item: &Value) -> Option<()> {
+        let (key, above) = path.split_last()?;
+        let index = self
+            .get(path)?
+            .as_array()?
+            .iter()
+            .rposition(|own| own == item)?;
+        match &mut self.tree {
+            Tree::Json(root) => object(root, above)?
+                .array_value(key)?
+                .elements()
+                .into_iter()
+                .nth(index)?
+                .remove(),
+            Tree::Toml(root) => {
+                let list = table(root, above)?
+                    .get_mut(key)?
+                    .as_array_mut()
+                    .filter(|list| index < list.len())?;
+                list.remove(index);
+            }
+        }
+        self.get_mut(path)?
+            .as_array_mut()
+            .map(|list| _ = list.remove(index))
+    }
+}
+
+fn parse_json(text: &str) -> Result<(Tree, Value), String> {
+    let text = if text.trim().is_empty() { "{}\n" } else { text };
+    let value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let tree = CstRootNode::parse(text, &Default::default()).map_err(|error| error.to_string())?;
+    Ok((Tree::Json(tree), value))
+}
+
+fn parse_toml(text: &str) -> Result<(Tree, Value), String> {
+    let tree = text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = 1 + before.filter(|byte| *byte == b'\n').count();
+        format!("line {line}: {}", error.message())
+    })?;
+    let table = toml::from_str::<toml::Table>(text).ok();
+    let value = table.and_then(|table| serde_json::to_value(table).ok());
+    Ok((Tree::Toml(tree), value.unwrap_or_default()))
+}
+
+fn object(root: &CstRootNode, path: &[String]) -> Option<CstObject> {
+    path.iter()
+        .try_fold(root.object_value()?, |object, key| object.object_value(key))
+}
+
+fn table<'a>(root: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut dyn TableLike> {
+    path.iter()
+        .try_fold(root.as_table_mut() as &mut dyn TableLike, |table, key| {
+            table.get_mut(key)?.as_table_like_mut()
+        })
+}
+
+fn json(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(json).collect()),
+        Value::Object(keys) => CstInputValue::Object(
+            keys.iter()
+                .map(|(key, own)| (key.clone(), json(own)))
+                .collect(),
+        ),
+    }
+}
+
+fn toml(value: &Value) -> Option<toml_edit::Value> {
+    use serde::Serialize;
+    value.serialize(toml_edit::ser::ValueSerializer::new()).ok()
+}

@@ -1,0 +1,194 @@
+//! What differs in meaning between two bound policies, or two tools' files.
+
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use crate::backend::Model;
+use crate::bind::{Bound, Rules};
+use crate::compare::{Compare, TooComplex};
+use crate::policy::{ToleratedDirection, Verdict, Word, words};
+
+words! {
+    /// What a change is about, in the order in which changes are listed.
+    Topic {
+        Bypass = "bypass", Connect = "connect", Grant = "grant", Listen = "listen",
+        Mask = "mask", Read = "read", See = "see", Service = "service", Set = "set",
+        Socket = "socket", Tolerate = "tolerate", Write = "write"
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change {
+    /// Whether the new side allows more here.
+    pub opens: bool,
+    pub topic: Topic,
+    pub example: String,
+    /// The rules that decide, where there are any.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// It is about an agent's own file and web tools.
+    pub via_tools: bool,
+}
+
+/// Something that opens without being a rule, and so is simply there or not.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Statement {
+    topic: Topic,
+    text: String,
+}
+
+impl Change {
+    pub fn verdict_before(&self) -> Verdict {
+        if self.opens {
+            Verdict::Deny
+        } else {
+            Verdict::Allow
+        }
+    }
+
+    pub fn verdict_after(&self) -> Verdict {
+        if self.opens {
+            Verdict::Allow
+        } else {
+            Verdict::Deny
+        }
+    }
+
+    fn has_the_effect_of(&self, other: &Self) -> bool {
+        self.topic == other.topic && self.example == other.example && self.opens == other.opens
+    }
+}
+
+pub fn of_models(old: &Model, new: &Model) -> Result<Vec<Change>, TooComplex> {
+    let mut changes = of_commands(&old.commands, &new.commands)?;
+    if let Some(tools) = &new.tools {
+        let mut news = of_files_and_hosts(old.tools.as_ref().unwrap_or(&old.commands), tools)?;
+        // Against what has no tools, a question to the user is no narrowing.
+        news.retain(|change| change.opens || old.tools.is_some());
+        news.retain(|change| !changes.iter().any(|known| known.has_the_effect_of(change)));
+        changes.extend(news.into_iter().map(|change| Change {
+            via_tools: true,
+            ..change
+        }));
+    }
+    let (before, after) = (bypasses(old), bypasses(new));
+    changes.extend(only_in(&after, &before, &old.commands, true));
+    changes.extend(only_in(&before, &after, &new.commands, false));
+    Ok(changes)
+}
+
+pub fn of_commands(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> {
+    let mut changes = of_files_and_hosts(old, new)?;
+    changes.extend(in_list(Topic::See, &old.env, &new.env)?);
+    changes.extend(in_list(Topic::Socket, &old.sockets, &new.sockets)?);
+    changes.extend(in_list(Topic::Service, &old.services, &new.services)?);
+    let (before, after) = (statements(old), statements(new));
+    changes.extend(only_in(&before, &after, new, false));
+    changes.extend(only_in(&after, &before, old, true));
+    Ok(changes)
+}
+
+fn of_files_and_hosts(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> {
+    let mut changes = in_list(Topic::Read, &old.reads, &new.reads)?;
+    changes.extend(in_list(Topic::Write, &old.writes, &new.writes)?);
+    changes.extend(in_list(Topic::Connect, &old.hosts, &new.hosts)?);
+    Ok(changes)
+}
+
+fn in_list<P: Compare<Subject: Display>>(
+    topic: Topic,
+    old: &Rules<P>,
+    new: &Rules<P>,
+) -> Result<Vec<Change>, TooComplex> {
+    let mut changes = Vec::new();
+    for found in P::compare_beyond_baseline(old, new)? {
+        let example: &P::Subject = found.example.borrow();
+        changes.push(Change {
+            opens: found.right.allows(),
+            topic,
+            example: example.to_string(),
+            before: Some(found.left.origin.text.clone()),
+            after: Some(found.right.origin.text.clone()),
+            via_tools: false,
+        });
+    }
+    Ok(changes)
+}
+
+/// The statements that the other side lacks. Unconfined, it needs none of them.
+fn only_in(
+    own: &BTreeSet<Statement>,
+    others: &BTreeSet<Statement>,
+    other_side: &Bound,
+    opens: bool,
+) -> Vec<Change> {
+    if other_side.unconfined.is_some() {
+        return Vec::new();
+    }
+    let lacking = own.difference(others).cloned();
+    lacking
+        .map(|Statement { topic, text }| Change {
+            opens,
+            topic,
+            example: text,
+            before: None,
+            after: None,
+            via_tools: false,
+        })
+        .collect()
+}
+
+fn bypasses(model: &Model) -> BTreeSet<Statement> {
+    let remarks = model.remarks.iter().filter(|remark| remark.is_bypass);
+    remarks
+        .map(|remark| Statement {
+            topic: Topic::Bypass,
+            text: remark.text.clone(),
+        })
+        .collect()
+}
+
+fn statements(bound: &Bound) -> BTreeSet<Statement> {
+    let mut all = Vec::new();
+    for set in &bound.sets {
+        all.push((Topic::Set, format!("{}={}", set.name, set.value)));
+    }
+    for mask in &bound.masks {
+        all.extend(
+            mask.hosts
+                .iter()
+                .map(|host| (Topic::Mask, format!("{} for {host}", mask.name))),
+        );
+    }
+    for listen in &bound.listens {
+        all.push((
+            Topic::Listen,
+            listen
+                .port
+                .map_or("any".to_owned(), |port| port.to_string()),
+        ));
+    }
+    for tolerance in bound
+        .tolerances
+        .iter()
+        .filter(|own| own.direction == ToleratedDirection::Wider)
+    {
+        // The owner's word reaches further than the same line elsewhere.
+        let by = if tolerance.origin.has_authority {
+            ""
+        } else {
+            ", not as the owner"
+        };
+        all.push((
+            Topic::Tolerate,
+            format!("wider {} on {}{by}", tolerance.kind, tolerance.target),
+        ));
+    }
+    if bound.nesting.is_some() {
+        all.push((Topic::Grant, "nested-sandbox".to_owned()));
+    }
+    all.into_iter()
+        .map(|(topic, text)| Statement { topic, text })
+        .collect()
+}

@@ -1,0 +1,163 @@
+//! Runs a command confined, once its policy is valid, approved and proved.
+
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use nix::fcntl::OFlag;
+
+use super::{User, approve, status};
+use crate::backend::{Options, Scope, Target};
+use crate::diagnostic::{Failure, Report, Result, Severity, cause};
+use crate::host::{Os, PRIVATE_FILE};
+use crate::lint;
+use crate::policy::HostsMode;
+use crate::prove::Proved;
+use crate::proxy::Journal;
+use crate::sandbox::{self, Ending, Job, Prover};
+use crate::session::{BoundAgent, Session, has_error, source};
+
+pub struct Run<'a> {
+    pub session: &'a Session,
+    pub user: &'a dyn User,
+    /// The command and its arguments.
+    pub words: &'a [OsString],
+    /// Gets a line for each connection.
+    pub log: Option<&'a Path>,
+    /// Tell the posture and every gap before the command starts.
+    pub is_verbose: bool,
+    /// As [`Job::started`].
+    pub started: &'a dyn Fn(Option<u32>),
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub journal: Arc<Journal>,
+    pub was_confined: bool,
+    /// The policy says `hosts { mode none }`.
+    pub had_no_hosts: bool,
+}
+
+struct LateProof<'a> {
+    run: &'a Run<'a>,
+    agent: &'a BoundAgent<'a>,
+    result: OnceCell<Result<Proved<'a>>>,
+}
+
+impl Prover for LateProof<'_> {
+    fn proved(&self) -> sandbox::Result<&Proved<'_>> {
+        let result = self.result.get_or_init(|| self.run.prove(self.agent));
+        result
+            .as_ref()
+            .map_err(|Failure(why)| sandbox::Error(why.clone()))
+    }
+}
+
+impl Run<'_> {
+    pub fn to_its_end(&self) -> Result<Finished> {
+        let Self { session, user, .. } = *self;
+        let selected = session.selected()?;
+        let log = self
+            .log
+            .map(source::protected_output)
+            .transpose()?
+            .flatten();
+        let machine = session.machine(Os::CURRENT, Scope::Flag, log)?;
+        let machine = machine.as_ref();
+        // The one profile of a sound policy is examined below.
+        if session.policy().profiles.len() > 1 || !session.is_resolved() {
+            self.report(session.errors(machine.layout()))?;
+        }
+        sandbox::sweep(machine.layout());
+        let agent = BoundAgent::new(session.policy(), selected.profile, None, machine);
+        let mut reports = agent.examine();
+        let conflicts = lint::conflicts_with_classes(session.policy(), machine.layout());
+        reports.extend(conflicts.into_iter().filter(Report::is_error));
+        reports.extend(selected.note);
+        self.report(reports)?;
+        approve::require(session, machine, user)?;
+
+        let journal = Arc::new(Journal::new(self.log.map(open_log).transpose()?));
+        let prover = LateProof {
+            run: self,
+            agent: &agent,
+            result: OnceCell::new(),
+        };
+        let job = Job {
+            words: self.words,
+            bound: agent.bound(),
+            machine,
+            prover: &prover,
+            warn: &|line| user.warn(line),
+            started: self.started,
+            journal: &journal,
+        };
+        let ending = sandbox::run(&job).map_err(|sandbox::Error(why)| Failure(why))?;
+        let hosts_mode = agent.profile.stated(|settings| &settings.hosts_mode);
+        Ok(Finished {
+            ending,
+            journal: Arc::clone(&journal),
+            was_confined: agent.bound().unconfined.is_none(),
+            had_no_hosts: hosts_mode.is_some_and(|mode| mode.value == HostsMode::None),
+        })
+    }
+
+    fn prove<'p>(&self, agent: &'p BoundAgent) -> Result<Proved<'p>> {
+        let target = Target::native_to(Os::CURRENT)
+            .ok_or_else(|| Failure::new("this system has no sandbox"))?;
+        let compiled = agent.compile(target, Options::for_launcher());
+        self.report(compiled.reports)?;
+        let proved = compiled.value.ok_or_else(not_started)?;
+        if self.is_verbose {
+            let limits = sandbox::limits(agent.bound());
+            self.user.tell(
+                &status::before_a_run(self.session, agent, target, proved.lowered(), &limits)
+                    .screen(),
+            );
+        }
+        Ok(proved)
+    }
+
+    /// Gaps that are mere notes are for the verbose. An error stops the run.
+    fn report(&self, mut reports: Vec<Report>) -> Result<()> {
+        reports.retain(|report| {
+            self.is_verbose || report.severity != Severity::Note || report.gap.is_none()
+        });
+        self.user.report(self.session, &reports);
+        if has_error(&reports) {
+            Err(not_started())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn not_started() -> Failure {
+    Failure::new("the policy has errors, so the command was not started")
+}
+
+/// An earlier command may have left a link or a FIFO at this name.
+fn open_log(path: &Path) -> Result<File> {
+    let flags = if path.starts_with("/dev") {
+        OFlag::empty()
+    } else {
+        OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK
+    };
+    let opened = File::options()
+        .append(true)
+        .create(true)
+        .mode(PRIVATE_FILE)
+        .custom_flags(flags.bits())
+        .open(path);
+    opened.map_err(|error| {
+        let why = if path.is_symlink() {
+            "it is a link".to_owned()
+        } else {
+            cause(&error)
+        };
+        Failure(format!("cannot open the log {}: {why}", path.display()))
+    })
+}
