@@ -166,7 +166,7 @@ fn a_planted_policy_is_not_approved() {
     let world = approved("");
     world
         .file("sub/policy.fence", "writes { allow \"~\" }")
-        .file("sub/.git", "");
+        .sh("git init -q sub");
     let ran = Ran::of(
         world.command("sh").args([
             "-c",

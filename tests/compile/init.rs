@@ -74,7 +74,8 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
     );
     world.file(
         "pom.xml",
-        "<url>https://home.test</url><repository><id>a</id><url>https://maven.test/r</url></repository>",
+        "<project><url>https://home.test</url>\
+         <repository><id>a</id><url>https://maven.test/r</url></repository></project>",
     );
     world.file("node_modules/a/uv.lock", "url = \"https://theirs.test\"");
     world.file(
