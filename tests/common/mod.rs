@@ -1,6 +1,8 @@
 //! A scratch home with a workspace in it, and the real binary to run there.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod rerun;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -16,6 +18,22 @@ pub fn project(path: &str) -> PathBuf {
 
 pub fn example(name: &str) -> String {
     fs::read_to_string(project(&format!("examples/{name}.fence"))).unwrap()
+}
+
+/// Every policy beneath `examples/`, from the project's root.
+pub fn example_files() -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(project("examples")).sort_by_file_name() {
+        let file = entry.unwrap().into_path();
+        if file
+            .extension()
+            .is_some_and(|extension| extension == "fence")
+        {
+            files.push(file.strip_prefix(project("")).unwrap().to_owned());
+        }
+    }
+    assert!(files.len() >= 6);
+    files
 }
 
 pub struct World {
@@ -158,6 +176,11 @@ impl World {
         self
     }
 
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
     pub fn link(&self, path: &str, target: &str) -> &Self {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(self.path(target), self.path(path)).unwrap();
@@ -166,6 +189,14 @@ impl World {
 
     pub fn set(&mut self, name: &str, value: &str) {
         self.env.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn put_fencec_on_path(&mut self) {
+        let folder = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
+        self.set(
+            "PATH",
+            &format!("{}:{}", folder.display(), self.env["PATH"]),
+        );
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

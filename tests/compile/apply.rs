@@ -1,6 +1,6 @@
 //! `fencec apply`
 
-use crate::common::{Ran, World, project};
+use crate::common::{Ran, World};
 
 const POLICY: &str = "hosts { allow \"a.test\" }\nreads { deny \"~/private\" }\n";
 const CLAUDE: &str = "~/.claude/settings.json";
@@ -233,32 +233,4 @@ fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
         apply(&world, "claude", &["--remove"]).ok();
         assert_eq!(read(&world, CLAUDE), text);
     }
-}
-
-/// The stored file must never change: it stands for the records that people hold.
-#[test]
-fn a_record_of_format_1_still_opens() {
-    let world = World::with(POLICY);
-    apply(&world, "claude", &[]).ok();
-    let record = std::fs::read_dir(world.path("~/.local/state/fencec/applied"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
-    std::fs::write(&record, "{").unwrap();
-    assert!(
-        apply(&world, "claude", &["--remove"])
-            .err
-            .contains("is damaged")
-    );
-    let stored = std::fs::read_to_string(project("tests/compile/stored/applied-1.json")).unwrap();
-    std::fs::write(&record, stored.replace("/home/user", &world.text("~/"))).unwrap();
-    apply(
-        world.file(CLAUDE, r#"{"a": 2, "b": ["theirs", "mine"]}"#),
-        "claude",
-        &["--remove"],
-    )
-    .ok();
-    assert_eq!(read(&world, CLAUDE), r#"{"a": 1, "b": ["theirs"]}"#);
 }

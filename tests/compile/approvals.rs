@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::common::{Ran, World, project};
+use crate::common::{Ran, World};
 
 /// Whether `run` gets past the approval.
 #[track_caller]
-fn passes(world: &World, flags: &[&str]) -> bool {
+pub fn passes(world: &World, flags: &[&str]) -> bool {
     world.sh("mkdir -p ~/git-only; ln -sf \"$(command -v git)\" ~/git-only");
     let mut command = world.command(env!("CARGO_BIN_EXE_fencec"));
     let ran = Ran::of(
@@ -212,24 +212,4 @@ fn a_damaged_record_approves_nothing() {
     }
     world.fencec(&["approve", "--yes"]).ok();
     assert!(passes(&world, &[]));
-}
-
-/// The stored file must never change: it stands for the records that people hold.
-#[test]
-fn a_record_of_format_1_still_opens() {
-    let world = approved("");
-    let stored = std::fs::read_to_string(project("tests/compile/stored/approval-1.json")).unwrap();
-    std::fs::write(
-        record(&world),
-        stored.replace("/home/user/workspace", &world.text(".")),
-    )
-    .unwrap();
-    assert!(passes(
-        world.file("policy.fence", "writes { allow \"~/a\", \"~/b\" }"),
-        &[]
-    ));
-    assert!(!passes(
-        world.file("policy.fence", "writes { allow \"~/c\" }"),
-        &[]
-    ));
 }

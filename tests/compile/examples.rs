@@ -1,22 +1,7 @@
 //! Every example passes `check` alone, and its artifacts are as last reviewed.
 
-use std::path::PathBuf;
-
-use crate::common::{Ran, World, project};
+use crate::common::{Ran, World, example_files, project};
 use crate::snapshot;
-
-fn examples() -> Vec<PathBuf> {
-    let files = walkdir::WalkDir::new(project("examples"))
-        .sort_by_file_name()
-        .into_iter()
-        .map(Result::unwrap);
-    let files: Vec<_> = files
-        .filter(|file| file.file_type().is_file())
-        .map(|file| file.path().strip_prefix(project("")).unwrap().to_owned())
-        .collect();
-    assert!(files.len() >= 6);
-    files
-}
 
 fn fencec(world: &World, arguments: &[&str]) -> Ran {
     Ran::of(
@@ -31,7 +16,7 @@ fn fencec(world: &World, arguments: &[&str]) -> Ran {
 #[test]
 fn each_passes_check_alone() {
     let world = World::new();
-    for file in examples() {
+    for file in example_files() {
         fencec(
             &world,
             &[
@@ -48,7 +33,7 @@ fn each_passes_check_alone() {
 #[test]
 fn each_compiles_to_each_target() {
     let world = World::new();
-    for file in examples() {
+    for file in example_files() {
         let name = file
             .strip_prefix("examples")
             .unwrap()

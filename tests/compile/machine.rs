@@ -220,3 +220,24 @@ fn a_git_planted_on_the_path_is_not_started() {
     );
     world.sh("git; test -e ~/started");
 }
+
+#[test]
+fn a_git_that_fails_is_an_error_and_not_a_lack_of_hooks() {
+    let mut world = World::with("");
+    world.sh("git init -q; git config core.hooksPath hooks");
+    world.decides(
+        &[],
+        &["write other/pre-commit"],
+        &["write hooks/pre-commit"],
+    );
+
+    world.set("GIT_CONFIG_COUNT", "1");
+    for command in [
+        &["explain", "write", "hooks/pre-commit"],
+        &["emit", "--target", "claude"],
+    ] {
+        let ran = world.fencec(command);
+        assert_eq!((ran.code, ran.out.as_str()), (2, ""), "{ran:?}");
+        assert!(ran.err.contains("GIT_CONFIG_KEY_0"), "{ran:?}");
+    }
+}

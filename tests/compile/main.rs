@@ -17,6 +17,7 @@ mod import;
 mod init;
 mod language;
 mod layers;
+mod library;
 mod limits;
 mod machine;
 mod model_claude;
@@ -25,6 +26,7 @@ mod model_srt;
 mod owner;
 mod proofs;
 mod quirks;
+mod released;
 mod robustness;
 mod understanding;
 

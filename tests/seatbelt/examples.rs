@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{World, project};
+use crate::common::{World, example_files, project};
 use crate::judge::{HOME, Judge, WORKSPACE, emit};
 use crate::profile::Profile;
 
@@ -42,14 +42,14 @@ fn agents(policy: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn each_agent_of_each_example_gets_what_its_policy_says() {
-    let (world, mut judged) = (World::new(), 0);
-    let files = walkdir::WalkDir::new(project("examples"))
-        .into_iter()
-        .map(|file| file.unwrap().into_path());
-    for file in files.filter(|file| file.is_file()) {
-        let owner = match file.ends_with("company/project.fence") {
-            true => format!("--owner={}", file.with_file_name("owner.fence").display()),
-            false => "--no-owner".to_owned(),
+    let world = World::new();
+    let mut judged = 0;
+    for file in example_files() {
+        let file = project(file.to_str().unwrap());
+        let owner = if file.ends_with("company/project.fence") {
+            format!("--owner={}", file.with_file_name("owner.fence").display())
+        } else {
+            "--no-owner".to_owned()
         };
         for agent in agents(&fs::read_to_string(&file).unwrap()).chain([""]) {
             let flags = ["--policy", file.to_str().unwrap(), &owner, "--agent", agent];

@@ -25,18 +25,7 @@ pub fn note_that_this_program_supervises() {
 ///
 /// A second process makes the sandbox and stays with the command. That is this program, if its `main`
 /// starts with [`supervise_if_asked`](crate::supervise_if_asked), and else the `fencec` on the `PATH`.
-///
-/// ```no_run
-/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// fencec::supervise_if_asked();
-/// let session = fencec::Session::builder().policy_file("policy.fence").agent("reviewer").open()?;
-/// let exit = session.command("npm").arg("test").spawn()?.wait()?;
-/// for refusal in &exit.refusals {
-///     eprintln!("refused {}: {}", refusal.subject, refusal.rule);
-/// }
-/// # Ok(())
-/// # }
-/// ```
+/// `examples/two_agents.rs` is a whole program.
 #[must_use]
 pub struct Command<'a> {
     session: &'a Session,
@@ -79,6 +68,9 @@ impl Command<'_> {
     }
 
     /// Adds a variable to those that are inherited. The policy decides whether the command sees it.
+    ///
+    /// The supervisor has it too, outside the sandbox, so `LD_*` and `DYLD_*` are refused. For the
+    /// command alone, use the policy's `env { set "NAME" = "value" }`.
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.variables
             .push((name.as_ref().to_owned(), value.as_ref().to_owned()));
@@ -133,13 +125,21 @@ impl Command<'_> {
 
     fn start(self) -> Result<Child> {
         let supervisor = self.find_supervisor()?;
+        refuse_loader_variables(&self.variables)?;
         let order = Order::new(self.session, self.words)?;
+        let folder = match self.folder {
+            Some(folder) => folder,
+            None => self.session.workspace()?.as_str().into(),
+        };
+        if !folder.is_dir() {
+            return Err(Failure(format!(
+                "cannot start in {}: it is no folder",
+                folder.display()
+            )));
+        }
         let mut command = process::Command::new(&supervisor);
-        command.current_dir(
-            self.folder
-                .unwrap_or(self.session.workspace()?.as_str().into()),
-        );
         command
+            .current_dir(folder)
             .envs(self.variables)
             .stdin(self.stdin)
             .stdout(self.stdout)
@@ -185,6 +185,19 @@ impl Command<'_> {
             )
         })
     }
+}
+
+/// They could load a library that an agent has written into the supervisor, which is not confined.
+fn refuse_loader_variables(variables: &[(OsString, OsString)]) -> Result<()> {
+    for (name, _) in variables {
+        let name = name.to_string_lossy();
+        if name.starts_with("LD_") || name.starts_with("DYLD_") {
+            return Err(Failure(format!(
+                "{name} would also act outside the sandbox; use `set` in the policy's `env` block"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Starts a supervisor, with a channel to it.
