@@ -1,20 +1,19 @@
 //! Paths for Bash: the lists of sandbox-runtime, mended where Claude Code has habits of its own.
 
-use super::settings::Filesystem;
+use super::settings::{Filesystem, List};
 use super::spelling::{self, Syntax};
 use crate::backend::Access;
-use crate::backend::lists::paths::{self, Tool};
+use crate::backend::lists::{Tool, paths};
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
-use crate::pattern::{Segment, Wildcard};
+use crate::pattern::{Glob, Segment, Wildcard};
 use crate::policy::Role;
 
 /// Returns the places, with the access that Claude Code can give them.
 pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Place<'a>> {
     let workspace = cx.layout.plain(cx.layout.workspace.clone());
-    let open = vec![workspace.base().clone()];
     let tool = Tool {
-        open,
+        writable_by_default: vec![workspace.base().clone()],
         protected: &[".claude"],
         hiding_protects: true,
     };
@@ -30,7 +29,8 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Plac
             .push(workspace.with_tail(&[Segment::Wild(Wildcard::any())]));
         cx.limits(&["the names directly inside a hidden workspace show"]);
     }
-    // A grant is named even where all is readable, since Claude Code hides some credentials by itself.
+    // A grant is named even where all is readable, since Claude Code hides some credentials by
+    // itself.
     for Place { path, access, .. } in &places {
         if *access != Access::Hidden && cx.bound.reads.decide(path).origin.role == Role::Grant {
             lists.allow_read.push(cx.layout.plain(path.clone()));
@@ -39,15 +39,16 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Plac
             }
         }
     }
-    let spell = |globs: &[_], syntax| {
-        globs
-            .iter()
-            .filter_map(|glob| spelling::glob(cx, glob, syntax))
-            .collect()
-    };
-    filesystem.deny_read = spell(&lists.deny_read, Syntax::ReadList);
-    filesystem.allow_read = spell(&lists.allow_read, Syntax::ReadList);
-    filesystem.allow_write = spell(&lists.allow_write, Syntax::WriteList);
-    filesystem.deny_write = spell(&lists.deny_write, Syntax::WriteList);
+    filesystem.deny_read = spell_all(cx, &lists.deny_read, Syntax::ReadList);
+    filesystem.allow_read = spell_all(cx, &lists.allow_read, Syntax::ReadList);
+    filesystem.allow_write = spell_all(cx, &lists.allow_write, Syntax::WriteList);
+    filesystem.deny_write = spell_all(cx, &lists.deny_write, Syntax::WriteList);
     places
+}
+
+fn spell_all(cx: &Lowering, globs: &[Glob], syntax: Syntax) -> List {
+    globs
+        .iter()
+        .filter_map(|glob| spelling::glob(cx, glob, syntax))
+        .collect()
 }

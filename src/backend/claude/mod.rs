@@ -67,9 +67,10 @@ impl Backend for Claude {
     }
 
     fn usual_scope(&self, file: &Path, home: Option<&Path>) -> Scope {
-        let folder = file.parent().filter(|folder| folder.ends_with(".claude"));
-        match folder {
-            _ if file.ends_with("managed-settings.json") => Scope::Managed,
+        if file.ends_with("managed-settings.json") {
+            return Scope::Managed;
+        }
+        match file.parent().filter(|folder| folder.ends_with(".claude")) {
             Some(folder) if folder.parent() == home => Scope::User,
             Some(_) => Scope::Project,
             None => Scope::Flag,

@@ -1,14 +1,15 @@
-//! Claude Code's settings, as far as fencec writes them. One wrong type or `null` drops the whole file.
+//! Claude Code's settings, as far as fencec writes them. One wrong type or `null` drops the whole
+//! file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::backend::Artifact;
 use crate::backend::lists::variables::Variable;
-use crate::backend::{Model, Scope};
+use crate::backend::{Artifact, Model, Scope};
 use crate::host::Machine;
+use crate::policy::Prompts;
 
 /// The order of a list means nothing to Claude Code.
 pub type List = BTreeSet<String>;
@@ -34,15 +35,14 @@ pub struct Sandbox {
 
 impl Default for Sandbox {
     fn default() -> Self {
-        let (filesystem, network, credentials) = Default::default();
         Self {
             enabled: true,
             fail_if_unavailable: true,
             allow_unsandboxed_commands: false,
             auto_allow_bash_if_sandboxed: true,
-            filesystem,
-            network,
-            credentials,
+            filesystem: Filesystem::default(),
+            network: Network::default(),
+            credentials: Credentials::default(),
         }
     }
 }
@@ -123,7 +123,7 @@ pub struct File(Value);
 
 impl Artifact for File {
     fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::lift_value(&self.0, scope, machine)
+        super::model::of_settings(&self.0, scope, machine)
     }
 
     fn print(&self) -> String {
@@ -131,10 +131,13 @@ impl Artifact for File {
     }
 }
 
-pub fn unconfined(never_asks: bool) -> File {
+pub fn unconfined(prompts: Prompts) -> File {
     let mut value = json!({"sandbox": {"enabled": false}});
-    if never_asks {
-        value["permissions"] = json!({"defaultMode": "dontAsk", "allow": ["Bash", "Read(//**)", "Edit(//**)", "WebFetch", "WebSearch"]});
+    if prompts == Prompts::Never {
+        value["permissions"] = json!({
+            "defaultMode": "dontAsk",
+            "allow": ["Bash", "Read(//**)", "Edit(//**)", "WebFetch", "WebSearch"],
+        });
     }
     File(value)
 }
@@ -142,12 +145,18 @@ pub fn unconfined(never_asks: bool) -> File {
 /// Drops what is unset or empty. An empty host list stays, since it says that no host is allowed.
 fn prune(value: &mut Value) {
     if let Value::Object(object) = value {
-        object.values_mut().for_each(prune);
-        let is_empty = |value: &Value| {
-            value.is_null()
-                || value.as_array().is_some_and(Vec::is_empty)
-                || value.as_object().is_some_and(|object| object.is_empty())
-        };
+        for inner in object.values_mut() {
+            prune(inner);
+        }
         object.retain(|key, value| key == "allowedDomains" || !is_empty(value));
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(object) => object.is_empty(),
+        Value::Bool(_) | Value::Number(_) | Value::String(_) => false,
     }
 }

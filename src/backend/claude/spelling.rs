@@ -1,6 +1,6 @@
 //! Paths, in the three syntaxes that the settings have for them. The wrong one misses in silence.
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::backend::Scope;
 use crate::backend::complement::{Names, Rest};
@@ -23,92 +23,95 @@ impl Syntax {
         match (self, c) {
             (Self::WriteList, _) if os == Os::Linux => c.into(),
             (Self::Rule, '[' | ']' | '*') => format!("\\{c}"),
-            (Self::Rule, _) if is_beyond_rules(c) => "?".to_owned(),
+            (Self::Rule, _) if is_unspellable_in_rules(c) => "?".to_owned(),
             (_, '[' | '*' | '?') => format!("[{c}]"),
             _ => c.into(),
         }
     }
+
+    fn escape(self, text: &str, os: Os) -> String {
+        text.chars().map(|c| self.character(c, os)).collect()
+    }
 }
 
-fn is_beyond_rules(c: char) -> bool {
+fn is_unspellable_in_rules(c: char) -> bool {
     c == '?' || c == '\\' || c.is_control()
 }
 
-fn is_odd(text: &str) -> bool {
-    text.contains(|c| is_beyond_rules(c) || matches!(c, '[' | ']' | '*'))
+fn needs_escaping(text: &str) -> bool {
+    text.contains(|c| is_unspellable_in_rules(c) || matches!(c, '[' | ']' | '*'))
 }
 
-/// The folders above someone's home or workspace are theirs alone too, so a shared file does not name them.
-pub fn is_personal(
-    Layout {
-        home,
-        workspace,
-        is_shared,
-        ..
-    }: &Layout,
-    path: &AbsPath,
-) -> bool {
-    *is_shared && workspace.is_beneath(path) && !path.is_within(home) && path.names().count() > 1
+/// The folders above someone's home or workspace are theirs alone too, so a shared file does not
+/// name them.
+pub fn is_personal(layout: &Layout, path: &AbsPath) -> bool {
+    layout.is_shared
+        && layout.workspace.is_beneath(path)
+        && !path.is_within(&layout.home)
+        && path.names().count() > 1
 }
 
-/// Where a path is spelt from, and its rest. None where the scope has no spelling for it.
-fn start<'p>(cx: &Lowering, path: &'p AbsPath, syntax: Syntax) -> Option<(&'static str, &'p str)> {
-    let Layout {
-        home,
-        workspace,
-        is_shared,
-        ..
-    } = cx.layout;
-    let (in_workspace, in_home) = (path.relative_to(workspace), path.relative_to(home));
+/// The prefix that a path is spelt with, and its rest. None where the scope has no spelling for it.
+fn split_prefix<'p>(
+    cx: &Lowering,
+    path: &'p AbsPath,
+    syntax: Syntax,
+) -> Option<(&'static str, &'p str)> {
+    let layout = cx.layout;
+    if layout.is_shared && path.is_within(&Layout::unnameable()) {
+        return None;
+    }
     // Claude Code escapes home and the current folder by itself.
-    let needs_workspace = || syntax == Syntax::Rule && workspace.as_str().contains(is_beyond_rules);
-    Some(
-        match (
-            in_workspace.filter(|_| *is_shared || needs_workspace()),
-            in_home,
-            cx.options.scope,
-            syntax,
-        ) {
-            _ if *is_shared && path.is_within(&Layout::unnameable()) => return None,
-            (Some(rest), _, Scope::Project, Syntax::Rule) => ("", rest),
+    if let Some(rest) = path.relative_to(&layout.workspace)
+        && (layout.is_shared
+            || (syntax == Syntax::Rule
+                && layout.workspace.as_str().contains(is_unspellable_in_rules)))
+    {
+        return match (cx.options.scope, syntax) {
+            (Scope::Project, Syntax::Rule) => Some(("", rest)),
             // In the lists, `.` is the settings file's own folder.
-            (Some(_), _, Scope::Managed, Syntax::ReadList | Syntax::WriteList) => return None,
-            (Some(rest), ..) => (".", rest),
-            (_, Some(rest), ..) if *is_shared || is_odd(home.as_str()) => ("~", rest),
-            _ if is_personal(cx.layout, path) => return None,
-            (.., Syntax::Rule) => ("/", path.as_str().trim_start_matches('/')),
-            _ => ("", path.as_str().trim_start_matches('/')),
-        },
-    )
+            (Scope::Managed, Syntax::ReadList | Syntax::WriteList) => None,
+            _ => Some((".", rest)),
+        };
+    }
+    if let Some(rest) = path.relative_to(&layout.home)
+        && (layout.is_shared || needs_escaping(layout.home.as_str()))
+    {
+        return Some(("~", rest));
+    }
+    if is_personal(layout, path) {
+        return None;
+    }
+    let prefix = if syntax == Syntax::Rule { "/" } else { "" };
+    Some((prefix, path.as_str().trim_start_matches('/')))
 }
 
 pub fn glob(cx: &Lowering, glob: &Glob, syntax: Syntax) -> Option<String> {
-    let (start, rest) = start(cx, glob.base(), syntax)?;
-    let plain = |c| syntax.character(c, cx.layout.os);
-    let base = if is_odd(rest) {
-        Cow::Owned(rest.chars().map(plain).collect())
-    } else {
-        Cow::Borrowed(rest)
-    };
-    let tail = glob.tail().iter().map(|segment| {
-        Segment::wildcard(segment).map_or("**".to_owned(), |name| name.spell("*", "?", plain))
-    });
-    let parts = Some(base)
-        .filter(|base| !base.is_empty())
-        .into_iter()
-        .chain(tail.map(Cow::Owned));
-    Some(
-        match parts.fold(
-            String::with_capacity(rest.len() + 8) + start,
-            |text, part| text + "/" + &part,
-        ) {
-            whole if syntax == Syntax::Rule && whole == start => whole + "/**",
-            whole if whole.is_empty() => "/".to_owned(),
-            // A space at the end of a rule is lost.
-            whole if syntax == Syntax::Rule && whole.ends_with(' ') => whole + "/**",
-            whole => whole,
-        },
-    )
+    let os = cx.layout.os;
+    let (prefix, rest) = split_prefix(cx, glob.base(), syntax)?;
+    let mut text = String::with_capacity(rest.len() + 8) + prefix;
+    if !rest.is_empty() {
+        text.push('/');
+        if needs_escaping(rest) {
+            text += &syntax.escape(rest, os);
+        } else {
+            text += rest;
+        }
+    }
+    for segment in glob.tail() {
+        text.push('/');
+        match segment.wildcard() {
+            Some(name) => text += &name.spell("*", "?", |c| syntax.character(c, os)),
+            None => text += "**",
+        }
+    }
+    // A prefix alone is no rule, and a space at the end of a rule is lost.
+    if syntax == Syntax::Rule && (text == prefix || text.ends_with(' ')) {
+        text += "/**";
+    } else if text.is_empty() {
+        text.push('/');
+    }
+    Some(text)
 }
 
 pub fn path(cx: &Lowering, path: &AbsPath, syntax: Syntax) -> Option<String> {
@@ -117,30 +120,33 @@ pub fn path(cx: &Lowering, path: &AbsPath, syntax: Syntax) -> Option<String> {
 
 /// Whether a rule can name exactly what the glob does.
 pub fn is_exact(cx: &Lowering, glob: &Glob) -> bool {
-    let is_beyond = |segment: &Segment| {
-        segment.wildcard().is_some_and(|name| {
-            name.tokens()
-                .iter()
-                .any(|token| matches!(token, Token::Char(c) if is_beyond_rules(*c)))
-        })
-    };
-    let is_base_beyond = || {
-        start(cx, glob.base(), Syntax::Rule).is_some_and(|(_, rest)| rest.contains(is_beyond_rules))
-    };
-    !(glob.tail().iter().any(is_beyond)
-        || (glob.base().as_str().contains(is_beyond_rules) && is_base_beyond()))
+    let base = glob.base();
+    let is_base_inexact = base.as_str().contains(is_unspellable_in_rules)
+        && split_prefix(cx, base, Syntax::Rule)
+            .is_some_and(|(_, rest)| rest.contains(is_unspellable_in_rules));
+    !is_base_inexact && !glob.tail().iter().any(has_unspellable_character)
+}
+
+fn has_unspellable_character(segment: &Segment) -> bool {
+    segment.wildcard().is_some_and(|name| {
+        name.tokens()
+            .iter()
+            .any(|token| matches!(token, Token::Char(c) if is_unspellable_in_rules(*c)))
+    })
 }
 
 /// A rule that binds the tools and not Bash, which on Linux drops write rules that have a wildcard.
 pub fn for_tools_alone(rule: &str) -> String {
-    match rule
+    let Some((at, c)) = rule
         .char_indices()
         .rfind(|(_, c)| c.is_ascii_alphanumeric())
-        .map(|(at, c)| (rule.split_at(at), c))
-    {
-        Some(((before, after), c)) => format!("{before}[{c}-{c}]{}", after.get(1..).unwrap_or("")),
-        None => rule.to_owned(),
-    }
+    else {
+        return rule.to_owned();
+    };
+    // A range of one character matches the same, and counts as a wildcard.
+    let mut text = rule.to_owned();
+    text.replace_range(at..=at, &format!("[{c}-{c}]"));
+    text
 }
 
 /// Rules know no negation and ignore case, so "none of these" becomes the ranges around them.
@@ -151,37 +157,35 @@ pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
     } else {
         &folder
     };
-    let [start, end] = [&names.start, &names.end].map(|text| {
-        text.chars()
-            .map(|c| Syntax::Rule.character(c, cx.layout.os))
-            .collect::<String>()
-    });
+    let start = Syntax::Rule.escape(&names.start, cx.layout.os);
+    let end = Syntax::Rule.escape(&names.end, cx.layout.os);
     let rest = match &names.rest {
         Rest::Nothing => String::new(),
         Rest::Any => "*".to_owned(),
         Rest::NoneOf(taken) if taken.is_empty() => "?*".to_owned(),
-        // A range below has to start at `Z`.
-        Rest::NoneOf(taken) if taken.contains(&'z') || taken.contains(&'Z') => return None,
-        Rest::NoneOf(taken) => {
-            // No range may end in a character that means something inside a class, or span the slash.
-            let is_free = |c: &char| {
-                !taken.iter().any(|own| own.eq_ignore_ascii_case(c))
-                    && *c != '/'
-                    && !c.is_ascii_uppercase()
-            };
-            let free: Vec<char> = ('\u{1}'..='\u{7f}').filter(is_free).collect();
-            let runs = free
-                .chunk_by(|a, b| *a as u32 + 1 == *b as u32)
-                .filter_map(|run| Some((*run.first()?, *run.last()?)));
-            let range = |(first, last)| {
-                format!(
-                    "{}-{}",
-                    if first == '[' { 'Z' } else { first },
-                    if last == '\u{7f}' { '\u{ffff}' } else { last }
-                )
-            };
-            format!("[{}]*", runs.map(range).collect::<String>())
-        }
+        Rest::NoneOf(taken) => format!("[{}]*", ranges_around(taken)?),
     };
     Some(format!("{folder}/{start}{rest}{end}"))
+}
+
+/// The inside of a class that holds every character but those that are `taken`, in either case.
+fn ranges_around(taken: &BTreeSet<char>) -> Option<String> {
+    // No range may end in a character that means something inside a class, so the one that would
+    // start at `[` starts at `Z`.
+    if taken.contains(&'z') || taken.contains(&'Z') {
+        return None;
+    }
+    let free: Vec<char> = ('\u{1}'..='\u{7f}')
+        .filter(|c| *c != '/' && !c.is_ascii_uppercase())
+        .filter(|c| !taken.iter().any(|own| own.eq_ignore_ascii_case(c)))
+        .collect();
+    let mut ranges = String::new();
+    for run in free.chunk_by(|a, b| *a as u32 + 1 == *b as u32) {
+        let first = *run.first()?;
+        let last = *run.last()?;
+        ranges.push(if first == '[' { 'Z' } else { first });
+        ranges.push('-');
+        ranges.push(if last == '\u{7f}' { '\u{ffff}' } else { last });
+    }
+    Some(ranges)
 }

@@ -1,4 +1,5 @@
-//! The environment. Claude Code drops variables by exact name only, and sets them for itself as well.
+//! The environment. Claude Code drops variables by exact name only, and sets them for itself as
+//! well.
 
 use super::settings::Settings;
 use crate::backend::GapKind;
@@ -27,26 +28,26 @@ const STEERS_THE_AGENT: [&str; 14] = [
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     for set in &cx.bound.sets {
-        let is_personal = [&cx.layout.home, &Layout::unnameable()]
-            .iter()
-            .any(|folder| set.value.starts_with(folder.as_str()));
         if NEEDED.contains(&set.name.as_str()) {
-            cx.wider(GapKind::ENV_SET, &set.origin, "Claude Code would set this variable for itself too, outside the sandbox, so it keeps its inherited value");
-        } else if STEERS_THE_AGENT
-            .into_iter()
-            .flat_map(Wildcard::variable)
-            .any(|name| name.matches(&set.name))
-        {
-            cx.narrower(
+            cx.wider(
                 GapKind::ENV_SET,
                 &set.origin,
-                "Claude Code would set this variable for itself too, outside the sandbox, so it is dropped instead",
+                "Claude Code would set this variable for itself too, outside the sandbox, so it \
+                 keeps its inherited value",
             );
-        } else if cx.layout.is_shared && is_personal {
+        } else if steers_the_agent(&set.name) {
             cx.narrower(
                 GapKind::ENV_SET,
                 &set.origin,
-                "a shared file cannot hold a value that starts at home or `@cache`, so the variable is dropped",
+                "Claude Code would set this variable for itself too, outside the sandbox, so it \
+                 is dropped instead",
+            );
+        } else if cx.layout.is_shared && is_personal(cx.layout, &set.value) {
+            cx.narrower(
+                GapKind::ENV_SET,
+                &set.origin,
+                "a shared file cannot hold a value that starts at home or `@cache`, so the \
+                 variable is dropped",
             );
         } else {
             settings.env.insert(set.name.clone(), set.value.clone());
@@ -62,4 +63,16 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     }
     settings.sandbox.credentials.env_vars =
         variables::withheld(cx, |name| settings.env.contains_key(name));
+}
+
+fn steers_the_agent(name: &str) -> bool {
+    STEERS_THE_AGENT
+        .into_iter()
+        .flat_map(Wildcard::variable)
+        .any(|pattern| pattern.matches(name))
+}
+
+/// Whether the value starts with a folder that differs from one user to the next.
+fn is_personal(layout: &Layout, value: &str) -> bool {
+    value.starts_with(layout.home.as_str()) || value.starts_with(Layout::unnameable().as_str())
 }

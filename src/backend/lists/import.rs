@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::backend::keys::other_keys;
 
-/// The keys of sandbox-runtime, and of Claude Code's `sandbox`, whose meaning the comparison carries.
+/// The keys of sandbox-runtime, and of Claude Code's `sandbox`, whose meaning the comparison
+/// carries.
 const CARRIED: &[&str] = &[
     "enabled",
     "failIfUnavailable",

@@ -1,13 +1,18 @@
-//! The lists of sandbox-runtime. `srt` takes them as they are, and Claude Code builds its Bash sandbox on them.
+//! The lists of sandbox-runtime. `srt` takes them as they are, and Claude Code builds its Bash
+//! sandbox on them.
 
+mod entries;
 pub mod import;
 pub mod model;
 pub mod paths;
+mod tool;
 pub mod variables;
 pub mod wildcards;
 
 use std::collections::BTreeSet;
 
+pub use self::entries::Lists;
+pub use self::tool::Tool;
 use super::interface::Dependency;
 use super::lowering::Lowering;
 use crate::backend::GapKind;
@@ -36,10 +41,15 @@ pub fn hosts(pattern: &HostPattern) -> Vec<String> {
 }
 
 pub fn services(cx: &mut Lowering) -> BTreeSet<String> {
-    let (services, mut names) = (&cx.bound.services, BTreeSet::new());
+    let services = &cx.bound.services;
+    let mut names = BTreeSet::new();
     for rule in services.list().iter().filter(|rule| rule.allows()) {
         match rule.pattern.as_literal() {
-            Some(name) => names.extend(services.decide(&name).allows().then_some(name)),
+            Some(name) => {
+                if services.decide(&name).allows() {
+                    names.insert(name);
+                }
+            }
             None => cx.narrower(
                 GapKind::SERVICE,
                 &rule.origin,

@@ -30,30 +30,39 @@ pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Va
         match rule.pattern.as_literal() {
             Some(name) => names.push(name),
             None if cx.layout.is_shared && cx.layout.is_portable => {
-                let detail = "only exact names can be dropped, and a managed file cannot know which are present";
+                let detail = "only exact names can be dropped, and a managed file cannot know \
+                    which are present";
                 cx.wider(GapKind::ENV_GLOB, &rule.origin, detail);
             }
             None => {
-                let detail = "only exact names can be dropped, so this covers those that were present when the settings were emitted";
+                let detail = "only exact names can be dropped, so this covers those that were \
+                    present when the settings were emitted";
                 cx.by_name(GapKind::ENV_GLOB, &rule.origin, detail);
             }
         }
     }
-    let is_kept =
-        |name: &str| NEEDED.contains(&name) && cx.bound.sets.iter().any(|set| set.name == name);
-    names.retain(|name| env.decide(name).denies() && !is_set(name) && !is_kept(name));
-    // One name that the tool does not accept costs the whole file.
-    let (accepted, refused): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| {
-        !name.starts_with(|c: char| c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    });
-    for name in refused {
-        let detail =
-            "a variable whose name holds more than letters, digits and `_` cannot be dropped";
-        cx.wider(GapKind::ENV_FILTER, &env.decide(&name).origin, detail);
+    names.retain(|name| env.decide(name).denies() && !is_set(name) && !keeps_its_value(cx, name));
+    let mut variables = BTreeSet::new();
+    for name in names {
+        if is_accepted(&name) {
+            variables.insert(Variable { name, mode: "deny" });
+        } else {
+            cx.wider(
+                GapKind::ENV_FILTER,
+                &env.decide(&name).origin,
+                "a variable whose name holds more than letters, digits and `_` cannot be dropped",
+            );
+        }
     }
-    accepted
-        .into_iter()
-        .map(|name| Variable { name, mode: "deny" })
-        .collect()
+    variables
+}
+
+fn keeps_its_value(cx: &Lowering, name: &str) -> bool {
+    NEEDED.contains(&name) && cx.bound.sets.iter().any(|set| set.name == name)
+}
+
+/// One name that the tool does not accept makes it refuse the whole file.
+fn is_accepted(name: &str) -> bool {
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

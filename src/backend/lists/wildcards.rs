@@ -1,9 +1,10 @@
-//! Wildcards in the four lists. Where a list drops a pattern, the places of its matches stand for it.
+//! Wildcards in the four lists. Where a list drops a pattern, the places of its matches stand for
+//! it.
 
-use super::paths::Lists;
-use crate::backend::GapKind;
-use crate::backend::Scope;
+use super::entries::Lists;
+use super::tool::Tool;
 use crate::backend::lowering::Lowering;
+use crate::backend::{GapKind, Scope};
 use crate::host::Os;
 use crate::pattern::Glob;
 use crate::policy::Rule;
@@ -21,17 +22,18 @@ pub fn expanded<'a>(cx: &Lowering<'a>) -> Vec<&'a Rule<Glob>> {
         .collect()
 }
 
-pub fn reading(cx: &mut Lowering, lists: &mut Lists, hiding_protects: bool) {
+pub fn reading(cx: &mut Lowering, tool: &Tool, lists: &mut Lists) {
     for rule in expanded(cx) {
         lists.deny_read.push(rule.pattern.clone());
-        if !hiding_protects && cx.lies_in_writable(rule) {
+        if !tool.hiding_protects && cx.lies_in_writable(rule) {
             lists.deny_write.push(rule.pattern.clone());
         }
         if !rule.except.is_empty() || cx.bound.reads.overriders(rule).next().is_some() {
             cx.always_narrower(
                 GapKind::GLOB_EXCEPT,
                 &rule.origin,
-                "for commands, what is open inside a wildcard is what existed when the settings were emitted",
+                "for commands, what is open inside a wildcard is what existed when the settings \
+                 were emitted",
             );
         }
         cx.at_launch(
@@ -51,11 +53,10 @@ pub fn reading(cx: &mut Lowering, lists: &mut Lists, hiding_protects: bool) {
 
 /// On Linux the write lists drop every pattern.
 pub fn writing(cx: &mut Lowering, lists: &mut Lists) {
-    for rule in cx
-        .write_denies()
-        .filter(|rule| !rule.pattern.is_plain() && cx.lies_in_writable(rule))
-        .collect::<Vec<_>>()
-    {
+    for rule in cx.write_denies() {
+        if rule.pattern.is_plain() || !cx.lies_in_writable(rule) {
+            continue;
+        }
         if cx.layout.os == Os::Linux {
             report_named(cx, rule);
             continue;
@@ -69,20 +70,17 @@ pub fn writing(cx: &mut Lowering, lists: &mut Lists) {
             );
         }
     }
-    let opens_by_wildcard = |rule: &&Rule<Glob>| {
-        if rule.allows() {
-            !rule.pattern.is_plain()
-        } else {
-            !rule.except.iter().all(Glob::is_plain)
-        }
-    };
-    let is_globbed = |rule: &&Rule<Glob>| rule.denies() && !rule.pattern.is_plain();
-    for rule in cx
-        .path_rules()
-        .filter(opens_by_wildcard)
-        .filter(|rule| !is_globbed(rule))
-    {
+    for rule in cx.path_rules().filter(|rule| opens_by_wildcard(rule)) {
         cx.by_name(GapKind::GLOB, &rule.origin, NAMED);
+    }
+}
+
+/// An allow with a wildcard, or a plain deny that has one in an exception.
+fn opens_by_wildcard(rule: &Rule<Glob>) -> bool {
+    if rule.allows() {
+        !rule.pattern.is_plain()
+    } else {
+        rule.pattern.is_plain() && !rule.except.iter().all(Glob::is_plain)
     }
 }
 

@@ -5,51 +5,41 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::settings::{Entry, Filesystem, HiddenFile};
-use crate::backend::Access;
-use crate::backend::GapKind;
-use crate::backend::lists::paths::{self, Lists, Tool};
 use crate::backend::lists::wildcards::WILD;
+use crate::backend::lists::{Lists, Tool, paths};
 use crate::backend::lowering::Lowering;
+use crate::backend::{Access, GapKind};
 use crate::host::{Kind, Os};
-use crate::pattern::{AbsPath, Glob, Pattern, Segment};
+use crate::pattern::{AbsPath, Glob, Pattern};
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
     cx.report_closed_devices();
-    let (layout, is_linux) = (cx.layout, cx.layout.os == Os::Linux);
-    let open = vec![
+    let layout = cx.layout;
+    let is_linux = layout.os == Os::Linux;
+    let writable_by_default = vec![
         layout.temp().join("claude"),
         layout.home.join(".npm/_logs"),
         layout.home.join(".claude/debug"),
     ];
     let tool = Tool {
-        open,
+        writable_by_default,
         protected: &[".claude/agents", ".claude/commands"],
         hiding_protects: is_linux,
     };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
+    let mut deny_write = Vec::new();
     if is_linux {
         show_own_programs(cx, &mut lists);
         keep_writable(cx, &mut lists);
+        deny_write.extend(early_placeholders(cx, &tool, &lists).iter().map(spell));
     }
-    let first = if is_linux {
-        early_placeholders(cx, &tool, &lists)
-    } else {
-        Vec::new()
-    };
-    let [deny_read, allow_read, allow_write, deny_write]: [BTreeSet<Entry>; 4] = [
-        lists.deny_read,
-        lists.allow_read,
-        lists.allow_write,
-        lists.deny_write,
-    ]
-    .map(|globs| globs.iter().map(spell).collect());
-    let deny_write = first.iter().map(spell).chain(deny_write).collect();
+    deny_write.extend(spell_all(&lists.deny_write));
     Filesystem {
-        deny_read,
-        allow_read,
-        allow_write,
+        deny_read: spell_all(&lists.deny_read),
+        allow_read: spell_all(&lists.allow_read),
+        allow_write: spell_all(&lists.allow_write),
         deny_write,
         disabled: false,
     }
@@ -58,8 +48,10 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
 /// srt shows its own temp folder whatever the lists say, so only a credential's deny hides it.
 pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
     let folder = cx.layout.plain(cx.layout.temp().join("claude"));
-    let reads = &cx.bound.reads;
-    let deny = Some(reads.decide(folder.base())).filter(|rule| rule.denies())?;
+    let deny = cx.bound.reads.decide(folder.base());
+    if !deny.denies() {
+        return None;
+    }
     cx.always_narrower(
         GapKind::READ_IN_DENY,
         &deny.origin,
@@ -73,11 +65,14 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
 
 /// srt starts its seccomp loader inside the sandbox, and a version manager keeps that in home.
 fn show_own_programs(cx: &mut Lowering, lists: &mut Lists) {
-    cx.limits(&["srt's own helper programs must be readable; where they are hidden, those of the srt that was on the PATH when the settings were emitted are shown"]);
+    cx.limits(&[
+        "srt's own helper programs must be readable; where they are hidden, those of the srt \
+         that was on the PATH when the settings were emitted are shown",
+    ]);
     let package = cx.machine.program("srt").and_then(|srt| {
         srt.real
             .ancestors()
-            .find(|it| it.name() == "sandbox-runtime")
+            .find(|folder| folder.name() == "sandbox-runtime")
     });
     cx.own_program = package
         .map(|package| package.join("vendor"))
@@ -97,20 +92,24 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
             continue;
         }
         let place = cx.place(path.clone());
+        if place.outer == Access::Hidden {
+            continue;
+        }
         match place.kind {
-            _ if place.outer == Access::Hidden => {}
             Some(Kind::File) => cx.narrower(
                 GapKind::WRITE_IN_DENY,
                 &place.cause.origin,
-                "a lone file cannot be writable in a read-only folder that is shown inside a hidden one",
+                "a lone file cannot be writable in a read-only folder that is shown inside a \
+                 hidden one",
             ),
             _ => lists.deny_read.push(writable.clone()),
         }
     }
 }
 
-/// With the workspace in a hidden folder, srt makes the placeholders for its own names last, and does
-/// not start if their folder is read-only by then. Those that are listed are made in their turn.
+/// With the workspace in a hidden folder, srt makes the placeholders for its own names last, and
+/// does not start if their folder is read-only by then. Those that are listed are made in their
+/// turn.
 fn early_placeholders(cx: &Lowering, tool: &Tool, lists: &Lists) -> Vec<Glob> {
     let workspace = &cx.layout.workspace;
     if !lists
@@ -120,24 +119,30 @@ fn early_placeholders(cx: &Lowering, tool: &Tool, lists: &Lists) -> Vec<Glob> {
     {
         return Vec::new();
     }
-    let is_folder = |path: &AbsPath| cx.machine.kind(path) == Some(Kind::Folder);
-    let is_sealed_in = |path: &AbsPath| {
-        lists
-            .deny_write
-            .iter()
-            .map(Glob::base)
-            .any(|denied| path.is_beneath(denied) && is_folder(denied))
-    };
-    let names = tool
-        .protected_names()
-        .filter(|name| !name.starts_with(".git/") || is_folder(&workspace.join(".git")));
-    let missing = names
-        .map(|name| workspace.join(name))
-        .filter(|path| cx.machine.kind(path).is_none());
-    missing
-        .filter(is_sealed_in)
-        .map(|path| cx.layout.plain(path))
-        .collect()
+    let mut placeholders = Vec::new();
+    for name in tool.protected_names() {
+        if name.starts_with(".git/") && !is_folder(cx, &workspace.join(".git")) {
+            continue;
+        }
+        let path = workspace.join(name);
+        if cx.machine.kind(&path).is_none() && is_in_read_only_folder(cx, lists, &path) {
+            placeholders.push(cx.layout.plain(path));
+        }
+    }
+    placeholders
+}
+
+fn is_in_read_only_folder(cx: &Lowering, lists: &Lists, path: &AbsPath) -> bool {
+    let mut denied = lists.deny_write.iter().map(Glob::base);
+    denied.any(|folder| path.is_beneath(folder) && is_folder(cx, folder))
+}
+
+fn is_folder(cx: &Lowering, path: &AbsPath) -> bool {
+    cx.machine.kind(path) == Some(Kind::Folder)
+}
+
+fn spell_all(globs: &[Glob]) -> BTreeSet<Entry> {
+    globs.iter().map(spell).collect()
 }
 
 fn spell(glob: &Glob) -> Entry {
@@ -151,22 +156,20 @@ fn spell(glob: &Glob) -> Entry {
     if glob.is_plain() {
         return Entry::Pattern(base.to_owned());
     }
-    let plain = |c: char| {
-        if matches!(c, '*' | '?' | '[') {
-            format!("[{c}]")
-        } else {
-            c.into()
+    let mut text: String = base.trim_end_matches('/').chars().map(escape).collect();
+    for segment in glob.tail() {
+        text.push('/');
+        match segment.wildcard() {
+            Some(name) => text += &name.spell("*", "?", escape),
+            None => text += "**",
         }
-    };
-    let name = |segment: &Segment| {
-        segment
-            .wildcard()
-            .map_or("**".to_owned(), |name| name.spell("*", "?", plain))
-    };
-    let start: String = base.trim_end_matches('/').chars().map(plain).collect();
-    Entry::Pattern(
-        glob.tail()
-            .iter()
-            .fold(start, |text, segment| text + "/" + &name(segment)),
-    )
+    }
+    Entry::Pattern(text)
+}
+
+fn escape(c: char) -> String {
+    match c {
+        '*' | '?' | '[' => format!("[{c}]"),
+        _ => c.into(),
+    }
 }

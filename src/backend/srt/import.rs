@@ -1,4 +1,5 @@
-//! srt's rules on requests and addresses. A policy knows only hosts, so it closes each one that such a rule limits.
+//! srt's rules on requests and addresses. A policy knows only hosts, so it closes each one that
+//! such a rule limits.
 
 use serde_json::Value;
 
@@ -18,74 +19,102 @@ const LISTS: [&str; 6] = [
 ];
 const ADDRESSES: &str = "deniedResolvedAddresses";
 
+/// A setting that limits hosts in a way that a policy cannot.
+struct Limit {
+    /// The key of its list.
+    list: String,
+    /// The key of the setting itself: the list, or one entry of it.
+    key: String,
+    hosts: Vec<HostPattern>,
+    /// Ends the sentence "a policy cannot".
+    inability: &'static str,
+}
+
 pub fn close_hosts(file: &Value, source: &mut Model) {
-    let items = |list: &str| {
-        file["network"][list]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-    };
     let rules = &source.commands.hosts;
-    let mut limits = Vec::new();
-    for (list, (index, item)) in LISTS
-        .iter()
-        .flat_map(|list| items(list).map(move |item| (list, item)))
-    {
-        let is_unlimited =
-            *list == "allowWrite" && item.as_str().is_some_and(|text| !text.contains('/'));
-        let hosts = paths(item).filter(|_| !is_unlimited).flat_map(around);
-        limits.push((
-            format!("network.{list}[{index}]"),
-            Vec::from_iter(hosts),
-            "tell requests apart",
-        ));
-    }
-    if items(ADDRESSES).next().is_some() {
-        let names = rules
-            .list()
-            .iter()
-            .filter(|rule| rule.allows())
-            .map(|rule| rule.pattern.clone());
-        let names = names.filter(|pattern| {
-            !matches!(pattern.hosts, Hosts::One(Host::Address(_) | Host::Loopback))
-        });
-        limits.push((
-            format!("network.{ADDRESSES}"),
-            names.collect(),
-            "keep names from leading to certain addresses",
-        ));
-    }
+    let mut limits = limits_on_requests(file);
+    limits.extend(limit_on_addresses(file, rules));
 
     // The comparison's own remarks say that it passes over these lists.
-    source.remarks.retain(|remark| {
-        !limits
-            .iter()
-            .any(|(key, ..)| key.split('[').next() == Some(&remark.key))
-    });
+    source
+        .remarks
+        .retain(|remark| !limits.iter().any(|limit| limit.list == remark.key));
     let mut denies = Vec::new();
-    for (key, hosts, inability) in limits {
-        let is_open = |hosts: &&HostPattern| rules.touching(hosts).any(Rule::allows);
-        let closed = Vec::from_iter(hosts.iter().filter(is_open).map(HostPattern::to_string));
-        let effect = if closed.is_empty() {
-            String::new()
-        } else {
-            format!(", so it closes {}", closed.join(", "))
-        };
-        let origin = Origin::built_in(Role::Default, &key);
-        denies.extend(
-            hosts
-                .into_iter()
-                .map(|hosts| Rule::new(Verdict::Deny, hosts, &origin)),
-        );
-        source.remarks.push(Remark {
-            key,
-            text: format!("a policy cannot {inability}{effect}"),
-            is_bypass: false,
-        });
+    for limit in limits {
+        source.remarks.push(limit.remark(rules));
+        let origin = Origin::built_in(Role::Default, &limit.key);
+        for hosts in limit.hosts {
+            denies.push(Rule::new(Verdict::Deny, hosts, &origin));
+        }
     }
     denies.extend_from_slice(rules.list());
     source.commands.hosts = Rules::new(denies, rules.fallback().clone(), rules.case());
+}
+
+impl Limit {
+    fn remark(&self, rules: &Rules<HostPattern>) -> Remark {
+        let closed: Vec<String> = self
+            .hosts
+            .iter()
+            .filter(|hosts| rules.touching(hosts).any(Rule::allows))
+            .map(HostPattern::to_string)
+            .collect();
+        let mut text = format!("a policy cannot {}", self.inability);
+        if !closed.is_empty() {
+            text += &format!(", so it closes {}", closed.join(", "));
+        }
+        Remark {
+            key: self.key.clone(),
+            text,
+            is_bypass: false,
+        }
+    }
+}
+
+fn limits_on_requests(file: &Value) -> Vec<Limit> {
+    let mut limits = Vec::new();
+    for list in LISTS {
+        for (index, item) in items(file, list).iter().enumerate() {
+            let is_unlimited =
+                list == "allowWrite" && item.as_str().is_some_and(|text| !text.contains('/'));
+            let hosts = if is_unlimited {
+                Vec::new()
+            } else {
+                paths(item).flat_map(hosts_around).collect()
+            };
+            limits.push(Limit {
+                list: format!("network.{list}"),
+                key: format!("network.{list}[{index}]"),
+                hosts,
+                inability: "tell requests apart",
+            });
+        }
+    }
+    limits
+}
+
+/// Any allowed name may lead to a denied address.
+fn limit_on_addresses(file: &Value, rules: &Rules<HostPattern>) -> Option<Limit> {
+    if items(file, ADDRESSES).is_empty() {
+        return None;
+    }
+    let names = rules
+        .list()
+        .iter()
+        .filter(|rule| rule.allows())
+        .map(|rule| rule.pattern.clone())
+        .filter(|pattern| !matches!(pattern.hosts, Hosts::One(Host::Address(_) | Host::Loopback)));
+    let key = format!("network.{ADDRESSES}");
+    Some(Limit {
+        list: key.clone(),
+        key,
+        hosts: names.collect(),
+        inability: "keep names from leading to certain addresses",
+    })
+}
+
+fn items<'v>(file: &'v Value, list: &str) -> &'v [Value] {
+    file["network"][list].as_array().map_or(&[], Vec::as_slice)
 }
 
 /// An entry is a path, or an object with one or several. One that is neither may be about any host.
@@ -98,14 +127,14 @@ fn paths(item: &Value) -> impl Iterator<Item = &str> {
 }
 
 /// Patterns that cover the host of `path`, in which a wildcard may stand anywhere.
-fn around(path: &str) -> Vec<HostPattern> {
+fn hosts_around(path: &str) -> Vec<HostPattern> {
     let host = path.split('/').next().unwrap_or(path);
-    let wider = host
-        .rsplit_once(['*', '?', ']'])
-        .filter(|_| host.contains('*'));
-    let wider = wider.map(|(_, rest)| {
-        rest.split_once('.')
-            .map_or("**".to_owned(), |(_, top)| format!("*.{top}"))
-    });
-    HostPattern::parse(wider.as_deref().unwrap_or(host)).unwrap_or_else(|_| vec![HostPattern::ANY])
+    let widened = match host.rsplit_once(['*', '?', ']']) {
+        Some((_, after_wildcards)) if host.contains('*') => match after_wildcards.split_once('.') {
+            Some((_, domain)) => format!("*.{domain}"),
+            None => "**".to_owned(),
+        },
+        _ => host.to_owned(),
+    };
+    HostPattern::parse(&widened).unwrap_or_else(|_| vec![HostPattern::ANY])
 }

@@ -1,9 +1,8 @@
 //! Hosts, sockets and services.
 
 use super::settings::Network;
-use crate::backend::GapKind;
-use crate::backend::lists;
 use crate::backend::lowering::Lowering;
+use crate::backend::{GapKind, lists};
 use crate::host::Os;
 use crate::pattern::{Host, HostPattern, Hosts, Pattern};
 
@@ -46,7 +45,8 @@ pub fn lower(cx: &mut Lowering) -> Network {
     }
     let temp = cx.bound.reads.decide(&cx.layout.temp());
     if temp.denies() && cx.layout.os == Os::Linux && !network.allowed_domains.is_empty() {
-        let detail = "the way to srt's proxy leads through the temp folder, so start srt with a `TMPDIR` that is not hidden";
+        let detail = "the way to srt's proxy leads through the temp folder, so start srt with a \
+            `TMPDIR` that is not hidden";
         cx.narrower(GapKind::HOST_LIST, &temp.origin, detail);
     }
     let sockets = cx.socket_list();

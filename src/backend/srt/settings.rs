@@ -1,4 +1,5 @@
-//! srt's settings, as far as fencec writes them. It requires five of the lists, even when they are empty.
+//! srt's settings, as far as fencec writes them. It requires five of the lists, even when they are
+//! empty.
 
 use std::collections::BTreeSet;
 use std::ops::Not;
@@ -92,6 +93,6 @@ impl Artifact for Settings {
     }
 
     fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::lift_value(&json!(self), machine)
+        super::model::of_settings(&json!(self), machine)
     }
 }

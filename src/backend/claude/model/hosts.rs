@@ -1,5 +1,6 @@
 //! Hosts. Bash knows ports and takes over WebFetch's rules; WebFetch knows only its own.
 
+use super::domain;
 use super::permissions::{Mode, Permissions};
 use crate::backend::lists::model::file::File;
 use crate::bind::Rules;
@@ -17,45 +18,25 @@ const BUILT_IN: [&str; 7] = [
     "react.dev",
 ];
 
-pub fn parse(file: &File, text: &str, origin: &Origin) -> Option<HostPattern> {
-    // A policy spells every host with two stars, and Claude Code with one.
-    let is_any = text == "*" || text.starts_with("*:");
-    let parsed = if is_any {
-        HostPattern::parse(&format!("*{text}"))
-    } else {
-        HostPattern::parse(text)
-    };
-    let why = match parsed {
-        Ok(mut hosts) if !text.starts_with("**") => return hosts.pop(),
-        Ok(_) => "a wildcard is one star".to_owned(),
-        Err(error) => error.fix().map_or_else(
-            || error.to_string(),
-            |fixed| format!("{error}; write `{fixed}`"),
-        ),
-    };
-    file.remark(&origin.field, format!("`{text}` matches nothing: {why}"));
-    None
-}
-
 pub fn for_bash(file: &File, permissions: &Permissions) -> Rules<HostPattern> {
     let mut list = Vec::new();
     for (key, verdict) in [
         ("sandbox.network.deniedDomains", Verdict::Deny),
         ("sandbox.network.allowedDomains", Verdict::Allow),
     ] {
-        let hosts = file
-            .list(key)
-            .filter_map(|entry| Some((parse(file, entry.text, &entry.origin)?, entry.origin)));
-        list.extend(hosts.map(|(host, origin)| Rule::new(verdict, host, &origin)));
+        for entry in file.list(key) {
+            if let Some(host) = domain::parse(file, entry.text, &entry.origin) {
+                list.push(Rule::new(verdict, host, &entry.origin));
+            }
+        }
     }
-    let fetches = permissions.fetches.iter();
-    list.extend(fetches.filter_map(|rule| {
-        Some(Rule::new(
-            rule.effect.for_bash()?,
-            rule.subject.clone()?,
-            &rule.origin,
-        ))
-    }));
+    for rule in &permissions.fetches {
+        if let Some(verdict) = rule.effect.for_bash()
+            && let Some(host) = &rule.subject
+        {
+            list.push(Rule::new(verdict, host.clone(), &rule.origin));
+        }
+    }
     let loopback = Origin::built_in(
         Role::Baseline,
         "Claude Code's sandbox, which cannot reach the machine's loopback",
@@ -85,30 +66,25 @@ pub fn for_bash(file: &File, permissions: &Permissions) -> Rules<HostPattern> {
 }
 
 pub fn for_web_fetch(permissions: &Permissions) -> Rules<HostPattern> {
-    let written = permissions.fetches.iter().map(|rule| {
-        Rule::new(
-            rule.effect.for_tools(),
-            rule.subject.clone().unwrap_or(HostPattern::ANY),
-            &rule.origin,
-        )
-    });
+    let mut list = Vec::new();
+    for rule in &permissions.fetches {
+        let host = rule.subject.clone().unwrap_or(HostPattern::ANY);
+        if host.port.is_none() {
+            list.push(Rule::new(rule.effect.for_tools(), host, &rule.origin));
+        }
+    }
     let origin = Origin::built_in(Role::Baseline, "WebFetch's own list of documentation hosts");
-    let built_in = BUILT_IN.map(|name| HostPattern {
-        hosts: Hosts::One(Host::Name(name.to_owned())),
-        port: None,
-    });
-    let built_in = built_in.map(|host| Rule::new(Verdict::Allow, host, &origin));
-    let list = written
-        .filter(|rule| rule.pattern.port.is_none())
-        .chain(built_in)
-        .collect();
-    Rules::new(
-        list,
-        Rule::new(
-            permissions.fallback(),
-            HostPattern::ANY,
-            &permissions.mode_origin,
-        ),
-        Case::Sensitive,
-    )
+    for name in BUILT_IN {
+        let host = HostPattern {
+            hosts: Hosts::One(Host::Name(name.to_owned())),
+            port: None,
+        };
+        list.push(Rule::new(Verdict::Allow, host, &origin));
+    }
+    let fallback = Rule::new(
+        permissions.fallback(),
+        HostPattern::ANY,
+        &permissions.mode_origin,
+    );
+    Rules::new(list, fallback, Case::Sensitive)
 }

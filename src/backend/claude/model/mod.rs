@@ -4,6 +4,7 @@
 
 mod bash;
 mod bypasses;
+mod domain;
 mod hosts;
 mod paths;
 mod permissions;
@@ -29,10 +30,10 @@ const IPC: ipc::Keys = ipc::Keys {
 pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
     let settings = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
         .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
-    lift_value(&settings, scope, machine)
+    of_settings(&settings, scope, machine)
 }
 
-pub fn lift_value(settings: &Value, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+pub fn of_settings(settings: &Value, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
     let ignored = schema::ignored(scope);
     let file = &File::new(settings, scope, &ignored, machine);
     schema::SCHEMA
@@ -50,7 +51,7 @@ pub fn lift_value(settings: &Value, scope: Scope, machine: &dyn Machine) -> Resu
         commands.prompts = Prompts::Never;
     }
     let is_sandboxed = file.is_on("sandbox.enabled");
-    variables::model(file, is_sandboxed, &mut commands);
+    variables::model(file, &mut commands);
     if is_sandboxed {
         commands.hosts = hosts::for_bash(file, permissions);
         ipc::model(

@@ -12,8 +12,8 @@ pub struct Spelt<'a> {
     start: AbsPath,
     /// Without a trailing `/` or `/**`, since every entry covers what lies beneath it.
     pub rest: &'a str,
-    /// The tools match it at any depth.
-    is_lone: bool,
+    /// It is one name without a folder, which the tools match at any depth.
+    is_bare_name: bool,
 }
 
 impl<'a> Spelt<'a> {
@@ -22,7 +22,7 @@ impl<'a> Spelt<'a> {
         Self {
             start: start.clone(),
             rest: if rest == "**" { "" } else { rest },
-            is_lone: false,
+            is_bare_name: false,
         }
     }
 
@@ -31,14 +31,13 @@ impl<'a> Spelt<'a> {
     }
 
     pub fn glob(&self, layout: &Layout, syntax: Syntax) -> Glob {
-        if !self.rest.contains(['*', '?', '[', '\\']) && !self.is_lone {
+        if !self.rest.contains(['*', '?', '[', '\\']) && !self.is_bare_name {
             return layout.plain(self.start.join(self.rest));
         }
-        let any_depth = (self.is_lone && syntax == Syntax::Rule).then_some(Segment::AnyDepth);
-        let segments: Vec<Segment> = any_depth
-            .into_iter()
-            .chain(syntax::segments(self.rest, syntax))
-            .collect();
+        let mut segments = syntax::segments(self.rest, syntax);
+        if self.is_bare_name && syntax == Syntax::Rule {
+            segments.insert(0, Segment::AnyDepth);
+        }
         let glob = Glob::new(&self.start, &segments, layout.case());
         glob.with_base(Layout::spelling(layout.os, glob.base().clone()))
     }
@@ -59,8 +58,8 @@ fn base(file: &File, origin: &Origin) -> Option<AbsPath> {
             Some(AbsPath::new("/Library/Application Support/ClaudeCode"))
         }
         (Scope::Flag, _) => {
-            let text = "this path starts at the settings file's own folder, so it is taken to match nothing; \
-                        start it with `//` or `~/`, or name the file's scope";
+            let text = "this path starts at the settings file's own folder, so it is taken to \
+                match nothing; start it with `//` or `~/`, or name the file's scope";
             file.remark(&origin.field, text);
             None
         }
@@ -68,28 +67,25 @@ fn base(file: &File, origin: &Origin) -> Option<AbsPath> {
 }
 
 /// The two prefixes that mean the same everywhere.
-fn fixed<'a>(file: &File, text: &'a str, origin: &Origin) -> Option<Spelt<'a>> {
+fn with_fixed_prefix<'a>(file: &File, text: &'a str, origin: &Origin) -> Option<Spelt<'a>> {
     if text.starts_with('$') {
         file.remark(
             &origin.field,
             "variables are not expanded in a path; the home folder is `~`",
         );
     }
-    let in_home = text
-        .strip_prefix('~')
-        .filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    let from_root = || {
-        text.strip_prefix("//")
-            .map(|rest| Spelt::new(&AbsPath::root(), rest))
-    };
-    in_home
-        .map(|rest| Spelt::new(&file.layout.home, rest))
-        .or_else(from_root)
+    if let Some(rest) = text.strip_prefix('~')
+        && (rest.is_empty() || rest.starts_with('/'))
+    {
+        return Some(Spelt::new(&file.layout.home, rest));
+    }
+    let rest = text.strip_prefix("//")?;
+    Some(Spelt::new(&AbsPath::root(), rest))
 }
 
 /// A path of the `sandbox` block.
 pub fn of_list<'a>(file: &File, Entry { text, origin }: &Entry<'a>) -> Option<Spelt<'a>> {
-    match fixed(file, text, origin) {
+    match with_fixed_prefix(file, text, origin) {
         None if text.starts_with('/') => Some(Spelt::new(&AbsPath::root(), text)),
         None if text.starts_with('$') || text.is_empty() => None,
         None => Some(Spelt::new(&base(file, origin)?, text)),
@@ -104,7 +100,7 @@ pub fn of_rule<'a>(
     verdict: Verdict,
     origin: &Origin,
 ) -> Option<Spelt<'a>> {
-    match fixed(file, text, origin) {
+    match with_fixed_prefix(file, text, origin) {
         None if text.starts_with('/') => Some(Spelt::new(&base(file, origin)?, text)),
         None if text.starts_with('!') => {
             file.remark(&origin.field, "a `!` exception is taken to open nothing");
@@ -120,7 +116,7 @@ pub fn of_rule<'a>(
                 text.trim_end_matches('/')
             };
             Some(Spelt {
-                is_lone: !name.contains('/') && !matches!(spelt.rest, "" | "." | ".."),
+                is_bare_name: !name.contains('/') && !matches!(spelt.rest, "" | "." | ".."),
                 ..spelt
             })
         }
@@ -130,8 +126,12 @@ pub fn of_rule<'a>(
 
 /// An entry of `additionalDirectories`.
 pub fn of_folder(file: &File, Entry { text, origin }: &Entry) -> Option<AbsPath> {
-    let spelt = fixed(file, text, origin).map(|spelt| spelt.literal(file.layout));
-    let path =
-        spelt.unwrap_or_else(|| Layout::spelling(file.layout.os, file.layout.workspace.join(text)));
-    (!text.starts_with('$')).then_some(path)
+    match with_fixed_prefix(file, text, origin) {
+        Some(spelt) => Some(spelt.literal(file.layout)),
+        None if text.starts_with('$') => None,
+        None => Some(Layout::spelling(
+            file.layout.os,
+            file.layout.workspace.join(text),
+        )),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::hosts;
+use super::domain;
 use super::paths::{self, Spelt};
 use crate::backend::lists::model::file::{Entry, File};
 use crate::diagnostic::closest;
@@ -98,23 +98,13 @@ pub fn read<'a>(file: &File<'a>) -> Permissions<'a> {
             "Claude Code's default: what no rule allows needs approval",
         ),
     };
-    let current = (
-        file.layout.workspace.clone(),
-        Origin::built_in(Role::Default, "the folder that the session starts in"),
-    );
-    let additional = file.list("permissions.additionalDirectories");
-    let additional =
-        additional.filter_map(|entry| Some((paths::of_folder(file, &entry)?, entry.origin)));
-    let folders = [current].into_iter().chain(additional).collect();
-
-    let (reads, edits, fetches) = Default::default();
     let mut permissions = Permissions {
         mode,
         mode_origin,
-        reads,
-        edits,
-        fetches,
-        folders,
+        reads: Vec::new(),
+        edits: Vec::new(),
+        fetches: Vec::new(),
+        folders: folders(file),
     };
     for (key, effect) in [
         ("permissions.deny", Effect::Deny),
@@ -128,16 +118,22 @@ pub fn read<'a>(file: &File<'a>) -> Permissions<'a> {
     permissions
 }
 
+fn folders(file: &File) -> Vec<(AbsPath, Arc<Origin>)> {
+    let current = Origin::built_in(Role::Default, "the folder that the session starts in");
+    let mut folders = vec![(file.layout.workspace.clone(), current)];
+    for entry in file.list("permissions.additionalDirectories") {
+        if let Some(path) = paths::of_folder(file, &entry) {
+            folders.push((path, entry.origin));
+        }
+    }
+    folders
+}
+
 /// The tool, and what stands between the brackets unless that means everything.
 fn split(rule: &str) -> Option<(&str, Option<&str>)> {
     let (tool, content) = match rule.split_once('(') {
-        Some((tool, rest)) => (
-            tool,
-            Some(
-                rest.strip_suffix(')')
-                    .filter(|content| !content.is_empty())?,
-            ),
-        ),
+        Some((_, ")")) => return None,
+        Some((tool, rest)) => (tool, Some(rest.strip_suffix(')')?)),
         None => (rule, None),
     };
     let is_name = !tool.is_empty() && !tool.contains([')', ' ']);
@@ -156,29 +152,13 @@ fn add<'a>(
             "this rule is malformed, and skipped; a rule is `Tool` or `Tool(what)`",
         );
     };
-    let useless = |instead| {
-        file.remark(
-            &origin.field,
-            format!("`{tool}(…)` matches nothing; write `{instead}(…)`"),
-        )
-    };
     match (tool, content) {
-        ("Read" | "Edit", _) => {
-            let subject =
-                content.map(|path| paths::of_rule(file, path, effect.for_tools(), &origin));
-            let list = if tool == "Read" {
-                &mut permissions.reads
-            } else {
-                &mut permissions.edits
-            };
-            if !matches!(subject, Some(None)) {
-                list.push(Permission {
-                    effect,
-                    subject: subject.flatten(),
-                    origin,
-                });
-            }
-        }
+        ("Read", _) => permissions
+            .reads
+            .extend(of_path(file, effect, content, origin)),
+        ("Edit", _) => permissions
+            .edits
+            .extend(of_path(file, effect, content, origin)),
         // Write can replace any file, so an allow of it is an allow of every edit.
         ("Write", None) if effect == Effect::Allow => {
             permissions.edits.push(Permission {
@@ -193,8 +173,8 @@ fn add<'a>(
             origin,
         }),
         ("WebFetch", Some(content)) => match content.strip_prefix("domain:") {
-            Some(domain) => {
-                let host = hosts::parse(file, domain, &origin);
+            Some(text) => {
+                let host = domain::parse(file, text, &origin);
                 permissions.fetches.extend(host.map(|host| Permission {
                     effect,
                     subject: Some(host),
@@ -206,8 +186,10 @@ fn add<'a>(
                 "this rule is skipped; write `WebFetch(domain:example.com)`",
             ),
         },
-        ("Write" | "MultiEdit" | "NotebookEdit", Some(_)) => useless("Edit"),
-        ("Glob", Some(_)) => useless("Read"),
+        ("Write" | "MultiEdit" | "NotebookEdit", Some(_)) => {
+            report_wrong_tool(file, &origin, tool, "Edit")
+        }
+        ("Glob", Some(_)) => report_wrong_tool(file, &origin, tool, "Read"),
         (_, Some(_)) => {
             if let Some(meant) = closest(tool, &["Read", "Edit", "WebFetch"]) {
                 file.remark(
@@ -218,4 +200,29 @@ fn add<'a>(
         }
         (_, None) => {}
     }
+}
+
+/// None if the rule has a path that matches nothing.
+fn of_path<'a>(
+    file: &File,
+    effect: Effect,
+    path: Option<&'a str>,
+    origin: Arc<Origin>,
+) -> Option<Permission<Spelt<'a>>> {
+    let subject = match path {
+        Some(path) => Some(paths::of_rule(file, path, effect.for_tools(), &origin)?),
+        None => None,
+    };
+    Some(Permission {
+        effect,
+        subject,
+        origin,
+    })
+}
+
+fn report_wrong_tool(file: &File, origin: &Origin, tool: &str, instead: &str) {
+    file.remark(
+        &origin.field,
+        format!("`{tool}(…)` matches nothing; write `{instead}(…)`"),
+    );
 }

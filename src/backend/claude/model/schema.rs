@@ -1,17 +1,18 @@
-//! The keys and their types. Claude Code ignores an unknown key, and the whole file for one wrong type.
+//! The keys and their types. Claude Code ignores an unknown key, and the whole file for one wrong
+//! type.
 
 use crate::backend::Scope;
 use crate::backend::lists::model::schema::Shape::{
-    self, Anything, Block, Flag, List, Number, Object, Text, Word,
+    self, Anything, Flag, List, Number, Object, Text, Word,
 };
-use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE};
+use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE, block, block_requiring};
 
 const CREDENTIAL_MODE: Shape = Word(&["deny", "mask"]);
 
 /// Beside the three that confine, some common keys, since a wrong type there is just as fatal.
 const TOP: Keys = &[
-    ("sandbox", Block(SANDBOX, 0)),
-    ("permissions", Block(PERMISSIONS, 0)),
+    ("sandbox", block(SANDBOX)),
+    ("permissions", block(PERMISSIONS)),
     ("env", Object),
     ("model", Text),
     ("apiKeyHelper", Text),
@@ -33,9 +34,9 @@ const SANDBOX: Keys = &[
     ("ripgrep", Object),
     ("bwrapPath", Text),
     ("socatPath", Text),
-    ("filesystem", Block(FILESYSTEM, 0)),
-    ("network", Block(NETWORK, 0)),
-    ("credentials", Block(CREDENTIALS, 0)),
+    ("filesystem", block(FILESYSTEM)),
+    ("network", block(NETWORK)),
+    ("credentials", block(CREDENTIALS)),
 ];
 
 const FILESYSTEM: Keys = &[
@@ -63,8 +64,14 @@ const NETWORK: Keys = &[
 
 const CREDENTIALS: Keys = &[
     ("preset", Text),
-    ("files", List(&Block(CREDENTIAL_FILE, 2))),
-    ("envVars", List(&Block(CREDENTIAL_VARIABLE, 2))),
+    (
+        "files",
+        List(&block_requiring(CREDENTIAL_FILE, &["path", "mode"])),
+    ),
+    (
+        "envVars",
+        List(&block_requiring(CREDENTIAL_VARIABLE, &["name", "mode"])),
+    ),
 ];
 
 const CREDENTIAL_FILE: Keys = &[
@@ -115,9 +122,9 @@ const BLOCKS: [(&str, Keys); 5] = [
 ];
 
 pub const SCHEMA: Schema = Schema {
-    top: Block(TOP, 0),
+    top: block(TOP),
     blocks: &BLOCKS,
-    has_other_business: true,
+    has_unrelated_keys: true,
 };
 
 /// The keys that count for nothing in a scope.

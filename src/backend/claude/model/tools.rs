@@ -3,7 +3,7 @@
 use super::paths::Spelt;
 use super::permissions::{Mode, Permission, Permissions};
 use crate::backend::lists::model::file::File;
-use crate::backend::lists::model::mounts::with_real_name;
+use crate::backend::lists::model::mounts::{List, with_real_name};
 use crate::backend::lists::model::syntax::Syntax;
 use crate::bind::{Bound, Rules};
 use crate::host::Kind;
@@ -34,8 +34,6 @@ const PROTECTED: [&str; 17] = [
     ".zshrc",
 ];
 
-type List = Vec<Rule<Glob>>;
-
 pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
     let layout = file.layout;
     let (mut reads, read_allows) = denies_and_allows(file, &permissions.reads);
@@ -64,23 +62,15 @@ pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
     };
     writes.extend(protected.iter().cloned());
 
-    let fallback = |blocker: Option<&str>| match blocker {
-        Some(key) => Rule::new(
-            Verdict::Deny,
-            layout.plain(AbsPath::root()),
-            &file.origin(key),
-        ),
-        None => Rule::new(
-            permissions.fallback(),
-            layout.plain(AbsPath::root()),
-            &permissions.mode_origin,
-        ),
-    };
-    let read_blocker = Some(BLOCK_READS).filter(|key| file.is_on(key));
+    let read_blocker = file.is_on(BLOCK_READS).then_some(BLOCK_READS);
     // The tools change no file that they have not read.
-    let write_blocker = Some(BLOCK_WRITES)
-        .filter(|key| file.is_on(key))
-        .or(read_blocker);
+    let write_blocker = if file.is_on(BLOCK_WRITES) {
+        Some(BLOCK_WRITES)
+    } else {
+        read_blocker
+    };
+    let read_fallback = fallback(file, permissions, read_blocker);
+    let write_fallback = fallback(file, permissions, write_blocker);
 
     reads.extend(folders.iter().cloned());
     if read_blocker.is_none() {
@@ -92,15 +82,22 @@ pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
                 .chain(edit_allows.iter().cloned()),
         );
     }
-    match write_blocker {
-        Some(_) => writes.extend(within(
-            &Rules::new(folders, fallback(write_blocker), layout.case()),
-            &edit_allows,
-        )),
-        None => writes.extend(edit_allows),
+    if write_blocker.is_some() {
+        let folders = Rules::new(folders, write_fallback.clone(), layout.case());
+        edit_allows = within(&folders, &edit_allows);
     }
-    bound.reads = Rules::new(reads, fallback(read_blocker), layout.case());
-    bound.writes = Rules::new(writes, fallback(write_blocker), layout.case());
+    writes.extend(edit_allows);
+    bound.reads = Rules::new(reads, read_fallback, layout.case());
+    bound.writes = Rules::new(writes, write_fallback, layout.case());
+}
+
+/// What no rule decides is up to the mode, unless the key `blocker` denies it.
+fn fallback(file: &File, permissions: &Permissions, blocker: Option<&str>) -> Rule<Glob> {
+    let everywhere = file.layout.plain(AbsPath::root());
+    match blocker {
+        Some(key) => Rule::new(Verdict::Deny, everywhere, &file.origin(key)),
+        None => Rule::new(permissions.fallback(), everywhere, &permissions.mode_origin),
+    }
 }
 
 fn protected(file: &File) -> List {
@@ -108,20 +105,19 @@ fn protected(file: &File) -> List {
         Role::Baseline,
         "Claude Code's own list of names whose edits need approval",
     );
-    let anywhere = |name: &str| {
-        Glob::new(
-            &AbsPath::root(),
-            &[Segment::AnyDepth, Segment::Name(name.to_owned())],
-            file.layout.case(),
-        )
-    };
-    PROTECTED
-        .map(|name| Rule::new(Verdict::Deny, anywhere(name), &origin))
-        .into()
+    let mut denies = Vec::new();
+    for name in PROTECTED {
+        let segments = [Segment::AnyDepth, Segment::Name(name.to_owned())];
+        let anywhere = Glob::new(&AbsPath::root(), &segments, file.layout.case());
+        denies.push(Rule::new(Verdict::Deny, anywhere, &origin));
+    }
+    denies
 }
 
 fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, List) {
-    let (layout, mut denies, mut allows) = (file.layout, Vec::new(), Vec::new());
+    let layout = file.layout;
+    let mut denies = Vec::new();
+    let mut allows = Vec::new();
     for Permission {
         effect,
         subject,

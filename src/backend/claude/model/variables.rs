@@ -9,8 +9,8 @@ use crate::bind::{Bound, Rules};
 use crate::pattern::{Case, Wildcard};
 use crate::policy::{Origin, Role, Rule, Set, Verdict};
 
-pub fn model(file: &File, is_sandboxed: bool, bound: &mut Bound) {
-    let withheld = if is_sandboxed {
+pub fn model(file: &File, bound: &mut Bound) {
+    let withheld = if file.is_on("sandbox.enabled") {
         file.credentials("sandbox.credentials.envVars", "name")
     } else {
         Vec::new()

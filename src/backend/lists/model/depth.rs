@@ -8,40 +8,44 @@ use crate::policy::Rule;
 
 /// Rules of one depth keep their order.
 pub fn deepest_first(mut rules: List) -> List {
-    // `**` has matches at every depth, so it is said again beneath each entry that would outrank it.
-    let recursive: Vec<&Rule<Glob>> = rules
-        .iter()
-        .filter(|rule| rule.pattern.has_any_depth())
-        .collect();
-    let index = PrefixIndex::new(recursive.iter().map(|rule| &rule.pattern));
-    let mut repeated = Vec::new();
-    for entry in rules
-        .iter()
-        .filter(|entry| entry.pattern.is_plain() && !recursive.is_empty())
-    {
-        let above = index
-            .above(&entry.pattern.prefix())
-            .iter()
-            .copied()
-            .filter_map(|position| recursive.get(position));
-        for rule in above.filter(|rule| {
-            rule.verdict != entry.verdict && depth(&rule.pattern) <= depth(&entry.pattern)
-        }) {
-            let inside = beneath(&rule.pattern, entry.pattern.base()).into_iter();
-            repeated.extend(inside.map(|pattern| Rule {
-                pattern,
-                ..Rule::clone(rule)
-            }));
-        }
-    }
-    let (allows, denies): (List, List) = repeated.into_iter().partition(Rule::allows);
+    let (allows, denies): (List, List) = copies_beneath_entries(&rules)
+        .into_iter()
+        .partition(Rule::allows);
     rules.splice(..0, allows);
     rules.extend(denies);
     rules.sort_by_cached_key(|rule| Reverse(depth(&rule.pattern)));
     rules
 }
 
-/// Of the shallowest match.
+/// `**` has matches at every depth, so it is said again beneath each entry that would outrank it.
+fn copies_beneath_entries(rules: &[Rule<Glob>]) -> List {
+    let recursive: Vec<&Rule<Glob>> = rules
+        .iter()
+        .filter(|rule| rule.pattern.has_any_depth())
+        .collect();
+    if recursive.is_empty() {
+        return Vec::new();
+    }
+    let index = PrefixIndex::new(recursive.iter().map(|rule| &rule.pattern));
+    let mut copies = Vec::new();
+    for entry in rules.iter().filter(|entry| entry.pattern.is_plain()) {
+        let above = index.above(&entry.pattern.prefix());
+        for rule in above.iter().filter_map(|position| recursive.get(*position)) {
+            if rule.verdict == entry.verdict || depth(&rule.pattern) > depth(&entry.pattern) {
+                continue;
+            }
+            for pattern in beneath(&rule.pattern, entry.pattern.base()) {
+                copies.push(Rule {
+                    pattern,
+                    ..Rule::clone(rule)
+                });
+            }
+        }
+    }
+    copies
+}
+
+/// The depth of the shallowest match.
 fn depth(glob: &Glob) -> usize {
     glob.base().names().count()
         + glob

@@ -58,9 +58,11 @@ impl<'a> File<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Value> {
+        if self.ignores(key) {
+            return None;
+        }
         key.split('.')
             .try_fold(self.settings, |value, name| value.get(name))
-            .filter(|_| !self.ignores(key))
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
@@ -94,18 +96,22 @@ impl<'a> File<'a> {
 
     /// The credentials of a list whose real value commands do not get, each by its `field`.
     pub fn credentials(&self, key: &'a str, field: &str) -> Vec<Entry<'a>> {
-        let withheld = |(index, item): (usize, &'a Value)| {
-            let entry = Entry::new(key, index, item.get(field)?.as_str()?);
-            if self.scope == Scope::Project && item.get("mode")? == "mask" {
+        let mut withheld = Vec::new();
+        for (index, item) in self.items(key) {
+            let Some(text) = item[field].as_str() else {
+                continue;
+            };
+            let entry = Entry::new(key, index, text);
+            if self.scope == Scope::Project && item["mode"] == "mask" {
                 self.bypass(
                     &entry.origin.field,
                     "a project's settings cannot mask, so the real value shows",
                 );
-                return None;
+            } else {
+                withheld.push(entry);
             }
-            Some(entry)
-        };
-        self.items(key).filter_map(withheld).collect()
+        }
+        withheld
     }
 
     pub fn items(&self, key: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {

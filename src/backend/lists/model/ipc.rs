@@ -46,13 +46,15 @@ pub fn model(
     bound.sockets = Rules::new(sockets, fallback, layout.case());
 
     let mut services = Vec::new();
-    for entry in file.list(keys.services).filter(|_| layout.os == Os::Macos) {
-        match Wildcard::service(entry.text) {
-            Ok(name) => services.push(Rule::new(Verdict::Allow, name, &entry.origin)),
-            Err(error) => file.remark(
-                &entry.origin.field,
-                format!("this matches nothing: {error}"),
-            ),
+    if layout.os == Os::Macos {
+        for entry in file.list(keys.services) {
+            match Wildcard::service(entry.text) {
+                Ok(name) => services.push(Rule::new(Verdict::Allow, name, &entry.origin)),
+                Err(error) => file.remark(
+                    &entry.origin.field,
+                    format!("this matches nothing: {error}"),
+                ),
+            }
         }
     }
     bound.services = Rules::new(

@@ -1,5 +1,6 @@
 //! What becomes of the entries of the path lists on a machine: links, missing paths and devices.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::file::File;
@@ -22,15 +23,20 @@ pub type List = Vec<Rule<Glob>>;
 /// The sandbox's own /dev and /proc, with the verdict on the latter.
 pub fn system(file: &File, processes: Verdict) -> List {
     let origin = Origin::built_in(Role::Baseline, "the sandbox's own /dev and /proc");
-    let fresh = [(Verdict::Deny, "/dev"), (processes, "/proc")]
+    let mut paths = Vec::from(DEVICES.map(|device| (Verdict::Allow, device)));
+    if file.layout.os == Os::Linux {
+        paths.extend([(Verdict::Deny, "/dev"), (processes, "/proc")]);
+    }
+    paths
         .into_iter()
-        .filter(|_| file.layout.os == Os::Linux);
-    let all = DEVICES
-        .map(|device| (Verdict::Allow, device))
-        .into_iter()
-        .chain(fresh);
-    all.map(|(verdict, path)| Rule::new(verdict, file.layout.plain(AbsPath::new(path)), &origin))
+        .map(|(verdict, path)| Rule::new(verdict, file.layout.plain(AbsPath::new(path)), &origin))
         .collect()
+}
+
+/// The rule for all that no entry names.
+pub fn by_default(file: &File, verdict: Verdict, text: &str) -> Rule<Glob> {
+    let origin = Origin::built_in(Role::Default, text);
+    Rule::new(verdict, file.layout.plain(AbsPath::root()), &origin)
 }
 
 /// An allow of a hidden link shows its target under the link's name, if the target is hidden too.
@@ -40,97 +46,90 @@ pub fn follow_links(
     shown: &mut List,
     decided: impl Fn(&[Rule<Glob>]) -> Rules<Glob>,
 ) -> Vec<Link> {
-    let (mut reads, mut followed, mut twins) = (None, Vec::new(), Vec::new());
+    // Most files name no link, and so never need these rules.
+    let reads = LazyCell::new(|| decided(shown));
+    let mut followed = Vec::new();
+    let mut copies = Vec::new();
     let mut lost = HashSet::new();
     for rule in shown.iter() {
         let (real, links) = file.machine.resolve(rule.pattern.base());
-        let mut is_hidden = |path: &AbsPath| {
-            reads
-                .get_or_insert_with(|| decided(shown))
-                .decide(path)
-                .denies()
-        };
-        if links
-            .iter()
-            .filter_map(|link| link.path.parent())
-            .any(|folder| is_hidden(&folder))
-        {
-            if !is_hidden(&real) {
-                file.remark(
-                    &rule.origin.field,
-                    "this link leads out of its hidden folder, so it stays hidden",
-                );
-                lost.insert(rule.pattern.clone());
-                continue;
-            }
-            twins.push(Rule::new(
-                Verdict::Allow,
-                rule.pattern.with_base(real),
-                &rule.origin,
-            ));
+        let mut folders = links.iter().filter_map(|link| link.path.parent());
+        if !folders.any(|folder| reads.decide(&folder).denies()) {
+            continue;
+        }
+        if reads.decide(&real).denies() {
+            let pattern = rule.pattern.with_base(real);
+            copies.push(Rule::new(Verdict::Allow, pattern, &rule.origin));
             followed.extend(links);
+        } else {
+            file.remark(
+                &rule.origin.field,
+                "this link leads out of its hidden folder, so it stays hidden",
+            );
+            lost.insert(rule.pattern.clone());
         }
     }
+    drop(reads);
     shown.retain(|rule| !lost.contains(&rule.pattern));
-    shown.extend(twins);
+    shown.extend(copies);
     followed.sort();
     followed.dedup();
     followed
 }
 
-/// A folder that is shown again is read-only. For a file the deny is just left out, so it may be writable.
+/// A folder that is shown again is read-only. For a file the deny is just left out, so it may be
+/// writable.
 pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>]) -> List {
-    let is_file = |glob: &&Glob| {
-        glob.as_plain()
-            .is_some_and(|path| file.machine.kind(path) != Some(Kind::Folder))
-    };
     let files: Vec<&Glob> = shown
         .iter()
         .map(|rule| &rule.pattern)
-        .filter(is_file)
+        .filter(|glob| may_be_file(file, glob))
         .collect();
     let index = PrefixIndex::new(files.iter().copied());
-    let rest = |deny: &Rule<Glob>| {
+    let mut denies = Vec::with_capacity(hidden.len());
+    for deny in hidden {
         let near = index.near(&deny.pattern.prefix());
-        let near = near
+        let cancelling = near
             .iter()
-            .filter_map(|position| files.get(*position).copied());
-        deny.excepting(near.filter(|glob| deny.pattern.starts_at(glob.base())))
-    };
-    hidden.iter().map(rest).collect()
+            .filter_map(|position| files.get(*position).copied())
+            .filter(|glob| deny.pattern.starts_at(glob.base()));
+        denies.push(deny.excepting(cancelling));
+    }
+    denies
+}
+
+fn may_be_file(file: &File, glob: &Glob) -> bool {
+    glob.as_plain()
+        .is_some_and(|path| file.machine.kind(path) != Some(Kind::Folder))
 }
 
 /// A deny on a link covers what it leads to.
 pub fn with_real_name(file: &File, glob: Glob) -> impl Iterator<Item = Glob> + use<> {
     let (real, links) = file.machine.resolve(glob.base());
-    let twin = (!links.is_empty()).then(|| glob.with_base(real));
-    [glob].into_iter().chain(twin)
+    let copy = (!links.is_empty()).then(|| glob.with_base(real));
+    [glob].into_iter().chain(copy)
 }
 
 pub fn with_real_names(file: &File, denies: List) -> List {
-    let both = |Rule {
-                    pattern, origin, ..
-                }| {
-        with_real_name(file, pattern).map(move |glob| Rule::new(Verdict::Deny, glob, &origin))
-    };
-    denies.into_iter().flat_map(both).collect()
+    let mut all = Vec::new();
+    for deny in denies {
+        for glob in with_real_name(file, deny.pattern) {
+            all.push(Rule::new(Verdict::Deny, glob, &deny.origin));
+        }
+    }
+    all
 }
 
 /// What read denies hide. On Linux, one of the root leaves /sys open.
 pub fn hiding(file: &File, denies: List) -> List {
     let system = file.layout.plain(AbsPath::new("/sys"));
-    let is_of_root =
-        |rule: &Rule<Glob>| file.layout.os == Os::Linux && rule.pattern.base().is_root();
-    let denies = with_real_names(file, denies).into_iter();
+    let mut denies = with_real_names(file, denies);
+    for deny in &mut denies {
+        if file.layout.os == Os::Linux && deny.pattern.base().is_root() {
+            *deny = deny.excepting([&system]);
+        }
+    }
     denies
-        .map(|rule| {
-            if is_of_root(&rule) {
-                rule.excepting([&system])
-            } else {
-                rule
-            }
-        })
-        .collect()
 }
 
 /// Only what exists can be mounted.

@@ -1,8 +1,9 @@
-//! Holds a file to its tool's keys and types. An unknown key is ignored, and one wrong type costs the whole file.
+//! Holds a file to its tool's keys and types. An unknown key is ignored, and one wrong type costs
+//! the whole file.
 
 use serde_json::Value;
 
-use self::Shape::{Anything, Block, Flag, List, Number, Object, Such, Text, Word};
+use self::Shape::{Anything, Block, Checked, Flag, List, Number, Object, Text, Word};
 use super::file::File;
 use crate::backend::Scope;
 use crate::diagnostic::{closest, one_of};
@@ -16,16 +17,27 @@ pub enum Shape {
     Text,
     Word(&'static [&'static str]),
     /// What passes a test, and the words for it.
-    Such(fn(&Value) -> bool, &'static str),
+    Checked(fn(&Value) -> bool, &'static str),
     List(&'static Shape),
     /// With any keys.
     Object,
-    /// With its keys, of which so many first ones are required.
-    Block(Keys, usize),
+    /// An object whose keys are known.
+    Block {
+        keys: Keys,
+        required: &'static [&'static str],
+    },
+}
+
+pub const fn block(keys: Keys) -> Shape {
+    block_requiring(keys, &[])
+}
+
+pub const fn block_requiring(keys: Keys, required: &'static [&'static str]) -> Shape {
+    Block { keys, required }
 }
 
 pub const TEXTS: Shape = List(&Text);
-pub const VARIABLE: Shape = Such(
+pub const VARIABLE: Shape = Checked(
     |name| name.as_str().is_some_and(is_variable),
     "the exact name of one variable",
 );
@@ -35,15 +47,15 @@ pub struct Schema {
     /// Where a key that stands in the wrong block may belong.
     pub blocks: &'static [(&'static str, Keys)],
     /// Most keys at the top have nothing to do with confinement.
-    pub has_other_business: bool,
+    pub has_unrelated_keys: bool,
 }
 
 impl Schema {
     pub fn check(&self, file: &File) -> Result<(), String> {
-        match file.settings.is_object() {
-            true => self.check_value(file, "", file.settings, &self.top),
-            false => Err("it must hold one object".to_owned()),
+        if !file.settings.is_object() {
+            return Err("it must hold one object".to_owned());
         }
+        self.check_value(file, "", file.settings, &self.top)
     }
 
     fn check_value(
@@ -56,27 +68,26 @@ impl Schema {
         match (shape, value) {
             (Anything, _) | (Flag, Value::Bool(_)) | (Number, Value::Number(_)) => Ok(()),
             (Text, Value::String(_)) | (Object, Value::Object(_)) => Ok(()),
-            (Such(passes, _), _) if passes(value) => Ok(()),
+            (Checked(passes, _), _) if passes(value) => Ok(()),
             (Word(words), Value::String(word)) if words.contains(&word.as_str()) => Ok(()),
             (List(Text), Value::Array(items)) if items.iter().all(Value::is_string) => Ok(()),
-            (List(Such(passes, _)), Value::Array(items)) if items.iter().all(passes) => Ok(()),
+            (List(Checked(passes, _)), Value::Array(items)) if items.iter().all(passes) => Ok(()),
             (List(shape), Value::Array(items)) => {
-                (items.iter().enumerate()).try_for_each(|(index, item)| {
-                    self.check_value(file, &format!("{key}[{index}]"), item, shape)
-                })
-            }
-            (Block(keys, required), Value::Object(object)) => {
-                match keys
-                    .iter()
-                    .take(*required)
-                    .find(|(name, _)| !object.contains_key(*name))
-                {
-                    Some((name, _)) if key.is_empty() => Err(format!("it needs a `{name}`")),
-                    Some((name, _)) => Err(format!("`{key}` needs a `{name}`")),
-                    None => object
-                        .iter()
-                        .try_for_each(|(name, value)| self.check_key(file, key, name, value, keys)),
+                for (index, item) in items.iter().enumerate() {
+                    self.check_value(file, &format!("{key}[{index}]"), item, shape)?;
                 }
+                Ok(())
+            }
+            (Block { keys, required }, Value::Object(object)) => {
+                match required.iter().find(|name| !object.contains_key(**name)) {
+                    Some(name) if key.is_empty() => return Err(format!("it needs a `{name}`")),
+                    Some(name) => return Err(format!("`{key}` needs a `{name}`")),
+                    None => {}
+                }
+                for (name, value) in object {
+                    self.check_key(file, key, name, value, keys)?;
+                }
+                Ok(())
             }
             _ => Err(format!("`{key}` must be {}", describe(shape))),
         }
@@ -111,25 +122,25 @@ impl Schema {
     }
 
     fn report_unknown(&self, file: &File, block: &str, key: &str, name: &str, keys: Keys) {
-        let home = self
+        let right_block = self
             .blocks
             .iter()
             .find(|(_, keys)| keys.iter().any(|(own, _)| *own == name));
-        let is_beside_the_point = block.is_empty() && self.has_other_business;
+        let may_be_unrelated = block.is_empty() && self.has_unrelated_keys;
         let related = keys
             .iter()
-            .filter(|(_, shape)| !is_beside_the_point || matches!(shape, Block(..)));
+            .filter(|(_, shape)| !may_be_unrelated || matches!(shape, Block { .. }));
         let meant = closest(name, &related.map(|(name, _)| *name).collect::<Vec<_>>());
-        match (home, meant) {
-            (Some((home, _)), _) => file.remark(
+        match (right_block, meant) {
+            (Some((right_block, _)), _) => file.remark(
                 key,
-                format!("this key is ignored here; it belongs in `{home}`"),
+                format!("this key is ignored here; it belongs in `{right_block}`"),
             ),
             (None, Some(meant)) => file.remark(
                 key,
                 format!("this key is unknown, and ignored; did you mean `{meant}`?"),
             ),
-            (None, None) if is_beside_the_point => {}
+            (None, None) if may_be_unrelated => {}
             (None, None) => file.remark(key, "this key is unknown, and ignored"),
         }
     }
@@ -146,9 +157,9 @@ fn describe(shape: &Shape) -> String {
         Flag => "true or false".to_owned(),
         Number => "a number".to_owned(),
         Text => "a string".to_owned(),
-        Such(_, words) => (*words).to_owned(),
+        Checked(_, words) => (*words).to_owned(),
         Word(words) => one_of(words.iter().map(|word| format!("`{word}`"))),
         List(_) => "a list".to_owned(),
-        Object | Block(..) => "an object".to_owned(),
+        Object | Block { .. } => "an object".to_owned(),
     }
 }

@@ -1,5 +1,6 @@
 //! Wildcards, as the sandbox's lists and the permission rules spell them.
 
+use std::ops::RangeInclusive;
 use std::str::Chars;
 
 use crate::pattern::{CharSet, Segment, Token, Wildcard};
@@ -13,18 +14,23 @@ pub enum Syntax {
 }
 
 pub fn segments(text: &str, syntax: Syntax) -> Vec<Segment> {
-    let segment = |name: &str| match name {
-        "**" => Segment::AnyDepth,
-        _ if name.contains(['*', '?', '[', '\\']) => Segment::new(wildcard(name, syntax)),
-        _ => Segment::Name(name.to_owned()),
-    };
     let mut segments: Vec<Segment> = text
         .split('/')
         .filter(|name| !matches!(*name, "" | "."))
-        .map(segment)
+        .map(|name| segment(name, syntax))
         .collect();
     segments.dedup_by(|a, b| *a == Segment::AnyDepth && a == b);
     segments
+}
+
+fn segment(name: &str, syntax: Syntax) -> Segment {
+    if name == "**" {
+        Segment::AnyDepth
+    } else if name.contains(['*', '?', '[', '\\']) {
+        Segment::new(wildcard(name, syntax))
+    } else {
+        Segment::Name(name.to_owned())
+    }
 }
 
 fn wildcard(name: &str, syntax: Syntax) -> Wildcard {
@@ -59,18 +65,21 @@ fn set(chars: &mut Chars, syntax: Syntax) -> Token {
     if let [only] = members.as_slice() {
         return Token::Char(*only);
     }
-    let (mut ranges, mut rest) = (Vec::new(), members.as_slice());
+    let mut ranges = Vec::new();
+    let mut rest = members.as_slice();
     while let [first, '-', last, more @ ..] | [first @ last, more @ ..] = rest {
         ranges.push(*first..=*last);
         rest = more;
     }
-    let holds = |c: char| ranges.iter().any(|range| range.contains(&c));
     let has_others = ranges.iter().any(|range| !range.end().is_ascii());
-    Token::Among(match syntax {
-        Syntax::List => CharSet::new(holds, has_others),
-        Syntax::Rule => CharSet::new(
-            |c| holds(c.to_ascii_lowercase()) || holds(c.to_ascii_uppercase()),
-            has_others,
-        ),
+    Token::Among(CharSet::new(|c| is_member(c, &ranges, syntax), has_others))
+}
+
+fn is_member(c: char, ranges: &[RangeInclusive<char>], syntax: Syntax) -> bool {
+    ranges.iter().any(|range| match syntax {
+        Syntax::List => range.contains(&c),
+        Syntax::Rule => {
+            range.contains(&c.to_ascii_lowercase()) || range.contains(&c.to_ascii_uppercase())
+        }
     })
 }

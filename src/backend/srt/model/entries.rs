@@ -22,22 +22,19 @@ pub fn listed(file: &File, key: &'static str, verdict: Verdict, used: Use) -> Li
             continue;
         };
         let Entry { origin, .. } = Entry::new(key, index, text);
-        match item.is_object() {
-            true => rules.push(Rule::new(
-                verdict,
-                file.layout.plain(literal(file.layout, text)),
-                &origin,
-            )),
-            false => rules.extend(
-                readings(file, text, &origin, used).map(|glob| Rule::new(verdict, glob, &origin)),
-            ),
+        if item.is_object() {
+            let glob = file.layout.plain(literal(file.layout, text));
+            rules.push(Rule::new(verdict, glob, &origin));
+        } else {
+            let globs = meanings(file, text, &origin, used);
+            rules.extend(globs.map(|glob| Rule::new(verdict, glob, &origin)));
         }
     }
     rules
 }
 
 /// An entry with wildcards is a pattern, and also the path that it spells if that exists.
-pub fn readings(
+pub fn meanings(
     file: &File,
     text: &str,
     origin: &Arc<Origin>,
@@ -58,7 +55,6 @@ pub fn readings(
     if !text.contains(['*', '?', '[']) {
         return Some(layout.plain(path)).into_iter().chain(None);
     }
-    let pattern = pattern(layout, text);
     let path = file.machine.kind(&path).map(|_| layout.plain(path));
     let why_skipped = match (layout.os, used) {
         (Os::Linux, Use::Write) => {
@@ -69,11 +65,13 @@ pub fn readings(
         }
         _ => None,
     };
-    if let Some(why) = why_skipped.filter(|_| path.is_none()) {
+    let Some(why) = why_skipped else {
+        return path.into_iter().chain(Some(pattern(layout, text)));
+    };
+    if path.is_none() {
         file.remark(&origin.field, why);
     }
-    path.into_iter()
-        .chain(why_skipped.is_none().then_some(pattern))
+    path.into_iter().chain(None)
 }
 
 fn starts_wild(text: &str) -> bool {
@@ -101,16 +99,19 @@ pub fn literal(layout: &Layout, text: &str) -> AbsPath {
 
 fn pattern(layout: &Layout, text: &str) -> Glob {
     let (start, rest) = start(layout, text);
-    // Two stars span folders even where a name follows at once.
-    let spread = |name: &str| match name.strip_prefix("**") {
-        Some(end) if !end.is_empty() => format!("**/*{end}/"),
-        _ => format!("{name}/"),
-    };
-    let rest: String = rest.split('/').map(spread).collect();
+    let rest: String = rest.split('/').map(with_stars_split).collect();
     let glob = Glob::new(
         &start,
         &syntax::segments(&rest, Syntax::List),
         layout.case(),
     );
     glob.with_base(Layout::spelling(layout.os, glob.base().clone()))
+}
+
+/// A name and its slash. Two stars span folders even where more of a name follows at once.
+fn with_stars_split(name: &str) -> String {
+    match name.strip_prefix("**") {
+        Some(end) if !end.is_empty() => format!("**/*{end}/"),
+        _ => format!("{name}/"),
+    }
 }

@@ -4,29 +4,20 @@ use super::entries::{self, Use, listed};
 use super::{protected, variables};
 use crate::backend::lists::model::depth::deepest_first;
 use crate::backend::lists::model::file::File;
-use crate::backend::lists::model::mounts::{self, List, system};
+use crate::backend::lists::model::mounts::{self, List, by_default, system};
 use crate::bind::{Bound, Rules};
 use crate::host::Os;
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
+/// The entries of the path lists that bear on reading, apart from `allowRead`.
+struct Entries {
+    credentials: List,
+    hidden: List,
+    writable: List,
+}
+
 pub fn model(file: &File, bound: &mut Bound) {
-    let layout = file.layout;
-    let everywhere = |verdict, origin| Rule::new(verdict, layout.plain(AbsPath::root()), &origin);
-    let readable = everywhere(
-        Verdict::Allow,
-        Origin::built_in(
-            Role::Default,
-            "srt's default, which lets commands read everywhere",
-        ),
-    );
-    let read_only = everywhere(
-        Verdict::Deny,
-        Origin::built_in(
-            Role::Default,
-            "srt's default, which lets commands write only where listed",
-        ),
-    );
     let credentials = credential_files(file);
     if file.is_on("filesystem.disabled") {
         return;
@@ -36,52 +27,86 @@ pub fn model(file: &File, bound: &mut Bound) {
         listed(file, "filesystem.denyRead", Verdict::Deny, Use::Read),
     );
     let mut shown = listed(file, "filesystem.allowRead", Verdict::Allow, Use::Read);
-    let rules = |list, fallback: &Rule<Glob>| Rules::new(list, fallback.clone(), layout.case());
-
     let mut writable = listed(file, "filesystem.allowWrite", Verdict::Allow, Use::Write);
     writable.retain(|rule| mounts::can_be_opened(file, rule.pattern.base()));
-    let by_lists = rules(deepest_first([&shown[..], &hidden].concat()), &readable);
-    writable.extend(unasked(file, &by_lists));
+    let by_read_lists = readable_unless(file, deepest_first([&shown[..], &hidden].concat()));
+    writable.extend(writable_by_default(file, &by_read_lists));
 
-    // On Linux what is writable is mounted, and so shown.
-    let is_mounted = layout.os == Os::Linux;
-    let reads = |shown: &[Rule<Glob>]| {
-        let ranked =
-            deepest_first([shown, if is_mounted { &writable } else { &[] }, &hidden].concat());
-        rules(
-            [system(file, Verdict::Allow), credentials.clone(), ranked].concat(),
-            &readable,
-        )
+    let entries = Entries {
+        credentials,
+        hidden,
+        writable,
     };
-    bound.links = mounts::follow_links(file, &mut shown, reads);
-    bound.reads = reads(&shown);
+    bound.links = mounts::follow_links(file, &mut shown, |shown| entries.reads(file, shown));
+    bound.reads = entries.reads(file, &shown);
+    bound.writes = entries.writes(file, &shown, &by_read_lists);
+}
 
-    let mut denies = write_denies(file);
+impl Entries {
+    fn reads(&self, file: &File, shown: &[Rule<Glob>]) -> Rules<Glob> {
+        // On Linux what is writable is mounted, and so shown.
+        let mounted: &[Rule<Glob>] = match file.layout.os {
+            Os::Linux => &self.writable,
+            Os::Macos => &[],
+        };
+        let ranked = deepest_first([shown, mounted, &self.hidden].concat());
+        let list = [
+            system(file, Verdict::Allow),
+            self.credentials.clone(),
+            ranked,
+        ];
+        readable_unless(file, list.concat())
+    }
+
+    fn writes(self, file: &File, shown: &[Rule<Glob>], by_read_lists: &Rules<Glob>) -> Rules<Glob> {
+        let layout = file.layout;
+        let mut writable = self.writable;
+        let mut denies = write_denies(file);
+        match key_that_opens_all(file) {
+            Some(key) => {
+                let everywhere = layout.plain(AbsPath::root());
+                writable.push(Rule::new(Verdict::Allow, everywhere, &file.origin(key)));
+            }
+            None => denies.extend(protected::names(file)),
+        }
+        if layout.os == Os::Linux {
+            writable = not_covered(file, writable, by_read_lists);
+            writable.extend(mounts::without_cancelled(file, &self.hidden, shown));
+            writable = deepest_first(writable);
+            denies.extend(self.credentials);
+        }
+        let read_only = by_default(
+            file,
+            Verdict::Deny,
+            "srt's default, which lets commands write only where listed",
+        );
+        let list = [system(file, Verdict::Deny), denies, writable].concat();
+        Rules::new(list, read_only, layout.case())
+    }
+}
+
+fn readable_unless(file: &File, list: List) -> Rules<Glob> {
+    let readable = by_default(
+        file,
+        Verdict::Allow,
+        "srt's default, which lets commands read everywhere",
+    );
+    Rules::new(list, readable, file.layout.case())
+}
+
+/// The `default` key that makes everything writable, if one does.
+fn key_that_opens_all(file: &File) -> Option<&'static str> {
     let key = ["filesystem.default", "default"]
         .into_iter()
-        .find(|key| file.get(key).is_some());
-    match key
-        .filter(|key| file.word(key) == Some("allow") && file.flag("filesystem.disabled").is_none())
-    {
-        Some(key) => writable.push(everywhere(Verdict::Allow, file.origin(key))),
-        None => denies.extend(protected::names(file)),
-    }
-    if is_mounted {
-        writable = not_covered(file, writable, &by_lists);
-        writable =
-            deepest_first([writable, mounts::without_cancelled(file, &hidden, &shown)].concat());
-        denies.extend(credentials);
-    }
-    bound.writes = rules(
-        [system(file, Verdict::Deny), denies, writable].concat(),
-        &read_only,
-    );
+        .find(|key| file.get(key).is_some())?;
+    let opens = file.word(key) == Some("allow") && file.flag("filesystem.disabled").is_none();
+    opens.then_some(key)
 }
 
 /// Nothing reopens these.
 fn credential_files(file: &File) -> List {
     let denies = variables::credentials(file, "credentials.files", "path").flat_map(|entry| {
-        let globs = entries::readings(file, entry.text, &entry.origin, Use::Read);
+        let globs = entries::meanings(file, entry.text, &entry.origin, Use::Read);
         globs.map(move |glob| Rule::new(Verdict::Deny, glob, &entry.origin))
     });
     mounts::with_real_names(file, denies.collect())
@@ -102,11 +127,9 @@ fn write_denies(file: &File) -> List {
 }
 
 /// What srt makes writable by itself. The folders in home are left out where they are hidden.
-fn unasked(file: &File, reads: &Rules<Glob>) -> List {
-    let (layout, origin) = (
-        file.layout,
-        Origin::built_in(Role::Default, "srt's own list of writable folders"),
-    );
+fn writable_by_default(file: &File, reads: &Rules<Glob>) -> List {
+    let layout = file.layout;
+    let origin = Origin::built_in(Role::Default, "srt's own list of writable folders");
     let in_home = [".npm/_logs", ".claude/debug"].map(|path| layout.home.join(path));
     let all = in_home
         .into_iter()
@@ -118,29 +141,35 @@ fn unasked(file: &File, reads: &Rules<Glob>) -> List {
         .collect()
 }
 
-/// Inside a hidden folder, a folder that is only shown is mounted over the writable paths that it holds.
+/// Inside a hidden folder, a folder that is only shown is mounted over the writable paths that it
+/// holds.
 fn not_covered(file: &File, writable: List, reads: &Rules<Glob>) -> List {
     let writes = Rules::new(writable.clone(), reads.fallback().clone(), reads.case());
-    let names = |rules: &Rules<Glob>, path: &AbsPath, verdict| {
-        rules
-            .candidates(path)
-            .any(|rule| rule.verdict == verdict && rule.pattern.starts_at(path))
-    };
-    let is_covered = |rule: &Rule<Glob>| {
-        let (path, mut is_shown_on_top) = (rule.pattern.base(), false);
-        for folder in [path.clone()].into_iter().chain(path.ancestors()) {
-            is_shown_on_top = !names(&writes, &folder, Verdict::Allow)
-                && (is_shown_on_top || names(reads, &folder, Verdict::Allow));
-            if names(reads, &folder, Verdict::Deny) {
-                return is_shown_on_top;
-            }
-        }
-        false
-    };
-    let (covered, rest): (List, List) = writable.into_iter().partition(is_covered);
+    let (covered, rest): (List, List) = writable
+        .into_iter()
+        .partition(|rule| is_covered(rule.pattern.base(), reads, &writes));
     for rule in covered.iter().filter(|rule| rule.origin.is_written) {
-        let text = "on Linux an `allowRead` above this path keeps it read-only; for a folder, list it in `denyRead` too";
+        let text = "on Linux an `allowRead` above this path keeps it read-only; for a folder, list \
+            it in `denyRead` too";
         file.remark(&rule.origin.field, text);
     }
     rest
+}
+
+fn is_covered(path: &AbsPath, reads: &Rules<Glob>, writes: &Rules<Glob>) -> bool {
+    let mut is_shown_on_top = false;
+    for folder in [path.clone()].into_iter().chain(path.ancestors()) {
+        is_shown_on_top = !has_entry(writes, &folder, Verdict::Allow)
+            && (is_shown_on_top || has_entry(reads, &folder, Verdict::Allow));
+        if has_entry(reads, &folder, Verdict::Deny) {
+            return is_shown_on_top;
+        }
+    }
+    false
+}
+
+fn has_entry(rules: &Rules<Glob>, path: &AbsPath, verdict: Verdict) -> bool {
+    rules
+        .candidates(path)
+        .any(|rule| rule.verdict == verdict && rule.pattern.starts_at(path))
 }

@@ -15,10 +15,14 @@ const PORTS: &str = "network.allowLocalPorts";
 const LOOPBACK: Hosts = Hosts::One(Host::Loopback);
 
 pub fn without_port(text: &str) -> &str {
-    let is_port = |port: &str| !port.starts_with(['0', '+']) && port.parse::<u16>().is_ok();
-    text.rsplit_once(':')
-        .filter(|(_, port)| is_port(port))
-        .map_or(text, |(host, _)| host)
+    match text.rsplit_once(':') {
+        Some((host, port)) if is_port(port) => host,
+        _ => text,
+    }
+}
+
+fn is_port(text: &str) -> bool {
+    !text.starts_with(['0', '+']) && text.parse::<u16>().is_ok()
 }
 
 pub fn is_valid(text: &str) -> bool {
@@ -36,22 +40,14 @@ pub fn is_valid(text: &str) -> bool {
 
 pub fn model(file: &File, bound: &mut Bound) {
     let mut list = local_ports(file, bound);
-    let is_loopback =
-        |entry: &Entry| parse(entry.text).is_some_and(|pattern| pattern.hosts == LOOPBACK);
-    // To srt the names of the loopback are three hosts, so a deny of one leaves the others open.
     let local: Vec<Entry> = file.list(ALLOWED).filter(is_loopback).collect();
-    let leaves_another = |deny: &Entry| {
-        local
-            .iter()
-            .any(|allow| without_port(allow.text) != without_port(deny.text))
-    };
     for (key, verdict) in [(DENIED, Verdict::Deny), (ALLOWED, Verdict::Allow)] {
         for entry in file.list(key) {
             match parse(entry.text) {
                 Some(pattern)
                     if verdict == Verdict::Deny
                         && pattern.hosts == LOOPBACK
-                        && leaves_another(&entry) =>
+                        && leaves_another_name(&entry, &local) =>
                 {
                     file.remark(
                         &entry.origin.field,
@@ -81,6 +77,17 @@ pub fn model(file: &File, bound: &mut Bound) {
     );
 }
 
+fn is_loopback(entry: &Entry) -> bool {
+    parse(entry.text).is_some_and(|pattern| pattern.hosts == LOOPBACK)
+}
+
+/// To srt the names of the loopback are three hosts, so a deny of one leaves the others open.
+fn leaves_another_name(deny: &Entry, allows: &[Entry]) -> bool {
+    allows
+        .iter()
+        .any(|allow| without_port(allow.text) != without_port(deny.text))
+}
+
 fn parse(text: &str) -> Option<HostPattern> {
     // A policy spells every host with two stars, and srt with one.
     let parsed = if without_port(text) == "*" {
@@ -93,40 +100,40 @@ fn parse(text: &str) -> Option<HostPattern> {
 
 /// What a Mac's commands reach without the proxy, whatever the lists say.
 fn local_ports(file: &File, bound: &mut Bound) -> Vec<Rule<HostPattern>> {
-    let listed = file
+    let ports: Vec<u16> = file
         .items(PORTS)
-        .filter_map(|(_, port)| u16::try_from(port.as_u64()?).ok());
-    let all = file.is_on(BINDING).then_some((BINDING, None));
-    let opened = all
-        .into_iter()
-        .chain(listed.map(|port| (PORTS, Some(port))));
+        .filter_map(|(_, port)| u16::try_from(port.as_u64()?).ok())
+        .collect();
+    let mut allows = Vec::new();
     if file.layout.os == Os::Linux {
-        let mut keys: Vec<&str> = opened.map(|(key, _)| key).collect();
-        keys.dedup();
-        keys.iter().for_each(|key| {
-            file.remark(
-                key,
-                "on Linux this is ignored: the sandbox has a loopback of its own",
-            )
-        });
-        return Vec::new();
+        let text = "on Linux this is ignored: the sandbox has a loopback of its own";
+        if file.is_on(BINDING) {
+            file.remark(BINDING, text);
+        }
+        if !ports.is_empty() {
+            file.remark(PORTS, text);
+        }
+        return allows;
     }
-    bound.listens.extend(all.map(|_| Listen {
-        port: None,
-        origin: file.origin(BINDING),
-    }));
-    opened
-        .map(|(key, port)| {
-            Rule::new(
-                Verdict::Allow,
-                HostPattern {
-                    hosts: LOOPBACK,
-                    port,
-                },
-                &file.origin(key),
-            )
-        })
-        .collect()
+    if file.is_on(BINDING) {
+        bound.listens.push(Listen {
+            port: None,
+            origin: file.origin(BINDING),
+        });
+        allows.push(allow_loopback(file, BINDING, None));
+    }
+    for port in ports {
+        allows.push(allow_loopback(file, PORTS, Some(port)));
+    }
+    allows
+}
+
+fn allow_loopback(file: &File, key: &str, port: Option<u16>) -> Rule<HostPattern> {
+    let pattern = HostPattern {
+        hosts: LOOPBACK,
+        port,
+    };
+    Rule::new(Verdict::Allow, pattern, &file.origin(key))
 }
 
 /// The settings that no rule on hosts can stand for.
@@ -162,7 +169,8 @@ fn report_other_routes(file: &File) {
     {
         file.remark(
             key,
-            "this refuses some requests to allowed hosts, which a policy cannot; it is left out of the comparison",
+            "this refuses some requests to allowed hosts, which a policy cannot; it is left out \
+             of the comparison",
         );
     }
 }

@@ -10,10 +10,8 @@ use crate::policy::{Origin, Role, Rule, Verdict};
 const USUAL_DEPTH: u64 = 3;
 
 pub fn names(file: &File) -> List {
-    let (layout, origin) = (
-        file.layout,
-        Origin::built_in(Role::Baseline, "srt's own list of read-only names"),
-    );
+    let layout = file.layout;
+    let origin = Origin::built_in(Role::Baseline, "srt's own list of read-only names");
     let globs: Vec<Glob> = match layout.os {
         Os::Macos => FILES
             .into_iter()
@@ -21,34 +19,10 @@ pub fn names(file: &File) -> List {
             .chain(in_git(file))
             .map(|name| at_any_depth(file, name))
             .collect(),
-        Os::Linux => {
-            let mut paths: Vec<AbsPath> = FILES
-                .iter()
-                .chain(&FOLDERS)
-                .map(|name| layout.workspace.join(name))
-                .collect();
-            let git = layout.workspace.join(".git");
-            match file.machine.kind(&git) {
-                Some(Kind::Folder) => {
-                    paths.extend(in_git(file).map(|name| layout.workspace.join(name)))
-                }
-                Some(Kind::File) => paths.push(git),
-                Some(Kind::Link(_)) | None => {}
-            }
-            let depth = file
-                .get("mandatoryDenySearchDepth")
-                .and_then(|depth| depth.as_u64());
-            search(
-                file,
-                &layout.workspace,
-                depth.unwrap_or(USUAL_DEPTH),
-                &mut paths,
-            );
-            paths
-                .into_iter()
-                .map(|path| with_missing_parents(file, layout.plain(path)))
-                .collect()
-        }
+        Os::Linux => paths_on_linux(file)
+            .into_iter()
+            .map(|path| with_missing_parents(file, layout.plain(path)))
+            .collect(),
     };
     globs
         .into_iter()
@@ -56,10 +30,31 @@ pub fn names(file: &File) -> List {
         .collect()
 }
 
+/// The names at the top of the workspace, and those that a search finds beneath it.
+fn paths_on_linux(file: &File) -> Vec<AbsPath> {
+    let workspace = &file.layout.workspace;
+    let names = FILES.iter().chain(&FOLDERS);
+    let mut paths: Vec<AbsPath> = names.map(|name| workspace.join(name)).collect();
+    let git = workspace.join(".git");
+    match file.machine.kind(&git) {
+        Some(Kind::Folder) => paths.extend(in_git(file).map(|name| workspace.join(name))),
+        Some(Kind::File) => paths.push(git),
+        Some(Kind::Link(_)) | None => {}
+    }
+    let depth = file
+        .get("mandatoryDenySearchDepth")
+        .and_then(|depth| depth.as_u64());
+    search(file, workspace, depth.unwrap_or(USUAL_DEPTH), &mut paths);
+    paths
+}
+
 fn in_git(file: &File) -> impl Iterator<Item = &'static str> {
-    [".git/hooks"]
-        .into_iter()
-        .chain((!file.is_on("filesystem.allowGitConfig")).then_some(".git/config"))
+    let names: &[&str] = if file.is_on("filesystem.allowGitConfig") {
+        &[".git/hooks"]
+    } else {
+        &[".git/hooks", ".git/config"]
+    };
+    names.iter().copied()
 }
 
 fn at_any_depth(file: &File, name: &str) -> Glob {
@@ -73,22 +68,15 @@ fn at_any_depth(file: &File, name: &str) -> Glob {
 
 /// Files are found `depth` levels down and in any letter case, and a folder by a file inside it.
 fn search(file: &File, folder: &AbsPath, depth: u64, found: &mut Vec<AbsPath>) {
-    let kind = |path: &AbsPath| file.machine.kind(path);
-    let holds_a_file = |path: &AbsPath| {
-        file.machine
-            .children(path)
-            .iter()
-            .any(|child| kind(child) == Some(Kind::File))
-    };
     let goes_on = depth > 1 && folder.name() != "node_modules";
     if goes_on {
         found.extend(
             FOLDERS
                 .iter()
                 .map(|name| folder.join(name))
-                .filter(holds_a_file),
+                .filter(|path| holds_a_file(file, path)),
         );
-        if holds_a_file(&folder.join(".git")) {
+        if holds_a_file(file, &folder.join(".git")) {
             found.extend(in_git(file).map(|name| folder.join(name)));
         }
     }
@@ -96,11 +84,18 @@ fn search(file: &File, folder: &AbsPath, depth: u64, found: &mut Vec<AbsPath>) {
         if FILES
             .iter()
             .any(|name| name.eq_ignore_ascii_case(child.name()))
-            && kind(&child) == Some(Kind::File)
+            && file.machine.kind(&child) == Some(Kind::File)
         {
             found.push(child);
-        } else if goes_on && kind(&child) == Some(Kind::Folder) {
+        } else if goes_on && file.machine.kind(&child) == Some(Kind::Folder) {
             search(file, &child, depth - 1, found);
         }
     }
+}
+
+fn holds_a_file(file: &File, folder: &AbsPath) -> bool {
+    let children = file.machine.children(folder);
+    children
+        .iter()
+        .any(|child| file.machine.kind(child) == Some(Kind::File))
 }

@@ -5,24 +5,24 @@ use serde_json::Value;
 use super::hosts;
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::schema::Shape::{
-    self, Anything, Block, Flag, List, Number, Object, Such, Text, Word,
+    self, Anything, Checked, Flag, List, Number, Object, Text, Word,
 };
-use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE};
+use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE, block, block_requiring};
 use crate::host::Os;
 
-const PATHS: Shape = List(&Such(
+const PATHS: Shape = List(&Checked(
     is_path,
     r#"a path, or {"path": PATH, "literal": true}"#,
 ));
-const DENIED_PATHS: Shape = List(&Such(
+const DENIED_PATHS: Shape = List(&Checked(
     |entry| is_path(entry) && !entry.as_str().is_some_and(is_folder_pattern),
     r#"a path, a pattern that does not end in `/`, or {"path": PATH, "literal": true}"#,
 ));
-const ALLOWED_HOSTS: Shape = List(&Such(
+const ALLOWED_HOSTS: Shape = List(&Checked(
     |entry| entry.as_str().is_some_and(hosts::is_valid),
     "a host with a dot, or `*.` before one, with or without a port",
 ));
-const DENIED_HOSTS: Shape = List(&Such(
+const DENIED_HOSTS: Shape = List(&Checked(
     |entry| {
         entry
             .as_str()
@@ -35,9 +35,15 @@ const CREDENTIAL_MODE: Shape = Word(&["deny", "mask"]);
 const REQUESTS: Shape = List(&Anything);
 
 const TOP: Keys = &[
-    ("network", Block(NETWORK, 2)),
-    ("filesystem", Block(FILESYSTEM, 3)),
-    ("credentials", Block(CREDENTIALS, 0)),
+    (
+        "network",
+        block_requiring(NETWORK, &["allowedDomains", "deniedDomains"]),
+    ),
+    (
+        "filesystem",
+        block_requiring(FILESYSTEM, &["denyRead", "allowWrite", "denyWrite"]),
+    ),
+    ("credentials", block(CREDENTIALS)),
     ("default", VERDICT),
     ("ignoreViolations", Object),
     ("allowNestedUserNamespaces", Flag),
@@ -47,14 +53,7 @@ const TOP: Keys = &[
     ("allowPty", Flag),
     (
         "mandatoryDenySearchDepth",
-        Such(
-            |depth| {
-                depth
-                    .as_u64()
-                    .is_some_and(|depth| (1..=10).contains(&depth))
-            },
-            "a number from 1 to 10",
-        ),
+        Checked(is_search_depth, "a number from 1 to 10"),
     ),
     ("bwrapPath", Text),
     ("socatPath", Text),
@@ -108,8 +107,14 @@ const NETWORK: Keys = &[
 ];
 
 const CREDENTIALS: Keys = &[
-    ("files", List(&Block(CREDENTIAL_FILE, 2))),
-    ("envVars", List(&Block(CREDENTIAL_VARIABLE, 2))),
+    (
+        "files",
+        List(&block_requiring(CREDENTIAL_FILE, &["path", "mode"])),
+    ),
+    (
+        "envVars",
+        List(&block_requiring(CREDENTIAL_VARIABLE, &["name", "mode"])),
+    ),
     ("allowPlaintextInject", Flag),
     ("awsPairs", List(&Object)),
     ("sigv4", Object),
@@ -137,13 +142,13 @@ const CREDENTIAL_VARIABLE: Keys = &[
 ];
 
 const SCHEMA: Schema = Schema {
-    top: Block(TOP, 2),
+    top: block_requiring(TOP, &["network", "filesystem"]),
     blocks: &[
         ("filesystem", FILESYSTEM),
         ("network", NETWORK),
         ("credentials", CREDENTIALS),
     ],
-    has_other_business: false,
+    has_unrelated_keys: false,
 };
 
 pub fn check(file: &File) -> Result<(), String> {
@@ -179,9 +184,16 @@ fn is_folder_pattern(text: &str) -> bool {
 }
 
 fn is_path(entry: &Value) -> bool {
-    let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
-    entry.as_object().map_or_else(
-        || is_text(entry),
-        |marked| marked.len() == 2 && is_text(&entry["path"]) && entry["literal"] == true,
-    )
+    match entry.as_object() {
+        Some(object) => object.len() == 2 && is_text(&entry["path"]) && entry["literal"] == true,
+        None => is_text(entry),
+    }
+}
+
+fn is_text(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty())
+}
+
+fn is_search_depth(value: &Value) -> bool {
+    matches!(value.as_u64(), Some(1..=10))
 }

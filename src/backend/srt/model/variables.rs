@@ -20,13 +20,15 @@ const REPLACED: [&str; 9] = [
 ];
 
 pub fn model(file: &File) -> Rules<Wildcard> {
-    let withheld =
-        credentials(file, "credentials.envVars", "name").map(|entry| (entry.text, entry.origin));
+    let mut denies = Vec::new();
+    for entry in credentials(file, "credentials.envVars", "name") {
+        let name = Wildcard::literal(entry.text);
+        denies.push(Rule::new(Verdict::Deny, name, &entry.origin));
+    }
     let own = Origin::built_in(Role::Baseline, "srt's own value for the variable");
-    let names = withheld.chain(REPLACED.map(|name| (name, own.clone())));
-    let denies = names
-        .map(|(name, origin)| Rule::new(Verdict::Deny, Wildcard::literal(name), &origin))
-        .collect();
+    for name in REPLACED {
+        denies.push(Rule::new(Verdict::Deny, Wildcard::literal(name), &own));
+    }
     let inherited = Origin::built_in(
         Role::Default,
         "srt's default, which passes every variable on",
@@ -38,7 +40,8 @@ pub fn model(file: &File) -> Rules<Wildcard> {
     )
 }
 
-/// The credentials of a list, each by its `field`. A masked one is withheld too, but can still be used.
+/// The credentials of a list, each by its `field`. A masked one is withheld too, but can still be
+/// used.
 pub fn credentials<'a>(
     file: &File<'a>,
     key: &'static str,

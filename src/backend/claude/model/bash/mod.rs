@@ -6,53 +6,54 @@ mod writes;
 use super::permissions::Permissions;
 use crate::backend::lists::model::depth;
 use crate::backend::lists::model::file::File;
-use crate::backend::lists::model::mounts::{self, List, system};
+use crate::backend::lists::model::mounts::{self, List, by_default, system};
 use crate::bind::{Bound, Rules};
-use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Origin, Role, Rule, Verdict};
+use crate::pattern::Glob;
+use crate::policy::{Rule, Verdict};
 
 pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
-    let layout = file.layout;
-    let fallback = |verdict, text| {
-        Rule::new(
-            verdict,
-            layout.plain(AbsPath::root()),
-            &Origin::built_in(Role::Default, text),
-        )
+    let writes = writes::entries(file, permissions);
+    let ranking = Ranking {
+        credentials: &reads::credential_files(file),
+        writable: &writes.allows,
     };
-    let readable = fallback(
-        Verdict::Allow,
-        "Claude Code's default, which lets commands read everywhere",
-    );
-    let read_only = fallback(
+    let hidden = reads::hidden(file, permissions);
+    let mut shown = reads::shown(file);
+    bound.links = mounts::follow_links(file, &mut shown, |shown| {
+        read_rules(file, ranking.rank(shown, &hidden))
+    });
+    bound.reads = read_rules(file, ranking.rank(&shown, &hidden));
+
+    let mounted = ranking.rank(&[], &mounts::without_cancelled(file, &hidden, &shown));
+    let read_only = by_default(
+        file,
         Verdict::Deny,
         "Claude Code's default, which lets commands write only where listed",
     );
+    let list = [system(file, Verdict::Deny), writes.denies, mounted].concat();
+    bound.writes = Rules::new(list, read_only, file.layout.case());
+}
 
-    let (write_denies, writable) = writes::entries(file, permissions);
-    let (credentials, hidden) = (
-        reads::credential_files(file),
-        reads::hidden(file, permissions),
-    );
-    // What is writable is shown. Between equals, the earlier of these wins.
-    let ranked = |shown: &[Rule<Glob>], hidden: &[Rule<Glob>]| {
-        depth::deepest_first([&credentials, shown, &writable, hidden].concat())
-    };
-    let reads = |shown: &[Rule<Glob>]| {
-        Rules::new(
-            [system(file, Verdict::Allow), ranked(shown, &hidden)].concat(),
-            readable.clone(),
-            layout.case(),
-        )
-    };
-    let mut shown = reads::shown(file);
-    bound.links = mounts::follow_links(file, &mut shown, reads);
-    bound.reads = reads(&shown);
+/// The entries that are ranked by depth together with those of the read lists.
+struct Ranking<'a> {
+    credentials: &'a [Rule<Glob>],
+    /// What is writable is shown.
+    writable: &'a [Rule<Glob>],
+}
 
-    let mounted = ranked(&[], &mounts::without_cancelled(file, &hidden, &shown));
-    bound.writes = Rules::new(
-        [system(file, Verdict::Deny), write_denies, mounted].concat(),
-        read_only,
-        layout.case(),
+impl Ranking<'_> {
+    fn rank(&self, shown: &[Rule<Glob>], hidden: &[Rule<Glob>]) -> List {
+        // Between equals, the earlier of these wins.
+        depth::deepest_first([self.credentials, shown, self.writable, hidden].concat())
+    }
+}
+
+fn read_rules(file: &File, ranked: List) -> Rules<Glob> {
+    let readable = by_default(
+        file,
+        Verdict::Allow,
+        "Claude Code's default, which lets commands read everywhere",
     );
+    let list = [system(file, Verdict::Allow), ranked].concat();
+    Rules::new(list, readable, file.layout.case())
 }

@@ -2,9 +2,8 @@
 
 use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
-use super::List;
-use crate::backend::lists::model::file::File;
-use crate::backend::lists::model::mounts::{hiding, with_real_names};
+use crate::backend::lists::model::file::{Entry, File};
+use crate::backend::lists::model::mounts::{List, hiding, with_real_names};
 use crate::backend::lists::model::syntax::Syntax;
 use crate::host::Os;
 use crate::pattern::{AbsPath, Glob};
@@ -50,9 +49,7 @@ pub fn hidden(file: &File, permissions: &Permissions) -> List {
 }
 
 fn without_dropped(file: &File, mut rules: List) -> List {
-    let is_dropped =
-        |glob: &Glob| file.layout.os == Os::Linux && glob.base().is_root() && !glob.is_plain();
-    for rule in rules.extract_if(.., |rule| is_dropped(&rule.pattern)) {
+    for rule in rules.extract_if(.., |rule| is_dropped(file, &rule.pattern)) {
         file.remark(
             &rule.origin.field,
             "on Linux, Bash's sandbox drops a pattern with a wildcard in its first name",
@@ -61,18 +58,16 @@ fn without_dropped(file: &File, mut rules: List) -> List {
     rules
 }
 
+fn is_dropped(file: &File, glob: &Glob) -> bool {
+    file.layout.os == Os::Linux && glob.base().is_root() && !glob.is_plain()
+}
+
 /// Unlike the other denies, these beat an equal allow.
 pub fn credential_files(file: &File) -> List {
     let entries = file
         .credentials("sandbox.credentials.files", "path")
         .into_iter();
-    let denies = entries.filter_map(|entry| {
-        Some(Rule::new(
-            Verdict::Deny,
-            paths::of_list(file, &entry)?.glob(file.layout, Syntax::List),
-            &entry.origin,
-        ))
-    });
+    let denies = entries.filter_map(|entry| rule_of(file, &entry, Verdict::Deny));
     with_real_names(file, without_dropped(file, denies.collect()))
 }
 
@@ -84,12 +79,12 @@ pub fn shown(file: &File) -> List {
 }
 
 fn listed(file: &File, key: &'static str, verdict: Verdict) -> List {
-    let rules = file.list(key).filter_map(|entry| {
-        Some(Rule::new(
-            verdict,
-            paths::of_list(file, &entry)?.glob(file.layout, Syntax::List),
-            &entry.origin,
-        ))
-    });
-    rules.collect()
+    file.list(key)
+        .filter_map(|entry| rule_of(file, &entry, verdict))
+        .collect()
+}
+
+fn rule_of(file: &File, entry: &Entry, verdict: Verdict) -> Option<Rule<Glob>> {
+    let glob = paths::of_list(file, entry)?.glob(file.layout, Syntax::List);
+    Some(Rule::new(verdict, glob, &entry.origin))
 }

@@ -2,9 +2,10 @@
 
 use super::super::paths::{self, Spelt};
 use super::super::permissions::Permissions;
-use super::List;
 use crate::backend::lists::model::file::File;
-use crate::backend::lists::model::mounts::{can_be_opened, with_missing_parents, with_real_name};
+use crate::backend::lists::model::mounts::{
+    List, can_be_opened, with_missing_parents, with_real_name,
+};
 use crate::backend::lists::model::protected::{FILES, FOLDERS};
 use crate::backend::lists::model::syntax::Syntax;
 use crate::host::{Kind, Os};
@@ -21,8 +22,29 @@ const PROTECTED: [&str; 6] = [
     ".claude/skills",
 ];
 
-/// The denies, and the allows.
-pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
+pub struct Entries {
+    pub denies: List,
+    pub allows: List,
+}
+
+pub fn entries(file: &File, permissions: &Permissions) -> Entries {
+    let mut denies = Vec::new();
+    let mut allows = Vec::new();
+    for rule in as_written(file, permissions) {
+        if rule.denies() {
+            let globs =
+                with_real_name(file, rule.pattern).map(|glob| with_missing_parents(file, glob));
+            denies.extend(globs.map(|glob| Rule::new(Verdict::Deny, glob, &rule.origin)));
+        } else if can_be_opened(file, rule.pattern.base()) {
+            allows.push(rule);
+        }
+    }
+    denies.extend(protected(file));
+    Entries { denies, allows }
+}
+
+/// The write lists, the Edit rules and the folders, before links and missing paths count.
+fn as_written(file: &File, permissions: &Permissions) -> List {
     let layout = file.layout;
     let mut written = Vec::new();
     for (key, verdict) in [
@@ -36,7 +58,9 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
         }
     }
     for rule in &permissions.edits {
-        if let (Some(verdict), Some(path)) = (rule.effect.for_bash(), &rule.subject) {
+        if let Some(verdict) = rule.effect.for_bash()
+            && let Some(path) = &rule.subject
+        {
             written.extend(
                 of_rule(file, path, &rule.origin)
                     .map(|glob| Rule::new(verdict, glob, &rule.origin)),
@@ -48,16 +72,11 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
         folders.map(|(path, origin)| Rule::new(Verdict::Allow, layout.plain(path.clone()), origin)),
     );
 
-    let (mut denies, mut allows) = (Vec::new(), Vec::new());
-    for rule in written {
-        if rule.denies() {
-            let globs =
-                with_real_name(file, rule.pattern).map(|glob| with_missing_parents(file, glob));
-            denies.extend(globs.map(|glob| Rule::new(Verdict::Deny, glob, &rule.origin)));
-        } else if can_be_opened(file, rule.pattern.base()) {
-            allows.push(rule);
-        }
-    }
+    written
+}
+
+fn protected(file: &File) -> List {
+    let layout = file.layout;
     let origin = Origin::built_in(Role::Baseline, "Claude Code's own list of read-only names");
     let is_repository = file.machine.kind(&layout.workspace.join(".git")) == Some(Kind::Folder);
     let names = PROTECTED
@@ -65,14 +84,10 @@ pub fn entries(file: &File, permissions: &Permissions) -> (List, List) {
         .chain(FOLDERS)
         .chain(FILES)
         .filter(|name| is_repository || !name.starts_with(".git/"));
-    denies.extend(names.map(|name| {
-        Rule::new(
-            Verdict::Deny,
-            layout.plain(layout.workspace.join(name)),
-            &origin,
-        )
-    }));
-    (denies, allows)
+    names
+        .map(|name| layout.plain(layout.workspace.join(name)))
+        .map(|glob| Rule::new(Verdict::Deny, glob, &origin))
+        .collect()
 }
 
 /// On Linux a write list knows no wildcards, so a `*` or `[` counts only as part of a real name.
