@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::backend::Artifact;
-use crate::backend::{Model, Scope};
+use crate::backend::{Artifact, Model, Scope};
 use crate::host::Machine;
 
 #[derive(Default, Serialize)]
@@ -44,16 +43,18 @@ pub struct Permissions {
 pub struct Filesystem {
     pub glob_scan_max_depth: Option<usize>,
     #[serde(flatten)]
-    pub entries: BTreeMap<String, Entry>,
+    pub entries: BTreeMap<String, KeyValue>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Entry {
-    One(&'static str),
-    /// By path relative to the key, which is then plain text and no glob.
-    Inside(BTreeMap<String, &'static str>),
+pub enum KeyValue {
+    Word(&'static str),
+    SubTable(SubTable),
 }
+
+/// By path relative to the key, which is then plain text and no glob.
+pub type SubTable = BTreeMap<String, &'static str>;
 
 pub type Domains = BTreeMap<String, &'static str>;
 
@@ -99,7 +100,7 @@ impl File {
 
 impl Artifact for File {
     fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::lift_table(&self.table, scope, machine)
+        super::model::model_of_table(&self.table, scope, machine)
     }
 
     fn print(&self) -> String {

@@ -1,48 +1,18 @@
-//! Paths. The deepest entry wins, except that `read` beneath `deny` has no effect; and several forms
-//! load but make every command fail, so each entry is emitted only where it changes something.
-
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+//! Paths. The deepest entry wins, except that `read` beneath `deny` has no effect; and several
+//! forms load but make every command fail, so each entry is emitted only where it changes
+//! something.
 
 use super::config::Filesystem;
-use super::globs::Globs;
+use super::entries::Entries;
+use super::globs::{self, GlobDeny};
 use super::keys::{Keys, SELF_PROTECTED};
-use crate::backend::Access;
-use crate::backend::GapKind;
+use super::minimal;
+use super::spelling::SpeltGlob;
 use crate::backend::lowering::Lowering;
-use crate::backend::places::{Place, beneath, is_fresh};
+use crate::backend::places::{Place, is_fresh};
+use crate::backend::{Access, GapKind};
 use crate::host::{Kind, Os};
-use crate::pattern::{AbsPath, Glob};
-use crate::policy::Rule;
-
-/// What `:minimal` shows on Linux.
-const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
-
-/// What to show of a root whose real listing is not known. Nobody's home is in these.
-const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
-
-pub struct Entries<'a>(FxHashMap<AbsPath, (Access, &'a Rule<Glob>)>);
-
-impl Entries<'_> {
-    /// Whether any entry above `path` is writable, even with a read-only one between.
-    fn is_in_writable(&self, path: &AbsPath) -> bool {
-        path.ancestors()
-            .any(|above| matches!(self.0.get(&above), Some((Access::Write, _))))
-    }
-
-    pub fn closes(&self, path: &AbsPath) -> bool {
-        self.0
-            .get(path)
-            .is_some_and(|(access, _)| *access != Access::Write)
-    }
-
-    /// The entry that holds `path`. Where there is none, nothing shows.
-    pub fn around(&self, path: &AbsPath) -> Option<(AbsPath, Access)> {
-        path.ancestors()
-            .find_map(|above| self.0.get(&above).map(|(access, _)| (above, *access)))
-    }
-}
+use crate::pattern::AbsPath;
 
 pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_mount_gaps();
@@ -50,79 +20,46 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     cx.report_shared_gaps(|_, _| false);
     let program = own_program(cx);
     cx.own_program.clone_from(&program);
-    let left_out = left_out(cx, &places(cx, program.as_ref(), []));
-    // A folder that is left out takes the folders above with it, so all else in those is named.
-    let usual = USUAL
-        .iter()
-        .filter(|_| cx.layout.is_portable)
-        .chain(&MINIMAL)
-        .map(|path| AbsPath::new(path));
-    let siblings = left_out
-        .iter()
-        .flat_map(|folder| cx.machine.children(folder))
-        .chain(usual.filter(|_| !left_out.is_empty()));
-    let places = places(cx, program.as_ref(), siblings);
 
-    let mut entries = Entries(FxHashMap::default());
-    let minimal = MINIMAL
-        .map(AbsPath::new)
-        .into_iter()
-        .filter(|path| !left_out.is_empty() && cx.machine.is_real(path));
-    let implied: Vec<AbsPath> = minimal.collect();
-    entries.0.extend(
-        implied
-            .iter()
-            .map(|path| (path.clone(), (Access::Read, cx.bound.reads.decide(path)))),
-    );
-    let globs = Globs::new(cx);
-    for place in places
-        .iter()
-        .filter(|place| !left_out.contains(&place.path))
-    {
-        if !globs.hides(cx, &place.path) {
-            enter(cx, place, &mut entries);
+    let left_out = minimal::left_out(cx, &places(cx, program.as_ref(), []));
+    let places = places(cx, program.as_ref(), minimal::contents(cx, &left_out));
+    let is_minimal = !left_out.is_empty();
+    let mut entries = Entries::default();
+    let implied = if is_minimal {
+        minimal::add_implied(cx, &mut entries)
+    } else {
+        Vec::new()
+    };
+
+    let denies = globs::denies(cx);
+    for place in &places {
+        if !left_out.contains(&place.path) && !globs::hide(cx, &denies, &place.path) {
+            add_place(cx, place, &mut entries);
         }
     }
-    let patterns = globs.keep(cx, &mut entries, |cx, entries, path| {
-        enter(cx, &cx.place(path), entries)
-    });
-    pin(cx, &mut entries);
-    if !left_out.is_empty() {
-        hide_behind_system_links(cx, &places, &mut entries);
+    let globs = add_globs(cx, denies, &mut entries);
+    pin_folders(cx, &mut entries);
+    if is_minimal {
+        minimal::hide_behind_system_links(cx, &places, &mut entries);
     }
-    for (link, cause) in cx.mountable_links() {
-        match entries.around(&link) {
-            None => entries.0.extend([(link, (Access::Read, cause))]),
-            Some(_) => cx.narrower(
-                GapKind::LINK,
-                &cause.origin,
-                "a link in a denied folder cannot be shown; its target is reachable by its real name",
-            ),
-        }
-    }
-    if !left_out.is_empty() {
+    show_links(cx, &mut entries);
+
+    let mut keys = Keys::default();
+    if is_minimal {
         cx.narrows_broadly(
-            "beside a hidden folder with readable parts, only what was there when the profile was emitted shows",
+            "beside a hidden folder with readable parts, only what was there when the profile was \
+             emitted shows",
         );
+        keys.add_minimal();
     }
     entries
-        .0
-        .retain(|path, (access, _)| !(implied.contains(path) && *access == Access::Read));
-    let mut keys = Keys::new(!left_out.is_empty());
-    let entries = lift_own_protection(cx, entries);
-    for (path, (access, cause)) in &entries.0 {
-        // Codex's own placeholder for these names is a folder, on which its mask for a missing path fails.
-        let is_codexs = SELF_PROTECTED.contains(&path.name())
-            && entries.around(path) == path.parent().map(|folder| (folder, Access::Write));
-        match access {
-            Access::Hidden if is_codexs && cx.machine.kind(path).is_none() => {
-                cx.by_name(GapKind::MISSING_PATH, &cause.origin, "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and not their names");
-                keys.glob(cx, &(path.clone(), "**".to_owned()));
-            }
-            _ => keys.path(cx, path, *access, cause, &entries),
-        }
+        .by_path
+        .retain(|path, entry| !(implied.contains(path) && entry.access == Access::Read));
+    undo_self_protection(cx, &mut entries);
+    keys.add_entries(cx, &entries);
+    for glob in &globs {
+        keys.add_glob(cx, glob);
     }
-    patterns.iter().for_each(|pattern| keys.glob(cx, pattern));
     keys.finish()
 }
 
@@ -133,61 +70,34 @@ fn places<'a>(
 ) -> Vec<Place<'a>> {
     let mut places = cx.places(cx.bound.matches.iter().chain(program).cloned().chain(more));
     places.retain(|place| !is_fresh(&place.path));
-    places
-        .iter_mut()
-        .filter(|place| Some(&place.path) == program)
-        .for_each(|place| place.access = Access::Read);
+    for place in &mut places {
+        if Some(&place.path) == program {
+            place.access = Access::Read;
+        }
+    }
     places
 }
 
 /// Codex's program, if the policy hides it. Codex starts itself again inside the sandbox.
 fn own_program(cx: &mut Lowering) -> Option<AbsPath> {
-    cx.limits(&["Codex's own program must be readable; where it is hidden, the one that was on the PATH when the profile was emitted is shown"]);
-    let program = cx
-        .machine
-        .program("codex")
-        .map(|found| found.real)
-        .filter(|_| !cx.layout.is_shared)?;
+    cx.limits(&[
+        "Codex's own program must be readable; where it is hidden, the one that was on the PATH \
+         when the profile was emitted is shown",
+    ]);
+    if cx.layout.is_shared {
+        return None;
+    }
+    let program = cx.machine.program("codex")?.real;
     // The npm launcher's native program is in a package inside or beside its own.
     let package = program
         .ancestors()
         .find(|folder| folder.name() == "@openai");
-    Some(package.unwrap_or(program)).filter(|path| cx.access(path) == Access::Hidden)
+    let path = package.unwrap_or(program);
+    (cx.access(&path) == Access::Hidden).then_some(path)
 }
 
-/// The hidden folders that hold something read-only, and all above them. They get no entry at all.
-fn left_out(cx: &Lowering, places: &[Place]) -> BTreeSet<AbsPath> {
-    let mut folders = BTreeSet::new();
-    for (index, place) in places
-        .iter()
-        .enumerate()
-        .filter(|(_, place)| place.access == Access::Hidden)
-    {
-        let exists = |inner: &Place| inner.kind.is_some() || cx.layout.is_portable;
-        let needs_it = |inner: &Place| {
-            inner.outer == Access::Hidden
-                && exists(inner)
-                && (inner.access == Access::Read
-                    || (inner.access == Access::Write && inner.kind == Some(Kind::File)))
-        };
-        let is_given = |folder: AbsPath| {
-            cx.access(&folder) == Access::Write || MINIMAL.contains(&folder.as_str())
-        };
-        let can = || {
-            !place
-                .path
-                .ancestors()
-                .chain([place.path.clone()])
-                .any(is_given)
-        };
-        if place.path.is_root() || (beneath(places, index).any(needs_it) && can()) {
-            folders.extend(place.path.ancestors().chain([place.path.clone()]));
-        }
-    }
-    folders
-}
-
-fn enter<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>) {
+/// Gives the place an entry, if that changes something and Codex can take it.
+fn add_place<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>) {
     let Place {
         path,
         access,
@@ -195,24 +105,14 @@ fn enter<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>
         kind,
         ..
     } = place;
-    let given = entries
-        .0
-        .get(path)
-        .map(|entry| entry.0)
-        .or(entries.around(path).map(|entry| entry.1));
+    let given = entries.access_at(path).or_else(|| entries.inherited(path));
     let is_missing = kind.is_none() && !cx.layout.is_portable;
     match (given, *access) {
         (None, Access::Hidden) => return,
         (Some(given), wanted) if given == wanted => return,
         (Some(Access::Hidden), Access::Read) if is_missing => return,
         (Some(Access::Hidden), wanted) if wanted == Access::Read || *kind == Some(Kind::File) => {
-            // An exception's place is decided by what lies beneath the deny, which is not to blame.
-            let deny = path
-                .parent()
-                .map(|folder| cx.bound.reads.decide(&folder))
-                .filter(|rule| rule.denies() && !cause.origin.is_written);
-            let detail = "inside this denied folder Codex can open only writable folders, so the rest stays hidden";
-            return cx.narrower(GapKind::READ_IN_DENY, &deny.unwrap_or(cause).origin, detail);
+            return report_read_in_deny(cx, place);
         }
         (_, Access::Write) if is_missing => cx.narrower(
             GapKind::MISSING_PATH,
@@ -227,34 +127,57 @@ fn enter<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>
         _ if cx.blocking_file(path).is_some() => return,
         _ => {}
     }
-    entries.0.insert(path.clone(), (*access, cause));
+    entries.insert(path.clone(), *access, cause);
 }
 
-/// Protects a missing path in a writable folder. Codex puts an empty file on its first missing name.
+fn report_read_in_deny(cx: &mut Lowering, place: &Place) {
+    // A deny's exception is opened by a default that nobody wrote, so the gap goes to the deny.
+    let deny = place
+        .path
+        .parent()
+        .map(|folder| cx.bound.reads.decide(&folder))
+        .filter(|rule| rule.denies() && !place.cause.origin.is_written);
+    cx.narrower(
+        GapKind::READ_IN_DENY,
+        &deny.unwrap_or(place.cause).origin,
+        "inside this denied folder Codex can open only writable folders, so the rest stays hidden",
+    );
+}
+
+/// Protects a missing path in a writable folder. Codex puts an empty file on its first missing
+/// name.
 fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>) {
     let Place { path, cause, .. } = place;
     if let Some(file) = cx.blocking_file(path) {
         // As a mount of its own, the file cannot give way to a folder.
-        let given = entries
-            .around(&file)
-            .map_or(Access::Hidden, |(_, given)| given);
+        let given = entries.inherited(&file).unwrap_or(Access::Hidden);
         if given == Access::Write && cx.access(&file) == Access::Write {
-            entries.0.entry(file).or_insert((Access::Write, cause));
+            entries.get_or_insert(file, Access::Write, cause);
         }
         return;
     }
     if entries
-        .around(path)
-        .is_some_and(|(_, given)| given != Access::Write)
+        .inherited(path)
+        .is_some_and(|given| given != Access::Write)
     {
         // Codex would try to make its placeholder in the read-only folder, and fail.
-        return cx.by_name(GapKind::MISSING_PATH, &cause.origin, "inside a read-only part of a writable folder, Codex hides a path only if it existed when the profile was emitted");
+        return cx.by_name(
+            GapKind::MISSING_PATH,
+            &cause.origin,
+            "inside a read-only part of a writable folder, Codex hides a path only if it existed \
+             when the profile was emitted",
+        );
     }
     if place.is_in_gits_way(cx)
         && !(SELF_PROTECTED.contains(&path.name())
             && path.parent().as_ref() == Some(&cx.layout.workspace))
     {
-        return cx.wider(GapKind::MISSING_PATH, &cause.origin, "a placeholder would be committed or break git, so these are protected only if they existed when the profile was emitted");
+        return cx.wider(
+            GapKind::MISSING_PATH,
+            &cause.origin,
+            "a placeholder would be committed or break git, so these are protected only if they \
+             existed when the profile was emitted",
+        );
     }
     let first_missing = path
         .ancestors()
@@ -265,11 +188,12 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         cx.at_launch(
             GapKind::PLACEHOLDER,
             &cause.origin,
-            "while a denied path is missing, an empty file stands in for it, which `git add -A` would commit",
+            "while a denied path is missing, an empty file stands in for it, which `git add -A` \
+             would commit",
         );
     }
     let Some(folder) = first_missing else {
-        entries.0.insert(path.clone(), (place.access, cause));
+        entries.insert(path.clone(), place.access, cause);
         return;
     };
     // Two entries beneath one missing folder make every command fail, so the folder stands for all.
@@ -278,105 +202,105 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         &cause.origin,
         "a missing folder above a denied path is closed whole; make it, then emit again",
     );
-    let entry = entries.0.entry(folder).or_insert((place.access, cause));
-    entry.0 = entry.0.min(place.access);
+    let entry = entries.get_or_insert(folder, place.access, cause);
+    entry.access = entry.access.min(place.access);
 }
 
-/// Where /bin is a link to /usr/bin, `:minimal` mounts it a second time, without the denies inside.
-fn hide_behind_system_links<'a>(
+/// Returns the globs to emit. One that matches inside a denied folder makes every command fail, so
+/// its matches get entries instead.
+fn add_globs<'a>(
     cx: &mut Lowering<'a>,
-    places: &[Place<'a>],
+    denies: Vec<GlobDeny<'a>>,
     entries: &mut Entries<'a>,
-) {
-    for link in MINIMAL.map(AbsPath::new) {
-        let target = if cx.layout.is_shared {
-            AbsPath::new(&format!("/usr{link}"))
+) -> Vec<SpeltGlob> {
+    let mut spelt = Vec::new();
+    for deny in denies {
+        let files = deny.matched_files(cx);
+        let inside_base = deny.rule.pattern.base().join("any");
+        let reaches_denied_folder = std::iter::once(&inside_base)
+            .chain(files.iter().copied())
+            .any(|path| entries.inherited(path) == Some(Access::Hidden));
+        if reaches_denied_folder {
+            globs::report_matches_only(cx, deny.rule);
+            for file in files {
+                add_place(cx, &cx.place(file.clone()), entries);
+            }
         } else {
-            cx.machine.resolve(&link).0
-        };
-        if target == link {
-            continue;
+            spelt.extend(deny.finish(cx));
         }
-        if cx.access(&target) == Access::Hidden && !cx.layout.is_shared {
-            let detail = "Codex always shows /bin, /sbin and /lib, and so what they lead to";
-            cx.wider(
-                GapKind::LINK,
-                &cx.bound.reads.decide(&target).origin,
-                detail,
-            );
-        }
-        let hidden = places
-            .iter()
-            .filter(|place| place.access == Access::Hidden && place.outer != Access::Hidden);
-        let aliases = hidden.filter_map(|place| {
-            Some((
-                place
-                    .path
-                    .relative_to(&target)
-                    .filter(|rest| !rest.is_empty())?,
-                place.cause,
-            ))
-        });
-        entries
-            .0
-            .extend(aliases.map(|(rest, cause)| (link.join(rest), (Access::Hidden, cause))));
     }
+    spelt
 }
 
 /// A folder above a denied path could be renamed, unless it has an entry and so a mount of its own.
-fn pin(cx: &Lowering, entries: &mut Entries) {
+fn pin_folders(cx: &Lowering, entries: &mut Entries) {
+    let closed = entries
+        .by_path
+        .iter()
+        .filter(|(_, entry)| entry.access != Access::Write)
+        .map(|(path, _)| path);
     let matched = cx
         .bound
         .matches
         .iter()
         .filter(|path| cx.access(path) == Access::Hidden);
-    let closed = entries
-        .0
-        .iter()
-        .filter(|(_, entry)| entry.0 != Access::Write)
-        .map(|(path, _)| path);
-    for path in closed.chain(matched).cloned().collect::<Vec<_>>() {
-        if let Some((top, Access::Write)) = entries.around(&path)
-            && let Some(entry) = entries.0.get(&top).copied()
+    let denied: Vec<AbsPath> = closed.chain(matched).cloned().collect();
+    for path in denied {
+        if let Some((top, entry)) = entries.nearest_above(&path)
+            && entry.access == Access::Write
         {
-            entries.0.extend(
-                path.ancestors()
-                    .take_while(|folder| *folder != top)
-                    .map(|folder| (folder, entry)),
+            for folder in path.ancestors().take_while(|folder| *folder != top) {
+                entries.insert(folder, Access::Write, entry.cause);
+            }
+        }
+    }
+}
+
+/// Shows the links through which an allow leads.
+fn show_links<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
+    for (link, cause) in cx.mountable_links() {
+        if entries.inherited(&link).is_none() {
+            entries.insert(link, Access::Read, cause);
+        } else {
+            cx.narrower(
+                GapKind::LINK,
+                &cause.origin,
+                "a link in a denied folder cannot be shown; its target is reachable by its real \
+                 name",
             );
         }
     }
 }
 
-/// Codex makes four names read-only in every writable entry. Where one is a file or a link, lifting
+/// Codex makes four names read-only in every writable entry. Where one is a file or a link, undoing
 /// that takes more than the line that [`Keys`] writes for a folder.
-fn lift_own_protection<'a>(cx: &mut Lowering<'a>, mut entries: Entries<'a>) -> Entries<'a> {
-    let writable = entries
-        .0
+fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
+    let protected: Vec<_> = entries
+        .by_path
         .iter()
-        .filter(|(_, entry)| entry.0 == Access::Write);
-    for (path, cause) in writable
-        .flat_map(|(path, entry)| SELF_PROTECTED.map(|name| (path.join(name), entry.1)))
-        .collect::<Vec<_>>()
-    {
-        let target = cx.machine.resolve(&path).0;
+        .filter(|(_, entry)| entry.access == Access::Write)
+        .flat_map(|(folder, entry)| SELF_PROTECTED.map(|name| (folder.join(name), entry.cause)))
+        .collect();
+    for (path, cause) in protected {
+        let (target, _) = cx.machine.resolve(&path);
         match cx.machine.kind(&path) {
             Some(Kind::File) if cx.access(&path) == Access::Write => {
-                entries.0.insert(path, (Access::Write, cause));
+                entries.insert(path, Access::Write, cause);
             }
             // No command starts unless the link is called writable, and that would open its target.
             Some(Kind::Link(_)) if cx.access(&target) != Access::Write => {
-                let detail = "Codex can keep the target of a linked .git, .codex, .agents or .aws from being written only by hiding it";
                 cx.narrower(
                     GapKind::LINK,
                     &cx.bound.writes.decide(&target).origin,
-                    detail,
+                    "Codex can keep the target of a linked .git, .codex, .agents or .aws from \
+                     being written only by hiding it",
                 );
-                entries.0.retain(|inner, _| !inner.is_beneath(&target));
-                entries.0.insert(target, (Access::Hidden, cause));
+                entries
+                    .by_path
+                    .retain(|inner, _| !inner.is_beneath(&target));
+                entries.insert(target, Access::Hidden, cause);
             }
             _ => {}
         }
     }
-    entries
 }

@@ -2,23 +2,27 @@
 
 use super::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
 use super::{files, network, variables};
-use crate::backend::GapKind;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Artifact, Scope};
-use crate::bind::Bound;
+use crate::backend::{Artifact, GapKind, Scope};
+use crate::bind::{Bound, Rules};
 use crate::host::Os;
-use crate::policy::Prompts;
+use crate::pattern::Wildcard;
+use crate::policy::{Listen, Mask, Prompts};
 
 /// Profiles of one name merge across Codex's layers, so ours is not a name that people choose.
 const PROFILE: &str = "fencec";
 
 const LIMITS: &[&str] = &[
-    "only commands are confined: not MCP servers, connectors, hooks, or what the user approves to run outside",
-    "`sandbox_mode` in a higher layer, `-s`, or a trusted project's .codex/config.toml overrides the profile",
+    "only commands are confined: not MCP servers, connectors, hooks, or what the user approves to \
+     run outside",
+    "`sandbox_mode` in a higher layer, `-s`, or a trusted project's .codex/config.toml overrides \
+     the profile",
     "/dev and /proc are made afresh",
     "a hard link to a denied file that exists already is not denied",
-    "a denied path outside the writable folders that appears later is hidden from the next command on",
-    "hosts are reached through Codex's proxy, by clients that use one; names that resolve to private addresses are refused",
+    "a denied path outside the writable folders that appears later is hidden from the next \
+     command on",
+    "hosts are reached through Codex's proxy, by clients that use one; names that resolve to \
+     private addresses are refused",
     "a denied variable is dropped in every letter case",
 ];
 
@@ -45,16 +49,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         tolerances: _,
     } = cx.bound;
     let is_managed = cx.options.scope == Scope::Managed;
-    let header = cx.header(
-        "#",
-        match cx.options.scope {
-            Scope::Managed => "Use: save as /etc/codex/requirements.toml",
-            Scope::User => "Use: merge into $CODEX_HOME/config.toml",
-            Scope::Flag | Scope::Project => {
-                "Use: save as $CODEX_HOME/fence.config.toml, then run `codex -p fence`"
-            }
-        },
-    );
+    let header = cx.header("#", usage(cx.options.scope));
     let approval_policy = (*prompts == Prompts::Never).then_some("never");
     if unconfined.is_some() {
         let config = Config {
@@ -70,32 +65,12 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     }
     cx.limits(LIMITS);
     if cx.layout.os == Os::Macos {
-        cx.limits(&["Codex's behaviour was measured on Linux only; on macOS it reaches the keychain and trustd while the network is on"]);
-        for rule in services.list().iter().filter(|rule| rule.allows()) {
-            cx.narrower(
-                GapKind::SERVICE,
-                &rule.origin,
-                "Codex has no setting for Mach services",
-            );
-        }
+        report_macos(cx, services);
     }
     if nesting.is_none() {
         cx.limits(&["Codex decides on system calls and nested sandboxes itself"]);
     }
-    for listen in listens {
-        cx.narrower(
-            GapKind::LISTEN,
-            &listen.origin,
-            "the machine cannot reach a port inside Codex's sandbox",
-        );
-    }
-    for mask in masks {
-        cx.narrower(
-            GapKind::MASK,
-            &mask.origin,
-            "Codex's masking passes the real value when it fails, so the variable is dropped",
-        );
-    }
+    report_unsupported(cx, listens, masks);
     let permissions = Permissions {
         filesystem: files::lower(cx),
         network: network::lower(cx),
@@ -134,4 +109,45 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             permissions: [(PROFILE, permissions)].into(),
         },
     )
+}
+
+fn usage(scope: Scope) -> &'static str {
+    match scope {
+        Scope::Managed => "Use: save as /etc/codex/requirements.toml",
+        Scope::User => "Use: merge into $CODEX_HOME/config.toml",
+        Scope::Flag | Scope::Project => {
+            "Use: save as $CODEX_HOME/fence.config.toml, then run `codex -p fence`"
+        }
+    }
+}
+
+fn report_macos(cx: &mut Lowering, services: &Rules<Wildcard>) {
+    cx.limits(&[
+        "Codex's behaviour was measured on Linux only; on macOS it reaches the keychain and \
+         trustd while the network is on",
+    ]);
+    for rule in services.list().iter().filter(|rule| rule.allows()) {
+        cx.narrower(
+            GapKind::SERVICE,
+            &rule.origin,
+            "Codex has no setting for Mach services",
+        );
+    }
+}
+
+fn report_unsupported(cx: &mut Lowering, listens: &[Listen], masks: &[Mask]) {
+    for listen in listens {
+        cx.narrower(
+            GapKind::LISTEN,
+            &listen.origin,
+            "the machine cannot reach a port inside Codex's sandbox",
+        );
+    }
+    for mask in masks {
+        cx.narrower(
+            GapKind::MASK,
+            &mask.origin,
+            "Codex's masking passes the real value when it fails, so the variable is dropped",
+        );
+    }
 }

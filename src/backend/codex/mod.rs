@@ -1,13 +1,16 @@
 //! OpenAI Codex: a permission profile, or `requirements.toml` for the managed scope.
 
 mod config;
+mod entries;
 mod files;
 mod gap_kinds;
 mod globs;
 mod keys;
 mod lower;
+mod minimal;
 mod model;
 mod network;
+mod spelling;
 mod variables;
 
 use std::path::Path;

@@ -1,19 +1,20 @@
 //! The path rules, and what keeps a rename from getting round them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sbpl::{Filter, Profile};
-use crate::backend::Access;
-use crate::backend::GapKind;
+use super::filter::Filter;
+use super::profile::Profile;
 use crate::backend::lowering::Lowering;
+use crate::backend::{Access, GapKind};
 use crate::bind::Rules;
 use crate::host::Link;
 use crate::pattern::{AbsPath, Glob, Segment};
-use crate::policy::Rule;
+use crate::policy::{Origin, Rule};
 
-pub fn policy(
+pub fn rules(
     cx: &mut Lowering,
     profile: &mut Profile,
     heading: &'static str,
@@ -21,31 +22,30 @@ pub fn policy(
     rules: &Rules<Glob>,
 ) {
     profile.heading(heading);
-    // A rule that only repeats what the weaker ones say is left out.
-    let matters = |rule: &&Rule<Glob>| {
-        let mut weaker = rules
-            .touching(&rule.pattern)
-            .skip_while(|other| !std::ptr::eq(*other, *rule))
-            .skip(1);
-        let next = weaker.find(|other| {
-            other.verdict != rule.verdict || (rule.allows() && other.contains(&rule.pattern))
-        });
-        !rules.is_beaten(rule) && next.unwrap_or(rules.fallback()).verdict != rule.verdict
-    };
-    for rule in rules.list().iter().rev().filter(matters) {
-        profile.add(&rule.origin, rule.verdict, operation, filter(cx, rule));
+    for rule in rules.list().iter().rev() {
+        if changes_something(rule, rules) {
+            profile.add(&rule.origin, rule.verdict, operation, filter(cx, rule));
+        }
     }
 }
 
+/// False for a rule that loses everywhere, or only repeats what the weaker ones say.
+fn changes_something(rule: &Rule<Glob>, rules: &Rules<Glob>) -> bool {
+    let mut weaker = rules
+        .touching(&rule.pattern)
+        .skip_while(|other| !std::ptr::eq(*other, rule))
+        .skip(1);
+    let next = weaker.find(|other| {
+        other.verdict != rule.verdict || (rule.allows() && other.contains(&rule.pattern))
+    });
+    !rules.is_beaten(rule) && next.unwrap_or(rules.fallback()).verdict != rule.verdict
+}
+
+/// None for an allow whose path has no spelling.
 pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
-    let can_spell = |glob: &&Glob| Filter::can_spell(glob.base());
-    if !rule
-        .except
-        .iter()
-        .chain([&rule.pattern])
-        .all(|glob| can_spell(&glob))
-    {
-        let origin = std::sync::Arc::new(crate::policy::Origin {
+    if !can_spell(&rule.pattern) || !rule.except.iter().all(can_spell) {
+        // This is no limit of every policy, so it is reported even for a built-in rule.
+        let origin = Arc::new(Origin {
             is_written: true,
             ..(*rule.origin).clone()
         });
@@ -54,55 +54,54 @@ pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
             &origin,
             "a profile cannot spell a control character, so the path stays closed",
         );
-        if rule.allows() && !can_spell(&&rule.pattern) {
+        if rule.allows() && !can_spell(&rule.pattern) {
             return None;
         }
     }
-    // `subpath` alone is reported not to keep the folder itself from being made.
-    let both = |glob: &Glob| {
-        [Filter::Tree(glob.clone())]
-            .into_iter()
-            .chain(glob.is_plain().then(|| Filter::Exactly(glob.clone())))
-    };
-    let exceptions = rule
+    let mut exceptions = Vec::new();
+    for glob in rule
         .except
         .iter()
-        .filter(|glob| rule.allows() || can_spell(glob));
-    Some(Filter::Tree(rule.pattern.clone()).excepting(exceptions.flat_map(both)))
+        .filter(|glob| rule.allows() || can_spell(glob))
+    {
+        exceptions.push(Filter::Tree(glob.clone()));
+        if glob.is_plain() {
+            // `subpath` alone is reported not to keep the folder itself from being made.
+            exceptions.push(Filter::Exactly(glob.clone()));
+        }
+    }
+    Some(Filter::Tree(rule.pattern.clone()).excepting(exceptions))
+}
+
+fn can_spell(glob: &Glob) -> bool {
+    Filter::can_spell(glob.base())
 }
 
 /// `realpath`, git and npm look at each folder and link on the way to a file.
-pub fn ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
-    let reads = &cx.bound.reads;
-    let openings = reads
-        .list()
-        .iter()
-        .filter(|rule| !reads.is_beaten(rule))
-        .flat_map(|rule| match rule.allows() {
-            true => std::slice::from_ref(&rule.pattern),
-            false => &rule.except,
-        });
-    let mut ways: BTreeSet<AbsPath> = links
-        .iter()
-        .flat_map(|link| link.path.ancestors().chain([link.path.clone()]))
-        .collect();
-    ways.extend(["/etc", "/tmp", "/var"].map(AbsPath::new));
-    let mut wild = Vec::new();
-    for glob in openings.filter(|glob| !glob.is_plain() || cx.access(glob.base()) != Access::Hidden)
-    {
-        ways.extend(glob.base().ancestors().chain([glob.base().clone()]));
-        wild.extend(
-            folders_above(glob)
-                .filter(|_| cx.access(glob.base()) == Access::Hidden)
-                .map(|folder| Filter::Exactly(folder).only_folders()),
-        );
+pub fn show_ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
+    let mut paths = BTreeSet::from(["/etc", "/tmp", "/var"].map(AbsPath::new));
+    for link in links {
+        paths.extend(link.path.ancestors());
+        paths.insert(link.path.clone());
     }
-    let hidden = ways
+    let mut wildcard_folders = Vec::new();
+    let reads = &cx.bound.reads;
+    let in_force = reads.list().iter().filter(|rule| !reads.is_beaten(rule));
+    for glob in in_force.flat_map(opened_by) {
+        if cx.access(glob.base()) == Access::Hidden {
+            if glob.is_plain() {
+                continue;
+            }
+            wildcard_folders.extend(folders_above(glob).map(folder_filter));
+        }
+        paths.extend(glob.base().ancestors());
+        paths.insert(glob.base().clone());
+    }
+    let filters = paths
         .into_iter()
-        .filter(|path| cx.access(path) == Access::Hidden && Filter::can_spell(path));
-    let filters = hidden
+        .filter(|path| cx.access(path) == Access::Hidden && Filter::can_spell(path))
         .map(|path| Filter::Exactly(Glob::plain(path, cx.layout.case())))
-        .chain(wild);
+        .chain(wildcard_folders);
     profile.heading("The way to what is readable inside hidden folders");
     profile.allow(
         "Metadata alone: no listing and no content",
@@ -118,33 +117,32 @@ pub fn ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
     }
 }
 
-/// Rules follow names, so moving a folder above a denied path, or putting another in its place, would lift the deny.
-pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
-    let (mut fixed, mut wild, mut writable) = (BTreeSet::new(), Vec::new(), FxHashMap::default());
-    for rule in cx
-        .read_denies()
-        .chain(cx.write_denies())
-        .filter(|rule| cx.lies_in_writable(rule))
-        .collect::<Vec<_>>()
-    {
-        let glob = &rule.pattern;
-        let own = Some(glob.base().clone()).filter(|_| !glob.is_plain());
-        let found = matches
-            .iter()
-            .filter(|path| glob.has_any_depth() && rule.matches(path))
-            .flat_map(AbsPath::ancestors);
-        let mut is_writable = |folder: &AbsPath| {
-            *writable
+/// An allow's own pattern, or a deny's exceptions.
+fn opened_by(rule: &Rule<Glob>) -> &[Glob] {
+    if rule.allows() {
+        std::slice::from_ref(&rule.pattern)
+    } else {
+        &rule.except
+    }
+}
+
+/// Rules follow names, so moving a folder above a denied path, or putting another in its place,
+/// would undo the deny.
+pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
+    let mut plain_folders = BTreeSet::new();
+    let mut wildcard_folders = Vec::new();
+    // Many denies lie beneath the same folders.
+    let mut is_writable = FxHashMap::default();
+    for rule in cx.read_denies().chain(cx.write_denies()) {
+        if !cx.lies_in_writable(rule) {
+            continue;
+        }
+        let mut above = known_folders_above(rule, matches);
+        above.retain(|folder| {
+            *is_writable
                 .entry(folder.clone())
                 .or_insert_with(|| cx.access(folder) == Access::Write)
-        };
-        let above: Vec<_> = glob
-            .base()
-            .ancestors()
-            .chain(own)
-            .chain(found)
-            .filter(&mut is_writable)
-            .collect();
+        });
         if !cx.layout.is_portable && above.iter().any(|folder| cx.machine.kind(folder).is_none()) {
             cx.narrower(
                 GapKind::MISSING_PATH,
@@ -152,29 +150,52 @@ pub fn pins(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
                 "a missing folder above a denied path cannot be made from inside",
             );
         }
-        fixed.extend(above);
-        wild.extend(
-            folders_above(glob)
-                .filter(|folder| !folder.tail().ends_with(&[Segment::AnyDepth]))
-                .map(|folder| Filter::Exactly(folder).only_folders()),
-        );
-        if glob.has_any_depth() {
-            let detail = "a folder that gains a match after the profile was emitted can be moved out of the pattern's reach";
-            cx.at_launch(GapKind::GLOB, &rule.origin, detail);
+        plain_folders.extend(above);
+        for folder in folders_above(&rule.pattern) {
+            if !folder.tail().ends_with(&[Segment::AnyDepth]) {
+                wildcard_folders.push(folder_filter(folder));
+            }
+        }
+        if rule.pattern.has_any_depth() {
+            cx.at_launch(
+                GapKind::GLOB,
+                &rule.origin,
+                "a folder that gains a match after the profile was emitted can be moved out of \
+                 the pattern's reach",
+            );
         }
     }
     let mut seen = FxHashSet::default();
-    wild.retain(|filter| seen.insert(filter.clone()));
+    wildcard_folders.retain(|filter| seen.insert(filter.clone()));
     profile.heading("The folders above a denied path stay where they are");
-    let fixed = fixed
+    let plain_folders = plain_folders
         .into_iter()
         .map(|folder| Filter::Exactly(cx.layout.plain(folder)));
     profile.deny(
         "Neither renamed nor replaced",
         "file-write-unlink file-write-create",
-        fixed,
+        plain_folders,
     );
-    profile.deny("Not renamed", "file-write-unlink", wild);
+    profile.deny("Not renamed", "file-write-unlink", wildcard_folders);
+}
+
+/// The folders before a rule's first wildcard, and for a `**` those above its present matches.
+fn known_folders_above(rule: &Rule<Glob>, matches: &[AbsPath]) -> Vec<AbsPath> {
+    let glob = &rule.pattern;
+    let mut folders: Vec<AbsPath> = glob.base().ancestors().collect();
+    if !glob.is_plain() {
+        folders.push(glob.base().clone());
+    }
+    if glob.has_any_depth() {
+        for path in matches.iter().filter(|path| rule.matches(path)) {
+            folders.extend(path.ancestors());
+        }
+    }
+    folders
+}
+
+fn folder_filter(folder: Glob) -> Filter {
+    Filter::Exactly(folder).only_folders()
 }
 
 /// The patterns of the folders between a glob's base and its matches.

@@ -1,18 +1,18 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
-use super::sbpl::{Filter, Profile};
+use super::filter::Filter;
+use super::profile::Profile;
 use super::{files, system};
-use crate::backend::Artifact;
 use crate::backend::GapKind;
 use crate::backend::lowering::Lowering;
 use crate::bind::{Bound, Rules};
 use crate::pattern::{Glob, Pattern, Wildcard};
-use crate::policy::{Listen, Rule, Verdict};
+use crate::policy::{Listen, Verdict};
 
 /// Larger profiles overflow the system's compiler.
 const MOST_FILTERS: usize = 2000;
 
-pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
+pub fn lower(cx: &mut Lowering) -> Profile {
     let Bound {
         unconfined,
         reads,
@@ -39,15 +39,15 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let mut profile = Profile::new(cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND"));
     if let Some(origin) = unconfined {
         profile.unfiltered(origin, Verdict::Allow, "default");
-        return Box::new(profile);
+        return profile;
     }
     cx.limits(system::LIMITS);
 
     system::base(&mut profile);
-    files::policy(cx, &mut profile, "Reading", "file-read*", reads);
-    files::policy(cx, &mut profile, "Writing", "file-write*", writes);
-    files::ways_in(cx, &mut profile, links);
-    files::pins(cx, &mut profile, matches);
+    files::rules(cx, &mut profile, "Reading", "file-read*", reads);
+    files::rules(cx, &mut profile, "Writing", "file-write*", writes);
+    files::show_ways_in(cx, &mut profile, links);
+    files::pin_folders(cx, &mut profile, matches);
     system::devices(cx, &mut profile);
     network(cx, &mut profile, listens);
     unix_sockets(cx, &mut profile, sockets);
@@ -61,24 +61,10 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         );
     }
     if !cx.options.has_launcher {
-        // A `set` or a `mask` denies the inherited value too.
-        for rule in env
-            .list()
-            .iter()
-            .chain([env.fallback()])
-            .filter(|rule| rule.denies())
-        {
-            cx.wider(
-                GapKind::ENV_FILTER,
-                &rule.origin,
-                "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
-            );
-        }
+        report_variables(cx, env);
     }
-    if let Some(rule) = cx
-        .path_rules()
-        .find(|rule| rule.origin.is_written)
-        .filter(|_| profile.size() > MOST_FILTERS)
+    if profile.filter_count() > MOST_FILTERS
+        && let Some(rule) = cx.path_rules().find(|rule| rule.origin.is_written)
     {
         cx.narrower(
             GapKind::SIZE,
@@ -86,7 +72,19 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             "the profile has over 2,000 paths, and macOS may refuse to compile it",
         );
     }
-    Box::new(profile)
+    profile
+}
+
+/// The denies include one for each `set` and `mask`, on the inherited value.
+fn report_variables(cx: &mut Lowering, env: &Rules<Wildcard>) {
+    let rules = env.list().iter().chain([env.fallback()]);
+    for rule in rules.filter(|rule| rule.denies()) {
+        cx.wider(
+            GapKind::ENV_FILTER,
+            &rule.origin,
+            "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
+        );
+    }
 }
 
 fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
@@ -109,8 +107,13 @@ fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
             "mach-lookup",
             [Filter::raw("(global-name \"com.apple.dnssd.service\")")],
         );
-    } else if let Some(port) = cx.options.proxy_port.filter(|_| !hosts.is_empty()) {
-        cx.limits(&["hosts are as the proxy at --proxy-port decides; the profile only forces traffic through it"]);
+    } else if let Some(port) = cx.options.proxy_port
+        && !hosts.is_empty()
+    {
+        cx.limits(&[
+            "hosts are as the proxy at --proxy-port decides; the profile only forces traffic \
+             through it",
+        ]);
         profile.allow(
             "The proxy, which alone decides on hosts",
             "network-outbound",
@@ -129,13 +132,14 @@ fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
 
 fn unix_sockets(cx: &mut Lowering, profile: &mut Profile, sockets: &Rules<Glob>) {
     let allows: Vec<_> = sockets.list().iter().filter(|rule| rule.allows()).collect();
-    let matters = |rule: &&Rule<Glob>| {
-        allows
+    profile.heading("Unix sockets of the machine");
+    for rule in sockets.list().iter().rev() {
+        if !allows
             .iter()
             .any(|allow| allow.pattern.overlaps(&rule.pattern))
-    };
-    profile.heading("Unix sockets of the machine");
-    for rule in sockets.list().iter().rev().filter(matters) {
+        {
+            continue;
+        }
         profile.add(
             &rule.origin,
             rule.verdict,
@@ -146,30 +150,25 @@ fn unix_sockets(cx: &mut Lowering, profile: &mut Profile, sockets: &Rules<Glob>)
 }
 
 fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
-    profile.heading("Mach services. The keychain, the clipboard and Apple Events are closed unless they stand here");
+    profile.heading(
+        "Mach services. The keychain, the clipboard and Apple Events are closed unless they stand \
+         here",
+    );
     system::services(profile);
-    let is_needed = |rule: &&Rule<Wildcard>| {
-        let is_allowed = services
+    for rule in services.list().iter().rev() {
+        let meets_an_allow = services
             .list()
             .iter()
             .any(|other| other.allows() && other.pattern.overlaps(&rule.pattern));
-        is_allowed || system::SERVICES.iter().any(|name| rule.matches(name))
-    };
-    for rule in services.list().iter().rev().filter(is_needed) {
-        let filter = Filter::Service(rule.pattern.clone())
-            .excepting(rule.except.iter().cloned().map(Filter::Service));
-        let is_browsers = rule
-            .pattern
-            .to_string()
-            .contains("MachPortRendezvousServer");
+        if !meets_an_allow && !system::SERVICES.iter().any(|name| rule.matches(name)) {
+            continue;
+        }
+        let exceptions = rule.except.iter().cloned().map(Filter::Service);
+        let filter = Filter::Service(rule.pattern.clone()).excepting(exceptions);
         profile.add(
             &rule.origin,
             rule.verdict,
-            if is_browsers {
-                "mach-lookup mach-register"
-            } else {
-                "mach-lookup"
-            },
+            service_operations(&rule.pattern),
             [filter],
         );
     }
@@ -179,13 +178,23 @@ fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
         ("com.apple.coreservices.launchservicesd", "lsopen"),
     ] {
         let rule = services.decide(service);
-        match rule.allows() {
-            true => profile.unfiltered(&rule.origin, Verdict::Allow, operation),
-            false => profile.unfiltered(
+        if rule.allows() {
+            profile.unfiltered(&rule.origin, Verdict::Allow, operation);
+        } else {
+            profile.unfiltered(
                 "Closed: it acts outside the sandbox",
                 Verdict::Deny,
                 operation,
-            ),
+            );
         }
+    }
+}
+
+/// A browser registers its rendezvous service itself, for its own processes to look up.
+fn service_operations(name: &Wildcard) -> &'static str {
+    if name.to_string().contains("MachPortRendezvousServer") {
+        "mach-lookup mach-register"
+    } else {
+        "mach-lookup"
     }
 }

@@ -1,18 +1,21 @@
 //! macOS Seatbelt: a profile for `sandbox-exec`, closed by default.
 //!
-//! Among the rules on one operation the last match wins, and a rule on a narrower operation beats any
-//! on a wider one. So the policy's lists are printed in reverse, on `file-read*` and `file-write*` alone.
+//! Among the rules on one operation the last match wins, and a rule on a narrower operation beats
+//! any on a wider one. So the policy's lists are printed in reverse, on `file-read*` and
+//! `file-write*` alone.
 
 mod files;
+mod filter;
 mod gap_kinds;
 mod lower;
 mod model;
-mod sbpl;
+mod profile;
 mod system;
 
+use self::profile::Profile;
 use super::lowering::Lowering;
-use super::{Artifact, Backend, GapKind, Options, Syntax, Tool, Trial};
-use crate::host::Os;
+use super::{Artifact, Backend, GapKind, Model, Options, Scope, Syntax, Tool, Trial};
+use crate::host::{Machine, Os};
 use crate::pattern::AbsPath;
 
 pub struct Seatbelt;
@@ -34,7 +37,7 @@ impl Backend for Seatbelt {
     }
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
-        lower::lower(cx)
+        Box::new(lower::lower(cx))
     }
 
     fn manual(&self) -> &'static str {
@@ -59,5 +62,15 @@ impl Backend for Seatbelt {
 
     fn trial(&self, program: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
         Trial::prefix(&[program.as_str(), "-f", artifact.as_str()])
+    }
+}
+
+impl Artifact for Profile {
+    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        Ok(model::model(self, machine.layout()).into())
+    }
+
+    fn print(&self) -> String {
+        self.text()
     }
 }

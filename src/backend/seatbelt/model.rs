@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::sbpl::{Filter, Profile, Reason, Statement};
+use super::filter::Filter;
+use super::profile::{Profile, Reason};
 use crate::bind::{Bound, Rules};
 use crate::host::Layout;
-use crate::pattern::{AbsPath, Case, HostPattern, Pattern, Wildcard};
+use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern, Wildcard};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
 pub fn model(profile: &Profile, layout: &Layout) -> Bound {
@@ -19,27 +20,26 @@ pub fn model(profile: &Profile, layout: &Layout) -> Bound {
         &Origin::built_in(Role::Default, &format!("({verdict} default)")),
         Case::Ignored,
     );
-    let devices = layout.plain(AbsPath::new("/dev"));
-    let tree = |filter: &Filter| match filter {
-        Filter::Tree(glob) => Some(glob.clone()),
-        // The fixed rules on devices, taken together.
-        Filter::Raw(text) if text.contains("^/dev/.") => Some(devices.clone()),
-        _ => None,
-    };
-    let service = |filter: &Filter| {
-        if let Filter::Service(name) = filter {
-            Some(name.clone())
-        } else {
-            None
-        }
-    };
-    let is_raw = |filter: &Filter, wanted: &str| matches!(filter, Filter::Raw(text) if text.starts_with(wanted));
-    let every_host = |filter: &Filter| is_raw(filter, "(remote ip)").then_some(HostPattern::ANY);
     let passes = Origin::built_in(Role::Default, "a profile does not govern variables");
     Bound {
-        reads: rules(profile, "file-read*", tree, &default.reads),
-        writes: rules(profile, "file-write*", tree, &default.writes),
-        sockets: rules(profile, "network-outbound", tree, &default.sockets),
+        reads: rules(
+            profile,
+            "file-read*",
+            |filter| tree(filter, layout),
+            &default.reads,
+        ),
+        writes: rules(
+            profile,
+            "file-write*",
+            |filter| tree(filter, layout),
+            &default.writes,
+        ),
+        sockets: rules(
+            profile,
+            "network-outbound",
+            |filter| tree(filter, layout),
+            &default.sockets,
+        ),
         hosts: rules(profile, "network-outbound", every_host, &default.hosts),
         services: rules(profile, "mach-lookup", service, &default.services),
         env: Rules::new(
@@ -51,52 +51,77 @@ pub fn model(profile: &Profile, layout: &Layout) -> Bound {
     }
 }
 
+fn tree(filter: &Filter, layout: &Layout) -> Option<Glob> {
+    match filter {
+        Filter::Tree(glob) => Some(glob.clone()),
+        // The fixed rules on devices, taken together.
+        Filter::Raw(text) if text.contains("^/dev/.") => Some(layout.plain(AbsPath::new("/dev"))),
+        _ => None,
+    }
+}
+
+fn service(filter: &Filter) -> Option<Wildcard> {
+    match filter {
+        Filter::Service(name) => Some(name.clone()),
+        _ => None,
+    }
+}
+
+fn every_host(filter: &Filter) -> Option<HostPattern> {
+    match filter {
+        Filter::Raw(text) if text.starts_with("(remote ip)") => Some(HostPattern::ANY),
+        _ => None,
+    }
+}
+
+/// The rules on `operation`, from the filters for which `pattern_of` has an answer.
 fn rules<P: Pattern>(
     profile: &Profile,
     operation: &str,
-    read: impl Fn(&Filter) -> Option<P>,
+    pattern_of: impl Fn(&Filter) -> Option<P>,
     default: &Rules<P>,
 ) -> Rules<P> {
     let mut list = Vec::new();
-    for Statement {
-        reason,
-        verdict,
-        operations,
-        filters,
-        ..
-    } in profile.statements.iter().rev()
-    {
-        if !operations.split(' ').any(|own| own == operation) {
+    for statement in profile.statements.iter().rev() {
+        if !statement.operations.split(' ').any(|own| own == operation) {
             continue;
         }
-        let origin = match reason {
-            Reason::Policy(origin) => Arc::clone(origin),
-            Reason::Ours(text) => Origin::built_in(
-                if operation == "network-outbound" {
-                    Role::Statement
-                } else {
-                    Role::Baseline
-                },
-                text,
-            ),
-        };
-        for filter in filters {
-            let (first, others) = match filter {
+        let origin = origin(&statement.reason, operation);
+        for filter in &statement.filters {
+            let (first, conditions) = match filter {
                 Filter::All(all) => all.split_first().unwrap_or((filter, &[])),
                 _ => (filter, &[][..]),
             };
-            let except = others.iter().filter_map(|other| {
-                if let Filter::Not(inner) = other {
-                    read(inner)
-                } else {
-                    None
-                }
-            });
-            list.extend(read(first).map(|pattern| Rule {
+            let Some(pattern) = pattern_of(first) else {
+                continue;
+            };
+            let except = conditions
+                .iter()
+                .filter_map(negated)
+                .filter_map(&pattern_of);
+            list.push(Rule {
                 except: except.collect(),
-                ..Rule::new(*verdict, pattern, &origin)
-            }));
+                ..Rule::new(statement.verdict, pattern, &origin)
+            });
         }
     }
     Rules::new(list, default.fallback().clone(), default.case())
+}
+
+fn negated(filter: &Filter) -> Option<&Filter> {
+    match filter {
+        Filter::Not(inner) => Some(inner),
+        _ => None,
+    }
+}
+
+fn origin(reason: &Reason, operation: &str) -> Arc<Origin> {
+    match reason {
+        Reason::Policy(origin) => Arc::clone(origin),
+        // The network is opened for the policy's sake, so that is no part of the baseline.
+        Reason::Ours(text) if operation == "network-outbound" => {
+            Origin::built_in(Role::Statement, text)
+        }
+        Reason::Ours(text) => Origin::built_in(Role::Baseline, text),
+    }
 }

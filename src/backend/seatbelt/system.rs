@@ -1,19 +1,25 @@
-//! What every profile holds: enough for programs to start, and the doors that `(deny default)` leaves open.
+//! What every profile holds: enough for programs to start, and denies for what `(deny default)`
+//! leaves open.
 
-use super::sbpl::{Filter, Profile};
+use super::filter::Filter;
+use super::profile::Profile;
 use crate::backend::lowering::Lowering;
 use crate::bind::Rules;
 use crate::pattern::{AbsPath, Glob, Wildcard};
+use crate::policy::Rule;
 use crate::policy::Verdict::{Allow, Deny};
 
 pub const LIMITS: &[&str] = &[
     "this profile is written from published measurements, and has not been run on a Mac",
-    "of the devices, only null, zero, random, the command's own descriptors and its own terminals are open",
+    "of the devices, only null, zero, random, the command's own descriptors and its own terminals \
+     are open",
     "the metadata of folders and links on the way to a readable path can be read",
     "a hard link to a denied file that exists already is not denied",
     "descriptors that the command inherits are not governed",
-    "services for user names, notifications, file events, logging and network settings are reachable",
-    "there is no private loopback: a command can bind and reach only the ports and sockets that the policy names",
+    "services for user names, notifications, file events, logging and network settings are \
+     reachable",
+    "there is no private loopback: a command can bind and reach only the ports and sockets that \
+     the policy names",
     "a port in `listen` can be reached from the local network too",
     "hiding other processes' arguments and environment rests on one report",
     "setuid programs, such as ps and sudo, do not run",
@@ -30,6 +36,7 @@ pub const SERVICES: [&str; 8] = [
     "com.apple.system.logger",
 ];
 
+const ALL_DEVICES: &str = "(regex \"^/dev/.\")";
 const TERMINALS: &str = "(regex \"^/dev/ttys[0-9]+$\")";
 
 fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
@@ -38,6 +45,11 @@ fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
 
 pub fn base(profile: &mut Profile) {
     profile.unfiltered("Whatever is not allowed below is denied", Deny, "default");
+    processes(profile);
+    ways_round_file_rules(profile);
+}
+
+fn processes(profile: &mut Profile) {
     profile.heading("Processes");
     profile.unfiltered(
         "Programs start, and stay inside this sandbox",
@@ -81,6 +93,9 @@ pub fn base(profile: &mut Profile) {
         "system-socket",
         raw(["(socket-domain AF_UNIX)"]),
     );
+}
+
+fn ways_round_file_rules(profile: &mut Profile) {
     profile.heading("Ways round the file rules");
     profile.deny(
         "Cloning a folder would copy the denied files inside it",
@@ -97,15 +112,6 @@ pub fn base(profile: &mut Profile) {
 /// After the policy's rules, so that no allow of `/` opens a disk or someone else's terminal.
 pub fn devices(cx: &Lowering, profile: &mut Profile) {
     let dev = AbsPath::new("/dev");
-    let named = |rules: &Rules<Glob>| -> Vec<Filter> {
-        let allows = rules
-            .list()
-            .iter()
-            .filter(|rule| rule.allows() && rule.pattern.base().is_beneath(&dev));
-        allows
-            .map(|rule| Filter::Tree(rule.pattern.clone()))
-            .collect()
-    };
     profile.heading("Devices and terminals");
     for (operation, rules) in [
         ("file-read*", &cx.bound.reads),
@@ -114,7 +120,7 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
         profile.deny(
             "Closed, but for those that the policy names",
             operation,
-            [Filter::raw("(regex \"^/dev/.\")").excepting(named(rules))],
+            [Filter::raw(ALL_DEVICES).excepting(allowed_beneath(&dev, rules))],
         );
     }
     profile.allow(
@@ -129,6 +135,44 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
         "(regex \"^/dev/std(in|out|err)$\")",
     ]);
     profile.allow("Redirection", "file-read* file-write*", streams);
+    terminals(profile);
+    // The policy's denies come again, so that they beat the allows above.
+    for rule in cx.read_denies() {
+        if rule.pattern.base().is_within(&dev) {
+            profile.deny(
+                &rule.origin,
+                "file-read* file-write*",
+                [where_it_wins(rule, &cx.bound.reads)],
+            );
+        }
+    }
+    for rule in cx.write_denies() {
+        if rule.pattern.base().is_within(&dev) {
+            profile.deny(
+                &rule.origin,
+                "file-write*",
+                [where_it_wins(rule, &cx.bound.writes)],
+            );
+        }
+    }
+}
+
+fn allowed_beneath(folder: &AbsPath, rules: &Rules<Glob>) -> impl Iterator<Item = Filter> {
+    rules
+        .list()
+        .iter()
+        .filter(|rule| rule.allows() && rule.pattern.base().is_beneath(folder))
+        .map(|rule| Filter::Tree(rule.pattern.clone()))
+}
+
+/// What `deny` covers, less its exceptions and its overriders.
+fn where_it_wins(deny: &Rule<Glob>, rules: &Rules<Glob>) -> Filter {
+    let allows = rules.overriders(deny).map(|allow| &allow.pattern);
+    let openings = deny.except.iter().chain(allows).cloned();
+    Filter::Tree(deny.pattern.clone()).excepting(openings.map(Filter::Tree))
+}
+
+fn terminals(profile: &mut Profile) {
     let own = "The controlling terminal, and terminals that are made inside";
     profile.unfiltered(own, Allow, "pseudo-tty");
     let made_inside = Filter::All(raw([TERMINALS, "(extension \"com.apple.sandbox.pty\")"]).into());
@@ -149,25 +193,6 @@ pub fn devices(cx: &Lowering, profile: &mut Profile) {
         "file-ioctl",
         raw(["(ioctl-command #x80017472)"]),
     );
-    let denies = cx
-        .read_denies()
-        .map(|rule| (rule, &cx.bound.reads, "file-read* file-write*"))
-        .chain(
-            cx.write_denies()
-                .map(|rule| (rule, &cx.bound.writes, "file-write*")),
-        );
-    for (rule, rules, operations) in denies.filter(|(rule, ..)| rule.pattern.base().is_within(&dev))
-    {
-        let openings = rule
-            .except
-            .iter()
-            .chain(rules.overriders(rule).map(|allow| &allow.pattern));
-        profile.deny(
-            &rule.origin,
-            operations,
-            [Filter::Tree(rule.pattern.clone()).excepting(openings.cloned().map(Filter::Tree))],
-        );
-    }
 }
 
 pub fn services(profile: &mut Profile) {

@@ -3,16 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use toml::Value;
-
-use super::Result;
-use super::section::{Remarks, Section, unset};
+use super::remarks::Remarks;
+use super::section::{Result, Section, unset};
 use crate::diagnostic::did_you_mean;
 use crate::host::Layout;
 use crate::policy::Origin;
 
 /// From the narrowest to the widest.
 const MODES: &[&str] = &["read-only", "workspace-write", "danger-full-access"];
+const ENVIRONMENT: &str = "shell_environment_policy";
 const PROFILE_KEYS: &[&str] = &[
     "description",
     "extends",
@@ -78,17 +77,16 @@ pub fn configured<'a>(
     layout: &Layout,
     remarks: &mut Remarks,
 ) -> Result<Choice<'a>> {
-    let (mode, legacy) = (
-        file.word("sandbox_mode", MODES)?,
-        file.section("sandbox_workspace_write")?,
-    );
+    let mode = file.word("sandbox_mode", MODES)?;
+    let legacy = file.section("sandbox_workspace_write")?;
     legacy.report_unknown(LEGACY_KEYS, remarks);
     report_old_profiles(file, remarks)?;
     let has_profiles = check_profiles(file, None, remarks)?;
     let choice = match (file.string("default_permissions")?, mode) {
         (Some(name), _) => {
             if mode.is_some() {
-                let text = "the profile wins within this file, but from a higher layer this setting drops it, denies included";
+                let text = "the profile wins within this file, but from a higher layer this \
+                            setting drops it, denies included";
                 remarks.bypass("sandbox_mode", text);
             }
             named(file, name)?
@@ -106,23 +104,12 @@ pub fn configured<'a>(
             return Err("`[permissions]` needs `default_permissions`".to_owned());
         }
         (None, None) => {
-            let project = file
-                .section("projects")?
-                .section(layout.workspace.as_str())?;
-            let mode = if project.string("trust_level")? == Some("trusted") {
-                "workspace-write"
-            } else {
-                "read-only"
-            };
-            Choice::of_mode(
-                mode,
-                unset("sandbox_mode", &format!("Codex's default here, {mode}")),
-                legacy.clone(),
-            )
+            let mode = default_mode(file, layout)?;
+            let origin = unset("sandbox_mode", &format!("Codex's default here, {mode}"));
+            Choice::of_mode(mode, origin, legacy.clone())
         }
     };
-    let is_used =
-        matches!(&choice, Choice::Confined(profile) if profile.legacy.name == legacy.name);
+    let is_used = matches!(&choice, Choice::Confined(profile) if !profile.legacy.is_missing());
     if !is_used && legacy.keys().next().is_some() {
         remarks.note(
             legacy.name,
@@ -132,16 +119,27 @@ pub fn configured<'a>(
     Ok(choice)
 }
 
-/// For `requirements.toml`. Where it names no profile, the widest mode that it leaves to a user.
+/// The mode of a file that sets none turns on whether it trusts the workspace.
+fn default_mode(file: &Section, layout: &Layout) -> Result<&'static str> {
+    let project = file
+        .section("projects")?
+        .section(layout.workspace.as_str())?;
+    let is_trusted = project.string("trust_level")? == Some("trusted");
+    Ok(if is_trusted {
+        "workspace-write"
+    } else {
+        "read-only"
+    })
+}
+
+/// For `requirements.toml`.
 pub fn managed<'a>(file: &Section<'a>, remarks: &mut Remarks) -> Result<Choice<'a>> {
     check_profiles(file, Some("filesystem"), remarks)?;
     let filesystem = file.section("permissions")?.section("filesystem")?;
     filesystem.report_unknown(&["deny_read"], remarks);
     let denied = filesystem.items("deny_read")?;
-    let (default, allowed) = (
-        file.string("default_permissions")?,
-        file.section("allowed_permission_profiles")?,
-    );
+    let default = file.string("default_permissions")?;
+    let allowed = file.section("allowed_permission_profiles")?;
     for name in allowed.keys() {
         if allowed.is_on(name)? && Some(name) != default {
             remarks.bypass(
@@ -164,29 +162,7 @@ pub fn managed<'a>(file: &Section<'a>, remarks: &mut Remarks) -> Result<Choice<'
                 "`allowed_permission_profiles` does not allow the default, `{name}`"
             ));
         }
-        None => {
-            let modes = file.strings("allowed_sandbox_modes")?;
-            let (mode, origin) = match MODES.iter().rfind(|mode| modes.contains(mode)) {
-                Some(mode) => (*mode, file.origin("allowed_sandbox_modes")),
-                None => (
-                    "danger-full-access",
-                    unset("default_permissions", "the file forces no profile"),
-                ),
-            };
-            // Codex keeps a sandbox wherever it has something to hide.
-            let mode = if mode == "danger-full-access" && !denied.is_empty() {
-                "workspace-write"
-            } else {
-                mode
-            };
-            if mode == "workspace-write" {
-                remarks.bypass(
-                    &origin.field,
-                    "a user may add writable folders and open the network",
-                );
-            }
-            Choice::of_mode(mode, origin, Section::EMPTY)
-        }
+        None => widest_mode(file, &denied, remarks)?,
     };
     if let Choice::Confined(profile) = &mut choice {
         profile.denied = denied;
@@ -194,14 +170,41 @@ pub fn managed<'a>(file: &Section<'a>, remarks: &mut Remarks) -> Result<Choice<'
     Ok(choice)
 }
 
+/// The widest mode that a `requirements.toml` which names no profile leaves to a user.
+fn widest_mode<'a>(
+    file: &Section<'a>,
+    denied: &[(&str, Arc<Origin>)],
+    remarks: &mut Remarks,
+) -> Result<Choice<'a>> {
+    let modes = file.strings("allowed_sandbox_modes")?;
+    let (mode, origin) = match MODES.iter().rfind(|mode| modes.contains(mode)) {
+        Some(mode) => (*mode, file.origin("allowed_sandbox_modes")),
+        None => (
+            "danger-full-access",
+            unset("default_permissions", "the file forces no profile"),
+        ),
+    };
+    // Codex keeps a sandbox wherever it has something to hide.
+    let mode = if mode == "danger-full-access" && !denied.is_empty() {
+        "workspace-write"
+    } else {
+        mode
+    };
+    if mode == "workspace-write" {
+        remarks.bypass(
+            &origin.field,
+            "a user may add writable folders and open the network",
+        );
+    }
+    Ok(Choice::of_mode(mode, origin, Section::EMPTY))
+}
+
 /// Follows `extends` from the default profile.
 fn named<'a>(file: &Section<'a>, mut name: &'a str) -> Result<Choice<'a>> {
     let profiles = file.section("permissions")?;
-    let (mut layers, mut seen, mut origin) = (
-        Vec::new(),
-        HashSet::new(),
-        file.origin("default_permissions"),
-    );
+    let mut layers = Vec::new();
+    let mut seen = HashSet::new();
+    let mut origin = file.origin("default_permissions");
     let base = loop {
         match name {
             ":danger-full-access" if layers.is_empty() => return Ok(Choice::Unconfined(origin)),
@@ -253,19 +256,18 @@ fn check_profiles(file: &Section, reserved: Option<&str>, remarks: &mut Remarks)
     let profiles = file.section("permissions")?;
     for name in profiles.keys().filter(|name| Some(*name) != reserved) {
         let profile = profiles.section(name)?;
-        const ENV: &str = "shell_environment_policy";
-        if profile.has(ENV) {
+        if profile.has(ENVIRONMENT) {
             remarks.bypass(
-                profile.field(ENV),
+                profile.field(ENVIRONMENT),
                 "Codex ignores this table inside a profile; move it to the top",
             );
         }
-        profile.report_unknown(&[PROFILE_KEYS, &[ENV]].concat(), remarks);
+        profile.report_unknown(&[PROFILE_KEYS, &[ENVIRONMENT]].concat(), remarks);
     }
     Ok(profiles.keys().next().is_some())
 }
 
-/// `[profiles.NAME]` gave way to one file for each name.
+/// Codex does not read `[profiles.NAME]`: each name has a file of its own.
 fn report_old_profiles(file: &Section, remarks: &mut Remarks) -> Result<()> {
     if let Some(name) = file.string("profile")? {
         return Err(format!(
@@ -273,16 +275,13 @@ fn report_old_profiles(file: &Section, remarks: &mut Remarks) -> Result<()> {
         ));
     }
     let profiles = file.section("profiles")?;
-    let has_sandbox = |table: &Value| {
-        ["sandbox_mode", "default_permissions"]
-            .iter()
-            .any(|key| table.get(key).is_some())
-    };
-    for (name, _) in profiles.pairs().filter(|(_, table)| has_sandbox(table)) {
-        remarks.note(
-            profiles.field(name),
-            format!("Codex ignores this table; move it to {name}.config.toml"),
-        );
+    for (name, table) in profiles.pairs() {
+        if table.get("sandbox_mode").is_some() || table.get("default_permissions").is_some() {
+            remarks.note(
+                profiles.field(name),
+                format!("Codex ignores this table; move it to {name}.config.toml"),
+            );
+        }
     }
     Ok(())
 }

@@ -1,18 +1,18 @@
-//! The keys of `[permissions.NAME.filesystem]`, merged and turned into absolute paths and globs.
+//! The keys of `[permissions.NAME.filesystem]`, turned into absolute paths and globs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Result;
 use super::choice::Profile;
 use super::glob::{self, FileGlob};
-use super::section::{Remarks, Section};
-use crate::diagnostic::{closest, did_you_mean, quoted};
+use super::layers::{DEPTH, Entry, Grant, Merged};
+use super::remarks::Remarks;
+use super::section::Result;
+use crate::diagnostic::{closest, did_you_mean};
 use crate::host::{Layout, Os};
 use crate::pattern::AbsPath;
 use crate::policy::{Origin, Role};
 
-const DEPTH: &str = "glob_scan_max_depth";
 const TOKENS: &[&str] = &[
     ":root",
     ":minimal",
@@ -22,20 +22,6 @@ const TOKENS: &[&str] = &[
 ];
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
 
-/// Of two on one path, the greater wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grant {
-    Read,
-    Write,
-    Deny,
-}
-
-#[derive(Clone)]
-pub struct Entry {
-    pub grant: Grant,
-    pub origin: Arc<Origin>,
-}
-
 #[derive(Default)]
 pub struct Entries {
     pub paths: Vec<(AbsPath, Entry)>,
@@ -44,9 +30,6 @@ pub struct Entries {
     pub scan_depth: Option<usize>,
 }
 
-/// By key, then by the key in its sub-table, if it has one.
-type Merged<'a> = BTreeMap<&'a str, BTreeMap<Option<&'a str>, Entry>>;
-
 pub fn read(profile: &Profile, layout: &Layout, remarks: &mut Remarks) -> Result<Entries> {
     let mut reader = Reader {
         layout,
@@ -54,26 +37,19 @@ pub fn read(profile: &Profile, layout: &Layout, remarks: &mut Remarks) -> Result
         entries: Entries::default(),
         remarks,
     };
-    let mut merged = built_in(profile)?;
-    for layer in &profile.layers {
-        let filesystem = layer.section("filesystem")?;
-        reader.entries.scan_depth = filesystem.count(DEPTH)?.or(reader.entries.scan_depth);
-        merge(&filesystem, &mut merged)?;
-    }
-    for (key, inside) in &merged {
-        inside
-            .iter()
-            .try_for_each(|(relative, entry)| reader.add(key, *relative, entry))?;
+    let merged = Merged::new(profile)?;
+    reader.entries.scan_depth = merged.scan_depth;
+    for (key, inside) in &merged.keys {
+        for (relative, entry) in inside {
+            reader.add(key, *relative, entry)?;
+        }
     }
     for (text, origin) in profile.legacy.items("writable_roots")? {
         let path = absolute(text, layout).unwrap_or_else(|| codex_home(layout).join(text));
-        reader.entries.paths.push((
-            path,
-            Entry {
-                grant: Grant::Write,
-                origin,
-            },
-        ));
+        reader
+            .entries
+            .paths
+            .push((path, Entry::new(Grant::Write, &origin)));
     }
     for (text, origin) in &profile.denied {
         let key = if text.starts_with(['/', '~']) {
@@ -81,89 +57,9 @@ pub fn read(profile: &Profile, layout: &Layout, remarks: &mut Remarks) -> Result
         } else {
             format!("/etc/codex/{text}")
         };
-        reader.add(
-            &key,
-            None,
-            &Entry {
-                grant: Grant::Deny,
-                origin: origin.clone(),
-            },
-        )?;
+        reader.add(&key, None, &Entry::new(Grant::Deny, origin))?;
     }
     Ok(reader.entries)
-}
-
-fn built_in(profile: &Profile) -> Result<Merged<'static>> {
-    let Some(base) = &profile.base else {
-        return Ok(Merged::new());
-    };
-    let keys = [
-        (":root", None, Grant::Read, true),
-        (
-            ":workspace_roots",
-            Some("."),
-            Grant::Write,
-            base.writes_workspace,
-        ),
-        (
-            ":slash_tmp",
-            None,
-            Grant::Write,
-            base.writes_workspace && !profile.legacy.is_on("exclude_slash_tmp")?,
-        ),
-        (
-            ":tmpdir",
-            None,
-            Grant::Write,
-            base.writes_workspace && !profile.legacy.is_on("exclude_tmpdir_env_var")?,
-        ),
-    ];
-    let given = keys.into_iter().filter(|(.., is_given)| *is_given);
-    Ok(given
-        .map(|(key, relative, grant, _)| {
-            (
-                key,
-                [(
-                    relative,
-                    Entry {
-                        grant,
-                        origin: base.origin.clone(),
-                    },
-                )]
-                .into(),
-            )
-        })
-        .collect())
-}
-
-/// The later layer wins key by key, even over a deny, and a word and a sub-table replace each other.
-fn merge<'a>(filesystem: &Section<'a>, merged: &mut Merged<'a>) -> Result<()> {
-    let entry = |section: &Section, key| -> Result<Entry> {
-        let grant = match section.word(key, &["read", "write", "deny", "none"])? {
-            Some("read") => Grant::Read,
-            Some("write") => Grant::Write,
-            _ => Grant::Deny,
-        };
-        Ok(Entry {
-            grant,
-            origin: section.origin(key),
-        })
-    };
-    for (key, value) in filesystem.pairs().filter(|(key, _)| *key != DEPTH) {
-        let inside = merged.entry(key).or_default();
-        if value.is_table() {
-            let table = filesystem.section(key)?;
-            inside.remove(&None);
-            for relative in table.keys() {
-                let Entry { grant, mut origin } = entry(&table, relative)?;
-                Arc::make_mut(&mut origin).text = [&quoted(key), ".", &origin.text].concat();
-                inside.insert(Some(relative), Entry { grant, origin });
-            }
-        } else {
-            *inside = [(None, entry(filesystem, key)?)].into();
-        }
-    }
-    Ok(())
 }
 
 fn workspace_roots(profile: &Profile, layout: &Layout) -> Result<Vec<AbsPath>> {
@@ -174,10 +70,13 @@ fn workspace_roots(profile: &Profile, layout: &Layout) -> Result<Vec<AbsPath>> {
             listed.insert(key, roots.is_on(key)?);
         }
     }
-    let more = listed.into_iter().filter(|(_, is_on)| *is_on);
-    let more =
-        more.map(|(key, _)| absolute(key, layout).unwrap_or_else(|| layout.workspace.join(key)));
-    Ok([layout.workspace.clone()].into_iter().chain(more).collect())
+    let mut roots = vec![layout.workspace.clone()];
+    for (key, is_on) in listed {
+        if is_on {
+            roots.push(absolute(key, layout).unwrap_or_else(|| layout.workspace.join(key)));
+        }
+    }
+    Ok(roots)
 }
 
 pub fn codex_home(layout: &Layout) -> AbsPath {
@@ -199,6 +98,11 @@ pub fn absolute(key: &str, layout: &Layout) -> Option<AbsPath> {
     split_start(key, layout).map(|(start, rest)| start.join(rest))
 }
 
+fn leads_down(relative: &str) -> bool {
+    let starts_with_a_name = !matches!(relative.split('/').next(), Some("" | "."));
+    starts_with_a_name && relative.split('/').all(|name| name != "..")
+}
+
 struct Reader<'a> {
     layout: &'a Layout,
     roots: Vec<AbsPath>,
@@ -208,18 +112,16 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn add(&mut self, key: &str, relative: Option<&str>, entry: &Entry) -> Result<()> {
-        let refuse = |why: &str| Err(format!("{}: {why}", entry.origin.field));
         let rest = relative.filter(|rest| *rest != ".");
-        let is_stray = |rest: &str| {
-            matches!(rest.split('/').next(), Some("" | ".")) || rest.split('/').any(|n| n == "..")
-        };
-        if rest.is_some_and(is_stray) {
-            return refuse("a path in a sub-table is `.`, or leads down without `./` and `..`");
+        if !rest.is_none_or(leads_down) {
+            return Err(
+                entry.refusal("a path in a sub-table is `.`, or leads down without `./` and `..`")
+            );
         }
         let starts = match key {
             ":workspace_roots" | ":project_roots" => self.roots.clone(),
             _ if TOKENS.contains(&key) && rest.is_some() => {
-                return refuse("this token takes no paths beneath it");
+                return Err(entry.refusal("this token takes no paths beneath it"));
             }
             ":root" => vec![AbsPath::root()],
             ":slash_tmp" => vec![self.layout.temp()],
@@ -229,16 +131,7 @@ impl Reader<'_> {
                 return Ok(());
             }
             _ if key.starts_with(':') => {
-                let text = format!(
-                    "Codex ignores the unknown token `{key}`; {}",
-                    did_you_mean(key, TOKENS)
-                );
-                let report = if entry.grant == Grant::Deny {
-                    Remarks::bypass
-                } else {
-                    Remarks::note
-                };
-                report(self.remarks, entry.origin.field.clone(), text);
+                self.report_unknown_token(key, entry);
                 return Ok(());
             }
             _ => match split_start(key, self.layout) {
@@ -247,18 +140,31 @@ impl Reader<'_> {
                 }
                 Some((start, text)) => vec![start.join(text)],
                 None if closest(key, &[DEPTH]).is_some() => {
-                    return refuse(&did_you_mean(key, &[DEPTH]));
+                    return Err(entry.refusal(&did_you_mean(key, &[DEPTH])));
                 }
                 None => {
-                    return refuse(
+                    return Err(entry.refusal(
                         "a path must start with `/`, `~/` or a token such as `:workspace_roots`",
-                    );
+                    ));
                 }
             },
         };
-        starts
-            .iter()
-            .try_for_each(|start| self.add_beneath(start, rest.unwrap_or(""), entry))
+        for start in &starts {
+            self.add_beneath(start, rest.unwrap_or(""), entry)?;
+        }
+        Ok(())
+    }
+
+    fn report_unknown_token(&mut self, key: &str, entry: &Entry) {
+        let text = format!(
+            "Codex ignores the unknown token `{key}`; {}",
+            did_you_mean(key, TOKENS)
+        );
+        if entry.grant == Grant::Deny {
+            self.remarks.bypass(&entry.origin.field, text);
+        } else {
+            self.remarks.note(&entry.origin.field, text);
+        }
     }
 
     fn add_minimal(&mut self, entry: &Entry) {
@@ -271,20 +177,20 @@ impl Reader<'_> {
             role: Role::Baseline,
             ..Origin::clone(&entry.origin)
         });
-        let folders = MINIMAL
-            .into_iter()
-            .chain((self.layout.os == Os::Macos).then_some("/System/Library"));
-        let entry = Entry {
-            grant: Grant::Read,
-            origin,
-        };
-        self.entries
-            .paths
-            .extend(folders.map(|folder| (AbsPath::new(folder), entry.clone())));
+        let entry = Entry::new(Grant::Read, &origin);
+        for folder in MINIMAL {
+            self.entries
+                .paths
+                .push((AbsPath::new(folder), entry.clone()));
+        }
+        if self.layout.os == Os::Macos {
+            self.entries
+                .paths
+                .push((AbsPath::new("/System/Library"), entry));
+        }
     }
 
     fn add_beneath(&mut self, start: &AbsPath, text: &str, entry: &Entry) -> Result<()> {
-        let field = &entry.origin.field;
         let text = if entry.grant == Grant::Deny {
             text
         } else {
@@ -292,13 +198,15 @@ impl Reader<'_> {
         };
         if !glob::is_glob(text) {
             if entry.grant == Grant::Deny && text.contains('{') && text.contains(',') {
-                self.remarks
-                    .note(field, "without another wildcard, braces are plain text");
+                self.remarks.note(
+                    &entry.origin.field,
+                    "without another wildcard, braces are plain text",
+                );
             }
             self.entries.paths.push((start.join(text), entry.clone()));
         } else if entry.grant == Grant::Deny {
             let glob = FileGlob::parse(start, text, self.layout.case())
-                .map_err(|why| format!("{field}: {why}"))?;
+                .map_err(|why| entry.refusal(why))?;
             if glob.folder.is_root() && self.layout.os == Os::Linux {
                 self.remarks.fatal(
                     &entry.origin,
@@ -310,9 +218,7 @@ impl Reader<'_> {
         } else if text == "**" {
             self.entries.paths.push((start.clone(), entry.clone()));
         } else {
-            return Err(format!(
-                "{field}: a path with `*`, `?` or `[` can only be denied"
-            ));
+            return Err(entry.refusal("a path with `*`, `?` or `[` can only be denied"));
         }
         Ok(())
     }

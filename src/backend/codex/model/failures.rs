@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::entries::{Entry, Grant};
-use super::section::Remarks;
+use super::layers::{Entry, Grant};
+use super::remarks::Remarks;
 use crate::bind::Rules;
-use crate::host::{Kind, Machine};
+use crate::host::{Kind, Layout, Machine};
 use crate::pattern::{AbsPath, Glob, Segment, Wildcard};
 
 pub fn report(
@@ -14,7 +14,6 @@ pub fn report(
     machine: &dyn Machine,
     remarks: &mut Remarks,
 ) {
-    let layout = machine.layout();
     let mut inside_denies = Vec::new();
     for (path, entry) in placed {
         match (entry.grant, machine.kind(path)) {
@@ -22,41 +21,24 @@ pub fn report(
                 remarks.fatal(&entry.origin, "a glob denies this writable file");
             }
             (Grant::Deny, Some(Kind::Folder)) => {
-                let contents = layout
-                    .plain(path.clone())
-                    .with_tail(&[Segment::Wild(Wildcard::any())]);
-                let globs = reads
-                    .touching(&contents)
-                    .filter(|rule| !rule.pattern.is_plain());
-                let inside = globs.flat_map(|rule| rule.pattern.moved(path, path));
-                inside_denies.extend(inside.map(|glob| {
-                    if glob.is_plain() {
-                        contents.clone()
-                    } else {
-                        glob
-                    }
-                }));
+                inside_denies.extend(globs_inside(path, reads, machine.layout()));
             }
             _ => {}
         }
     }
-    for path in machine
-        .search(&inside_denies.iter().collect::<Vec<_>>())
-        .matches
-    {
-        let around = path.ancestors().find_map(|folder| placed.get(&folder));
+    let found = machine.search(&inside_denies.iter().collect::<Vec<_>>());
+    for path in found.matches {
+        let above = path.ancestors().find_map(|folder| placed.get(&folder));
         let rule = reads.decide(&path);
-        if around.is_some_and(|entry| entry.grant == Grant::Deny) && !rule.pattern.is_plain() {
+        if above.is_some_and(|entry| entry.grant == Grant::Deny) && !rule.pattern.is_plain() {
             remarks.note(
                 &rule.origin.field,
                 "a match beneath a denied folder can make every command fail",
             );
         }
     }
-    if let Some(program) = machine
-        .program("codex")
-        .map(|found| found.real)
-        .filter(|_| !layout.is_shared)
+    if !machine.layout().is_shared
+        && let Some(program) = machine.program("codex").map(|found| found.real)
         && reads.decide(&program).denies()
     {
         let text = format!(
@@ -64,4 +46,23 @@ pub fn report(
         );
         remarks.note("default_permissions", text);
     }
+}
+
+/// The parts of the rules' wildcards that lie inside `folder`.
+fn globs_inside(folder: &AbsPath, reads: &Rules<Glob>, layout: &Layout) -> Vec<Glob> {
+    let contents = layout
+        .plain(folder.clone())
+        .with_tail(&[Segment::Wild(Wildcard::any())]);
+    reads
+        .touching(&contents)
+        .filter(|rule| !rule.pattern.is_plain())
+        .flat_map(|rule| rule.pattern.moved(folder, folder))
+        .map(|part| {
+            if part.is_plain() {
+                contents.clone()
+            } else {
+                part
+            }
+        })
+        .collect()
 }

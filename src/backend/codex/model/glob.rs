@@ -1,5 +1,6 @@
 //! Codex's glob syntax, which is that of the globset crate.
 
+use std::ops::RangeInclusive;
 use std::str::Chars;
 
 use crate::pattern::{AbsPath, Case, CharSet, Segment, Token, Wildcard};
@@ -25,29 +26,36 @@ impl FileGlob {
     pub fn parse(start: &AbsPath, text: &str, case: Case) -> Result<Self> {
         let plain = text.split(WILDCARDS).next().unwrap_or("");
         let (folder, pattern) = text.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
-        let segments = |tokens: &Vec<Token>| {
-            let mut segments: Vec<Segment> = tokens
-                .split(|token| *token == SLASH)
-                .filter(|name| !name.is_empty())
-                .map(segment)
-                .collect();
-            segments.dedup_by(|a, b| *a == Segment::AnyDepth && a == b);
-            segments
-        };
         Ok(Self {
             folder: start.join(folder),
-            choices: expand(pattern, case)?.iter().map(segments).collect(),
+            choices: expand(pattern, case)?
+                .iter()
+                .map(|choice| segments(choice))
+                .collect(),
         })
     }
 }
 
+fn segments(tokens: &[Token]) -> Vec<Segment> {
+    let mut segments: Vec<Segment> = tokens
+        .split(|token| *token == SLASH)
+        .filter(|name| !name.is_empty())
+        .map(segment)
+        .collect();
+    segments.dedup_by(|a, b| *a == Segment::AnyDepth && a == b);
+    segments
+}
+
+/// The tokens of each choice that the pattern's braces give.
 fn expand(pattern: &str, case: Case) -> Result<Vec<Vec<Token>>> {
     let mut chars = pattern.chars();
     let mut choices = vec![Vec::new()];
     while let Some(c) = chars.next() {
         if c != '{' {
             let token = token(c, &mut chars, case)?;
-            choices.iter_mut().for_each(|choice| choice.push(token));
+            for choice in &mut choices {
+                choice.push(token);
+            }
             continue;
         }
         let endings = alternatives(&mut chars, case)?;
@@ -64,7 +72,8 @@ fn expand(pattern: &str, case: Case) -> Result<Vec<Vec<Token>>> {
 
 /// What follows a `{`.
 fn alternatives(chars: &mut Chars, case: Case) -> Result<Vec<Vec<Token>>> {
-    let (mut done, mut current) = (Vec::new(), Vec::new());
+    let mut done = Vec::new();
+    let mut current = Vec::new();
     loop {
         match chars.next().ok_or("a `{` is not closed")? {
             '{' => return Err("fencec cannot follow braces inside braces"),
@@ -98,37 +107,62 @@ fn class(chars: &mut Chars, case: Case) -> Result<Token> {
     *chars = rest.chars();
     chars.next();
 
-    let (mut ranges, letters) = (Vec::new(), members.chars().collect::<Vec<_>>());
-    let mut letters = letters.as_slice();
-    while let [low, '-', high, rest @ ..] | [low @ high, rest @ ..] = letters {
-        ranges.push(*low..=*high);
-        letters = rest;
-    }
-    let lists = |c: char| ranges.iter().any(|range| range.contains(&c));
-    let holds = |c: char| lists(c) || (case == Case::Ignored && lists(c.to_ascii_uppercase()));
+    let ranges = ranges(members);
     Ok(match members.parse::<char>() {
         Ok(only) if negated.is_none() && only.is_ascii() => Token::Char(only),
-        _ if negated.is_none() => Token::Among(CharSet::new(holds, false)),
-        _ => Token::Among(CharSet::new(|c| !holds(c), members.is_ascii())),
+        _ if negated.is_none() => Token::Among(CharSet::new(|c| is_among(c, &ranges, case), false)),
+        _ => Token::Among(CharSet::new(
+            |c| !is_among(c, &ranges, case),
+            members.is_ascii(),
+        )),
     })
 }
 
-/// `?` and a class take one byte, so they take a longer character only where a star takes the rest of it.
-fn segment(tokens: &[Token]) -> Segment {
-    fn reaches_star<'a>(mut side: impl Iterator<Item = &'a Token>) -> bool {
-        side.find(|token| **token != Token::One) == Some(&Token::Many)
+/// The members of a class. A single character is a range of one.
+fn ranges(members: &str) -> Vec<RangeInclusive<char>> {
+    let members: Vec<char> = members.chars().collect();
+    let mut unread = members.as_slice();
+    let mut ranges = Vec::new();
+    while let [low, '-', high, rest @ ..] | [low @ high, rest @ ..] = unread {
+        ranges.push(*low..=*high);
+        unread = rest;
     }
+    ranges
+}
+
+fn is_among(c: char, ranges: &[RangeInclusive<char>], case: Case) -> bool {
+    ranges.iter().any(|range| {
+        range.contains(&c) || (case == Case::Ignored && range.contains(&c.to_ascii_uppercase()))
+    })
+}
+
+/// `?` and a class take one byte, so they take a longer character only where a star takes the rest
+/// of it.
+fn segment(tokens: &[Token]) -> Segment {
     if tokens == [Token::Many; 2] {
         return Segment::AnyDepth;
     }
-    let narrow = |(index, token): (usize, &Token)| {
-        let (before, after) = tokens.split_at(index);
-        match *token {
+    let narrowed = tokens
+        .iter()
+        .enumerate()
+        .map(|(index, token)| match *token {
             Token::Char(_) | Token::Many => *token,
-            _ if reaches_star(before.iter().rev()) || reaches_star(after.iter().skip(1)) => *token,
+            _ if is_beside_a_star(tokens, index) => *token,
             Token::One => Token::Among(CharSet::new(|_| true, false)),
             Token::Among(set) => Token::Among(CharSet::new(|c| set.holds(c), false)),
-        }
-    };
-    Segment::new(Wildcard::new(tokens.iter().enumerate().map(narrow)))
+        });
+    Segment::new(Wildcard::new(narrowed))
+}
+
+/// Whether nothing but `?` stands between the token at `index` and a `*`.
+fn is_beside_a_star(tokens: &[Token], index: usize) -> bool {
+    let before = tokens
+        .iter()
+        .take(index)
+        .rfind(|token| **token != Token::One);
+    let after = tokens
+        .iter()
+        .skip(index + 1)
+        .find(|token| **token != Token::One);
+    before == Some(&Token::Many) || after == Some(&Token::Many)
 }

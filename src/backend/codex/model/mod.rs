@@ -1,17 +1,19 @@
 //! What Codex enforces on commands, given anyone's configuration file.
 //!
-//! This models the tool, and shares no logic with the lowering that it checks. Where Codex's behaviour
-//! is unknown or has no spelling in a [`Bound`], the model allows more, never less.
+//! This models the tool, and shares no logic with the lowering that it checks. Where Codex's
+//! behaviour is unknown or has no spelling in a [`Bound`], the model allows more, never less.
 
 mod choice;
 mod entries;
 mod failures;
 mod glob;
-mod hidden;
+mod glob_scan;
 mod host;
+mod layers;
 mod mounts;
 mod network;
 mod paths;
+mod remarks;
 mod section;
 mod variables;
 
@@ -20,14 +22,12 @@ use toml::{Table, Value};
 pub use self::entries::codex_home;
 
 use self::choice::Choice;
-use self::section::{Remarks, Section};
+use self::remarks::Remarks;
+use self::section::{Result, Section};
 use crate::backend::{Model, Scope};
 use crate::bind::Bound;
 use crate::host::Machine;
 use crate::policy::{Origin, Prompts, Role, Verdict};
-
-/// The error says why Codex would refuse the file.
-type Result<T> = std::result::Result<T, String>;
 
 /// The keys at the top that bear on the sandbox.
 const CONFIG_KEYS: &[&str] = &[
@@ -51,39 +51,22 @@ const MANAGED_KEYS: &[&str] = &[
 pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
     let text = text.trim_start_matches('\u{feff}');
     let table = text.parse::<Table>().map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        format!(
-            "line {}: {}",
-            1 + before.filter(|byte| *byte == b'\n').count(),
-            error.message()
-        )
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = 1 + text
+            .bytes()
+            .take(offset)
+            .filter(|byte| *byte == b'\n')
+            .count();
+        format!("line {line}: {}", error.message())
     })?;
-    lift_table(&table, scope, machine)
+    model_of_table(&table, scope, machine)
 }
 
-pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<Model> {
-    let (file, is_managed) = (Section::top(table), scope == Scope::Managed);
+pub fn model_of_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<Model> {
+    let file = Section::top(table);
+    let is_managed = scope == Scope::Managed;
     let mut remarks = Remarks::default();
-    let (own, foreign) = if is_managed {
-        (MANAGED_KEYS, CONFIG_KEYS)
-    } else {
-        (CONFIG_KEYS, MANAGED_KEYS)
-    };
-    file.report_misspelt(own, &mut remarks);
-    for key in foreign
-        .iter()
-        .filter(|key| file.has(key) && !own.contains(key) && **key != "features")
-    {
-        let place = if is_managed {
-            "config.toml"
-        } else {
-            "requirements.toml"
-        };
-        remarks.bypass(
-            file.field(key),
-            format!("Codex ignores this key here; it belongs in {place}"),
-        );
-    }
+    report_stray_keys(&file, scope, &mut remarks);
 
     let choice = if is_managed {
         choice::managed(&file, &mut remarks)?
@@ -93,7 +76,7 @@ pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<
     let case = machine.layout().case();
     let mut bound = match choice {
         Choice::Unconfined(origin) => {
-            remarks.bypass(origin.field.clone(), "commands run without a sandbox");
+            remarks.bypass(&origin.field, "commands run without a sandbox");
             Bound {
                 unconfined: Some(origin.clone()),
                 ..Bound::uniform(Verdict::Allow, &origin, case)
@@ -104,14 +87,7 @@ pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<
             let mut bound = Bound::uniform(Verdict::Deny, &nothing, case);
             let entries = entries::read(&profile, machine.layout(), &mut remarks)?;
             paths::model(entries, machine, &mut bound, &mut remarks);
-            network::model(
-                &file,
-                &profile,
-                is_managed,
-                machine,
-                &mut bound,
-                &mut remarks,
-            )?;
+            network::model(&file, &profile, scope, machine, &mut bound, &mut remarks)?;
             bound
         }
     };
@@ -121,7 +97,7 @@ pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<
         file.section("shell_environment_policy")?
     };
     (bound.env, bound.sets) = variables::model(&policy, &mut remarks)?;
-    bound.prompts = prompts(&file, is_managed)?;
+    bound.prompts = prompts(&file, scope)?;
     Ok(Model {
         commands: bound,
         tools: None,
@@ -129,8 +105,26 @@ pub fn lift_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<
     })
 }
 
-fn prompts(file: &Section, is_managed: bool) -> Result<Prompts> {
-    let is_never = if is_managed {
+/// Keys that are misspelt, or that belong in the other kind of file.
+fn report_stray_keys(file: &Section, scope: Scope, remarks: &mut Remarks) {
+    let (own, foreign, other_file) = if scope == Scope::Managed {
+        (MANAGED_KEYS, CONFIG_KEYS, "config.toml")
+    } else {
+        (CONFIG_KEYS, MANAGED_KEYS, "requirements.toml")
+    };
+    file.report_misspelt(own, remarks);
+    for key in foreign {
+        if file.has(key) && !own.contains(key) && *key != "features" {
+            remarks.bypass(
+                file.field(key),
+                format!("Codex ignores this key here; it belongs in {other_file}"),
+            );
+        }
+    }
+}
+
+fn prompts(file: &Section, scope: Scope) -> Result<Prompts> {
+    let is_never = if scope == Scope::Managed {
         file.strings("allowed_approval_policies")? == ["never"]
     } else {
         file.get("approval_policy").and_then(Value::as_str) == Some("never")

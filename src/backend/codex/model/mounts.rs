@@ -1,12 +1,13 @@
-//! What becomes of each named path on this machine: links, missing paths, and Codex's own protection.
+//! What becomes of each named path on this machine: links, missing paths, and Codex's own
+//! protection.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entries::{Entry, Grant};
-use super::section::Remarks;
+use super::layers::{Entry, Grant};
+use super::remarks::Remarks;
 use crate::host::{Kind, Layout, Link, Machine, Os};
 use crate::pattern::AbsPath;
 use crate::policy::{Origin, Role};
@@ -22,6 +23,26 @@ pub struct Alias {
     pub origin: Arc<Origin>,
     /// By real name.
     pub denied: Vec<AbsPath>,
+}
+
+/// An entry with the links on its path followed.
+struct Resolved {
+    /// As it was written.
+    path: AbsPath,
+    /// With a link in its last name left as it is.
+    name: AbsPath,
+    real: AbsPath,
+    entry: Entry,
+}
+
+impl Resolved {
+    fn is_read_on_a_link(&self) -> bool {
+        self.entry.grant == Grant::Read && self.name != self.real
+    }
+
+    fn leads_through_a_link(&self) -> bool {
+        self.path != self.real
+    }
 }
 
 pub struct Mounts<'a> {
@@ -49,65 +70,77 @@ impl<'a> Mounts<'a> {
             aliases: Vec::new(),
             named: FxHashSet::default(),
         };
-        let (mut wanted, mut linked) = (Vec::new(), Vec::new());
-        let (mut aliases, mut denied_through_links) = (Vec::new(), BTreeMap::new());
+        let mut all = Vec::with_capacity(paths.len());
         for (path, entry) in paths {
-            let path = Layout::spelling(machine.layout().os, path);
-            let (real, links) = machine.resolve(&path);
-            let name = match path.parent().filter(|_| !links.is_empty()) {
-                Some(folder) => machine.resolve(&folder).0.join(path.name()),
-                None => real.clone(),
-            };
-            if entry.grant == Grant::Deny && name != real && mounts.is_linux() {
-                mounts
-                    .remarks
-                    .fatal(&entry.origin, "a link cannot be denied; deny its target");
-            }
-            match entry.grant {
-                Grant::Read if path != real => {
-                    aliases.push((path, real.clone(), entry.origin.clone()))
-                }
-                Grant::Deny if path != real => {
-                    drop(denied_through_links.insert(path, real.clone()))
-                }
-                _ => {}
-            }
-            if entry.grant == Grant::Read && name != real {
-                linked.push((name.clone(), real, entry.clone()));
-            } else {
-                wanted.push((real, entry.clone()));
-            }
-            mounts
-                .links
-                .extend(links.into_iter().filter(|_| entry.grant == Grant::Read));
-            mounts.named.insert(name);
+            all.push(mounts.resolve(path, entry));
         }
-        // In this order, all above a path is placed before it.
-        wanted.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.grant.cmp(&a.1.grant)));
-        wanted.dedup_by(|a, b| a.0 == b.0);
-        wanted
-            .into_iter()
-            .for_each(|(path, entry)| mounts.place(path, entry));
-        linked
-            .into_iter()
-            .for_each(|(link, target, entry)| mounts.show_through(&link, target, entry));
-        for (name, target, origin) in aliases {
-            if mounts.is_linux() && mounts.around(&name).is_none() {
-                let inside = denied_through_links
-                    .range(name.clone()..)
-                    .take_while(|(path, _)| path.is_within(&name));
-                let denied = inside.map(|(_, real)| real.clone()).collect();
-                mounts.aliases.push(Alias {
-                    name,
-                    target,
-                    origin,
-                    denied,
-                });
-            }
+        mounts.place_all(&all);
+        for link in all.iter().filter(|one| one.is_read_on_a_link()) {
+            mounts.show_through(&link.name, link.real.clone(), link.entry.clone());
+        }
+        if mounts.is_linux() {
+            mounts.find_aliases(&all);
         }
         mounts.links.sort();
         mounts.links.dedup();
         mounts
+    }
+
+    /// Follows the links on an entry's path, and records its name and the links that it shows.
+    fn resolve(&mut self, path: AbsPath, entry: Entry) -> Resolved {
+        let path = Layout::spelling(self.machine.layout().os, path);
+        let (real, links) = self.machine.resolve(&path);
+        let name = match path.parent() {
+            Some(folder) if !links.is_empty() => self.machine.resolve(&folder).0.join(path.name()),
+            _ => real.clone(),
+        };
+        if entry.grant == Grant::Deny && name != real && self.is_linux() {
+            self.remarks
+                .fatal(&entry.origin, "a link cannot be denied; deny its target");
+        }
+        if entry.grant == Grant::Read {
+            self.links.extend(links);
+        }
+        self.named.insert(name.clone());
+        Resolved {
+            path,
+            name,
+            real,
+            entry,
+        }
+    }
+
+    fn place_all(&mut self, all: &[Resolved]) {
+        let mut wanted: Vec<_> = all.iter().filter(|one| !one.is_read_on_a_link()).collect();
+        // All above a path is placed before it, and of two on one path the greater grant stays.
+        wanted.sort_by(|a, b| a.real.cmp(&b.real).then(b.entry.grant.cmp(&a.entry.grant)));
+        wanted.dedup_by(|a, b| a.real == b.real);
+        for one in wanted {
+            self.place(one.real.clone(), one.entry.clone());
+        }
+    }
+
+    fn find_aliases(&mut self, all: &[Resolved]) {
+        let linked = all.iter().filter(|one| one.leads_through_a_link());
+        let denies: BTreeMap<&AbsPath, &AbsPath> = linked
+            .clone()
+            .filter(|one| one.entry.grant == Grant::Deny)
+            .map(|one| (&one.path, &one.real))
+            .collect();
+        for one in linked {
+            if one.entry.grant != Grant::Read || self.nearest_above(&one.path).is_some() {
+                continue;
+            }
+            let inside = denies
+                .range::<&AbsPath, _>(&one.path..)
+                .take_while(|(path, _)| path.is_within(&one.path));
+            self.aliases.push(Alias {
+                name: one.path.clone(),
+                target: one.real.clone(),
+                origin: one.entry.origin.clone(),
+                denied: inside.map(|(_, real)| (*real).clone()).collect(),
+            });
+        }
     }
 
     /// Only there does Codex mount paths. On macOS it writes rules, which need nothing to exist.
@@ -115,14 +148,22 @@ impl<'a> Mounts<'a> {
         self.machine.layout().os == Os::Linux
     }
 
-    fn around(&self, path: &AbsPath) -> Option<(AbsPath, Grant)> {
+    fn nearest_above(&self, path: &AbsPath) -> Option<(AbsPath, Grant)> {
         path.ancestors()
             .find_map(|above| self.placed.get(&above).map(|entry| (above, entry.grant)))
     }
 
+    /// Whether any entry above `path` is writable, even with a read-only one between.
+    fn is_in_writable(&self, path: &AbsPath) -> bool {
+        path.ancestors()
+            .filter_map(|folder| self.placed.get(&folder))
+            .any(|entry| entry.grant == Grant::Write)
+    }
+
     fn place(&mut self, path: AbsPath, entry: Entry) {
-        let (kind, around) = (self.machine.kind(&path), self.around(&path));
-        let given = around.as_ref().map(|(_, grant)| *grant);
+        let kind = self.machine.kind(&path);
+        let above = self.nearest_above(&path);
+        let given = above.as_ref().map(|(_, grant)| *grant);
         if self.is_linux() {
             if kind.is_none() && !self.machine.layout().is_portable {
                 return self.place_missing(path, entry, given);
@@ -134,11 +175,12 @@ impl<'a> Mounts<'a> {
                 );
             }
             self.report_failure(&path, &entry, given);
-            if let Some((top, Grant::Write)) = around
+            if let Some((top, Grant::Write)) = above
                 && entry.grant != Grant::Write
                 && path.parent() != Some(top)
             {
-                let text = "renaming a folder above this path escapes the entry; give each folder between a `write` entry";
+                let text = "renaming a folder above this path escapes the entry; give each folder \
+                            between a `write` entry";
                 self.remarks.note(&entry.origin.field, text);
             }
         }
@@ -152,7 +194,7 @@ impl<'a> Mounts<'a> {
 
     fn place_missing(&mut self, path: AbsPath, entry: Entry, given: Option<Grant>) {
         if entry.grant == Grant::Write {
-            // Such an entry is there to model Codex's protection.
+            // An entry for a protected name only undoes Codex's protection, so nothing is lost.
             if !PROTECTED.contains(&path.name()) && entry.origin.role == Role::Statement {
                 self.remarks.note(
                     &entry.origin.field,
@@ -165,15 +207,8 @@ impl<'a> Mounts<'a> {
             .ancestors()
             .take_while(|folder| self.machine.kind(folder).is_none());
         let first = missing.last().unwrap_or_else(|| path.clone());
-        let is_in_writable = |folder: &AbsPath| {
-            self.around(folder)
-                .is_some_and(|(_, grant)| grant == Grant::Write)
-        };
-        let is_writable = |folder: AbsPath| {
-            self.placed
-                .get(&folder)
-                .is_some_and(|entry| entry.grant == Grant::Write)
-        };
+        let is_already_held = self.placed.contains_key(&first)
+            && matches!(self.nearest_above(&first), Some((_, Grant::Write)));
         if let Some(file) = first
             .parent()
             .filter(|parent| self.machine.kind(parent) == Some(Kind::File))
@@ -182,7 +217,7 @@ impl<'a> Mounts<'a> {
                 self.remarks
                     .fatal(&entry.origin, &format!("{file} is a file"));
             }
-        } else if self.placed.contains_key(&first) && is_in_writable(&first) {
+        } else if is_already_held {
             self.remarks.fatal(
                 &entry.origin,
                 &format!("two entries share the missing folder {first}"),
@@ -193,7 +228,7 @@ impl<'a> Mounts<'a> {
             return;
         } else if given == Some(Grant::Read)
             && entry.grant == Grant::Deny
-            && path.ancestors().any(is_writable)
+            && self.is_in_writable(&path)
         {
             self.remarks.fatal(
                 &entry.origin,
@@ -213,13 +248,9 @@ impl<'a> Mounts<'a> {
             (Some(Grant::Deny), Grant::Write) if is_file => {
                 "a single file cannot be writable beneath a denied folder"
             }
-            (_, Grant::Write)
-                if is_file
-                    && !PROTECTED
-                        .iter()
-                        .all(|name| self.named.contains(&path.join(name))) =>
-            {
-                "a writable file needs `write` on `.git`, `.codex`, `.agents` and `.aws` beneath it too"
+            (_, Grant::Write) if is_file && !self.names_all_protected(path) => {
+                "a writable file needs `write` on `.git`, `.codex`, `.agents` and `.aws` beneath \
+                 it too"
             }
             (_, Grant::Write) if path.is_root() && !self.machine.is_root() => {
                 "only root can make files in /"
@@ -233,13 +264,21 @@ impl<'a> Mounts<'a> {
         self.remarks.fatal(&entry.origin, why);
     }
 
+    fn names_all_protected(&self, path: &AbsPath) -> bool {
+        PROTECTED
+            .iter()
+            .all(|name| self.named.contains(&path.join(name)))
+    }
+
+    /// Makes the protected names in a writable folder read-only.
     fn protect(&mut self, folder: &AbsPath, writable: &Entry) {
         let text = [
             "Codex keeps this name read-only beneath ",
             &writable.origin.text,
         ]
         .concat();
-        // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a loss.
+        // A name like `.git/.git` is of no use to anyone, so only an ordinary folder's can be a
+        // loss.
         let role = if PROTECTED.contains(&folder.name()) {
             Role::Baseline
         } else {
@@ -262,31 +301,27 @@ impl<'a> Mounts<'a> {
                     &format!("Codex cannot protect {path}, which is a link"),
                 );
             }
-            self.placed.insert(
-                path,
-                Entry {
-                    grant: Grant::Read,
-                    origin: Arc::clone(&origin),
-                },
-            );
+            self.placed.insert(path, Entry::new(Grant::Read, &origin));
         }
     }
 
     /// `read` on a link shows its target, and takes nothing from what other entries say of that.
     fn show_through(&mut self, link: &AbsPath, target: AbsPath, entry: Entry) {
-        match self.around(link).filter(|_| self.is_linux()) {
-            Some((_, Grant::Write)) => self.remarks.fatal(
+        match self.nearest_above(link) {
+            Some((_, Grant::Write)) if self.is_linux() => self.remarks.fatal(
                 &entry.origin,
                 "a link in a writable folder cannot be `read`",
             ),
-            Some((_, Grant::Deny)) => {
+            Some((_, Grant::Deny)) if self.is_linux() => {
                 self.links.retain(|other| other.path != *link);
                 self.remarks.note(
                     &entry.origin.field,
                     "`read` beneath a denied folder has no effect",
                 );
             }
-            _ if self.around(&target).is_none() => drop(self.placed.entry(target).or_insert(entry)),
+            _ if self.nearest_above(&target).is_none() => {
+                self.placed.entry(target).or_insert(entry);
+            }
             _ => {}
         }
     }

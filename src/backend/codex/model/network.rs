@@ -6,10 +6,12 @@ use std::sync::Arc;
 use toml::Value;
 
 use super::choice::Profile;
-use super::section::{Remarks, Section, unset};
-use super::{Result, entries, host};
+use super::remarks::Remarks;
+use super::section::{Result, Section, unset};
+use super::{entries, host};
+use crate::backend::Scope;
 use crate::bind::{Bound, Rules};
-use crate::host::{Machine, Os};
+use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Case, Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
@@ -39,76 +41,51 @@ const MANAGED_KEYS: &[&str] = &[
 ];
 
 /// A key of `domains` or `unix_sockets`.
-type Listed<'a> = (&'a str, Verdict, Arc<Origin>);
+struct Listed<'a> {
+    key: &'a str,
+    verdict: Verdict,
+    origin: Arc<Origin>,
+}
+
+struct Proxy<'a> {
+    table: Section<'a>,
+    is_on: bool,
+}
 
 pub fn model(
     file: &Section,
     profile: &Profile,
-    is_managed: bool,
+    scope: Scope,
     machine: &dyn Machine,
     bound: &mut Bound,
     remarks: &mut Remarks,
 ) -> Result<()> {
-    let layers = profile
-        .layers
-        .iter()
-        .map(|layer| layer.section("network"))
-        .collect::<Result<Vec<_>>>()?;
-    layers
-        .iter()
-        .for_each(|layer| layer.report_unknown(KEYS, remarks));
-    let (proxy, has_proxy) = proxy(file, is_managed, remarks)?;
-    let mut domains = listed(&layers, "domains")?;
-    if is_managed && proxy.is_on("managed_allowed_domains_only")? {
-        domains.retain(|(_, verdict, _)| *verdict == Verdict::Deny);
-    } else if is_managed && has_proxy {
-        remarks.bypass(
-            &proxy.name,
-            "without `managed_allowed_domains_only` a user may allow more hosts",
-        );
-    }
-    domains.extend(listed(std::slice::from_ref(&proxy), "domains")?);
-    for (key, verdict) in [
-        ("allowed_domains", Verdict::Allow),
-        ("denied_domains", Verdict::Deny),
-    ] {
-        let items = proxy.items(key)?.into_iter().filter(|_| is_managed);
-        domains.extend(items.map(|(name, origin)| (name, verdict, origin)));
-    }
-
-    let switches = [
-        switch(&layers, "enabled")?,
-        switch([&profile.legacy], "network_access")?,
-        switch([&proxy], "enabled")?.filter(|_| is_managed),
-    ];
     let layout = machine.layout();
-    let uniform = |bound: &mut Bound, verdict, origin: &Arc<Origin>| {
-        bound.hosts = Rules::new(
-            Vec::new(),
-            Rule::new(verdict, HostPattern::ANY, origin),
-            Case::Sensitive,
-        );
-        bound.sockets = Rules::new(
-            Vec::new(),
-            Rule::new(verdict, layout.plain(AbsPath::root()), origin),
-            layout.case(),
-        );
-    };
-    let Some(enabled) = switches.into_iter().flatten().next() else {
-        if let Some((.., origin)) = domains.first() {
+    let mut tables = Vec::new();
+    for layer in &profile.layers {
+        let table = layer.section("network")?;
+        table.report_unknown(KEYS, remarks);
+        tables.push(table);
+    }
+    let proxy = proxy(file, scope, remarks)?;
+    let domains = domains(&tables, &proxy, scope, remarks)?;
+
+    let mut enabled = switch(&tables, "enabled")?.or(switch([&profile.legacy], "network_access")?);
+    if scope == Scope::Managed {
+        enabled = enabled.or(switch([&proxy.table], "enabled")?);
+    }
+    let Some(enabled) = enabled else {
+        if let Some(first) = domains.first() {
             remarks.note(
-                &origin.field,
+                &first.origin.field,
                 "the host list has no effect, since the profile's network is not enabled",
             );
         }
-        uniform(
-            bound,
-            Verdict::Deny,
-            &unset("network.enabled", "the network is not enabled"),
-        );
+        let origin = unset("network.enabled", "the network is not enabled");
+        set_all(bound, Verdict::Deny, &origin, layout);
         return Ok(());
     };
-    if !has_proxy {
+    if !proxy.is_on {
         let list = if domains.is_empty() {
             ""
         } else {
@@ -116,51 +93,91 @@ pub fn model(
         };
         let text = format!(
             "without `{}` {list}every host and Unix socket is open",
-            proxy.name
+            proxy.table.name
         );
         remarks.bypass(&enabled.field, text);
-        uniform(bound, Verdict::Allow, &enabled);
+        set_all(bound, Verdict::Allow, &enabled, layout);
         return Ok(());
     }
 
-    uniform(
-        bound,
-        Verdict::Deny,
-        &unset(
-            "network.domains",
-            "Codex's proxy lets through only what is listed",
-        ),
+    let unlisted = unset(
+        "network.domains",
+        "Codex's proxy lets through only what is listed",
     );
-    let tables: Vec<Section> = layers.into_iter().chain([proxy]).collect();
-    let hosts = hosts(
-        &domains,
-        switch(&tables, "allow_local_binding")?.is_some(),
-        remarks,
-    )?;
+    set_all(bound, Verdict::Deny, &unlisted, layout);
+    tables.push(proxy.table);
+    let reaches_private = switch(&tables, "allow_local_binding")?.is_some();
+    let mut hosts = hosts(&domains, remarks)?;
+    if !reaches_private {
+        refuse_unlisted_loopback(&mut hosts);
+    }
+    hosts.sort_by_key(Rule::allows);
     bound.hosts = Rules::new(hosts, bound.hosts.fallback().clone(), Case::Sensitive);
     sockets(&tables, machine, bound, remarks)
 }
 
-/// The proxy's own table, and whether it runs.
-fn proxy<'a>(
-    file: &Section<'a>,
-    is_managed: bool,
-    remarks: &mut Remarks,
-) -> Result<(Section<'a>, bool)> {
+/// Gives every host and every socket one verdict.
+fn set_all(bound: &mut Bound, verdict: Verdict, origin: &Arc<Origin>, layout: &Layout) {
+    let every_host = Rule::new(verdict, HostPattern::ANY, origin);
+    let every_socket = Rule::new(verdict, layout.plain(AbsPath::root()), origin);
+    bound.hosts = Rules::new(Vec::new(), every_host, Case::Sensitive);
+    bound.sockets = Rules::new(Vec::new(), every_socket, layout.case());
+}
+
+fn proxy<'a>(file: &Section<'a>, scope: Scope, remarks: &mut Remarks) -> Result<Proxy<'a>> {
     const FEATURE: &str = "network_proxy";
     let features = file.section("features")?;
     features.report_misspelt(&[FEATURE], remarks);
-    let table = match features.get(FEATURE) {
-        _ if is_managed => file.section("experimental_network")?,
-        Some(Value::Boolean(is_on)) => return Ok((features.empty(FEATURE), *is_on)),
-        _ => features.section(FEATURE)?,
+    let (table, known) = if scope == Scope::Managed {
+        (
+            file.section("experimental_network")?,
+            [KEYS, MANAGED_KEYS].concat(),
+        )
+    } else if let Some(Value::Boolean(is_on)) = features.get(FEATURE) {
+        return Ok(Proxy {
+            table: features.empty(FEATURE),
+            is_on: *is_on,
+        });
+    } else {
+        (features.section(FEATURE)?, KEYS.to_vec())
     };
-    table.report_unknown(
-        &[KEYS, if is_managed { MANAGED_KEYS } else { &[] }].concat(),
-        remarks,
-    );
+    table.report_unknown(&known, remarks);
     let is_on = table.is_on("enabled")?;
-    Ok((table, is_on))
+    Ok(Proxy { table, is_on })
+}
+
+/// The hosts that the profile's `network` tables list, then those of the proxy's own table.
+fn domains<'a>(
+    tables: &[Section<'a>],
+    proxy: &Proxy<'a>,
+    scope: Scope,
+    remarks: &mut Remarks,
+) -> Result<Vec<Listed<'a>>> {
+    let is_managed = scope == Scope::Managed;
+    let mut domains = listed(tables, "domains")?;
+    if is_managed && proxy.table.is_on("managed_allowed_domains_only")? {
+        domains.retain(|domain| domain.verdict == Verdict::Deny);
+    } else if is_managed && proxy.is_on {
+        remarks.bypass(
+            &proxy.table.name,
+            "without `managed_allowed_domains_only` a user may allow more hosts",
+        );
+    }
+    domains.extend(listed(std::slice::from_ref(&proxy.table), "domains")?);
+    for (list, verdict) in [
+        ("allowed_domains", Verdict::Allow),
+        ("denied_domains", Verdict::Deny),
+    ] {
+        let items = proxy.table.items(list)?;
+        if is_managed {
+            domains.extend(items.into_iter().map(|(key, origin)| Listed {
+                key,
+                verdict,
+                origin,
+            }));
+        }
+    }
+    Ok(domains)
 }
 
 /// The last of the tables to set `key`, if it turns it on.
@@ -168,11 +185,13 @@ fn switch<'a>(
     tables: impl IntoIterator<Item = &'a Section<'a>>,
     key: &str,
 ) -> Result<Option<Arc<Origin>>> {
-    tables.into_iter().try_fold(None, |before, table| {
-        Ok(table
-            .flag(key)?
-            .map_or(before, |is_on| is_on.then(|| table.origin(key))))
-    })
+    let mut origin = None;
+    for table in tables {
+        if let Some(is_on) = table.flag(key)? {
+            origin = is_on.then(|| table.origin(key));
+        }
+    }
+    Ok(origin)
 }
 
 /// Merges the lists called `name`, in which the later table wins key by key.
@@ -181,64 +200,71 @@ fn listed<'a>(tables: &[Section<'a>], name: &str) -> Result<Vec<Listed<'a>>> {
     for table in tables {
         let list = table.section(name)?;
         for key in list.keys() {
-            let is_allow = list.word(key, &["allow", "deny", "none"])? == Some("allow");
+            let verdict = match list.word(key, &["allow", "deny", "none"])? {
+                Some("allow") => Verdict::Allow,
+                _ => Verdict::Deny,
+            };
+            let origin = list.origin(key);
             merged.insert(
                 key,
-                (
+                Listed {
                     key,
-                    if is_allow {
-                        Verdict::Allow
-                    } else {
-                        Verdict::Deny
-                    },
-                    list.origin(key),
-                ),
+                    verdict,
+                    origin,
+                },
             );
         }
     }
     Ok(merged.into_values().collect())
 }
 
-fn hosts(
-    domains: &[Listed],
-    reaches_private: bool,
-    remarks: &mut Remarks,
-) -> Result<Vec<Rule<HostPattern>>> {
-    let collapsed = |key: &str| key.trim_end_matches('.').to_ascii_lowercase();
-    let allows = domains
+fn hosts(domains: &[Listed], remarks: &mut Remarks) -> Result<Vec<Rule<HostPattern>>> {
+    let allowed: HashSet<String> = domains
         .iter()
-        .filter(|(_, verdict, _)| *verdict == Verdict::Allow);
-    let allowed: HashSet<String> = allows.map(|(key, ..)| collapsed(key)).collect();
+        .filter(|domain| domain.verdict == Verdict::Allow)
+        .map(|domain| normalized(domain.key))
+        .collect();
     let mut rules = Vec::new();
-    for (key, verdict, origin) in domains {
+    for Listed {
+        key,
+        verdict,
+        origin,
+    } in domains
+    {
         let patterns = host::patterns(key, *verdict, origin, remarks)?;
-        if *verdict == Verdict::Deny && allowed.contains(&collapsed(key)) {
+        if *verdict == Verdict::Deny && allowed.contains(&normalized(key)) {
             remarks.bypass(
                 &origin.field,
                 "Codex merges this key with an allow of the same host, which can win",
             );
-        } else {
-            rules.extend(
-                patterns
-                    .into_iter()
-                    .map(|pattern| Rule::new(*verdict, pattern, origin)),
-            );
+            continue;
+        }
+        for pattern in patterns {
+            rules.push(Rule::new(*verdict, pattern, origin));
         }
     }
+    Ok(rules)
+}
+
+/// The form in which Codex compares two keys.
+fn normalized(key: &str) -> String {
+    key.trim_end_matches('.').to_ascii_lowercase()
+}
+
+fn refuse_unlisted_loopback(rules: &mut Vec<Rule<HostPattern>>) {
     let loopback = HostPattern {
         hosts: Hosts::One(Host::Loopback),
         port: None,
     };
-    let has = |pattern: &HostPattern| rules.iter().any(|rule| rule.pattern == *pattern);
-    if has(&HostPattern::ANY) && !has(&loopback) && !reaches_private {
+    let lists_any = rules.iter().any(|rule| rule.pattern == HostPattern::ANY);
+    let lists_loopback = rules.iter().any(|rule| rule.pattern == loopback);
+    if lists_any && !lists_loopback {
         let origin = Origin::built_in(
             Role::Baseline,
             "Codex's proxy refuses loopback unless it is listed by name",
         );
         rules.push(Rule::new(Verdict::Deny, loopback, &origin));
     }
-    rules.sort_by_key(Rule::allows);
-    Ok(rules)
 }
 
 fn sockets(
@@ -257,25 +283,25 @@ fn sockets(
         );
         fallback = Rule::new(Verdict::Allow, fallback.pattern, &origin);
     }
-    for (key, verdict, origin) in listed(tables, "unix_sockets")? {
-        match entries::absolute(key, layout) {
-            _ if layout.os == Os::Linux => {
-                remarks.note(&origin.field, "on Linux Codex ignores single sockets")
-            }
-            None => {
-                return Err(format!(
-                    "{}: a socket's path must be absolute",
-                    origin.field
-                ));
-            }
-            Some(path) if verdict == Verdict::Allow => {
-                rules.push(Rule::new(
-                    verdict,
-                    layout.plain(machine.resolve(&path).0),
-                    &origin,
-                ));
-            }
-            Some(_) => {}
+    for Listed {
+        key,
+        verdict,
+        origin,
+    } in listed(tables, "unix_sockets")?
+    {
+        if layout.os == Os::Linux {
+            remarks.note(&origin.field, "on Linux Codex ignores single sockets");
+            continue;
+        }
+        let Some(path) = entries::absolute(key, layout) else {
+            return Err(format!(
+                "{}: a socket's path must be absolute",
+                origin.field
+            ));
+        };
+        if verdict == Verdict::Allow {
+            let (real, _) = machine.resolve(&path);
+            rules.push(Rule::new(verdict, layout.plain(real), &origin));
         }
     }
     bound.sockets = Rules::new(rules, fallback, layout.case());

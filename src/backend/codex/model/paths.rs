@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::entries::{Entries, Grant};
+use super::entries::Entries;
+use super::layers::{Entry, Grant};
 use super::mounts::{Alias, Mounts};
-use super::section::Remarks;
-use super::{failures, hidden};
+use super::remarks::Remarks;
+use super::{failures, glob_scan};
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Glob};
@@ -21,70 +22,94 @@ pub fn model(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks
         ..
     } = Mounts::new(entries.paths, machine, remarks);
     let placed = BTreeMap::from_iter(placed);
-    let (linked, direct) = entries
-        .globs
-        .into_iter()
-        .partition(|(glob, _)| !machine.resolve(&glob.folder).1.is_empty());
-    let [linked, direct] =
-        [linked, direct].map(|globs| hidden::rules(globs, entries.scan_depth, machine, remarks));
-    let (own, text): (&[_], _) = match layout.os {
-        Os::Linux => (
-            &[("/dev", Grant::Write), ("/proc", Grant::Read)],
-            "Codex makes /dev and /proc afresh",
-        ),
-        Os::Macos => (
-            &[("/dev/null", Grant::Write)],
-            "Codex always opens /dev/null",
-        ),
+    let (linked, direct) = entries.globs.into_iter().partition(|(glob, _)| {
+        let (_, links) = machine.resolve(&glob.folder);
+        !links.is_empty()
+    });
+    let linked_globs = glob_scan::rules(linked, entries.scan_depth, machine, remarks);
+    let direct_globs = glob_scan::rules(direct, entries.scan_depth, machine, remarks);
+    let lists = Lists {
+        direct_globs,
+        devices: devices(layout.os),
+        placed: &placed,
+        fallback: bound.reads.fallback().clone(),
+        layout,
     };
-    let (baseline, fallback) = (
-        Origin::built_in(Role::Baseline, text),
-        bound.reads.fallback().clone(),
-    );
-    let list = |first: Vec<Rule<Glob>>, allows: fn(Grant) -> bool| {
-        let rule = |path, grant, origin| {
-            Rule::new(
-                if allows(grant) {
-                    Verdict::Allow
-                } else {
-                    Verdict::Deny
-                },
-                layout.plain(path),
-                origin,
-            )
-        };
-        let own = own
-            .iter()
-            .map(|(path, grant)| rule(AbsPath::new(path), *grant, &baseline));
-        // Backwards, each path comes before the folders above it.
-        let deepest_first = placed
-            .iter()
-            .rev()
-            .map(|(path, entry)| rule(path.clone(), entry.grant, &entry.origin));
-        let rules = first
-            .into_iter()
-            .chain(direct.iter().cloned())
-            .chain(own)
-            .chain(deepest_first);
-        Rules::new(rules.collect(), fallback.clone(), layout.case())
-    };
-    let is_readable = |grant| grant != Grant::Deny;
-    let by_real_name = list(Vec::new(), is_readable);
-    let leaks: Vec<_> = aliases
-        .iter()
-        .filter_map(|alias| leak(alias, &by_real_name, layout, remarks))
-        .collect();
-    let first = [linked.clone(), leaks].concat();
+
+    let by_real_name = lists.build(Vec::new(), read_verdict);
+    // An alias gets round the other denies, but not round a glob that is written through a link.
+    let mut first = linked_globs.clone();
+    for alias in &aliases {
+        if let Some(allow) = leak(alias, &by_real_name, layout, remarks) {
+            first.push(allow);
+        }
+    }
     bound.reads = if first.is_empty() {
         by_real_name
     } else {
-        list(first, is_readable)
+        lists.build(first, read_verdict)
     };
-    bound.writes = list(linked, |grant| grant == Grant::Write);
+    bound.writes = lists.build(linked_globs, write_verdict);
     bound.links = links;
 
     if layout.os == Os::Linux {
         failures::report(&placed, &bound.reads, machine, remarks);
+    }
+}
+
+/// What the lists for reading and for writing are both made of, the strongest first.
+struct Lists<'a> {
+    direct_globs: Vec<Rule<Glob>>,
+    devices: Vec<(AbsPath, Entry)>,
+    placed: &'a BTreeMap<AbsPath, Entry>,
+    fallback: Rule<Glob>,
+    layout: &'a Layout,
+}
+
+impl Lists<'_> {
+    /// One list, in which `first` beats all else.
+    fn build(&self, first: Vec<Rule<Glob>>, verdict: fn(Grant) -> Verdict) -> Rules<Glob> {
+        let mut rules = first;
+        rules.extend_from_slice(&self.direct_globs);
+        let devices = self.devices.iter().map(|(path, entry)| (path, entry));
+        // Backwards, each path comes before the folders above it.
+        let deepest_first = self.placed.iter().rev();
+        rules.extend(devices.chain(deepest_first).map(|(path, entry)| {
+            let pattern = self.layout.plain(path.clone());
+            Rule::new(verdict(entry.grant), pattern, &entry.origin)
+        }));
+        Rules::new(rules, self.fallback.clone(), self.layout.case())
+    }
+}
+
+fn read_verdict(grant: Grant) -> Verdict {
+    match grant {
+        Grant::Read | Grant::Write => Verdict::Allow,
+        Grant::Deny => Verdict::Deny,
+    }
+}
+
+fn write_verdict(grant: Grant) -> Verdict {
+    match grant {
+        Grant::Write => Verdict::Allow,
+        Grant::Read | Grant::Deny => Verdict::Deny,
+    }
+}
+
+/// What Codex opens whatever the entries say.
+fn devices(os: Os) -> Vec<(AbsPath, Entry)> {
+    match os {
+        Os::Linux => {
+            let origin = Origin::built_in(Role::Baseline, "Codex makes /dev and /proc afresh");
+            vec![
+                (AbsPath::new("/dev"), Entry::new(Grant::Write, &origin)),
+                (AbsPath::new("/proc"), Entry::new(Grant::Read, &origin)),
+            ]
+        }
+        Os::Macos => {
+            let origin = Origin::built_in(Role::Baseline, "Codex always opens /dev/null");
+            vec![(AbsPath::new("/dev/null"), Entry::new(Grant::Write, &origin))]
+        }
     }
 }
 
@@ -108,14 +133,11 @@ fn leak(
         except,
         ..Rule::new(Verdict::Allow, layout.plain(alias.target.clone()), &origin)
     };
-    let inside = |rule: &&Rule<Glob>| {
-        !rule.pattern.is_plain() || rule.pattern.base().is_within(&alias.target)
-    };
-    let deny = (reads
+    let deny = reads
         .touching(&shown.pattern)
-        .filter(inside)
-        .chain([reads.decide(&alias.target)]))
-    .find(|rule| rule.denies() && shown.touches(&rule.pattern))?;
+        .filter(|rule| !rule.pattern.is_plain() || rule.pattern.base().is_within(&alias.target))
+        .chain([reads.decide(&alias.target)])
+        .find(|rule| rule.denies() && shown.touches(&rule.pattern))?;
     let text = format!(
         "what this denies stays readable through the link {}; deny it under that name too",
         alias.name

@@ -4,42 +4,12 @@ use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::Result;
-use crate::backend::Remark;
+use super::remarks::Remarks;
 use crate::diagnostic::{closest, one_of, quoted};
 use crate::policy::{Origin, Role};
 
-#[derive(Default)]
-pub struct Remarks(Vec<Remark>);
-
-impl Remarks {
-    pub fn note(&mut self, key: impl Into<String>, text: impl Into<String>) {
-        self.0.push(Remark {
-            key: key.into(),
-            text: text.into(),
-            is_bypass: false,
-        });
-    }
-
-    pub fn bypass(&mut self, key: impl Into<String>, text: impl Into<String>) {
-        self.0.push(Remark {
-            key: key.into(),
-            text: text.into(),
-            is_bypass: true,
-        });
-    }
-
-    /// The entry loads, and then no sandbox starts.
-    pub fn fatal(&mut self, origin: &Origin, why: &str) {
-        self.note(&origin.field, format!("every command fails: {why}"));
-    }
-
-    pub fn finish(mut self) -> Vec<Remark> {
-        // An entry beneath `:workspace_roots` is looked at once for each root.
-        self.0.dedup_by(|a, b| a.key == b.key && a.text == b.text);
-        self.0
-    }
-}
+/// The error says why Codex would refuse the file.
+pub type Result<T> = std::result::Result<T, String>;
 
 /// A missing table reads as an empty one.
 #[derive(Clone)]
@@ -59,6 +29,10 @@ impl<'a> Section<'a> {
             table: Some(table),
             name: String::new(),
         }
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.table.is_none()
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Value> {
@@ -86,12 +60,11 @@ impl<'a> Section<'a> {
     }
 
     fn field_spelt(&self, key: &str) -> String {
-        [
-            self.name.as_str(),
-            if self.name.is_empty() { "" } else { "." },
-            key,
-        ]
-        .concat()
+        if self.name.is_empty() {
+            key.to_owned()
+        } else {
+            [&self.name, ".", key].concat()
+        }
     }
 
     /// Quotes `key = value`.
@@ -162,29 +135,18 @@ impl<'a> Section<'a> {
     }
 
     pub fn strings(&self, key: &str) -> Result<Vec<&'a str>> {
-        let read = |value: &'a Value| value.as_array()?.iter().map(Value::as_str).collect();
-        Ok(self
-            .typed(key, "a list of strings", read)?
-            .unwrap_or_default())
+        let list = self.typed(key, "a list of strings", as_strings)?;
+        Ok(list.unwrap_or_default())
     }
 
     /// Each string of a list, with the origin that quotes it.
     pub fn items(&self, key: &str) -> Result<Vec<(&'a str, Arc<Origin>)>> {
-        let quote = |(index, item)| {
-            (
-                item,
-                statement(
-                    format!("{}[{index}]", self.field(key)),
-                    format!("{key} {item:?}"),
-                ),
-            )
-        };
-        Ok(self
-            .strings(key)?
-            .into_iter()
-            .enumerate()
-            .map(quote)
-            .collect())
+        let mut items = Vec::new();
+        for (index, item) in self.strings(key)?.into_iter().enumerate() {
+            let field = format!("{}[{index}]", self.field(key));
+            items.push((item, statement(field, format!("{key} {item:?}"))));
+        }
+        Ok(items)
     }
 
     /// For a table that is all about the sandbox, so that any other key is a mistake.
@@ -199,10 +161,10 @@ impl<'a> Section<'a> {
 
     /// For a table that holds unrelated keys too, some of which resemble the known ones.
     pub fn report_misspelt(&self, known: &[&str], remarks: &mut Remarks) {
-        const MOST_SLIPS: usize = 2;
+        const MOST_TYPOS: usize = 2;
         for key in self.keys().filter(|key| !known.contains(key)) {
-            if let Some(meant) =
-                closest(key, known).filter(|meant| strsim::osa_distance(key, meant) <= MOST_SLIPS)
+            if let Some(meant) = closest(key, known)
+                && strsim::osa_distance(key, meant) <= MOST_TYPOS
             {
                 self.report_meant(key, meant, remarks);
             }
@@ -215,6 +177,10 @@ impl<'a> Section<'a> {
             format!("Codex ignores this key; did you mean `{meant}`?"),
         );
     }
+}
+
+fn as_strings(value: &Value) -> Option<Vec<&str>> {
+    value.as_array()?.iter().map(Value::as_str).collect()
 }
 
 fn spell(key: &str) -> String {

@@ -1,9 +1,10 @@
-//! `[shell_environment_policy]`. Codex inherits, excludes, sets, and then keeps only what is included.
+//! `[shell_environment_policy]`. Codex inherits, excludes, sets, and then keeps only what is
+//! included.
 
 use std::sync::Arc;
 
-use super::Result;
-use super::section::{Remarks, Section, unset};
+use super::remarks::Remarks;
+use super::section::{Result, Section, unset};
 use crate::bind::Rules;
 use crate::pattern::{Case, CharSet, Pattern, Token, Wildcard};
 use crate::policy::{Origin, Rule, Set, Verdict};
@@ -34,23 +35,17 @@ pub fn model(
         let origin = policy.origin("ignore_default_excludes");
         rules.extend(DEFAULT_EXCLUDES.map(|text| filter(Verdict::Deny, text, &origin)));
     }
-    let unlisted = || unset(&policy.name, "the variable is not on the include list");
-    let has_includes = !includes.is_empty();
-    let includes = Rules::new(
-        includes,
-        Rule::new(Verdict::Deny, Wildcard::any(), &unlisted()),
-        Case::Sensitive,
-    );
-    let is_included = |name: &str| !has_includes || includes.decide(name).allows();
+    let unlisted = Rule::new(Verdict::Deny, Wildcard::any(), &not_included(policy));
+    let includes = Rules::new(includes, unlisted, Case::Sensitive);
 
-    let (table, mut sets) = (policy.section("set")?, Vec::new());
+    let table = policy.section("set")?;
+    let mut sets = Vec::new();
     for name in table.keys() {
-        let (value, origin) = (
-            table.string(name)?.unwrap_or("").to_owned(),
-            table.origin(name),
-        );
+        let value = table.string(name)?.unwrap_or("").to_owned();
+        let origin = table.origin(name);
+        // The inherited value does not pass.
         rules.push(Rule::new(Verdict::Deny, Wildcard::literal(name), &origin));
-        if is_included(name) {
+        if is_included(name, &includes) {
             sets.push(Set {
                 name: name.to_owned(),
                 value,
@@ -68,47 +63,45 @@ pub fn model(
         Some("none") => (Verdict::Deny, policy.origin("inherit")),
         Some("core") => {
             let origin = policy.origin("inherit");
-            rules.extend(
-                CORE.iter()
-                    .filter(|name| is_included(name))
-                    .map(|name| filter(Verdict::Allow, name, &origin)),
-            );
-            let is_idle = |rule: &&Rule<Wildcard>| {
-                !CORE
-                    .iter()
-                    .copied()
-                    .chain(table.keys())
-                    .any(|name| rule.pattern.matches(name))
-            };
-            for rule in includes.list().iter().filter(is_idle) {
-                remarks.note(
-                    &rule.origin.field,
-                    "an include cannot restore what `inherit = \"core\"` removed",
-                );
+            for name in CORE.iter().filter(|name| is_included(name, &includes)) {
+                rules.push(filter(Verdict::Allow, name, &origin));
             }
+            report_includes_outside_core(&includes, &table, remarks);
             (Verdict::Deny, origin)
         }
-        _ if has_includes => {
+        _ if !includes.list().is_empty() => {
             rules.extend_from_slice(includes.list());
-            (Verdict::Deny, unlisted())
+            (Verdict::Deny, not_included(policy))
         }
         Some(_) => (Verdict::Allow, policy.origin("inherit")),
-        None => (
-            Verdict::Allow,
-            unset(
-                "shell_environment_policy",
-                "by default Codex passes every variable",
-            ),
-        ),
+        None => {
+            let text = "by default Codex passes every variable";
+            (Verdict::Allow, unset("shell_environment_policy", text))
+        }
     };
-    Ok((
-        Rules::new(
-            rules,
-            Rule::new(verdict, Wildcard::any(), &origin),
-            Case::Sensitive,
-        ),
-        sets,
-    ))
+    let fallback = Rule::new(verdict, Wildcard::any(), &origin);
+    Ok((Rules::new(rules, fallback, Case::Sensitive), sets))
+}
+
+fn not_included(policy: &Section) -> Arc<Origin> {
+    unset(&policy.name, "the variable is not on the include list")
+}
+
+/// An empty list includes everything.
+fn is_included(name: &str, includes: &Rules<Wildcard>) -> bool {
+    includes.list().is_empty() || includes.decide(name).allows()
+}
+
+fn report_includes_outside_core(includes: &Rules<Wildcard>, set: &Section, remarks: &mut Remarks) {
+    for rule in includes.list() {
+        let mut remaining = CORE.iter().copied().chain(set.keys());
+        if !remaining.any(|name| rule.pattern.matches(name)) {
+            remarks.note(
+                &rule.origin.field,
+                "an include cannot restore what `inherit = \"core\"` removed",
+            );
+        }
+    }
 }
 
 /// Each include as an allow, and each exclude as a deny.
@@ -119,33 +112,30 @@ fn filters(policy: &Section) -> Result<Vec<Rule<Wildcard>>> {
             policy.field("filters")
         ));
     }
-    let (table, mut rules) = (policy.section("filters")?, Vec::new());
+    let table = policy.section("filters")?;
+    let mut rules = Vec::new();
     for key in table.keys() {
-        let is_include = table.word(key, &["include", "exclude"])? == Some("include");
-        rules.push(filter(
-            if is_include {
-                Verdict::Allow
-            } else {
-                Verdict::Deny
-            },
-            key,
-            &table.origin(key),
-        ));
+        let verdict = match table.word(key, &["include", "exclude"])? {
+            Some("include") => Verdict::Allow,
+            _ => Verdict::Deny,
+        };
+        rules.push(filter(verdict, key, &table.origin(key)));
     }
     for (key, verdict) in [("exclude", Verdict::Deny), ("include_only", Verdict::Allow)] {
-        rules.extend(
-            policy
-                .items(key)?
-                .iter()
-                .map(|(text, origin)| filter(verdict, text, origin)),
-        );
+        for (text, origin) in policy.items(key)? {
+            rules.push(filter(verdict, text, &origin));
+        }
     }
     Ok(rules)
 }
 
-/// Filters take `*` and `?`, and ignore case.
 fn filter(verdict: Verdict, text: &str, origin: &Arc<Origin>) -> Rule<Wildcard> {
-    let token = |c: char| match c {
+    Rule::new(verdict, Wildcard::new(text.chars().map(token)), origin)
+}
+
+/// Filters take `*` and `?`, and ignore case.
+fn token(c: char) -> Token {
+    match c {
         '*' => Token::Many,
         '?' => Token::One,
         _ if c.is_ascii_alphabetic() => Token::Among(CharSet::of([
@@ -153,6 +143,5 @@ fn filter(verdict: Verdict, text: &str, origin: &Arc<Origin>) -> Rule<Wildcard> 
             c.to_ascii_uppercase(),
         ])),
         _ => Token::Char(c),
-    };
-    Rule::new(verdict, Wildcard::new(text.chars().map(token)), origin)
+    }
 }

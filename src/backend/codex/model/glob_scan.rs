@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::glob::FileGlob;
-use super::section::Remarks;
+use super::remarks::Remarks;
 use crate::host::{Kind, Machine, Os};
 use crate::pattern::{AbsPath, Case, Glob, Pattern, PrefixIndex, Segment, Wildcard};
 use crate::policy::{Origin, Rule, Verdict};
@@ -12,6 +12,7 @@ use crate::policy::{Origin, Rule, Verdict};
 /// No path has so many names.
 const UNREACHABLE_DEPTH: usize = 2048;
 
+/// One choice of a glob, as Codex searches for it.
 #[derive(Clone)]
 struct Scan {
     pattern: Glob,
@@ -46,7 +47,9 @@ pub fn rules(
             }
             let too_deep = limit.map(|depth| folder.with_tail(&vec![any_name(); depth + 1]));
             let takes_contents = segments.pop_if(|last| *last == Segment::AnyDepth).is_some();
-            segments.extend(takes_contents.then(any_name));
+            if takes_contents {
+                segments.push(any_name());
+            }
             scans.push(Scan {
                 pattern: folder.with_tail(&segments),
                 takes_contents,
@@ -55,7 +58,8 @@ pub fn rules(
             });
         }
     }
-    let (mut rules, mut seen) = (Vec::new(), HashSet::new());
+    let mut rules = Vec::new();
+    let mut seen = HashSet::new();
     while !scans.is_empty() {
         scans = search(&scans, machine, &mut rules, remarks);
         // Several `**` reach one folder in many ways.
@@ -75,64 +79,63 @@ fn search(
     rules: &mut Vec<Rule<Glob>>,
     remarks: &mut Remarks,
 ) -> Vec<Scan> {
-    let (layout, case) = (machine.layout(), machine.layout().case());
+    let layout = machine.layout();
+    let case = layout.case();
     let sought: Vec<Glob> = scans.iter().map(Scan::sought).collect();
-    let found = machine.search(
-        &sought
-            .iter()
-            .filter(|glob| !glob.is_plain())
-            .collect::<Vec<_>>(),
-    );
+    let wildcards: Vec<&Glob> = sought.iter().filter(|glob| !glob.is_plain()).collect();
+    let found = machine.search(&wildcards);
     let index = PrefixIndex::new(scans.iter().map(|scan| &scan.pattern));
-    let above = |path: &AbsPath| {
-        index
-            .above(&Glob::key(path, case))
-            .iter()
-            .copied()
-            .filter_map(|at| Some((at, scans.get(at)?)))
-    };
 
     // An escaped name, such as `[[]id[]]`, leaves nothing to search for.
     let named = scans.iter().filter_map(|scan| scan.pattern.as_plain());
-    let mut met: Vec<&AbsPath> = found
+    let mut paths: Vec<&AbsPath> = found
         .matches
         .iter()
         .chain(&found.links)
         .chain(named)
         .collect();
-    met.sort();
-    met.dedup();
-    let mut spared: Vec<Vec<Glob>> = scans
+    paths.sort();
+    paths.dedup();
+
+    let mut exceptions: Vec<Vec<Glob>> = scans
         .iter()
         .map(|scan| scan.too_deep.iter().cloned().collect())
         .collect();
     let mut inner = Vec::new();
-    for path in met {
-        for (at, scan) in above(path).filter(|(_, scan)| scan.pattern.matches(path)) {
-            let is_spared = match machine.kind(path) {
-                Some(Kind::Link(_)) => scan.takes_contents || scan.pattern.starts_at(path),
-                Some(Kind::Folder) if !scan.takes_contents && scan.pattern.starts_at(path) => {
-                    inner.extend(scan.inside(path, case));
-                    true
-                }
-                _ => false,
+    for path in paths {
+        for &at in index.above(&Glob::key(path, case)) {
+            let (Some(scan), Some(except)) = (scans.get(at), exceptions.get_mut(at)) else {
+                continue;
             };
-            spared
-                .get_mut(at)
-                .filter(|_| is_spared)
-                .into_iter()
-                .for_each(|list| list.push(layout.plain(path.clone())));
+            if !scan.pattern.matches(path) {
+                continue;
+            }
+            match machine.kind(path) {
+                Some(Kind::Link(_)) if scan.takes_contents || scan.pattern.starts_at(path) => {
+                    except.push(layout.plain(path.clone()));
+                }
+                Some(Kind::Folder) if !scan.takes_contents && scan.pattern.starts_at(path) => {
+                    except.push(layout.plain(path.clone()));
+                    inner.extend(scan.inside(path, case));
+                }
+                _ => {}
+            }
         }
     }
-    for folder in found.unsearched.iter().filter(|_| layout.os == Os::Linux) {
-        if let Some((_, scan)) = above(folder).next() {
-            remarks.fatal(&scan.origin, &format!("Codex cannot search {folder}"));
+    if layout.os == Os::Linux {
+        for folder in &found.unsearched {
+            let reaching = index.above(&Glob::key(folder, case));
+            if let Some(scan) = reaching.first().and_then(|at| scans.get(*at)) {
+                remarks.fatal(&scan.origin, &format!("Codex cannot search {folder}"));
+            }
         }
     }
-    rules.extend(scans.iter().zip(spared).map(|(scan, except)| Rule {
-        except: except.into_iter().collect(),
-        ..Rule::new(Verdict::Deny, scan.pattern.clone(), &scan.origin)
-    }));
+    for (scan, except) in scans.iter().zip(exceptions) {
+        rules.push(Rule {
+            except: except.into_iter().collect(),
+            ..Rule::new(Verdict::Deny, scan.pattern.clone(), &scan.origin)
+        });
+    }
     inner
 }
 
@@ -143,13 +146,9 @@ impl Scan {
         if !self.takes_contents {
             return self.pattern.clone();
         }
-        self.pattern.with_tail(
-            &[
-                self.pattern.tail(),
-                &[Segment::AnyDepth, Segment::Name(String::new())],
-            ]
-            .concat(),
-        )
+        let no_file = [Segment::AnyDepth, Segment::Name(String::new())];
+        self.pattern
+            .with_tail(&[self.pattern.tail(), &no_file].concat())
     }
 
     /// What is left of the pattern inside `folder`, for each way in which it can reach the folder.
@@ -161,29 +160,33 @@ impl Scan {
         else {
             return Vec::new();
         };
-        let reaches = |split: &usize| {
-            // A pattern covers all beneath it, so a last name that no file has pins its end to the folder.
-            const END: &str = "\0";
-            let head = tail
-                .iter()
-                .take(*split)
-                .cloned()
-                .chain([Segment::Name(END.to_owned())]);
-            self.pattern
-                .with_tail(&head.collect::<Vec<_>>())
-                .matches(&folder.join(END))
-        };
-        let rest = |split: usize| match tail.get(split - 1..)? {
-            rest @ [Segment::AnyDepth, ..] => Some(rest),
-            [_, Segment::AnyDepth, ..] => None,
-            rest => rest.get(1..),
-        };
-        let rests = (first + 1..tail.len()).filter(reaches).filter_map(rest);
-        rests
+        (first + 1..tail.len())
+            .filter(|split| self.ends_at(*split, folder))
+            .filter_map(|split| rest_after(tail, split))
             .map(|rest| Self {
                 pattern: Glob::new(folder, rest, case),
                 ..self.clone()
             })
             .collect()
+    }
+
+    /// Whether the first `length` segments of the pattern's tail lead exactly to `folder`.
+    fn ends_at(&self, length: usize, folder: &AbsPath) -> bool {
+        // A pattern covers all beneath it, so a last name that no file has pins its end to the
+        // folder.
+        const END: &str = "\0";
+        let mut head: Vec<Segment> = self.pattern.tail().iter().take(length).cloned().collect();
+        head.push(Segment::Name(END.to_owned()));
+        self.pattern.with_tail(&head).matches(&folder.join(END))
+    }
+}
+
+/// What is still to match after the first `length` segments. A `**` at their end can match more;
+/// one that comes next is left to the next length.
+fn rest_after(tail: &[Segment], length: usize) -> Option<&[Segment]> {
+    match tail.get(length - 1..)? {
+        rest @ [Segment::AnyDepth, ..] => Some(rest),
+        [_, Segment::AnyDepth, ..] => None,
+        rest => rest.get(1..),
     }
 }

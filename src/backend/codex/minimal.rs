@@ -1,0 +1,111 @@
+//! Hidden folders with readable parts. `read` beneath `deny` has no effect, so such a folder and
+//! all above it are left out: they get no entry. The profile then starts from `:minimal`, and names
+//! what else those folders hold.
+
+use std::collections::BTreeSet;
+
+use super::entries::Entries;
+use crate::backend::lowering::Lowering;
+use crate::backend::places::{Place, beneath};
+use crate::backend::{Access, GapKind};
+use crate::host::Kind;
+use crate::pattern::AbsPath;
+
+/// What `:minimal` shows on Linux.
+const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
+
+/// What to show of a root whose real listing is not known. Nobody's home is in these.
+const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
+
+/// The hidden folders that have readable parts, and all above them.
+pub fn left_out(cx: &Lowering, places: &[Place]) -> BTreeSet<AbsPath> {
+    let mut folders = BTreeSet::new();
+    for (index, place) in places.iter().enumerate() {
+        if place.access != Access::Hidden {
+            continue;
+        }
+        let has_readable_parts =
+            beneath(places, index).any(|inner| is_lost_beneath_a_deny(cx, inner));
+        if place.path.is_root() || (has_readable_parts && can_be_left_out(cx, &place.path)) {
+            folders.extend(place.path.ancestors());
+            folders.insert(place.path.clone());
+        }
+    }
+    folders
+}
+
+/// Inside a denied folder Codex can open only writable folders.
+fn is_lost_beneath_a_deny(cx: &Lowering, place: &Place) -> bool {
+    let may_exist = place.kind.is_some() || cx.layout.is_portable;
+    let is_writable_file = place.access == Access::Write && place.kind == Some(Kind::File);
+    place.outer == Access::Hidden && may_exist && (place.access == Access::Read || is_writable_file)
+}
+
+/// Inside a writable folder or one of `:minimal`, a folder without an entry would show.
+fn can_be_left_out(cx: &Lowering, folder: &AbsPath) -> bool {
+    !folder
+        .ancestors()
+        .chain([folder.clone()])
+        .any(|path| cx.access(&path) == Access::Write || MINIMAL.contains(&path.as_str()))
+}
+
+/// All that the folders which are left out hold, as far as that is known.
+pub fn contents(cx: &Lowering, left_out: &BTreeSet<AbsPath>) -> Vec<AbsPath> {
+    let mut paths = Vec::new();
+    if left_out.is_empty() {
+        return paths;
+    }
+    for folder in left_out {
+        paths.extend(cx.machine.children(folder));
+    }
+    if cx.layout.is_portable {
+        paths.extend(USUAL.map(AbsPath::new));
+    }
+    paths.extend(MINIMAL.map(AbsPath::new));
+    paths
+}
+
+/// Adds an entry for each folder that `:minimal` shows, and returns those folders.
+pub fn add_implied<'a>(cx: &Lowering<'a>, entries: &mut Entries<'a>) -> Vec<AbsPath> {
+    let mut folders = Vec::from(MINIMAL.map(AbsPath::new));
+    folders.retain(|folder| cx.machine.is_real(folder));
+    entries.by_path.reserve(folders.len());
+    for folder in &folders {
+        entries.insert(folder.clone(), Access::Read, cx.bound.reads.decide(folder));
+    }
+    folders
+}
+
+/// Where /bin is a link to /usr/bin, `:minimal` mounts it a second time, without the denies inside.
+pub fn hide_behind_system_links<'a>(
+    cx: &mut Lowering<'a>,
+    places: &[Place<'a>],
+    entries: &mut Entries<'a>,
+) {
+    for link in MINIMAL.map(AbsPath::new) {
+        let target = if cx.layout.is_shared {
+            AbsPath::new(&format!("/usr{link}"))
+        } else {
+            cx.machine.resolve(&link).0
+        };
+        if target == link {
+            continue;
+        }
+        if cx.access(&target) == Access::Hidden && !cx.layout.is_shared {
+            cx.wider(
+                GapKind::LINK,
+                &cx.bound.reads.decide(&target).origin,
+                "Codex always shows /bin, /sbin and /lib, and so what they lead to",
+            );
+        }
+        for place in places {
+            if place.access == Access::Hidden
+                && place.outer != Access::Hidden
+                && let Some(rest) = place.path.relative_to(&target)
+                && !rest.is_empty()
+            {
+                entries.insert(link.join(rest), Access::Hidden, place.cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What the model has to say about a file, beside what the file allows.
+
+use crate::backend::Remark;
+use crate::policy::Origin;
+
+#[derive(Default)]
+pub struct Remarks(Vec<Remark>);
+
+impl Remarks {
+    pub fn note(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.0.push(Remark {
+            key: key.into(),
+            text: text.into(),
+            is_bypass: false,
+        });
+    }
+
+    /// More is allowed than the file seems to say.
+    pub fn bypass(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.0.push(Remark {
+            key: key.into(),
+            text: text.into(),
+            is_bypass: true,
+        });
+    }
+
+    /// The entry loads, and then no sandbox starts.
+    pub fn fatal(&mut self, origin: &Origin, why: &str) {
+        self.note(&origin.field, format!("every command fails: {why}"));
+    }
+
+    pub fn finish(mut self) -> Vec<Remark> {
+        // An entry beneath `:workspace_roots` is looked at once for each root.
+        self.0.dedup_by(|a, b| a.key == b.key && a.text == b.text);
+        self.0
+    }
+}
