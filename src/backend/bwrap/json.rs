@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
 use super::mounts::Mounts;
 use super::plan::Plan;
 use super::seccomp;
+use crate::backend::Access;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Access, Artifact};
-use crate::backend::{Model, Scope};
-use crate::host::Machine;
 
 const SECCOMP_FD: u8 = 9;
 
@@ -35,49 +34,19 @@ struct Seccomp {
 impl<'a> Launch<'a> {
     pub fn new(cx: &Lowering<'a>, plan: &Plan) -> Self {
         let mounts = Mounts::new(cx, plan);
-        let mut argv: Vec<String> = ["bwrap"]
-            .iter()
-            .chain(&plan.namespaces)
-            .map(|word| (*word).to_owned())
-            .collect();
-        argv.extend(mounts.arguments(cx));
-        let mut push = |words: &[&str]| argv.extend(words.iter().map(|word| (*word).to_owned()));
-        push(plan.kernel_settings(cx));
-        if cx
-            .layout
-            .variable("TMPDIR")
-            .is_some_and(|path| !mounts.is_writable(&cx.machine.resolve(&path).0))
-        {
-            push(&["--setenv", "TMPDIR", "/tmp"]);
-        }
-        for set in &cx.bound.sets {
-            push(&["--setenv", &set.name, &set.value]);
-        }
-        let workspace = &cx.layout.workspace;
-        push(&[
-            "--chdir",
-            if cx.access(workspace) == Access::Hidden {
-                "/"
-            } else {
-                workspace.as_str()
-            },
-        ]);
-        push(&["--seccomp", &SECCOMP_FD.to_string(), "--"]);
-        let bpf_base64 =
-            base64::engine::general_purpose::STANDARD.encode(seccomp::program(plan.allows_nesting));
-        let placeholders = mounts
-            .placeholders
-            .iter()
-            .map(ToString::to_string)
-            .collect();
+        let seccomp = Seccomp {
+            fd: SECCOMP_FD,
+            bpf_base64: STANDARD.encode(seccomp::program(plan.allows_nesting)),
+        };
         Self {
-            argv,
-            seccomp: Some(Seccomp {
-                fd: SECCOMP_FD,
-                bpf_base64,
-            }),
+            argv: argv(cx, plan, &mounts),
+            seccomp: Some(seccomp),
             env: environment(cx),
-            placeholders,
+            placeholders: mounts
+                .placeholders
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
         }
     }
 
@@ -91,14 +60,27 @@ impl<'a> Launch<'a> {
     }
 }
 
-impl Artifact for Launch<'_> {
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Ok(super::model::arguments(self, machine).into())
-    }
+fn argv(cx: &Lowering, plan: &Plan, mounts: &Mounts) -> Vec<String> {
+    let mut argv = vec!["bwrap".to_owned()];
+    argv.extend(plan.namespaces.iter().map(ToString::to_string));
+    argv.extend(mounts.arguments(cx));
 
-    fn print(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    let mut options = plan.kernel_settings(cx).to_vec();
+    if mounts.loses_tmpdir(cx) {
+        options.extend(["--setenv", "TMPDIR", "/tmp"]);
     }
+    for set in &cx.bound.sets {
+        options.extend(["--setenv", &set.name, &set.value]);
+    }
+    let workspace = &cx.layout.workspace;
+    let folder = match cx.access(workspace) {
+        Access::Hidden => "/",
+        Access::Read | Access::Write => workspace.as_str(),
+    };
+    let seccomp_fd = SECCOMP_FD.to_string();
+    options.extend(["--chdir", folder, "--seccomp", &seccomp_fd, "--"]);
+    argv.extend(options.into_iter().map(str::to_owned));
+    argv
 }
 
 fn environment<'a>(cx: &Lowering<'a>) -> BTreeMap<&'a str, &'a str> {

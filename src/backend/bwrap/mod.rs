@@ -5,11 +5,14 @@ mod json;
 #[cfg(target_os = "linux")]
 pub mod launch;
 mod lower;
+mod missing;
 mod model;
 mod mounts;
 mod plan;
 mod script;
 mod seccomp;
+mod shell;
+mod step;
 
 use super::lowering::Lowering;
 use super::{Artifact, Backend, GapKind, Options, Syntax, Trial};

@@ -1,8 +1,9 @@
-//! A plan's steps as bwrap arguments, for what exists now. `runtime.sh` does the same at launch.
+//! A plan's steps as mounts, for what exists now. `runtime.sh` does the same at launch.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::{Effect, IfMissing, Plan};
+use super::plan::Plan;
+use super::step::{Effect, IfMissing};
 use crate::backend::Access;
 use crate::backend::lowering::Lowering;
 use crate::host::Kind;
@@ -12,130 +13,146 @@ use crate::pattern::AbsPath;
 pub enum Mount<'a> {
     Bind(Access),
     Private,
-    /// A socket or a device.
-    Special(&'static str),
+    Socket,
+    Device,
     Link(&'a AbsPath),
+}
+
+impl Mount<'_> {
+    /// Whether the machine's files are out of sight beneath it.
+    pub fn starts_empty(self) -> bool {
+        matches!(self, Self::Bind(Access::Hidden) | Self::Private)
+    }
 }
 
 #[derive(Default)]
 pub struct Mounts<'a> {
     pub tree: BTreeMap<AbsPath, Mount<'a>>,
-    /// The folders to pin inside each writable mount, or to make inside each hidden one.
+    /// For each mount that holds others, the folders on the way to them. Inside a writable mount
+    /// they are pinned, so that they cannot be renamed; inside a hidden one they are made.
     pub between: BTreeMap<AbsPath, BTreeSet<AbsPath>>,
     /// What bwrap will make on the machine.
     pub placeholders: Vec<AbsPath>,
     /// The folders that are read-only because a launcher could put no placeholder there.
     pub frozen: Vec<AbsPath>,
-    /// The hidden folders that can be listed. Git passes over no other in silence.
+    /// The hidden folders that can be listed. Git warns about any that cannot.
     pub listed: BTreeSet<AbsPath>,
 }
 
 impl<'a> Mounts<'a> {
     pub fn new(cx: &Lowering, plan: &'a Plan) -> Self {
-        let mut wanted: Vec<(AbsPath, Effect, IfMissing)> = plan
-            .steps
-            .iter()
-            .map(|step| (step.path.clone(), step.effect, step.if_missing))
-            .collect();
-        let named = cx
-            .bound
-            .sockets
-            .list()
-            .iter()
-            .map(|rule| cx.machine.resolve(rule.pattern.base()).0);
-        let candidates = named
-            .filter(|path| cx.machine.is_socket(path))
-            .chain(cx.machine.sockets());
-        let (open, closed): (BTreeSet<_>, BTreeSet<_>) =
-            candidates.partition(|path| cx.bound.sockets.decide(path).allows());
-        wanted.extend(
-            closed
-                .into_iter()
-                .map(|path| (path, Effect::Close(Access::Hidden), IfMissing::Skip)),
-        );
-        wanted.sort_by(|a, b| a.0.cmp(&b.0));
+        let (allowed_sockets, denied_sockets): (BTreeSet<_>, BTreeSet<_>) =
+            existing_sockets(cx).partition(|path| cx.bound.sockets.decide(path).allows());
+        let mut steps = Vec::with_capacity(plan.steps.len() + denied_sockets.len());
+        for step in &plan.steps {
+            steps.push((step.path.clone(), step.effect, step.if_missing));
+        }
+        for path in denied_sockets {
+            steps.push((path, Effect::Close(Access::Hidden), IfMissing::Skip));
+        }
+        steps.sort_by(|(a, ..), (b, ..)| a.cmp(b));
 
         let mut mounts = Self::default();
-        for (path, effect, if_missing) in wanted {
-            mounts.step(cx, path, effect, if_missing);
+        for (path, effect, if_missing) in steps {
+            match effect {
+                Effect::Private => mounts.insert(path, Mount::Private),
+                Effect::Device => mounts.insert(path, Mount::Device),
+                Effect::Open(access) => mounts.open(cx, path, access),
+                Effect::Close(access) => mounts.close(cx, path, access, if_missing),
+            }
         }
-        open.into_iter()
-            .for_each(|path| mounts.insert(path, Mount::Special("--ro-bind")));
+        for path in allowed_sockets {
+            mounts.insert(path, Mount::Socket);
+        }
         for link in &plan.links {
-            if matches!(
-                mounts.around(&link.path),
-                Some((_, Mount::Bind(Access::Hidden) | Mount::Private))
-            ) {
+            if mounts.holding(&link.path).is_some_and(Mount::starts_empty) {
                 mounts.insert(link.path.clone(), Mount::Link(&link.target));
             }
         }
         mounts
     }
 
-    fn step(&mut self, cx: &Lowering, path: AbsPath, effect: Effect, if_missing: IfMissing) {
-        let exists = |path: &AbsPath| cx.layout.is_portable || cx.machine.kind(path).is_some();
-        let outer = self.around(&path).map(|(_, mount)| mount);
-        let holds = if_missing == IfMissing::Hold
-            || (if_missing == IfMissing::HoldInFolder
-                && path
-                    .parent()
-                    .is_some_and(|folder| cx.machine.kind(&folder) == Some(Kind::Folder)));
-        match (effect, outer) {
-            (Effect::Private, _) => self.insert(path, Mount::Private),
-            (Effect::Device, _) => self.insert(path, Mount::Special("--dev-bind-try")),
-            (Effect::Open(access), _) if exists(&path) && outer != Some(Mount::Bind(access)) => {
-                self.insert(path, Mount::Bind(access))
-            }
-            (Effect::Open(_), _) => {}
-            (Effect::Close(access), Some(Mount::Bind(outer))) if outer <= access => {}
-            (Effect::Close(_), Some(Mount::Private)) if if_missing == IfMissing::Skip => {}
-            (Effect::Close(access), _) if exists(&path) => self.insert(path, Mount::Bind(access)),
-            // Root's search finds more than its sandbox can see, until the command changes a folder's mode.
-            (Effect::Close(_), Some(Mount::Bind(Access::Write) | Mount::Private))
-                if holds || (cx.options.has_launcher && cx.machine.is_barred(&path)) =>
-            {
-                match cx.blocking_file(&path) {
-                    Some(file) => self.step(cx, file, Effect::Close(Access::Read), IfMissing::Skip),
-                    None if cx.options.has_launcher && outer != Some(Mount::Private) => {
-                        let folder = path.ancestors().find(exists).unwrap_or(path);
-                        self.frozen.push(folder.clone());
-                        self.insert(folder, Mount::Bind(Access::Read));
-                    }
-                    None => {
-                        // A folder that is not there yet cannot be pinned, so the first missing one is held.
-                        let path = path
-                            .ancestors()
-                            .take_while(|folder| !exists(folder))
-                            .last()
-                            .unwrap_or(path);
-                        if outer != Some(Mount::Private) {
-                            self.placeholders.push(path.clone());
-                            self.listed
-                                .extend((cx.access(&path) != Access::Hidden).then(|| path.clone()));
-                        }
-                        self.insert(path, Mount::Bind(Access::Hidden));
-                    }
-                }
-            }
-            (Effect::Close(_), _) => {}
+    fn open(&mut self, cx: &Lowering, path: AbsPath, access: Access) {
+        if exists(cx, &path) && self.holding(&path) != Some(Mount::Bind(access)) {
+            self.insert(path, Mount::Bind(access));
         }
     }
 
-    /// The mount that holds `path`.
+    fn close(&mut self, cx: &Lowering, path: AbsPath, access: Access, if_missing: IfMissing) {
+        let outer = self.holding(&path);
+        let is_closed_already = match outer {
+            Some(Mount::Bind(outer)) => outer <= access,
+            Some(Mount::Private) => if_missing == IfMissing::Skip,
+            _ => false,
+        };
+        if is_closed_already {
+            return;
+        }
+        if exists(cx, &path) {
+            self.insert(path, Mount::Bind(access));
+            return;
+        }
+        let can_be_made = matches!(outer, Some(Mount::Bind(Access::Write) | Mount::Private));
+        if !can_be_made || !must_stay_missing(cx, &path, if_missing) {
+            return;
+        }
+        if let Some(file) = cx.blocking_file(&path) {
+            self.close(cx, file, Access::Read, IfMissing::Skip);
+        } else if outer == Some(Mount::Private) {
+            self.insert(first_missing(cx, path), Mount::Bind(Access::Hidden));
+        } else if cx.options.has_launcher {
+            self.freeze_folder_above(cx, path);
+        } else {
+            self.add_placeholder(cx, first_missing(cx, path));
+        }
+    }
+
+    /// The launcher has made its placeholders by now, so a path that is still missing took none.
+    fn freeze_folder_above(&mut self, cx: &Lowering, path: AbsPath) {
+        let existing = path.ancestors().find(|folder| exists(cx, folder));
+        let folder = existing.unwrap_or(path);
+        self.frozen.push(folder.clone());
+        self.insert(folder, Mount::Bind(Access::Read));
+    }
+
+    fn add_placeholder(&mut self, cx: &Lowering, path: AbsPath) {
+        self.placeholders.push(path.clone());
+        if cx.access(&path) != Access::Hidden {
+            self.listed.insert(path.clone());
+        }
+        self.insert(path, Mount::Bind(Access::Hidden));
+    }
+
+    /// The mount that holds `path`, and where it is mounted.
     pub fn around(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
-        [path.clone()]
-            .into_iter()
+        std::iter::once(path.clone())
             .chain(path.ancestors())
             .find_map(|at| self.tree.get(&at).map(|mount| (at, *mount)))
     }
 
-    /// The mount in which `path` is a name.
+    /// The mount in which `path` is a name, and where it is mounted.
     pub fn above(&self, path: &AbsPath) -> Option<(AbsPath, Mount<'a>)> {
         self.around(&path.parent()?)
     }
 
+    fn holding(&self, path: &AbsPath) -> Option<Mount<'a>> {
+        self.around(path).map(|(_, mount)| mount)
+    }
+
     pub fn is_writable(&self, path: &AbsPath) -> bool {
-        matches!(self.around(path), Some((_, Mount::Bind(Access::Write))))
+        self.holding(path) == Some(Mount::Bind(Access::Write))
+    }
+
+    pub fn is_hidden_at(&self, path: &AbsPath) -> bool {
+        self.tree.get(path) == Some(&Mount::Bind(Access::Hidden))
+    }
+
+    /// Whether `TMPDIR` names a folder that cannot be written inside.
+    pub fn loses_tmpdir(&self, cx: &Lowering) -> bool {
+        cx.layout.variable("TMPDIR").is_some_and(|path| {
+            let (real, _) = cx.machine.resolve(&path);
+            !self.is_writable(&real)
+        })
     }
 
     pub fn insert(&mut self, path: AbsPath, mount: Mount<'a>) {
@@ -149,66 +166,104 @@ impl<'a> Mounts<'a> {
         self.tree.insert(path, mount);
     }
 
+    /// The mounts as arguments for bwrap.
     pub fn arguments(&self, cx: &Lowering) -> Vec<String> {
-        let (mut all, mut last): (Vec<&str>, Vec<&str>) = (Vec::new(), Vec::new());
+        let mut words: Vec<&str> = Vec::new();
+        // A hidden folder turns read-only last, once all that it holds is mounted.
+        let mut remounts: Vec<&str> = Vec::new();
         for (path, mount) in &self.tree {
-            let (at, between) = (path.as_str(), self.between.get(path));
-            let folders = || between.into_iter().flatten().map(AbsPath::as_str);
+            let at = path.as_str();
             match mount {
-                Mount::Private => all.extend(["--perms", "1777", "--tmpfs", at]),
-                Mount::Special(option) => all.extend([option, at, at]),
-                Mount::Link(target) => all.extend(["--symlink", target.as_str(), at]),
-                Mount::Bind(Access::Read) => all.extend(["--ro-bind", at, at]),
-                // A mount point cannot be renamed, even when a later mount covers it.
-                Mount::Bind(Access::Write) if !path.is_root() && folders().next().is_some() => {
-                    all.extend(
-                        [at].into_iter()
-                            .chain(folders())
-                            .flat_map(|folder| ["--ro-bind", folder, folder]),
-                    );
-                    all.extend(["--bind", at, at]);
-                }
-                Mount::Bind(Access::Write) => all.extend(
-                    [at].into_iter()
-                        .chain(folders())
-                        .flat_map(|folder| ["--bind", folder, folder]),
-                ),
-                Mount::Bind(Access::Hidden)
-                    if cx
-                        .machine
-                        .kind(path)
-                        .is_some_and(|kind| kind != Kind::Folder) =>
-                {
-                    all.extend(["--ro-bind", "/dev/null", at])
-                }
-                Mount::Bind(Access::Hidden) => {
-                    let mode = |folder: &AbsPath| {
-                        if self.listed.contains(folder) {
-                            "0555"
-                        } else if between.is_some() {
-                            "0111"
-                        } else {
-                            "0000"
-                        }
-                    };
-                    all.extend(if path.is_root() {
-                        vec![]
-                    } else {
-                        vec!["--perms", mode(path), "--tmpfs", at]
-                    });
-                    all.extend(
-                        between
-                            .into_iter()
-                            .flatten()
-                            .flat_map(|folder| ["--perms", mode(folder), "--dir", folder.as_str()]),
-                    );
-                    last.extend(["--remount-ro", at]);
-                }
+                Mount::Private => words.extend(["--perms", "1777", "--tmpfs", at]),
+                Mount::Device => words.extend(["--dev-bind-try", at, at]),
+                Mount::Link(target) => words.extend(["--symlink", target.as_str(), at]),
+                Mount::Socket | Mount::Bind(Access::Read) => words.extend(["--ro-bind", at, at]),
+                Mount::Bind(Access::Write) => self.push_writable(path, &mut words),
+                Mount::Bind(Access::Hidden) => match cx.machine.kind(path) {
+                    Some(Kind::Folder) | None => {
+                        self.push_hidden_folder(path, &mut words);
+                        remounts.extend(["--remount-ro", at]);
+                    }
+                    Some(_) => words.extend(["--ro-bind", "/dev/null", at]),
+                },
             }
             if path.is_root() {
-                all.extend(["--dev", "/dev", "--proc", "/proc"]);
+                words.extend(["--dev", "/dev", "--proc", "/proc"]);
             }
         }
-        all.into_iter().chain(last).map(str::to_owned).collect()
+        words
+            .into_iter()
+            .chain(remounts)
+            .map(str::to_owned)
+            .collect()
     }
+
+    /// A mount point cannot be renamed, even under a later mount. So the folders between are pinned
+    /// by mounts, and one writable mount goes over them all. Nothing can go over the root.
+    fn push_writable<'s>(&'s self, path: &'s AbsPath, words: &mut Vec<&'s str>) {
+        let mounts_twice = !path.is_root() && self.folders_between(path).next().is_some();
+        let option = if mounts_twice { "--ro-bind" } else { "--bind" };
+        for folder in std::iter::once(path).chain(self.folders_between(path)) {
+            words.extend([option, folder.as_str(), folder.as_str()]);
+        }
+        if mounts_twice {
+            words.extend(["--bind", path.as_str(), path.as_str()]);
+        }
+    }
+
+    fn push_hidden_folder<'s>(&'s self, path: &'s AbsPath, words: &mut Vec<&'s str>) {
+        if !path.is_root() {
+            words.extend(["--perms", self.mode(path, path), "--tmpfs", path.as_str()]);
+        }
+        for folder in self.folders_between(path) {
+            words.extend(["--perms", self.mode(path, folder), "--dir", folder.as_str()]);
+        }
+    }
+
+    /// The permissions of a folder in the hidden mount at `top`.
+    fn mode(&self, top: &AbsPath, folder: &AbsPath) -> &'static str {
+        if self.listed.contains(folder) {
+            "0555"
+        } else if self.between.contains_key(top) {
+            "0111"
+        } else {
+            "0000"
+        }
+    }
+
+    fn folders_between<'s>(&'s self, top: &AbsPath) -> impl Iterator<Item = &'s AbsPath> + use<'s> {
+        self.between.get(top).into_iter().flatten()
+    }
+}
+
+/// Those that rules name, and those that the machine lists.
+fn existing_sockets(cx: &Lowering) -> impl Iterator<Item = AbsPath> {
+    let rules = cx.bound.sockets.list().iter();
+    rules
+        .map(|rule| cx.machine.resolve(rule.pattern.base()).0)
+        .filter(|path| cx.machine.is_socket(path))
+        .chain(cx.machine.sockets())
+}
+
+fn exists(cx: &Lowering, path: &AbsPath) -> bool {
+    cx.layout.is_portable || cx.machine.kind(path).is_some()
+}
+
+fn must_stay_missing(cx: &Lowering, path: &AbsPath, if_missing: IfMissing) -> bool {
+    let is_held = match if_missing {
+        IfMissing::Hold => true,
+        IfMissing::HoldInFolder => path
+            .parent()
+            .is_some_and(|folder| cx.machine.kind(&folder) == Some(Kind::Folder)),
+        IfMissing::Skip | IfMissing::Make => false,
+    };
+    // Root's search finds paths in folders that its sandbox may not enter. They seem to be missing,
+    // but the command could reach them by changing the folder's mode.
+    is_held || (cx.options.has_launcher && cx.machine.is_barred(path))
+}
+
+/// A folder that is not there yet cannot be pinned, so the topmost missing one is held instead.
+fn first_missing(cx: &Lowering, path: AbsPath) -> AbsPath {
+    let missing = path.ancestors().take_while(|folder| !exists(cx, folder));
+    missing.last().unwrap_or(path)
 }

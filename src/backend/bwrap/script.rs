@@ -1,13 +1,13 @@
 //! The launch as a POSIX shell script: the policy as a few functions, then `runtime.sh`.
 
-use super::plan::{Effect, IfMissing, MOST_MOUNTS, Plan, Step};
+use super::plan::{MOST_MOUNTS, Plan};
 use super::seccomp;
+use super::shell::{Line, function, name_pattern, octal, path_pattern, quote};
+use super::step::{Effect, IfMissing, Step};
+use crate::backend::Access;
 use crate::backend::lowering::{Lowering, comment};
-use crate::backend::{Access, Artifact};
-use crate::backend::{Model, Scope};
-use crate::bind::Rules;
-use crate::host::Machine;
-use crate::pattern::{Glob, Segment, Wildcard};
+use crate::bind::{Bound, Rules};
+use crate::pattern::{Glob, Wildcard};
 use crate::policy::{Origin, Rule, Set};
 
 const RUNTIME: &str = include_str!("runtime.sh");
@@ -21,7 +21,8 @@ pub struct Search<'a> {
     pub origin: &'a Origin,
 }
 
-/// One of the script's `may_…` functions: the first rule that matches decides, and the last matches all.
+/// One of the script's `may_…` functions. The first rule that matches decides, and the last one
+/// matches everything.
 pub type Verdicts<'a, P> = Vec<&'a Rule<P>>;
 
 pub struct Script<'a> {
@@ -39,27 +40,10 @@ pub struct Script<'a> {
 impl<'a> Script<'a> {
     pub fn new(cx: &Lowering<'a>, plan: Option<Plan<'a>>) -> Self {
         let bound = cx.bound;
-        let mut searches: Vec<Search> = Vec::new();
-        for rule in plan.iter().flat_map(|plan| &plan.globs) {
-            let hides = bound.reads.list().element_offset(rule).is_some();
-            let closes = rule
-                .denies()
-                .then_some(if hides { Access::Hidden } else { Access::Read });
-            for (glob, closes) in [(&rule.pattern, closes)]
-                .into_iter()
-                .chain(rule.except.iter().map(|except| (except, None)))
-            {
-                let is_new = !glob.is_plain()
-                    && !searches
-                        .iter()
-                        .any(|known| (known.glob, known.closes) == (glob, closes));
-                searches.extend(is_new.then_some(Search {
-                    glob,
-                    closes,
-                    origin: &rule.origin,
-                }));
-            }
-        }
+        let searches = match &plan {
+            Some(plan) => searches(bound, plan),
+            None => Vec::new(),
+        };
         let searched: Vec<&Glob> = searches.iter().map(|search| search.glob).collect();
         let open_sockets: Vec<&Glob> = bound
             .sockets
@@ -71,9 +55,9 @@ impl<'a> Script<'a> {
         Self {
             header: format!("#!/bin/sh\n{}", cx.header("#", USAGE)),
             plan,
-            may_read: near(&bound.reads, &searched),
-            may_write: near(&bound.writes, &searched),
-            may_connect: near(&bound.sockets, &open_sockets),
+            may_read: overlapping(&bound.reads, &searched),
+            may_write: overlapping(&bound.writes, &searched),
+            may_connect: overlapping(&bound.sockets, &open_sockets),
             may_see: bound
                 .env
                 .list()
@@ -84,112 +68,138 @@ impl<'a> Script<'a> {
             searches,
         }
     }
-}
 
-fn near<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob> {
-    let mut near: Vec<_> = globs
-        .iter()
-        .flat_map(|glob| rules.overlapping(glob))
-        .collect();
-    near.sort_by_key(|rule| rules.list().element_offset(rule));
-    near.dedup_by(|a, b| std::ptr::eq(*a, *b));
-    near.into_iter().chain([rules.fallback()]).collect()
-}
-
-impl Artifact for Script<'_> {
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Ok(super::model::script(self, machine).into())
-    }
-
-    fn print(&self) -> String {
+    pub fn text(&self) -> String {
         let Some(plan) = &self.plan else {
             return format!("{}exec \"$@\"\n", self.header);
         };
-        let bare = |command| (command, String::new());
-        let mut places: Vec<_> = plan
-            .steps
-            .iter()
-            .map(|step| (place(step), comment(&step.origin)))
-            .collect();
-        places.extend(plan.links.iter().map(|link| {
-            bare(format!(
-                "relink {} {}",
-                quote(link.path.as_str()),
-                quote(link.target.as_str())
-            ))
-        }));
-        let open_sockets = self.may_connect.iter().filter(|rule| rule.allows());
-        places.extend(open_sockets.map(|rule| {
-            (
-                format!("socket {}", quote(rule.pattern.base().as_str())),
-                comment(&rule.origin),
-            )
-        }));
-        let search = |search: &Search| {
-            bare(format!(
-                "search {} {} {}",
-                search.closes.map_or("open", word),
-                pattern(search.glob),
-                quote(&comment(search.origin))
-            ))
-        };
-        let covers = |glob: &Glob| format!("covers {} \"$1\"", pattern(glob));
-        let named = |name: &Wildcard| format!("named {} \"$1\"", quote(&shell_pattern(name)));
-        let sets = self.sets.iter().map(|set| {
-            (
-                format!("add --setenv {} {}", quote(&set.name), quote(&set.value)),
-                comment(&set.origin),
-            )
-        });
-        let options = [bare(format!("add {}", plan.namespaces.join(" ")))]
-            .into_iter()
-            .chain(sets);
+        let searches = self.searches.iter().map(search_line).collect();
         let parts = [
             self.header.clone(),
-            function(
+            described(
                 "What is mounted where. A place that is missing is skipped, made or held.",
-                "places",
-                places,
+                &function("places", self.place_lines(plan)),
             ),
-            function(
+            described(
                 "What is searched for at each start.",
-                "searches",
-                self.searches.iter().map(search).collect(),
+                &function("searches", searches),
             ),
-            function(
+            described(
                 "For what the searches find: the first rule that matches decides.",
-                "may_read",
-                verdicts(&self.may_read, covers),
+                &function("may_read", verdict_lines(&self.may_read, path_test)),
             ),
-            function("", "may_write", verdicts(&self.may_write, covers)),
-            function(
+            function("may_write", verdict_lines(&self.may_write, path_test)),
+            described(
                 "The machine's Unix sockets.",
-                "may_connect",
-                verdicts(&self.may_connect, covers),
+                &function("may_connect", verdict_lines(&self.may_connect, path_test)),
             ),
-            function(
+            described(
                 "The variables that are passed on.",
-                "may_see",
-                verdicts(&self.may_see, named),
+                &function("may_see", verdict_lines(&self.may_see, name_test)),
             ),
-            function("", "options", options.collect()),
-            format!(
-                "# For x86-64 and arm64. Refuses typing into a terminal, io_uring, keyrings, vsock{} and foreign calls.\n_seccomp={}\n_most_places={MOST_MOUNTS}\n",
-                if plan.allows_nesting {
-                    ""
-                } else {
-                    ", user namespaces"
-                },
-                octal(&seccomp::program(plan.allows_nesting)),
-            ),
-            RUNTIME
-                .lines()
-                .filter(|line| !line.starts_with("# shellcheck"))
-                .map(|line| format!("{line}\n"))
-                .collect(),
+            function("options", self.option_lines(plan)),
+            constants(plan),
+            runtime(),
         ];
         parts.join("\n")
     }
+
+    fn place_lines(&self, plan: &Plan) -> Vec<Line> {
+        let mut lines: Vec<Line> = plan.steps.iter().map(step_line).collect();
+        for link in &plan.links {
+            let path = quote(link.path.as_str());
+            let target = quote(link.target.as_str());
+            lines.push(Line::bare(format!("relink {path} {target}")));
+        }
+        for rule in self.may_connect.iter().filter(|rule| rule.allows()) {
+            lines.push(Line {
+                command: format!("socket {}", quote(rule.pattern.base().as_str())),
+                comment: comment(&rule.origin),
+            });
+        }
+        lines
+    }
+
+    fn option_lines(&self, plan: &Plan) -> Vec<Line> {
+        let mut lines = vec![Line::bare(format!("add {}", plan.namespaces.join(" ")))];
+        for set in self.sets {
+            lines.push(Line {
+                command: format!("add --setenv {} {}", quote(&set.name), quote(&set.value)),
+                comment: comment(&set.origin),
+            });
+        }
+        lines
+    }
+}
+
+fn searches<'a>(bound: &Bound, plan: &Plan<'a>) -> Vec<Search<'a>> {
+    let mut searches: Vec<Search> = Vec::new();
+    for rule in &plan.globs {
+        let exceptions = rule.except.iter().map(|except| (except, None));
+        let own = (&rule.pattern, access_left_by(bound, rule));
+        for (glob, closes) in std::iter::once(own).chain(exceptions) {
+            let mut known = searches.iter();
+            if glob.is_plain() || known.any(|known| known.glob == glob && known.closes == closes) {
+                continue;
+            }
+            searches.push(Search {
+                glob,
+                closes,
+                origin: &rule.origin,
+            });
+        }
+    }
+    searches
+}
+
+/// None for an allow.
+fn access_left_by(bound: &Bound, rule: &Rule<Glob>) -> Option<Access> {
+    if !rule.denies() {
+        None
+    } else if bound.reads.list().element_offset(rule).is_some() {
+        Some(Access::Hidden)
+    } else {
+        Some(Access::Read)
+    }
+}
+
+/// The rules that can decide a match of `globs`, in their order.
+fn overlapping<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob> {
+    let mut found: Vec<_> = globs
+        .iter()
+        .flat_map(|glob| rules.overlapping(glob))
+        .collect();
+    found.sort_by_key(|rule| rules.list().element_offset(rule));
+    found.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    found.push(rules.fallback());
+    found
+}
+
+fn described(about: &str, code: &str) -> String {
+    format!("# {about}\n{code}")
+}
+
+fn constants(plan: &Plan) -> String {
+    let namespaces = if plan.allows_nesting {
+        ""
+    } else {
+        ", user namespaces"
+    };
+    let filter = octal(&seccomp::program(plan.allows_nesting));
+    format!(
+        "# For x86-64 and arm64. Refuses typing into a terminal, io_uring, keyrings, \
+         vsock{namespaces} and foreign calls.\n\
+         _seccomp={filter}\n\
+         _most_places={MOST_MOUNTS}\n"
+    )
+}
+
+fn runtime() -> String {
+    RUNTIME
+        .lines()
+        .filter(|line| !line.starts_with("# shellcheck"))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 fn word(access: Access) -> &'static str {
@@ -200,7 +210,7 @@ fn word(access: Access) -> &'static str {
     }
 }
 
-fn place(step: &Step) -> String {
+fn step_line(step: &Step) -> Line {
     let effect = match step.effect {
         Effect::Open(access) => format!("open {}", word(access)),
         Effect::Close(access) => format!("close {}", word(access)),
@@ -213,86 +223,50 @@ fn place(step: &Step) -> String {
         IfMissing::Hold => " hold",
         IfMissing::HoldInFolder => " hold-in-folder",
     };
-    format!("{effect} {}{if_missing}", quote(step.path.as_str()))
-}
-
-fn verdicts<P>(rules: &Verdicts<P>, test: impl Fn(&P) -> String) -> Vec<(String, String)> {
-    let line = |(index, rule): (usize, &&Rule<P>)| {
-        let exceptions: String = rule
-            .except
-            .iter()
-            .map(|except| format!(" && ! {}", test(except)))
-            .collect();
-        let condition = if index + 1 == rules.len() {
-            String::new()
-        } else {
-            format!("{}{exceptions} && ", test(&rule.pattern))
-        };
-        (
-            format!("{condition}return {}", u8::from(rule.denies())),
-            comment(&rule.origin),
-        )
-    };
-    rules.iter().enumerate().map(line).collect()
-}
-
-/// `lines` pairs each command with its comment.
-fn function(about: &str, name: &str, lines: Vec<(String, String)>) -> String {
-    let mut text = if about.is_empty() {
-        String::new()
-    } else {
-        format!("# {about}\n")
-    };
-    text += &format!(
-        "{name}() {{\n{}",
-        if lines.is_empty() { "  :\n" } else { "" }
-    );
-    let mut last = String::new();
-    for (command, comment) in lines {
-        if !comment.is_empty() && comment != last {
-            text += &format!("  # {comment}\n");
-        }
-        text += &format!("  {command}\n");
-        last = comment;
+    Line {
+        command: format!("{effect} {}{if_missing}", quote(step.path.as_str())),
+        comment: comment(&step.origin),
     }
-    text + "}\n"
 }
 
-fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+fn search_line(search: &Search) -> Line {
+    Line::bare(format!(
+        "search {} {} {}",
+        search.closes.map_or("open", word),
+        path_pattern(search.glob),
+        quote(&comment(search.origin))
+    ))
 }
 
-/// Two words: the base without a last slash, and the wildcards with a slash after each.
-fn pattern(glob: &Glob) -> String {
-    let step = |segment: &Segment| {
-        segment
-            .wildcard()
-            .map_or("**".to_owned(), |name| shell_pattern(&name))
-            + "/"
-    };
-    format!(
-        "{} {}",
-        quote(glob.base().as_str().trim_end_matches('/')),
-        quote(&glob.tail().iter().map(step).collect::<String>())
-    )
+fn path_test(glob: &Glob) -> String {
+    format!("covers {} \"$1\"", path_pattern(glob))
 }
 
-fn shell_pattern(name: &Wildcard) -> String {
-    name.spell("*", "?", |c| match c {
-        '*' | '?' | '[' | '\\' => format!("[\\{c}]"),
-        _ => c.into(),
-    })
+fn name_test(name: &Wildcard) -> String {
+    format!("named {} \"$1\"", quote(&name_pattern(name)))
 }
 
-fn octal(bytes: &[u8]) -> String {
-    let line = |chunk: &[u8]| {
-        format!(
-            "'{}'",
-            chunk
-                .iter()
-                .map(|byte| format!("\\{byte:o}"))
-                .collect::<String>()
-        )
-    };
-    bytes.chunks(32).map(line).collect::<Vec<_>>().join("\\\n")
+/// `test` gives the command that succeeds if a pattern matches the function's argument.
+fn verdict_lines<P>(rules: &Verdicts<P>, test: fn(&P) -> String) -> Vec<Line> {
+    let mut lines = Vec::with_capacity(rules.len());
+    for (index, rule) in rules.iter().enumerate() {
+        let mut command = String::new();
+        let is_fallback = index + 1 == rules.len();
+        if !is_fallback {
+            command += &format!("{} && ", test(&rule.pattern));
+            for except in rule.except.iter() {
+                command += &format!("! {} && ", test(except));
+            }
+        }
+        command += if rule.denies() {
+            "return 1"
+        } else {
+            "return 0"
+        };
+        lines.push(Line {
+            command,
+            comment: comment(&rule.origin),
+        });
+    }
+    lines
 }

@@ -1,7 +1,7 @@
 //! One classic BPF program for both x86-64 and arm64, so that an artifact fits either.
 //!
-//! It is assembled here because it needs what filter libraries lack: two architectures and two error
-//! numbers in one program, and building on a Mac.
+//! It is assembled here because it needs what filter libraries lack: two architectures and two
+//! error numbers in one program, and building on a Mac.
 
 const LOAD: u16 = 0x20;
 const JUMP_EQUAL: u16 = 0x15;
@@ -64,93 +64,92 @@ const ARCHITECTURES: [Architecture; 2] = [
     },
 ];
 
-/// `struct sock_filter`: operation, jump if true, jump if false, operand.
-type Instruction = (u16, u8, u8, u32);
+/// `struct sock_filter`.
+#[derive(Clone, Copy)]
+struct Instruction {
+    operation: u16,
+    skip_if_true: u8,
+    skip_if_false: u8,
+    operand: u32,
+}
+
+impl Instruction {
+    fn new(operation: u16, operand: u32) -> Self {
+        Self {
+            operation,
+            skip_if_true: 0,
+            skip_if_false: 0,
+            operand,
+        }
+    }
+}
 
 fn load(offset: u32) -> Vec<Instruction> {
-    vec![(LOAD, 0, 0, offset)]
+    vec![Instruction::new(LOAD, offset)]
 }
 
 fn answer(action: u32) -> Vec<Instruction> {
-    vec![(RETURN, 0, 0, action)]
+    vec![Instruction::new(RETURN, action)]
 }
 
 /// Runs `body`, which must return, if the loaded value passes the test.
-fn when(test: u16, operand: u32, body: Vec<Instruction>) -> Vec<Instruction> {
-    // No body comes near 255 instructions; a jump past the end would make the kernel refuse the program.
-    [
-        vec![(
-            test,
-            0,
-            u8::try_from(body.len()).unwrap_or(u8::MAX),
-            operand,
-        )],
-        body,
-    ]
-    .concat()
+fn when(test: u16, operand: u32, mut body: Vec<Instruction>) -> Vec<Instruction> {
+    // No body comes near 255 instructions, and the kernel refuses a jump past the program's end.
+    let jump = Instruction {
+        skip_if_false: u8::try_from(body.len()).unwrap_or(u8::MAX),
+        ..Instruction::new(test, operand)
+    };
+    body.insert(0, jump);
+    body
 }
 
 /// Refuses a call if an argument passes the test for one of `operands`.
 fn refuse_if(call: u32, argument: u32, test: u16, operands: &[u32]) -> Vec<Instruction> {
-    let tests = operands
-        .iter()
-        .flat_map(|operand| when(test, *operand, answer(EPERM)))
-        .collect();
-    when(
-        JUMP_EQUAL,
-        call,
-        [load(argument), tests, answer(ALLOW)].concat(),
-    )
+    let mut body = load(argument);
+    for operand in operands {
+        body.extend(when(test, *operand, answer(EPERM)));
+    }
+    body.extend(answer(ALLOW));
+    when(JUMP_EQUAL, call, body)
+}
+
+fn filter(arch: &Architecture, allows_user_namespaces: bool) -> Vec<Instruction> {
+    let mut body = load(NUMBER);
+    body.extend(when(JUMP_EQUAL, SKIPPED, answer(ALLOW)));
+    body.extend(when(JUMP_AT_LEAST, X32, answer(KILL_PROCESS)));
+    let typing = [TIOCSTI, TIOCLINUX];
+    body.extend(refuse_if(arch.ioctl, SECOND_ARGUMENT, JUMP_EQUAL, &typing));
+    // A network namespace does not confine the sockets that lead to a hypervisor.
+    let vsock = [AF_VSOCK];
+    body.extend(refuse_if(arch.socket, FIRST_ARGUMENT, JUMP_EQUAL, &vsock));
+    for call in IO_URING.into_iter().chain(arch.keyrings) {
+        body.extend(when(JUMP_EQUAL, call, answer(EPERM)));
+    }
+    if !allows_user_namespaces {
+        let new_user = [CLONE_NEWUSER];
+        for call in [arch.clone, arch.unshare] {
+            body.extend(refuse_if(call, FIRST_ARGUMENT, JUMP_ANY_BIT, &new_user));
+        }
+        // A filter cannot read clone3's flags. On ENOSYS the C library falls back to clone.
+        body.extend(when(JUMP_EQUAL, CLONE3, answer(ENOSYS)));
+    }
+    body.extend(answer(ALLOW));
+    body
 }
 
 pub fn program(allows_user_namespaces: bool) -> Vec<u8> {
     let mut program = load(ARCHITECTURE);
-    for arch in ARCHITECTURES {
-        let no_call = when(JUMP_EQUAL, SKIPPED, answer(ALLOW));
-        let mut body = [
-            load(NUMBER),
-            no_call,
-            when(JUMP_AT_LEAST, X32, answer(KILL_PROCESS)),
-        ]
-        .concat();
-        body.extend(refuse_if(
-            arch.ioctl,
-            SECOND_ARGUMENT,
-            JUMP_EQUAL,
-            &[TIOCSTI, TIOCLINUX],
-        ));
-        // A network namespace does not confine the sockets that lead to a hypervisor.
-        body.extend(refuse_if(
-            arch.socket,
-            FIRST_ARGUMENT,
-            JUMP_EQUAL,
-            &[AF_VSOCK],
-        ));
-        body.extend(
-            IO_URING
-                .into_iter()
-                .chain(arch.keyrings)
-                .flat_map(|call| when(JUMP_EQUAL, call, answer(EPERM))),
-        );
-        if !allows_user_namespaces {
-            body.extend(
-                [arch.clone, arch.unshare].into_iter().flat_map(|call| {
-                    refuse_if(call, FIRST_ARGUMENT, JUMP_ANY_BIT, &[CLONE_NEWUSER])
-                }),
-            );
-            // A filter cannot read clone3's flags. On ENOSYS the C library falls back to clone.
-            body.extend(when(JUMP_EQUAL, CLONE3, answer(ENOSYS)));
-        }
-        program.extend(when(JUMP_EQUAL, arch.audit, [body, answer(ALLOW)].concat()));
+    for arch in &ARCHITECTURES {
+        let body = filter(arch, allows_user_namespaces);
+        program.extend(when(JUMP_EQUAL, arch.audit, body));
     }
     program.extend(answer(KILL_PROCESS));
-    let encode = |(operation, yes, no, operand): Instruction| {
-        [
-            &operation.to_le_bytes()[..],
-            &[yes, no],
-            &operand.to_le_bytes(),
-        ]
-        .concat()
-    };
-    program.into_iter().flat_map(encode).collect()
+
+    let mut bytes = Vec::new();
+    for instruction in program {
+        bytes.extend(instruction.operation.to_le_bytes());
+        bytes.extend([instruction.skip_if_true, instruction.skip_if_false]);
+        bytes.extend(instruction.operand.to_le_bytes());
+    }
+    bytes
 }

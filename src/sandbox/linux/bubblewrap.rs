@@ -153,7 +153,7 @@ impl Waiting {
             files,
         } = self;
         let kit = setup
-            .kit
+            .client_folder
             .map(|folder| stock(folder, &files))
             .transpose()?
             .unwrap_or_default();

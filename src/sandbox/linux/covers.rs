@@ -13,17 +13,26 @@ use super::channel::Handles;
 use super::sys;
 use super::worker::Worker;
 use crate::backend::Access;
-use crate::backend::launch::{Cover, Remainder};
+use crate::backend::launch::{InnerMounts, Pins, Protection};
 use crate::pattern::AbsPath;
 use crate::sandbox::{Context, Result};
 
 /// For before the command starts. None if bwrap leaves nothing to do.
-pub fn prepare(Remainder { pins, covers }: &Remainder) -> Result<Option<Worker>> {
+pub fn prepare(
+    InnerMounts {
+        pins,
+        protections: covers,
+    }: &InnerMounts,
+) -> Result<Option<Worker>> {
     if covers.is_empty() {
         return Ok(None);
     }
     inside(|| {
-        for (top, folders) in pins {
+        for Pins {
+            mount: top,
+            folders,
+        } in pins
+        {
             pin(top, folders).context(format_args!("pin the folders in {top}"))?;
         }
         covers.iter().try_for_each(|cover| {
@@ -45,7 +54,7 @@ fn unless_gone(result: io::Result<()>) -> io::Result<()> {
 }
 
 /// While the command runs.
-pub fn renew(handles: &Handles, cover: &Cover) -> Result<()> {
+pub fn renew(handles: &Handles, cover: &Protection) -> Result<()> {
     let renew = || {
         put(cover).and_then(|()| {
             cover
@@ -84,7 +93,7 @@ pub fn locate(root: impl AsFd, path: &str) -> rustix::io::Result<OwnedFd> {
     )
 }
 
-fn put(Cover { path, access }: &Cover) -> io::Result<()> {
+fn put(Protection { path, access }: &Protection) -> io::Result<()> {
     let place = locate(CWD, path.as_str())?;
     let mount = match access {
         Access::Hidden if FileType::from_raw_mode(rustix::fs::fstat(&place)?.st_mode).is_dir() => {

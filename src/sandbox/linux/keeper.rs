@@ -107,7 +107,7 @@ impl Keeper<'_> {
             let Some(watched) = self.watched.get(index) else {
                 break;
             };
-            let path = &watched.cover.path;
+            let path = &watched.protection.path;
             if hidden_anew
                 .last()
                 .is_some_and(|folder| path.is_within(folder))
@@ -138,7 +138,7 @@ impl Keeper<'_> {
                     "{name} {change}, and cannot be protected again in a nested sandbox"
                 )));
             }
-            match covers::renew(&self.handles, &watched.cover) {
+            match covers::renew(&self.handles, &watched.protection) {
                 Ok(()) => (self.job.warn)(&format!(
                     "{name} {change} and lay open for a moment; it is protected again"
                 )),
@@ -148,18 +148,18 @@ impl Keeper<'_> {
                 }
                 Err(error) => return Err(error),
             }
-            hidden_anew.extend((watched.cover.access == Access::Hidden).then(|| path.clone()));
+            hidden_anew.extend((watched.protection.access == Access::Hidden).then(|| path.clone()));
         }
         let is_out_of_reach =
             |path: &AbsPath| hidden_anew.iter().any(|folder| path.is_beneath(folder));
         self.watched
-            .retain(|watched| !is_out_of_reach(&watched.cover.path));
+            .retain(|watched| !is_out_of_reach(&watched.protection.path));
         Ok(is_wanted)
     }
 
     /// Looks with the sandbox's eyes.
     fn look(&self, watched: &Watched) -> Result<Sight> {
-        let path = &watched.cover.path;
+        let path = &watched.protection.path;
         let found = covers::locate(&self.handles.root, path.as_str().trim_start_matches('/'))
             .and_then(|place| {
                 rustix::fs::statx(place, "", AtFlags::EMPTY_PATH, StatxFlags::empty())

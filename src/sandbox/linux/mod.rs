@@ -36,7 +36,7 @@ pub use self::placeholders::sweep;
 use self::terminal::Group;
 use super::program::Program;
 use super::{Context, Ending, Error, Job, Result, serve, signals};
-use crate::backend::launch::{Blueprint, Mounter, Setup};
+use crate::backend::launch::{LaunchPlan, Mounter, Setup};
 use crate::bind::Bound;
 use crate::host::Real;
 use crate::pattern::AbsPath;
@@ -67,7 +67,7 @@ fn closes_sockets(bound: &Bound) -> bool {
 
 pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let (bwrap, layout) = (bubblewrap::find(job)?, job.machine.layout());
-    let blueprint = Blueprint::new(job.bound, job.machine);
+    let blueprint = LaunchPlan::new(job.bound, job.machine);
     if blueprint.shares_network && !landlock::has_scopes() {
         (job.warn)(OPEN_ABSTRACT_SOCKETS);
     }
@@ -110,7 +110,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
         );
         let starting = waiting.instruct(&setup).context(&attempt)?;
         let proved = job.prover.proved();
-        let worker = covers::prepare(&setup.remainder)?;
+        let worker = covers::prepare(&setup.inner)?;
         let keeper = keeper::prepare(job, &mut placeholders, std::mem::take(&mut setup.watched))?;
         let up = starting.wait_until_up();
         let (sandbox, channel) = proved.and(up)?;
@@ -134,7 +134,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let proxy = proxy.map(listen).transpose().context("open the proxy")?;
     proxy
         .iter()
-        .zip(setup.kit)
+        .zip(setup.client_folder)
         .for_each(|(proxy, kit)| program.lead_to(proxy, kit, job.bound));
     let order = order(job, program, &setup, here);
     keeper.begin(&sandbox.handles)?;

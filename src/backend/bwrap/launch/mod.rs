@@ -1,22 +1,24 @@
-//! The plan for fencec's own launcher, in two steps: what must exist on the machine, and then the mounts.
+//! The plan for fencec's own launcher, in two steps: what must exist on the machine, and then the
+//! mounts.
 
 mod git;
+mod inner;
+mod placeholder;
 
-use std::collections::BTreeSet;
-
-use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked, placeholder};
-use super::Bwrap;
+use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked};
+pub use self::inner::{InnerMounts, Pins, Protection};
+use self::inner::{as_protection, take_inner};
+use self::placeholder::placeholder_for;
+pub use self::placeholder::{IGNORE_FILE, Placeholder};
 use super::mounts::{Mount, Mounts};
-use super::plan::{Effect, IfMissing, Plan};
-use super::seccomp;
+use super::plan::{Isolation, Plan};
+use super::step::{Effect, IfMissing, Step};
+use super::{Bwrap, seccomp};
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, Backend, Input, Options, Scope};
 use crate::bind::Bound;
 use crate::host::{Kind, Machine};
 use crate::pattern::AbsPath;
-
-/// The file in a placeholder folder that has git pass over it.
-pub const IGNORE_FILE: &str = ".gitignore";
 
 const OPTIONS: Options = Options {
     scope: Scope::Flag,
@@ -25,38 +27,16 @@ const OPTIONS: Options = Options {
     as_json: true,
 };
 
-/// What stands at a missing denied path, since a mount needs something to sit on.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Placeholder {
-    Folder,
-    /// With a text that means to its reader what no file does.
-    File(&'static str),
-}
-
-impl Placeholder {
-    /// The folder itself, spelt so that libgit2 too takes it for a relative path.
-    const SAME_FOLDER: &str = "./\n";
-    const NO_JSON: &str = "{}\n";
-    pub const TEXTS: [&str; 3] = ["", Self::SAME_FOLDER, Self::NO_JSON];
-}
-
-/// A mount that takes access away.
-#[derive(Clone, Debug)]
-pub struct Cover {
-    pub path: AbsPath,
-    pub access: Access,
-}
-
 /// A path that the machine may replace, remove or make while the command runs.
 #[derive(Debug)]
 pub struct Watched {
-    pub cover: Cover,
+    pub protection: Protection,
     pub exists: bool,
     /// For a path that the command could make if it were missing.
     pub placeholder: Option<Placeholder>,
 }
 
-/// Who makes the covers that hold no other mount.
+/// Who makes the protections that hold no other mount.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mounter {
     /// In linear time.
@@ -65,15 +45,7 @@ pub enum Mounter {
     Bwrap,
 }
 
-/// The mounts that bwrap leaves to the launcher.
-#[derive(Default)]
-pub struct Remainder {
-    /// Writable mounts, each with the folders in it that must not be renamed, the shallowest first.
-    pub pins: Vec<(AbsPath, Vec<AbsPath>)>,
-    pub covers: Vec<Cover>,
-}
-
-pub struct Blueprint<'a> {
+pub struct LaunchPlan<'a> {
     bound: &'a Bound,
     plan: Plan<'a>,
     pub shares_network: bool,
@@ -85,9 +57,9 @@ pub struct Blueprint<'a> {
 }
 
 pub struct Setup {
-    /// For bwrap, to go with the remainder.
+    /// For bwrap. They leave out the inner mounts.
     pub arguments: Vec<String>,
-    pub remainder: Remainder,
+    pub inner: InnerMounts,
     /// Each folder before what it holds.
     pub watched: Vec<Watched>,
     /// The folders that are read-only because they took no placeholder.
@@ -96,44 +68,30 @@ pub struct Setup {
     pub sockets: Vec<AbsPath>,
     pub shows_current_folder: bool,
     /// An empty tmpfs for the files that lead clients to the proxy, if there is one.
-    pub kit: Option<&'static str>,
+    pub client_folder: Option<&'static str>,
     /// What tools must be told about these mounts.
     pub variables: Vec<(&'static str, &'static str)>,
 }
 
-impl<'a> Blueprint<'a> {
+impl<'a> LaunchPlan<'a> {
     pub fn new(bound: &'a Bound, machine: &'a dyn Machine) -> Self {
         let mut cx = Lowering::new(Bwrap.name(), Input::new(bound, machine), OPTIONS);
-        let shares_network = !cx.needs_proxy();
-        let mut plan = Plan::new(&mut cx, shares_network, bound.nesting.is_some());
+        let isolation = Isolation {
+            shares_network: !cx.needs_proxy(),
+            allows_nesting: bound.nesting.is_some(),
+        };
+        let mut plan = Plan::new(&mut cx, isolation);
         close_missing_repository(&cx, &mut plan);
         hold_gits_pointers(&cx, &mut plan);
-        let (mut folders, mut held, mut outer) =
-            (Vec::new(), Vec::new(), Vec::<(&AbsPath, Effect)>::new());
-        for step in &plan.steps {
-            while outer
-                .pop_if(|(folder, _)| !step.path.is_within(folder))
-                .is_some()
-            {}
-            let is_on_machine = outer
-                .last()
-                .is_none_or(|(_, effect)| *effect != Effect::Private);
-            match step.if_missing {
-                IfMissing::Make => folders.push(step.path.clone()),
-                IfMissing::Hold if is_on_machine => {
-                    held.push((step.path.clone(), placeholder(&cx, &step.path)))
-                }
-                IfMissing::Hold | IfMissing::HoldInFolder | IfMissing::Skip => {}
-            }
-            outer.push((&step.path, step.effect));
-        }
+        let steps = plan.steps.iter();
+        let to_make = steps.filter(|step| step.if_missing == IfMissing::Make);
         Self {
             bound,
+            shares_network: isolation.shares_network,
             seccomp: seccomp::program(plan.allows_nesting),
+            folders: to_make.map(|step| step.path.clone()).collect(),
+            held: held_paths(&cx, &plan),
             plan,
-            shares_network,
-            folders,
-            held,
         }
     }
 
@@ -147,180 +105,149 @@ impl<'a> Blueprint<'a> {
     ) -> Setup {
         let cx = Lowering::new(Bwrap.name(), Input::new(self.bound, machine), OPTIONS);
         let mut mounts = Mounts::new(&cx, &self.plan);
-        for path in placeholders
-            .iter()
-            .filter(|path| machine.kind(path) == Some(Kind::Folder))
-        {
-            if mounts.tree.get(path) == Some(&Mount::Bind(Access::Hidden)) {
-                mounts.listed.insert(path.clone());
-                mounts.insert(path.join(IGNORE_FILE), Mount::Bind(Access::Read));
-            }
-        }
-        let is_cut_off = mask_tracked(&cx, &mut mounts);
-        // /run outlasts a nested sandbox, but takes no new name where the policy shows it.
-        let hides_run =
-            mounts.tree.get(&AbsPath::new("/run")) == Some(&Mount::Bind(Access::Hidden));
-        let kit = (!self.shares_network).then_some(if hides_run {
-            "/run/fencec"
-        } else {
-            "/dev/fencec"
-        });
-        kit.into_iter()
-            .for_each(|folder| mounts.insert(AbsPath::new(folder), Mount::Private));
-        let shows = |path: &AbsPath| match mounts.around(path) {
-            Some((top, Mount::Private)) => top == *path,
-            Some((_, Mount::Bind(access))) => access != Access::Hidden,
-            _ => true,
-        };
-        let shows_current_folder = current_folder.is_some_and(shows);
-        let loses_tmpdir = cx
-            .layout
-            .variable("TMPDIR")
-            .is_some_and(|path| !mounts.is_writable(&machine.resolve(&path).0));
-        let variables = [
-            (loses_tmpdir, ("TMPDIR", "/tmp")),
-            (is_cut_off, ("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")),
-        ];
-        let variables = variables
-            .into_iter()
-            .filter_map(|(is_needed, variable)| is_needed.then_some(variable))
-            .collect();
-        let sockets = mounts
-            .tree
-            .iter()
-            .filter(|(_, mount)| **mount == Mount::Special("--ro-bind"));
-        let sockets = sockets.map(|(path, _)| path.clone()).collect();
-        let (watched, frozen) = (self.watched(&mounts), mounts.frozen.clone());
-        let remainder = if mounter == Mounter::Launcher {
-            take_remainder(&mut mounts)
-        } else {
-            Remainder::default()
-        };
+        show_ignore_files(machine, &mut mounts, placeholders);
+        let is_cut_off_from_git = mask_tracked(&cx, &mut mounts);
+        let client_folder = self.mount_client_folder(&mut mounts);
 
-        let mut arguments: Vec<String> = self
-            .plan
-            .namespaces
-            .iter()
-            .map(|word| (*word).to_owned())
-            .collect();
-        arguments.extend(mounts.arguments(&cx));
-        // Started from inside tmux, tmux wants its socket where the outer one is, and makes no folder for it.
-        let tmux = cx
-            .layout
-            .variable("TMUX")
-            .and_then(|socket| socket.parent());
-        if let Some(folder) = tmux.filter(
-            |folder| matches!(mounts.around(folder), Some((top, Mount::Private)) if top != *folder),
-        ) {
-            arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
+        // All that is read off the mounts comes before the inner ones are taken out.
+        let shows_current_folder = current_folder.is_some_and(|folder| shows(&mounts, folder));
+        let mut variables = Vec::new();
+        if mounts.loses_tmpdir(&cx) {
+            variables.push(("TMPDIR", "/tmp"));
         }
-        arguments.extend(
-            self.plan
-                .kernel_settings(&cx)
-                .iter()
-                .map(|word| (*word).to_owned()),
-        );
+        if is_cut_off_from_git {
+            variables.push(("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"));
+        }
+        let sockets = allowed_sockets(&mounts);
+        let watched = self.watched(&mounts);
+        let frozen = mounts.frozen.clone();
+        let inner = match mounter {
+            Mounter::Launcher => take_inner(&mut mounts),
+            Mounter::Bwrap => InnerMounts::default(),
+        };
         Setup {
-            arguments,
-            remainder,
+            arguments: self.arguments(&cx, &mounts),
+            inner,
             watched,
             frozen,
             sockets,
             shows_current_folder,
-            kit,
+            client_folder,
             variables,
         }
     }
 
-    fn watched(&self, mounts: &Mounts) -> Vec<Watched> {
-        let mounted = mounts
-            .tree
-            .iter()
-            .filter_map(|(path, mount)| Some((cover(mounts, path, *mount)?, true)));
-        let hidden = self
-            .plan
-            .steps
-            .iter()
-            .filter(|step| step.effect == Effect::Close(Access::Hidden));
-        let missing = hidden
-            .filter(|step| !mounts.tree.contains_key(&step.path))
-            .filter_map(|step| {
-                Some((
-                    cover(mounts, &step.path, Mount::Bind(Access::Hidden))?,
-                    false,
-                ))
-            });
-        let watch = |(cover, exists): (Cover, bool)| {
-            let position = self
-                .held
-                .binary_search_by(|(path, _)| path.cmp(&cover.path))
-                .ok()
-                .filter(|_| exists);
-            Watched {
-                placeholder: position.and_then(|at| self.held.get(at)).map(|held| held.1),
-                cover,
-                exists,
-            }
+    fn mount_client_folder(&self, mounts: &mut Mounts) -> Option<&'static str> {
+        if self.shares_network {
+            return None;
+        }
+        // /run outlasts a nested sandbox, but takes no new name where the policy shows it.
+        let folder = if mounts.is_hidden_at(&AbsPath::new("/run")) {
+            "/run/fencec"
+        } else {
+            "/dev/fencec"
         };
-        let mut watched: Vec<Watched> = mounted.chain(missing).map(watch).collect();
-        watched.sort_by(|a, b| a.cover.path.cmp(&b.cover.path));
+        mounts.insert(AbsPath::new(folder), Mount::Private);
+        Some(folder)
+    }
+
+    fn arguments(&self, cx: &Lowering, mounts: &Mounts) -> Vec<String> {
+        let namespaces = self.plan.namespaces.iter();
+        let mut arguments: Vec<String> = namespaces.map(ToString::to_string).collect();
+        arguments.extend(mounts.arguments(cx));
+        if let Some(folder) = missing_tmux_folder(cx, mounts) {
+            arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
+        }
+        let kernel_settings = self.plan.kernel_settings(cx);
+        arguments.extend(kernel_settings.iter().map(ToString::to_string));
+        arguments
+    }
+
+    fn watched(&self, mounts: &Mounts) -> Vec<Watched> {
+        let mut watched = Vec::new();
+        for (path, mount) in &mounts.tree {
+            if let Some(protection) = as_protection(mounts, path, *mount) {
+                watched.push(Watched {
+                    protection,
+                    exists: true,
+                    placeholder: self.placeholder_at(path),
+                });
+            }
+        }
+        // A hidden path that is missing has no mount yet.
+        let hidden = Mount::Bind(Access::Hidden);
+        for step in &self.plan.steps {
+            if step.effect == Effect::Close(Access::Hidden)
+                && !mounts.tree.contains_key(&step.path)
+                && let Some(protection) = as_protection(mounts, &step.path, hidden)
+            {
+                watched.push(Watched {
+                    protection,
+                    exists: false,
+                    placeholder: None,
+                });
+            }
+        }
+        watched.sort_by(|a, b| a.protection.path.cmp(&b.protection.path));
         watched
     }
-}
 
-/// The mount as a cover, if it gives less access than the folder of the machine in which it lies.
-fn cover(mounts: &Mounts, path: &AbsPath, mount: Mount) -> Option<Cover> {
-    match (mount, mounts.above(path)?.1) {
-        (Mount::Bind(access), Mount::Bind(outer)) if access < outer => Some(Cover {
-            path: path.clone(),
-            access,
-        }),
-        _ => None,
+    fn placeholder_at(&self, path: &AbsPath) -> Option<Placeholder> {
+        let position = self.held.binary_search_by(|(held, _)| held.cmp(path));
+        let (_, placeholder) = self.held.get(position.ok()?)?;
+        Some(*placeholder)
     }
 }
 
-/// Takes out the covers that hold no other.
-fn take_remainder(mounts: &mut Mounts) -> Remainder {
-    let (mut kept, mut covers) = (
-        Mounts {
-            listed: mounts.listed.clone(),
-            ..Mounts::default()
-        },
-        Vec::new(),
-    );
-    for (path, mount) in &mounts.tree {
-        // Pins lie under a second mount of their folder, and nothing can be mounted over the root.
-        let can_be_pinned = || {
-            mounts
-                .above(path)
-                .is_some_and(|(top, _)| !top.is_root() || !mounts.is_writable(&top))
-        };
-        match cover(mounts, path, *mount)
-            .filter(|_| !mounts.between.contains_key(path) && can_be_pinned())
+/// Leaves out the paths in a private folder, which are not on the machine.
+fn held_paths(cx: &Lowering, plan: &Plan) -> Vec<(AbsPath, Placeholder)> {
+    let mut held = Vec::new();
+    let mut enclosing: Vec<&Step> = Vec::new();
+    for step in &plan.steps {
+        while enclosing
+            .last()
+            .is_some_and(|outer| !step.path.is_within(&outer.path))
         {
-            Some(cover) => covers.push(cover),
-            None => kept.insert(path.clone(), *mount),
+            enclosing.pop();
+        }
+        let is_private = enclosing
+            .last()
+            .is_some_and(|outer| outer.effect == Effect::Private);
+        if step.if_missing == IfMissing::Hold && !is_private {
+            held.push((step.path.clone(), placeholder_for(cx, &step.path)));
+        }
+        enclosing.push(step);
+    }
+    held
+}
+
+/// Lets git inside pass over the placeholder folders that are hidden.
+fn show_ignore_files(machine: &dyn Machine, mounts: &mut Mounts, placeholders: &[AbsPath]) {
+    for path in placeholders {
+        if machine.kind(path) == Some(Kind::Folder) && mounts.is_hidden_at(path) {
+            mounts.listed.insert(path.clone());
+            mounts.insert(path.join(IGNORE_FILE), Mount::Bind(Access::Read));
         }
     }
-    let unpinned = |(top, folders): (&AbsPath, &BTreeSet<AbsPath>)| {
-        let is_new = |folder: &&AbsPath| {
-            kept.between
-                .get(top)
-                .is_none_or(|pinned| !pinned.contains(folder))
-        };
-        (
-            top.clone(),
-            folders.iter().filter(is_new).cloned().collect::<Vec<_>>(),
-        )
-    };
-    let writable = mounts
-        .between
-        .iter()
-        .filter(|(top, _)| mounts.is_writable(top));
-    let pins = writable
-        .map(unpinned)
-        .filter(|(_, folders)| !folders.is_empty())
-        .collect();
-    *mounts = kept;
-    Remainder { pins, covers }
+}
+
+fn shows(mounts: &Mounts, folder: &AbsPath) -> bool {
+    match mounts.around(folder) {
+        Some((top, Mount::Private)) => top == *folder,
+        Some((_, Mount::Bind(access))) => access != Access::Hidden,
+        _ => true,
+    }
+}
+
+fn allowed_sockets(mounts: &Mounts) -> Vec<AbsPath> {
+    let all = mounts.tree.iter();
+    let sockets = all.filter(|(_, mount)| **mount == Mount::Socket);
+    sockets.map(|(path, _)| path.clone()).collect()
+}
+
+/// Started from inside tmux, tmux wants its socket where the outer one is, and makes no folder.
+fn missing_tmux_folder(cx: &Lowering, mounts: &Mounts) -> Option<AbsPath> {
+    let folder = cx.layout.variable("TMUX")?.parent()?;
+    let (top, mount) = mounts.around(&folder)?;
+    (mount == Mount::Private && top != folder).then_some(folder)
 }

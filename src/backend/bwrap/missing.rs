@@ -1,0 +1,131 @@
+//! What to do about a path that is missing at launch, and the gaps that follow.
+
+use super::step::{Effect, IfMissing};
+use crate::backend::lowering::Lowering;
+use crate::backend::places::Place;
+use crate::backend::{Access, GapKind};
+use crate::host::Kind;
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::Origin;
+
+/// The names in `.git` from which git takes commands or settings.
+const READ_BY_GIT: [&str; 6] = [
+    "hooks",
+    "config",
+    "config.worktree",
+    "commondir",
+    "worktrees",
+    "modules",
+];
+
+pub fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
+    match effect {
+        Effect::Close(_) => if_denied_is_missing(cx, place),
+        Effect::Open(Access::Write) => if_writable_is_missing(cx, place),
+        Effect::Open(_) | Effect::Private | Effect::Device => IfMissing::Skip,
+    }
+}
+
+fn if_denied_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
+    // The command cannot make it anyway.
+    if place.outer != Access::Write {
+        return IfMissing::Skip;
+    }
+    // A wildcard's match that has vanished needs no placeholder.
+    if cx.options.has_launcher && !is_denied_by_name(cx, &place.path) {
+        return IfMissing::Skip;
+    }
+    if place.is_in_gits_way(cx) {
+        // A launcher has placeholders that git can live with.
+        if cx.options.has_launcher {
+            return IfMissing::Hold;
+        }
+        if place.path.name() == "hooks" {
+            return IfMissing::HoldInFolder;
+        }
+        // Git reads its own files, so a folder in their place breaks it.
+        let origin = &place.cause.origin;
+        if protects_gits_files(cx, origin) {
+            if place.kind.is_none() && cx.blocking_file(&place.path).is_none() {
+                cx.wider(
+                    GapKind::MISSING_PATH,
+                    origin,
+                    "git's missing pointer files, such as .git/commondir, can be made",
+                );
+            }
+            return IfMissing::Skip;
+        }
+    }
+    if is_known_to_be_missing(cx, place) {
+        report_placeholder(cx, place);
+    }
+    IfMissing::Hold
+}
+
+fn report_placeholder(cx: &mut Lowering, place: &Place) {
+    let origin = &place.cause.origin;
+    cx.at_launch(
+        GapKind::PLACEHOLDER,
+        origin,
+        "an empty folder stands in for a denied path that is missing",
+    );
+    if cx.options.as_json
+        && let Some(folder) = place.path.parent()
+        && cx.machine.kind(&folder).is_none()
+    {
+        cx.narrower(
+            GapKind::MISSING_PATH,
+            origin,
+            "a missing folder above a denied path cannot be made from inside",
+        );
+    }
+    if cx.blocking_file(&place.path).is_some() {
+        cx.narrower(
+            GapKind::MISSING_PATH,
+            origin,
+            "a file that stands where a denied path needs a folder is read-only",
+        );
+    }
+}
+
+fn if_writable_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
+    let is_folder = cx.bound.folders.binary_search(&place.path).is_ok();
+    let has_extension = place.path.name().trim_start_matches('.').contains('.');
+    let looks_like_a_file = !is_folder && has_extension;
+    if is_known_to_be_missing(cx, place) && (looks_like_a_file || cx.options.as_json) {
+        cx.narrower(
+            GapKind::MISSING_PATH,
+            &place.cause.origin,
+            "a writable path that is missing cannot be made from inside; make it first",
+        );
+    }
+    if looks_like_a_file || place.kind == Some(Kind::File) {
+        IfMissing::Skip
+    } else {
+        IfMissing::Make
+    }
+}
+
+fn is_known_to_be_missing(cx: &Lowering, place: &Place) -> bool {
+    place.kind.is_none() && !cx.layout.is_portable
+}
+
+/// Whether a deny without wildcards names exactly this path.
+fn is_denied_by_name(cx: &Lowering, path: &AbsPath) -> bool {
+    let mut rules = cx.bound.writes.above(path);
+    rules.any(|rule| rule.denies() && rule.pattern.as_plain() == Some(path))
+}
+
+/// Whether the rule names git's own files in the workspace's `.git`. Its copies for a git folder
+/// that lies elsewhere have the same id, and so count too.
+fn protects_gits_files(cx: &Lowering, origin: &Origin) -> bool {
+    let dot_git = cx.layout.plain(cx.layout.workspace.join(".git"));
+    let mut rules = cx.bound.writes.overlapping(&dot_git);
+    rules.any(|rule| rule.origin.id == origin.id && is_read_by_git(&rule.pattern, dot_git.base()))
+}
+
+fn is_read_by_git(pattern: &Glob, dot_git: &AbsPath) -> bool {
+    let inside = pattern.base().relative_to(dot_git);
+    let first_name = inside.and_then(|path| path.split('/').next());
+    first_name.is_some_and(|name| READ_BY_GIT.contains(&name))
+}
