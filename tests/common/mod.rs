@@ -1,6 +1,7 @@
 //! A scratch home with a workspace in it, and the real binary to run there.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod random;
 pub mod rerun;
 
 use std::collections::BTreeMap;
@@ -267,20 +268,4 @@ pub fn assert_answers(who: &str, questions: &[&str], answers: &[bool], allowed: 
         })
         .collect();
     assert!(wrong.is_empty(), "{who} {}", wrong.join(", "));
-}
-
-/// SplitMix64: the same numbers from the same seed on every machine.
-pub struct Dice(pub u64);
-
-impl Dice {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
 }

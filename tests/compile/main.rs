@@ -24,6 +24,7 @@ mod model_claude;
 mod model_codex;
 mod model_srt;
 mod owner;
+mod policies;
 mod proofs;
 mod quirks;
 mod released;

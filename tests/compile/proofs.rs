@@ -1,153 +1,70 @@
-//! Seeded policies with nested, overlapping and wildcard rules, agents and owners, and what must hold of all of them.
-//! `FENCEC_TEST_POLICIES` asks for more.
+//! What must hold of every policy, tried on generated ones with agents and owners.
 
+use proptest::collection::vec;
 use serde_json::Value;
 
-use crate::common::{Dice, World, diagnostics};
+use crate::common::random::{how_many, one_of, samples};
+use crate::common::{World, diagnostics};
+use crate::policies::{Deny, deny, folder, policy, rules};
 
-fn path(dice: &mut Dice, may_recurse: bool) -> String {
-    let names: &[&str] = if may_recurse {
-        &["a", "a", "b", "b", "ab", "*", "a*", "?", "**"]
-    } else {
-        &["a", "a", "b", "b", "ab", "*", "a*", "?"]
-    };
-    (0..=dice.below(3)).fold(
-        dice.pick(&[".", ".", "~/d", "/srv", "/tmp"]).to_owned(),
-        |path, _| format!("{path}/{}", dice.pick(names)),
-    )
-}
+const FORMS: [&str; 9] = [
+    "seatbelt",
+    "bwrap",
+    "bwrap --format=json",
+    "codex",
+    "codex --scope=managed",
+    "claude",
+    "claude --scope=project",
+    "claude --scope=managed",
+    "srt",
+];
 
-fn rule(dice: &mut Dice, verdict: &str) -> String {
-    let section = dice.pick(&["reads", "reads", "writes", "writes", "hosts", "env"]);
-    let entry = |dice: &mut Dice| match section {
-        "hosts" => format!(
-            "{}{}",
-            dice.pick(&["a.test", "x.a.test", "*.a.test", "**.x.a.test", "localhost"]),
-            dice.pick(&["", "", ":80"])
-        ),
-        "env" => dice.pick(&["A", "A_KEY", "A*", "*_KEY", "a"]).to_owned(),
-        _ => path(dice, verdict == "deny"),
-    };
-    let first = entry(dice);
-    if verdict == "deny" && matches!(section, "reads" | "writes") && dice.below(6) == 0 {
-        return format!(
-            "{section} {{ deny \"{first}/k*\" except \"{first}/k{}\" }}\n",
-            dice.pick(&["1", "b", ".", "_", "Z"])
-        );
-    }
-    let except = match (verdict, dice.below(5), section) {
-        ("deny", 0, _) => format!(" except \"{}\"", entry(dice)),
-        ("deny", 1, "reads" | "writes") => {
-            format!(" except \"{first}/{}\"", dice.pick(&["a", "b*"]))
-        }
-        _ => String::new(),
-    };
-    format!("{section} {{ {verdict} \"{first}\"{except} }}\n")
-}
-
-fn rules(dice: &mut Dice, most: usize) -> String {
-    let one = |_| {
-        let verdict = dice.pick(&["allow", "deny"]);
-        rule(dice, verdict)
-    };
-    (0..most).map(one).collect()
-}
-
-fn policy(dice: &mut Dice) -> String {
-    let settings = [
-        dice.pick(&["", "", "mode strict"]),
-        dice.pick(&["", "prompts never"]),
-        dice.pick(&["", "", "hosts { mode open }", "env { mode allowlist }"]),
-    ];
-    format!(
-        "{}\n{}agent x {{\n{}}}\n",
-        settings.join("\n"),
-        rules(dice, 6),
-        rules(dice, 2)
-    )
-}
-
-fn seeds(usual: u64) -> impl Iterator<Item = (Dice, World)> {
-    (0..std::env::var("FENCEC_TEST_POLICIES").map_or(usual, |count| count.parse().unwrap()))
-        .map(|seed| (Dice(seed), World::new()))
-}
-
+/// The first line of each error that is no gap.
 fn errors(json: &str) -> Vec<String> {
-    let failed = diagnostics(json)
-        .into_iter()
-        .filter(|found| found["severity"] == 1 && found["code"] != "wider-gap");
-    failed
-        .map(|found| {
-            found["message"]
-                .as_str()
-                .unwrap()
-                .lines()
-                .next()
-                .unwrap()
-                .to_owned()
-        })
-        .collect()
+    let mut errors = Vec::new();
+    for found in diagnostics(json) {
+        if found["severity"] == 1 && found["code"] != "wider-gap" {
+            let message = found["message"].as_str().unwrap();
+            errors.push(message.lines().next().unwrap().to_owned());
+        }
+    }
+    errors
+}
+
+fn errors_of_check(world: &World, flags: &[&str]) -> Vec<String> {
+    errors(
+        &world
+            .fencec(&[&["check", "--format=json"], flags].concat())
+            .out,
+    )
 }
 
 #[test]
 fn every_proof_holds() {
+    let systems = one_of(&["--os=linux", "--os=macos"]);
+    let cases = (rules(2), policy(), vec(folder(), 8), systems);
     let mut failures = Vec::new();
-    for (mut dice, world) in seeds(15) {
-        let (owner, policy) = (rules(&mut dice, 2), policy(&mut dice));
+    for (owner, policy, folders, os) in samples(0, how_many(15), cases) {
+        let world = World::with(&policy);
         world
-            .file("policy.fence", &policy)
             .file("~/.config/fencec/owner.fence", &owner)
             .sh("git init -q");
-        (0..8).for_each(|_| {
-            drop(std::fs::create_dir_all(
-                world.path(
-                    &path(&mut dice, false)
-                        .replace(['*', '?'], "c")
-                        .replace("/srv", ".")
-                        .replace("/tmp", "."),
-                ),
-            ))
-        });
-        let mut found = errors(
-            &world
-                .fencec(&[
-                    "check",
-                    "--format=json",
-                    "--with=targets seatbelt, bwrap, codex, claude, srt",
-                    dice.pick(&["--os=linux", "--os=macos"]),
-                ])
-                .out,
-        );
-        let forms = [
-            "seatbelt",
-            "bwrap",
-            "bwrap --format=json",
-            "codex",
-            "codex --scope=managed",
-            "claude",
-            "claude --scope=project",
-            "claude --scope=managed",
-            "srt",
-        ];
-        for form in forms {
-            let arguments = [
-                &["emit", "--agent=x", "--diagnostics=json", "--target"],
-                &form.split(' ').collect::<Vec<_>>()[..],
-            ]
-            .concat();
-            found.extend(
-                errors(&world.fencec(&arguments).err)
-                    .into_iter()
-                    .map(|error| format!("{form}: {error}")),
-            );
+        for folder in folders {
+            std::fs::create_dir_all(world.path(&folder)).unwrap();
         }
-        failures.extend((!found.is_empty()).then(|| {
-            format!(
-                "{}\n{owner}--- under that owner:\n{}",
-                found.join("\n"),
-                policy.trim()
-            )
-        }));
+        let all_targets = "--with=targets seatbelt, bwrap, codex, claude, srt";
+        let mut found = errors_of_check(&world, &[all_targets, os]);
+        for form in FORMS {
+            let mut arguments = vec!["emit", "--agent=x", "--diagnostics=json", "--target"];
+            arguments.extend(form.split(' '));
+            for error in errors(&world.fencec(&arguments).err) {
+                found.push(format!("{form}: {error}"));
+            }
+        }
+        if !found.is_empty() {
+            let found = found.join("\n");
+            failures.push(format!("{found}\n{owner}--- under that owner:\n{policy}"));
+        }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
@@ -218,11 +135,11 @@ fn diff(world: &World, flags: &[&str]) -> Value {
 #[test]
 fn a_deny_never_widens_and_each_example_is_real() {
     let mut narrowed = 0;
-    for (mut dice, world) in seeds(40) {
-        let old = policy(&mut dice);
+    for (old, deny) in samples(1, how_many(40), (policy(), deny())) {
+        let world = World::new();
         world
             .file("old.fence", &old)
-            .file("new.fence", format!("{old}{}", rule(&mut dice, "deny")));
+            .file("new.fence", format!("{old}{}", deny.rule()));
         let found = diff(&world, &[]);
         assert!(
             found["verdict"] == "same" || found["verdict"] == "narrower",
@@ -246,60 +163,25 @@ fn a_deny_never_widens_and_each_example_is_real() {
 
 #[test]
 fn an_owners_deny_is_never_exceeded() {
-    for (mut dice, world) in seeds(40) {
-        let denies: Vec<String> = (0..3).map(|_| rule(&mut dice, "deny")).collect();
-        let claim = |deny: &String| {
-            let (section, rest) = deny.split_once(" { deny ").unwrap();
-            let action = [
-                ("reads", "read"),
-                ("writes", "write"),
-                ("hosts", "connect"),
-                ("env", "see"),
-            ]
-            .into_iter()
-            .find(|own| own.0 == section)
-            .unwrap()
-            .1;
-            format!("expect {{ cannot {action} {rest}")
-        };
-        let claims: String = denies.iter().map(claim).collect();
-        world
-            .file("policy.fence", policy(&mut dice))
-            .file("owner.fence", denies.concat() + &claims);
-        assert_eq!(
-            errors(
-                &world
-                    .fencec(&[
-                        "check",
-                        "--format=json",
-                        "--owner=owner.fence",
-                        "--with=targets seatbelt"
-                    ])
-                    .out
-            )
-            .iter()
-            .filter(|error| error.contains("the policy allows"))
-            .count(),
-            0
-        );
+    let flags = ["--owner=owner.fence", "--with=targets seatbelt"];
+    for (denies, policy) in samples(2, how_many(40), (vec(deny(), 3), policy())) {
+        let rules: String = denies.iter().map(Deny::rule).collect();
+        let claims: String = denies.iter().map(Deny::claim).collect();
+        let world = World::with(&policy);
+        world.file("owner.fence", format!("{rules}{claims}"));
+        for error in errors_of_check(&world, &flags) {
+            assert!(
+                !error.contains("the policy allows"),
+                "{error}\n{rules}---\n{policy}"
+            );
+        }
         // The control: without the denies, a policy that allows everything breaks the same claims.
         world
-            .file("open.fence", "hosts { mode open }\nwrites { allow \"/\" }")
-            .file("owner.fence", &claims);
-        assert!(
-            !errors(
-                &world
-                    .fencec(&[
-                        "check",
-                        "open.fence",
-                        "--format=json",
-                        "--owner=owner.fence",
-                        "--with=targets seatbelt"
-                    ])
-                    .out
+            .file(
+                "policy.fence",
+                "hosts { mode open }\nwrites { allow \"/\" }",
             )
-            .is_empty(),
-            "{claims}"
-        );
+            .file("owner.fence", &claims);
+        assert!(!errors_of_check(&world, &flags).is_empty(), "{claims}");
     }
 }

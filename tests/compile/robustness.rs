@@ -1,6 +1,7 @@
 //! No input crashes the compiler or steers the terminal.
 
-use crate::common::{Dice, World, example};
+use crate::common::World;
+use crate::common::random::{damaged, samples};
 
 #[test]
 fn damaged_policies_get_an_answer() {
@@ -8,24 +9,19 @@ fn damaged_policies_get_an_answer() {
         "{", "}", "\"", "'", "\\", ",", ";", "\n", "\r", "*", "**", "/", "..", "é", "“",
         "\u{202e}", "\x1b[2J", "\0", "[", "=", "#", " except ", "agent ", ":",
     ];
-    let (world, mut dice) = (World::new(), Dice(1));
-    let originals = ["first", "strict", "team", "ci", "company/owner"].map(example);
+    // A third of the edits only take a character away.
+    let pieces = [&pieces[..], &[""; 12]].concat();
+    let policies = damaged(
+        &["first", "strict", "team", "ci", "company/owner"],
+        &pieces,
+        6,
+    );
+    let world = World::new();
     let mut arguments = vec!["check".to_owned()];
-    for number in 0..150 {
-        let mut text: Vec<String> = originals[number % originals.len()]
-            .chars()
-            .map(String::from)
-            .collect();
-        for _ in 0..=dice.below(6) {
-            let at = dice.below(text.len());
-            text[at] = if dice.below(3) == 0 {
-                String::new()
-            } else {
-                dice.pick(&pieces).to_owned()
-            };
-        }
-        arguments.push(format!("{number}.fence"));
-        world.file(&arguments[number + 1], text.concat());
+    for (number, policy) in samples(1, 150, policies).into_iter().enumerate() {
+        let name = format!("{number}.fence");
+        world.file(&name, policy.text);
+        arguments.push(name);
     }
     let ran = world.fencec(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
     assert_eq!(ran.code, 1, "{}", ran.err.lines().last().unwrap());

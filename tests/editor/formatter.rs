@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::common::{Dice, World, project};
+use crate::common::random::samples;
+use crate::common::{World, project};
+use crate::untidy::untidy_policy;
 
 #[test]
 fn the_style() {
@@ -122,139 +124,31 @@ fn a_link_stays_a_link_and_a_file_private() {
     );
 }
 
-/// Writes valid policies in every layout that the grammar takes, with comments wherever one may stand.
-struct Scribbler {
-    dice: Dice,
-    text: String,
-    comments: Vec<String>,
-    names: usize,
+fn comments_in(policy: &str) -> Vec<String> {
+    let comments = policy
+        .lines()
+        .filter_map(|line| Some(&line[line.find("#:")?..]));
+    comments
+        .map(|comment| comment.trim_end().to_owned())
+        .collect()
 }
 
-impl Scribbler {
-    /// In `template`, a space is any spacing, `~` may also break the line, `_` stands for a string
-    /// of `section`, and `*` for a list of them.
-    fn write(&mut self, template: &str, section: &str) {
-        for c in template.chars() {
-            match c {
-                ' ' => self.text += self.dice.pick(&[" ", " ", "  ", "\t"]),
-                '~' if self.dice.below(4) == 0 => {
-                    (0..=self.dice.below(3)).for_each(|_| self.line_end())
-                }
-                '~' => self.text += " ",
-                '_' => self.string(section),
-                '*' => {
-                    let list =
-                        "_,~".repeat(self.dice.below(4)) + self.dice.pick(&["_", "_", "_ ,"]);
-                    self.write(&list, section);
-                }
-                _ => self.text.push(c),
-            }
-        }
-    }
-
-    fn string(&mut self, section: &str) {
-        self.names += 1;
-        let name = format!(
-            "{}{}",
-            "n".repeat(self.dice.pick(&[1, 1, 20, 50])),
-            self.names
-        );
-        self.text += &match section {
-            "hosts" => format!("\"{name}.test\""),
-            "env" => format!("\"{name}\""),
-            _ => format!(
-                "\"./{name}{}\"",
-                self.dice.pick(&["", " #x", "\\\"; y", "/{a,b}", "🦀"])
-            ),
-        };
-    }
-
-    fn line_end(&mut self) {
-        if self.dice.below(3) == 0 {
-            let comment = format!(
-                "#:{}{}",
-                self.comments.len(),
-                self.dice.pick(&["", " {", " }", " \"", " ;  ,", "\t🦀"])
-            );
-            self.text += &format!(
-                "{}{comment}{}",
-                self.dice.pick(&["", "  "]),
-                self.dice.pick(&["", " "])
-            );
-            self.comments.push(comment);
-        }
-        self.text += self.dice.pick(&["\n", "\n", "\r\n"]);
-    }
-
-    fn statements(&mut self, place: &str, most: usize) {
-        for index in 0..self.dice.below(most + 1) {
-            match self.dice.below(3) {
-                _ if index == 0 => {}
-                0 => self.text += ";",
-                _ => self.line_end(),
-            }
-            self.write("~", "");
-            self.statement(place);
-        }
-        self.write("~", "");
-    }
-
-    fn block(&mut self, head: &str, place: &str) {
-        self.write(&format!("{head}~{{"), "");
-        self.statements(place, 3);
-        self.text += "}";
-    }
-
-    fn statement(&mut self, place: &str) {
-        self.names += 1;
-        let section = self.dice.pick(&["hosts", "reads", "writes", "env"]);
-        let (template, section) = match (place, self.dice.below(8)) {
-            ("top", 0) => return self.block(&format!("agent a{}", self.names), "agent"),
-            ("top", 1) => return self.block(&format!("owner-only class c{}", self.names), "class"),
-            ("top", 2) => return self.block("expect~except ci,~ci", "expect"),
-            ("top" | "agent", 3) => (
-                self.dice
-                    .pick(&["mode strict", "use go ,~rust", "grant browser"]),
-                "",
-            ),
-            ("top" | "agent", 4) => ("tolerate wider link on codex~because _", ""),
-            ("top" | "agent", _) => return self.block(section, section),
-            ("class", _) => return self.write(&format!("{section} *"), section),
-            ("expect", _) => ("cannot connect *~except *", "hosts"),
-            ("hosts", 0) => ("listen 80,~81", ""),
-            ("env", 0) => ("set _ = _", place),
-            ("env", 1) => ("mask _~for *", place),
-            _ => (
-                self.dice.pick(&[
-                    "allow *",
-                    "deny *",
-                    "allow *~because _",
-                    "deny *~except *~because _",
-                ]),
-                place,
-            ),
-        };
-        self.write(template, section);
-    }
+fn posture(world: &World, file: &str) -> String {
+    let arguments = ["status", "-p", "-", "--portable", "--format=json"];
+    world.feed(&arguments, &world.read(file)).ok()
 }
 
 #[test]
 fn any_policy_keeps_its_meaning_and_its_comments_and_then_stays_as_it_is() {
     let world = World::new();
-    let (mut names, mut comments) = (Vec::new(), Vec::new());
-    for seed in 0..300 {
-        let mut scribbler = Scribbler {
-            dice: Dice(seed),
-            text: "agent ci {};".into(),
-            comments: Vec::new(),
-            names: 0,
-        };
-        scribbler.statements("top", 8);
+    let mut names = Vec::new();
+    let mut comments = Vec::new();
+    for (number, policy) in samples(0, 300, untidy_policy()).iter().enumerate() {
         world
-            .file(&format!("old/{seed}.fence"), &scribbler.text)
-            .file(&format!("new/{seed}.fence"), &scribbler.text);
-        names.push(format!("new/{seed}.fence"));
-        comments.push(scribbler.comments);
+            .file(&format!("old/{number}.fence"), policy)
+            .file(&format!("new/{number}.fence"), policy);
+        names.push(format!("new/{number}.fence"));
+        comments.push(comments_in(policy));
     }
     assert!(comments.concat().len() > 1000);
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
@@ -264,11 +158,7 @@ fn any_policy_keeps_its_meaning_and_its_comments_and_then_stays_as_it_is() {
         .ok();
     for (name, comments) in names.iter().zip(comments) {
         let formatted = fs::read_to_string(world.path(name)).unwrap();
-        let kept: Vec<&str> = formatted
-            .lines()
-            .filter_map(|line| Some(&line[line.find("#:")?..]))
-            .collect();
-        assert_eq!(kept, comments, "{name}");
+        assert_eq!(comments_in(&formatted), comments, "{name}");
         assert!(
             formatted.lines().all(|line| line == line.trim_end()) && !formatted.contains("\n\n\n"),
             "{formatted}"
@@ -276,16 +166,7 @@ fn any_policy_keeps_its_meaning_and_its_comments_and_then_stays_as_it_is() {
     }
     // The compiler is the judge of meaning, apart from the formatter's own comparison of trees.
     for name in &names[..40] {
-        let [old, new] = [&name.replace("new", "old"), *name]
-            .map(|name| fs::read_to_string(world.path(name)).unwrap());
-        let posture = |policy| {
-            world
-                .feed(
-                    &["status", "-p", "-", "--portable", "--format=json"],
-                    policy,
-                )
-                .ok()
-        };
-        assert_eq!(posture(&old), posture(&new), "{name}");
+        let old = posture(&world, &name.replace("new", "old"));
+        assert_eq!(old, posture(&world, name), "{name}");
     }
 }

@@ -16,6 +16,7 @@ mod protocol;
 mod review;
 mod suggestions;
 mod under_editor_tools;
+mod untidy;
 
 use std::path::Path;
 

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::client::{Client, position};
-use crate::common::{Dice, World, example};
+use crate::common::World;
+use crate::common::random::{damaged, samples};
 
 #[test]
 fn a_malformed_request_gets_an_error_and_the_server_lives_on() {
@@ -102,19 +103,16 @@ fn damaged_text_gets_an_answer_to_every_request() {
         "{", "}", "\"", "'", "\\", ",", "\n", "\r", "/", "🦀", "“", "\u{202e}", "\0", "[", "#",
         " except ", "",
     ];
-    let (world, mut dice) = (World::new(), Dice(4));
+    let world = World::new();
     let mut client = Client::new(&world);
-    for _ in 0..30 {
-        let mut parts: Vec<String> = example(dice.pick(&["team", "ci"]))
-            .chars()
-            .map(String::from)
-            .collect();
-        let mut at = 0;
-        for _ in 0..=dice.below(12) {
-            at = dice.below(parts.len());
-            parts[at] = dice.pick(&pieces).to_owned();
-        }
-        let (policy, cursor) = (parts.concat(), parts[..at + dice.below(2)].concat().len());
+    let cases = (damaged(&["team", "ci"], &pieces, 12), proptest::bool::ANY);
+    for (damage, is_after) in samples(4, 30, cases) {
+        let policy = damage.text;
+        let cursor = if is_after {
+            damage.last_piece.end
+        } else {
+            damage.last_piece.start
+        };
         client.open("policy.fence", &policy);
         let at = position(&policy, cursor);
         let params = json!({"position": at, "range": {"start": at, "end": at}, "newName": "x"});

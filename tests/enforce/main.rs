@@ -10,6 +10,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod enforcer;
+mod policies;
 mod probe;
 
 /// One test for each tool, from a function that takes an [`enforcer::Enforcer`].

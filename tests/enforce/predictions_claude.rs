@@ -1,84 +1,47 @@
 //! `explain --target claude` must predict all that the real Claude Code does, for Bash and for the tools.
-//! `FENCEC_TEST_POLICIES` asks for more generated policies and settings.
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::{Dice, World};
+use crate::common::World;
+use crate::common::random::{how_many, samples};
 use crate::enforcer::{Enforcer, Lab};
-use crate::generated;
-use crate::probe::lay_out;
+use crate::policies::{self, GLOBS, PLAIN, Segments, Wildcards, any_policy, paths, rules};
+use crate::probe::{lay_out, surprises};
 
 const CLAUDE: Enforcer = Enforcer::Claude("flag");
-
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(2, |count| count.parse().unwrap())
-}
+const STARTS: Segments = &["~/ws/a", "~/ws/b", "~/a"];
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.
 fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> Vec<String> {
-    let predict = |via| {
-        lab.world.explain(
-            &[&["--target", "claude", "--via", via], flags].concat(),
-            probes,
-        )
-    };
-    let predicted = [
-        ("commands", predict("commands")),
-        ("tools", predict("tools")),
-    ];
-    let observed = [
-        lab.observe(probes),
-        lab.observe_tools(probes)
-            .into_iter()
-            .map(|outcome| outcome.0)
-            .collect(),
-    ];
-    let mut faults = Vec::new();
-    for ((via, predicted), observed) in predicted.iter().zip(&observed) {
-        for (index, probe) in probes.iter().enumerate() {
-            let outcome = if observed[index] { "succeeds" } else { "fails" };
-            faults.extend(
-                (observed[index] != predicted[index])
-                    .then(|| format!("{via}: `{probe}` {outcome}")),
-            );
-            faults.extend(
-                (observed[index] && !allowed[index]).then(|| format!("{via}: `{probe}` is WIDER")),
-            );
-        }
+    let flags = [&["--target", "claude"], flags].concat();
+    let for_commands = lab.world.explain(&flags, probes);
+    let for_tools = lab
+        .world
+        .explain(&[&flags[..], &["--via", "tools"]].concat(), probes);
+
+    let mut faults = surprises(probes, &lab.observe(probes), &for_commands, allowed);
+    let outcomes = lab.observe_tools(probes);
+    let of_tools: Vec<bool> = outcomes.iter().map(|outcome| outcome.succeeded).collect();
+    for fault in surprises(probes, &of_tools, &for_tools, allowed) {
+        faults.push(format!("tools: {fault}"));
     }
     faults
-}
-
-/// The path rules of a generated policy, without its settings.
-fn rules(dice: &mut Dice, has_wildcards: bool) -> String {
-    generated::policy(dice, has_wildcards)
-        .lines()
-        .skip(2)
-        .take(3)
-        .map(|line| format!("{line}\n"))
-        .collect()
 }
 
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn generated_policies_are_predicted_under_claude() {
-    let probes = generated::probes();
+    let probes = policies::probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
+    let layers = (
+        any_policy(),
+        rules(Wildcards::With, 0..=3),
+        rules(Wildcards::With, 0..=2),
+    );
     let mut report = String::new();
-    for seed in seeds() {
-        let (dice, has_wildcards) = (&mut Dice(1000 + seed), seed % 2 == 1);
-        let mut policy = generated::policy(dice, has_wildcards);
-        let agent = if seed % 3 == 1 {
-            rules(dice, has_wildcards)
-        } else {
-            String::new()
-        };
-        let owner = if seed % 3 == 2 {
-            rules(dice, has_wildcards)
-        } else {
-            String::new()
-        };
-        policy += &format!("agent worker {{\n{agent}}}\n");
+    for (top, agent, owner) in samples(2, how_many(2), layers) {
+        let policy = format!("{top}agent worker {{\n{agent}}}\n");
         let mut world = World::with(&policy);
         world.file("~/.config/fencec/owner.fence", &owner);
         lay_out(&mut world, &probes);
@@ -86,7 +49,7 @@ fn generated_policies_are_predicted_under_claude() {
         let mut lab = CLAUDE.install(&world, &flags);
         let faults = faults(&mut lab, &flags, &probes, &world.explain(&flags, &probes));
         if !faults.is_empty() {
-            report += &format!("seed {seed}: {faults:?}\n{policy}# The owner's:\n{owner}\n");
+            report += &format!("{faults:?}\n{policy}# The owner's:\n{owner}\n");
         }
     }
     assert!(report.is_empty(), "{report}");
@@ -131,36 +94,42 @@ fn assert_predicted(world: World, settings: Value, files: &[&str]) {
     );
 }
 
+fn permission_rules(tool: &'static str, most: usize) -> impl Strategy<Value = Vec<String>> {
+    paths(STARTS, GLOBS, 0..=most)
+        .prop_map(move |paths| paths.iter().map(|path| format!("{tool}({path})")).collect())
+}
+
+prop_compose! {
+    fn settings()(
+        deny_read in paths(STARTS, GLOBS, 0..=4),
+        allow_read in paths(STARTS, PLAIN, 0..=4),
+        deny_write in paths(STARTS, PLAIN, 0..=1),
+        allow_write in paths(STARTS, PLAIN, 0..=3),
+        allow in [permission_rules("Read", 2), permission_rules("Edit", 3)],
+        deny in [permission_rules("Read", 1), permission_rules("Edit", 1)],
+        folders in paths(STARTS, PLAIN, 0..=1),
+    ) -> Value {
+        json!({
+            "sandbox": {"filesystem": {
+                "denyRead": deny_read, "allowRead": allow_read,
+                "denyWrite": deny_write, "allowWrite": allow_write,
+            }},
+            "permissions": {
+                "allow": allow.concat(), "deny": deny.concat(), "additionalDirectories": folders,
+            },
+        })
+    }
+}
+
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn generated_settings_are_predicted_under_claude() {
-    let probes = generated::probes();
+    let probes = policies::probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
-    let report = seeds().map(|seed| {
-        let dice = &mut Dice(seed);
-        let mut paths = |most: usize, names: &[&str]| -> Vec<String> {
-            let count = dice.below(most + 1);
-            let path = |_| {
-                let start = dice.pick(&["~/ws/a", "~/ws/b", "~/a"]).to_owned();
-                (0..dice.below(3)).fold(start, |path, _| format!("{path}/{}", dice.pick(names)))
-            };
-            (0..count).map(path).collect()
-        };
-        let (plain, wild) = (["a", "b"], ["a", "b", "a", "b", "?", "**/b"]);
-        let mut rules = |tool: &str, most| -> Vec<String> {
-            paths(most, &wild).iter().map(|path| format!("{tool}({path})")).collect()
-        };
-        let (allow, deny) = ([rules("Read", 2), rules("Edit", 3)], [rules("Read", 1), rules("Edit", 1)]);
-        let settings = json!({
-            "sandbox": {"filesystem": {
-                "denyRead": paths(4, &wild), "allowRead": paths(4, &plain),
-                "denyWrite": paths(1, &plain), "allowWrite": paths(3, &plain),
-            }},
-            "permissions": {"allow": allow.concat(), "deny": deny.concat(), "additionalDirectories": paths(1, &plain)},
-        });
-        mispredictions(World::with(""), settings, &probes)
-    });
-    let report: String = report.collect();
+    let report: String = samples(3, how_many(2), settings())
+        .into_iter()
+        .map(|settings| mispredictions(World::with(""), settings, &probes))
+        .collect();
     assert!(report.is_empty(), "{report}");
 }
 

@@ -1,10 +1,15 @@
 //! `explain --target codex` must predict all that real Codex does, with our artifacts and with
-//! hand-written files. `FENCEC_TEST_POLICIES` asks for more of each.
+//! hand-written files.
 
-use crate::common::{Dice, World};
+use proptest::collection::vec;
+use proptest::option::weighted;
+use proptest::prelude::*;
+
+use crate::common::World;
+use crate::common::random::{how_many, one_of, samples};
 use crate::enforcer::{Enforcer, Lab, tool};
-use crate::generated;
-use crate::probe::lay_out;
+use crate::policies::{self, ANY_DEPTH, PLAIN, Wildcards, allow, any_policy, deny, path};
+use crate::probe::{lay_out, surprises};
 
 const CODEX: Enforcer = Enforcer::Codex("flag");
 const HOSTS: [&str; 5] = ["a.test", "*.a.test", "**.a.test", "x.a.test", "b.test"];
@@ -22,61 +27,37 @@ const OTHER_PROBES: [&str; 10] = [
     "see LC_ALL",
 ];
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(6, |count| count.parse().unwrap())
-}
-
 fn probes() -> Vec<String> {
-    generated::probes()
+    policies::probes()
         .into_iter()
         .chain(OTHER_PROBES.map(str::to_owned))
         .collect()
 }
 
-fn hosts_and_variables(dice: &mut Dice) -> String {
-    let mut text = format!(
-        "hosts {{ {} }}\nenv {{ {} }}\n",
-        dice.pick(&["", "", "mode open"]),
-        dice.pick(&["", "", "mode allowlist"])
-    );
-    for _ in 0..dice.below(7) {
-        let (section, subjects) = dice.pick(&[("hosts", &HOSTS), ("env", &VARIABLES)]);
-        text += &format!(
-            "{section} {{ {} \"{}\" }}\n",
-            dice.pick(&["allow", "allow", "deny"]),
-            dice.pick(subjects)
-        );
+fn host_or_variable_rule() -> impl Strategy<Value = String> {
+    let entry = prop_oneof![
+        (Just("hosts"), one_of(&HOSTS)),
+        (Just("env"), one_of(&VARIABLES))
+    ];
+    (entry, one_of(&["allow", "allow", "deny"])).prop_map(|((section, subject), verdict)| {
+        format!("{section} {{ {verdict} \"{subject}\" }}\n")
+    })
+}
+
+prop_compose! {
+    fn policy()(
+        paths in any_policy(),
+        hosts in one_of(&["", "", "mode open"]),
+        env in one_of(&["", "", "mode allowlist"]),
+        rules in vec(host_or_variable_rule(), 0..7),
+        allow in allow(Wildcards::With),
+        deny in deny(Wildcards::With),
+    ) -> String {
+        let rules = rules.concat();
+        format!(
+            "{paths}hosts {{ {hosts} }}\nenv {{ {env} }}\n{rules}agent worker {{\n{allow}{deny}}}\n"
+        )
     }
-    text
-}
-
-fn path_rule(dice: &mut Dice, verdict: &str) -> String {
-    let section = dice.pick(&["reads", "writes"]);
-    format!(
-        "{section} {{ {verdict} \"{}\" }}\n",
-        generated::path(dice, true, verdict == "deny")
-    )
-}
-
-/// The probes on which `observed` and `expected` disagree in a way that `is_fault`.
-fn faults(
-    probes: &[&str],
-    observed: &[bool],
-    expected: &[bool],
-    is_fault: fn(bool, bool) -> bool,
-) -> Vec<String> {
-    assert_eq!(
-        (observed.len(), expected.len()),
-        (probes.len(), probes.len())
-    );
-    let wrong = probes
-        .iter()
-        .zip(observed)
-        .zip(expected)
-        .filter(|((_, seen), said)| is_fault(**seen, **said));
-    wrong
-        .map(|((probe, seen), _)| format!("{} {probe}", if *seen { "can" } else { "cannot" }))
-        .collect()
 }
 
 #[test]
@@ -85,18 +66,11 @@ fn generated_policies_are_predicted_under_codex() {
     let probes = probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
     let mut report = Vec::new();
-    for seed in seeds() {
-        // Other policies than those that `generated` tries.
-        let dice = &mut Dice(!seed);
-        let agent = path_rule(dice, "allow") + &path_rule(dice, "deny");
-        let policy = generated::policy(dice, seed % 3 > 0) + &hosts_and_variables(dice);
-        let policy = format!("{policy}agent worker {{\n{agent}}}\n");
-        let owner = if dice.below(3) == 0 {
-            path_rule(dice, "deny")
-        } else {
-            String::new()
-        };
-        let flags = dice.pick::<&[&str]>(&[&[], &["--agent", "worker"]]);
+    let agents = one_of(&["--agent=", "--agent=worker"]);
+    let cases = (policy(), weighted(0.33, deny(Wildcards::With)), agents);
+    for (policy, owner, agent) in samples(6, how_many(6), cases) {
+        let owner = owner.unwrap_or_default();
+        let flags = &[agent][..];
         let mut world = World::with(&policy);
         lay_out(&mut world, &probes);
         // An owner's deny makes some policies errors, and those go without it.
@@ -114,69 +88,70 @@ fn generated_policies_are_predicted_under_codex() {
         let mut lab = CODEX.install(&world, flags);
         let predicted = world.explain(&[&["--target", "codex"], flags].concat(), &probes);
         let observed = lab.observe(&probes);
-        let unforeseen = faults(&probes, &observed, &predicted, |seen, said| seen != said);
-        let wider = faults(&probes, &observed, &allowed, |seen, said| seen && !said);
-        if !unforeseen.is_empty() || !wider.is_empty() {
-            report.push(format!(
-                "seed {seed} {flags:?}: unforeseen {unforeseen:?}, WIDER {wider:?}\n{policy}owner: {owner}"
-            ));
+        let faults = surprises(&probes, &observed, &predicted, &allowed);
+        if !faults.is_empty() {
+            report.push(format!("{flags:?}: {faults:?}\n{policy}owner: {owner}"));
         }
     }
     assert!(report.is_empty(), "{}", report.join("\n"));
 }
 
-/// A file that no policy would compile to: entries that change nothing, clash, or match folders.
-fn hand_written(dice: &mut Dice) -> String {
-    let (mut home, mut workspace, mut domains, mut filters) = Default::default();
-    let add =
-        |table: &mut toml::Table, key: &str, word: &str| table.insert(key.to_owned(), word.into());
-    for _ in 0..=dice.below(5) {
-        let access = dice.pick(&["read", "write", "deny"]);
-        let path = generated::path(dice, access == "deny", true);
-        let path = if access == "write" {
-            path.trim_end_matches("/f")
-        } else {
-            &path
-        };
-        match path.strip_prefix("./") {
-            Some(relative) => add(&mut workspace, relative, access),
-            None => add(&mut home, path, access),
-        };
-        add(
-            &mut domains,
-            dice.pick(&HOSTS),
-            dice.pick(&["allow", "allow", "deny"]),
-        );
-        add(
-            &mut filters,
-            dice.pick(&VARIABLES),
-            dice.pick(&["include", "exclude", "exclude"]),
-        );
-    }
-    format!(
-        "default_permissions = 'p'\nfeatures.network_proxy = {}\n\
-         [permissions.p]\nextends = '{}'\nnetwork.enabled = {}\n\
-         [permissions.p.network.domains]\n{domains}\
-         [permissions.p.filesystem]\n{}\n{home}\
-         [permissions.p.filesystem.':workspace_roots']\n{workspace}\
-         [shell_environment_policy]\ninherit = '{}'\n{}\n\
-         [shell_environment_policy.filters]\n{filters}{}",
-        dice.below(5) > 0,
-        dice.pick(&[":workspace", ":read-only"]),
-        dice.below(5) > 0,
-        dice.pick(&["", "", "glob_scan_max_depth = 2"]),
-        dice.pick(&["all", "all", "core"]),
-        dice.pick(&["", "ignore_default_excludes = false"]),
+/// A path and its access. Only a deny may have wildcards.
+fn file_entry() -> impl Strategy<Value = (String, &'static str)> {
+    let folder = path(PLAIN).prop_map(|path| path.trim_end_matches("/f").to_owned());
+    prop_oneof![
+        (path(PLAIN), Just("read")),
+        (folder, Just("write")),
+        (path(ANY_DEPTH), Just("deny"))
+    ]
+}
+
+fn table(
+    keys: &[&'static str],
+    words: &[&'static str],
+) -> impl Strategy<Value = toml::Table> + use<> {
+    let entry = (
+        one_of(keys).prop_map(String::from),
+        one_of(words).prop_map(toml::Value::from),
+    );
+    vec(entry, 1..=5).prop_map(toml::Table::from_iter)
+}
+
+prop_compose! {
+    /// A file that no policy would compile to: entries that change nothing, clash, or match folders.
+    fn hand_written()(
+        files in vec(file_entry(), 1..=5),
+        domains in table(&HOSTS, &["allow", "allow", "deny"]),
+        mut filters in table(&VARIABLES, &["include", "exclude", "exclude"]),
+        has_proxy in proptest::bool::weighted(0.8),
+        has_network in proptest::bool::weighted(0.8),
+        base in one_of(&[":workspace", ":read-only"]),
+        depth in one_of(&["", "", "glob_scan_max_depth = 2"]),
+        inherit in one_of(&["all", "all", "core"]),
+        excludes in one_of(&["", "ignore_default_excludes = false"]),
+    ) -> String {
+        let mut home = toml::Table::new();
+        let mut workspace = toml::Table::new();
+        for (path, access) in files {
+            match path.strip_prefix("./") {
+                Some(relative) => workspace.insert(relative.to_owned(), access.into()),
+                None => home.insert(path, access.into()),
+            };
+        }
         // The probes need their programs.
-        if filters
-            .values()
-            .any(|word| word.as_str() == Some("include"))
-        {
-            "PATH = 'include'\n"
-        } else {
-            ""
-        },
-    )
+        if filters.values().any(|word| word.as_str() == Some("include")) {
+            filters.insert("PATH".to_owned(), "include".into());
+        }
+        format!(
+            "default_permissions = 'p'\nfeatures.network_proxy = {has_proxy}\n\
+             [permissions.p]\nextends = '{base}'\nnetwork.enabled = {has_network}\n\
+             [permissions.p.network.domains]\n{domains}\
+             [permissions.p.filesystem]\n{depth}\n{home}\
+             [permissions.p.filesystem.':workspace_roots']\n{workspace}\
+             [shell_environment_policy]\ninherit = '{inherit}'\n{excludes}\n\
+             [shell_environment_policy.filters]\n{filters}"
+        )
+    }
 }
 
 /// Puts `text` in the place of the artifact.
@@ -191,9 +166,10 @@ fn install<'a>(world: &'a World, text: &str) -> Lab<'a> {
 fn hand_written_files_are_predicted_under_codex() {
     let probes = probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
-    let (mut report, mut started) = (Vec::new(), 0);
-    for seed in seeds() {
-        let text = hand_written(&mut Dice(seed));
+    let count = how_many(6);
+    let mut report = Vec::new();
+    let mut started = 0;
+    for text in samples(7, count, hand_written()) {
         let mut world = World::with("");
         lay_out(&mut world, &probes);
         let mut lab = install(&world, &text);
@@ -203,24 +179,20 @@ fn hand_written_files_are_predicted_under_codex() {
             let remarks = world
                 .fencec(&[&["explain", "--batch"], &flags[..]].concat())
                 .err;
-            let is_foreseen = remarks.contains("every command fail");
-            report.extend(
-                (!is_foreseen)
-                    .then(|| format!("seed {seed} does not start: {}\n{text}", start.err)),
-            );
+            if !remarks.contains("every command fail") {
+                report.push(format!("it does not start: {}\n{text}", start.err));
+            }
             continue;
         }
         started += 1;
         let predicted = world.explain(&flags, &probes);
-        let unforeseen = faults(&probes, &lab.observe(&probes), &predicted, |seen, said| {
-            seen != said
-        });
-        report.extend(
-            (!unforeseen.is_empty())
-                .then(|| format!("seed {seed}: unforeseen {unforeseen:?}\n{text}")),
-        );
+        let everything = vec![true; probes.len()];
+        let faults = surprises(&probes, &lab.observe(&probes), &predicted, &everything);
+        if !faults.is_empty() {
+            report.push(format!("{faults:?}\n{text}"));
+        }
     }
-    eprintln!("{started} of {} files started", seeds().end);
+    eprintln!("{started} of {count} files started");
     assert!(report.is_empty() && started > 0, "{}", report.join("\n"));
 }
 

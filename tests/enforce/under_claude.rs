@@ -3,8 +3,20 @@
 use crate::common::World;
 use crate::enforcer::{Enforcer, Lab, tool};
 use crate::examples;
-use crate::probe::{holds, lay_out, tools_hold};
+use crate::probe::{Outcome, holds, lay_out, tools_hold};
 
+const DONE: Outcome = Outcome {
+    succeeded: true,
+    asked: false,
+};
+const ASKED: Outcome = Outcome {
+    succeeded: false,
+    asked: true,
+};
+const REFUSED: Outcome = Outcome {
+    succeeded: false,
+    asked: false,
+};
 const CLAUDE: Enforcer = Enforcer::Claude("flag");
 
 #[test]
@@ -73,14 +85,11 @@ fn asking_to_bypass_permissions_opens_nothing() {
         };
         assert_eq!(
             bypassing(Enforcer::Nothing).observe_tools(&probes),
-            [(true, false); 3]
+            [DONE; 3]
         );
         let mut lab = bypassing(Enforcer::Claude(scope));
         assert_eq!(lab.observe(&probes), [true, false, false]);
-        assert_eq!(
-            lab.observe_tools(&probes),
-            [(true, false), (false, true), (false, false)]
-        );
+        assert_eq!(lab.observe_tools(&probes), [DONE, ASKED, REFUSED]);
     }
 }
 
@@ -96,7 +105,7 @@ fn prompts_keep_asks_and_prompts_never_does_not() {
     ];
     let mut world = World::with("writes { allow \"~/out\"; deny \"./vendor\" }");
     lay_out(&mut world, &probes);
-    let (asked, runs, refused) = ((false, true), (true, false), (false, false));
+    let (asked, runs, refused) = (ASKED, DONE, REFUSED);
     assert_eq!(
         CLAUDE.install(&world, &[]).observe_tools(&probes[..2]),
         [asked, asked]

@@ -1,15 +1,28 @@
 //! What is peculiar to srt, and that `explain --target srt` predicts all that the real one does.
-//! `FENCEC_TEST_POLICIES` asks for more generated policies and settings.
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::{Dice, World};
+use crate::common::World;
+use crate::common::random::{how_many, samples};
 use crate::enforcer::{Enforcer, Lab, srt_folder};
-use crate::generated;
-use crate::probe::{holds, lay_out};
+use crate::policies::{self, GLOBS, PLAIN, Segments, any_policy, paths};
+use crate::probe::{holds, lay_out, surprises};
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FENCEC_TEST_POLICIES").map_or(2, |count| count.parse().unwrap())
+const STARTS: Segments = &["a", "./b", "~/a"];
+
+prop_compose! {
+    fn settings()(
+        deny_read in paths(STARTS, GLOBS, 1..=4),
+        allow_read in paths(STARTS, PLAIN, 1..=4),
+        deny_write in paths(STARTS, GLOBS, 1..=2),
+        allow_write in paths(STARTS, PLAIN, 1..=5),
+    ) -> Value {
+        json!({"filesystem": {
+            "denyRead": deny_read, "allowRead": allow_read,
+            "denyWrite": deny_write, "allowWrite": allow_write,
+        }})
+    }
 }
 
 /// Where the lab differs from the prediction, or does what `allowed` denies.
@@ -17,23 +30,16 @@ fn faults(lab: &mut Lab, flags: &[&str], probes: &[&str], allowed: &[bool]) -> V
     let predicted = lab
         .world
         .explain(&[&["--target", "srt"], flags].concat(), probes);
-    let mut faults = Vec::new();
-    for (index, succeeded) in lab.observe(probes).into_iter().enumerate() {
-        let (probe, outcome) = (probes[index], if succeeded { "succeeds" } else { "fails" });
-        faults.extend((succeeded != predicted[index]).then(|| format!("`{probe}` {outcome}")));
-        faults.extend((succeeded && !allowed[index]).then(|| format!("`{probe}` is WIDER")));
-    }
-    faults
+    surprises(probes, &lab.observe(probes), &predicted, allowed)
 }
 
 #[test]
 #[ignore = "needs srt; use tests/run"]
 fn generated_policies_are_predicted_under_srt() {
-    let probes = generated::probes();
+    let probes = policies::probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
     let mut report = String::new();
-    for seed in seeds() {
-        let policy = generated::policy(&mut Dice(2000 + seed), seed % 2 == 1);
+    for policy in samples(4, how_many(2), any_policy()) {
         let mut world = World::with(&policy);
         lay_out(&mut world, &probes);
         let faults = faults(
@@ -43,7 +49,7 @@ fn generated_policies_are_predicted_under_srt() {
             &world.explain(&[], &probes),
         );
         if !faults.is_empty() {
-            report += &format!("seed {seed}: {faults:?}\n{policy}\n");
+            report += &format!("{faults:?}\n{policy}\n");
         }
     }
     assert!(report.is_empty(), "{report}");
@@ -74,8 +80,10 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
 /// All reads come first, since a write into a hidden folder can be read back until the command ends.
 #[track_caller]
 fn assert_predicted(world: World, settings: Value, files: &str, more: &[&str]) {
-    let each = |action| files.split(' ').map(move |file| format!("{action} {file}"));
-    let probes: Vec<String> = each("read").chain(each("write")).collect();
+    let mut probes = Vec::new();
+    for action in ["read", "write"] {
+        probes.extend(files.split(' ').map(|file| format!("{action} {file}")));
+    }
     let probes: Vec<&str> = probes
         .iter()
         .map(String::as_str)
@@ -87,26 +95,12 @@ fn assert_predicted(world: World, settings: Value, files: &str, more: &[&str]) {
 #[test]
 #[ignore = "needs srt; use tests/run"]
 fn generated_settings_are_predicted_under_srt() {
-    let probes = generated::probes();
+    let probes = policies::probes();
     let probes: Vec<&str> = probes.iter().map(String::as_str).collect();
-    let report = seeds().map(|seed| {
-        let dice = &mut Dice(seed);
-        let mut paths = |most: usize, names: &[&str]| -> Vec<String> {
-            let count = 1 + dice.below(most);
-            let path = |_| {
-                let start = dice.pick(&["a", "./b", "~/a"]).to_owned();
-                (0..dice.below(3)).fold(start, |path, _| format!("{path}/{}", dice.pick(names)))
-            };
-            (0..count).map(path).collect()
-        };
-        let (plain, wild) = (["a", "b"], ["a", "b", "a", "b", "?", "**/b"]);
-        let filesystem = json!({
-            "denyRead": paths(4, &wild), "allowRead": paths(4, &plain),
-            "denyWrite": paths(2, &wild), "allowWrite": paths(5, &plain),
-        });
-        mispredictions(World::with(""), json!({"filesystem": filesystem}), &probes)
-    });
-    let report: String = report.collect();
+    let report: String = samples(5, how_many(2), settings())
+        .into_iter()
+        .map(|settings| mispredictions(World::with(""), settings, &probes))
+        .collect();
     assert!(report.is_empty(), "{report}");
 }
 

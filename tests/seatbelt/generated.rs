@@ -1,9 +1,14 @@
 //! Seeded policies of nested and overlapping rules, each probed where its rules lie.
 //! `FENCEC_TEST_POLICIES` asks for more of each kind.
 
+use proptest::collection::vec;
+use proptest::option::weighted;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::common::{Dice, World, diagnostics};
+use crate::common::random::{how_many, one_of, samples};
+use crate::common::{World, diagnostics};
 use crate::judge::{HOME, Judge, WORKSPACE, emit};
 
 /// A segment of a rule, and the names to try in its place.
@@ -32,13 +37,13 @@ const ODD: &[Segment] = &[
 ];
 
 /// Homes and workspaces.
-const SITES: &[(&str, &str)] = &[
+const LAYOUTS: &[(&str, &str)] = &[
     (HOME, WORKSPACE),
     (HOME, "/Users/user/a/b"),
     (HOME, "/Volumes/work/a"),
     ("/private/tmp/home", "/private/tmp/home/a"),
 ];
-const ODD_SITES: &[(&str, &str)] = &[
+const ODD_LAYOUTS: &[(&str, &str)] = &[
     (
         "/Users/Zo\u{eb} O'Neil",
         "/Users/Zoe\u{308} o'neil/c++ (old)",
@@ -47,84 +52,115 @@ const ODD_SITES: &[(&str, &str)] = &[
     ("/Users/a.b|c", "/Volumes/$x^;#/(?:w)"),
 ];
 
-struct Generator<'a> {
-    dice: Dice,
-    segments: &'a [Segment],
+/// One segment of a rule's path, and which of its names the real path goes on with.
+type Step = (Segment, Index);
+
+#[derive(Debug)]
+struct Rule {
+    section: &'static str,
+    verdict: &'static str,
+    start: &'static str,
+    steps: Vec<Step>,
+    exception: Option<Step>,
+}
+
+fn rules(segments: &[Segment], most: usize) -> impl Strategy<Value = Vec<Rule>> + use<> {
+    let step = (select(segments.to_vec()), any::<Index>()).boxed();
+    let has_wildcards = segments.len() > PLAIN.len();
+    let deny_step = if has_wildcards {
+        prop_oneof![7 => step.clone(), 1 => (Just(ANY_DEPTH), any::<Index>())].boxed()
+    } else {
+        step.clone()
+    };
+    let body = prop_oneof![
+        (Just("allow"), vec(step, 1..=3), Just(None)),
+        (
+            Just("deny"),
+            vec(deny_step.clone(), 1..=3),
+            weighted(0.33, deny_step)
+        ),
+    ];
+    let rule = (
+        one_of(&["reads", "writes"]),
+        one_of(&[".", ".", "~", "/tmp"]),
+        body,
+    )
+        .prop_map(|(section, start, (verdict, steps, exception))| Rule {
+            section,
+            verdict,
+            start,
+            steps,
+            exception,
+        });
+    vec(rule, 1..=most)
+}
+
+/// Writes rules out, and gathers the real paths near them.
+struct Writer<'a> {
     home: &'a str,
     workspace: &'a str,
     probes: Vec<String>,
 }
 
-impl Generator<'_> {
-    /// A path of a rule, and a real one near it, each a segment longer.
-    fn deeper(&mut self, (rule, real): (String, String), may_recurse: bool) -> (String, String) {
-        let recurses = may_recurse && self.segments.len() > PLAIN.len() && self.dice.below(8) == 0;
-        let (segment, names) = if recurses {
-            ANY_DEPTH
-        } else {
-            self.dice.pick(self.segments)
+impl Writer<'_> {
+    fn rules(&mut self, rules: &[Rule]) -> String {
+        rules.iter().map(|rule| self.rule(rule)).collect()
+    }
+
+    fn rule(&mut self, rule: &Rule) -> String {
+        let mut pattern = rule.start.to_owned();
+        let mut real = match rule.start {
+            "." => self.workspace.to_owned(),
+            "~" => self.home.to_owned(),
+            other => format!("/private{other}"),
         };
-        self.probes
-            .extend(names.iter().map(|name| format!("{real}/{name}")));
-        (
-            format!("{rule}/{segment}"),
-            format!("{real}/{}", self.dice.pick(names)),
+        for ((segment, names), choice) in &rule.steps {
+            self.probe(&real, names);
+            pattern = format!("{pattern}/{segment}");
+            real = format!("{real}/{}", choice.get(names));
+        }
+        let mut except = String::new();
+        if let Some(((segment, names), _)) = rule.exception {
+            self.probe(&real, names);
+            except = format!(" except \"{pattern}/{segment}\"");
+        }
+        format!(
+            "{} {{ {} \"{pattern}\"{except} }}\n",
+            rule.section, rule.verdict
         )
     }
 
-    fn rule(&mut self) -> String {
-        let (section, verdict) = (
-            self.dice.pick(&["reads", "writes"]),
-            self.dice.pick(&["allow", "deny"]),
-        );
-        let denies = verdict == "deny";
-        let starts = [
-            (".", self.workspace),
-            (".", self.workspace),
-            ("~", self.home),
-            ("/tmp", "/private/tmp"),
-        ];
-        let (start, real) = self.dice.pick(&starts);
-        let mut path = (start.to_owned(), real.to_owned());
-        for _ in 0..=self.dice.below(3) {
-            path = self.deeper(path, denies);
-        }
-        let has_exception = denies && self.dice.below(3) == 0;
-        let except = if has_exception {
-            format!(" except \"{}\"", self.deeper(path.clone(), true).0)
-        } else {
-            String::new()
-        };
-        format!("{section} {{ {verdict} \"{}\"{except} }}\n", path.0)
-    }
-
-    fn rules(&mut self, most: usize) -> String {
-        (0..=self.dice.below(most)).map(|_| self.rule()).collect()
+    fn probe(&mut self, folder: &str, names: &[&str]) {
+        self.probes
+            .extend(names.iter().map(|name| format!("{folder}/{name}")));
     }
 }
 
-fn compare(segments: &[Segment], sites: &[(&str, &str)]) {
-    let count = std::env::var("FENCEC_TEST_POLICIES").map_or(35, |count| count.parse().unwrap());
-    let (world, mut faults, mut refused) = (World::new(), Vec::new(), 0);
-    for seed in 0..count {
-        let mut dice = Dice(seed);
-        let (home, workspace) = dice.pick(sites);
-        let mode = dice.pick(&["", "", "mode strict\n"]);
-        let agent = dice.pick(&["--agent=", "--agent=x"]);
-        let ownership = dice.pick(&["--no-owner", "--no-owner", "--owner=owner.fence"]);
-        let mut generator = Generator {
-            dice,
-            segments,
+fn compare(segments: &[Segment], layouts: &'static [(&str, &str)]) {
+    let choices = (
+        select(layouts),
+        one_of(&["", "", "mode strict\n"]),
+        one_of(&["--agent=", "--agent=x"]),
+        one_of(&["--no-owner", "--no-owner", "--owner=owner.fence"]),
+    );
+    let layers = [7, 2, 3].map(|most| rules(segments, most));
+    let count = how_many(35);
+    let world = World::new();
+    let mut faults = Vec::new();
+    let mut refused = 0;
+    for (choices, [top, of_agent, of_owner]) in samples(0, count, (choices, layers)) {
+        let ((home, workspace), mode, agent, ownership) = choices;
+        let mut writer = Writer {
             home,
             workspace,
             probes: vec![format!("{home}/.ssh")],
         };
         let policy = format!(
             "{mode}{}agent x {{\n{}}}\n",
-            generator.rules(7),
-            generator.rules(2)
+            writer.rules(&top),
+            writer.rules(&of_agent)
         );
-        let owner = generator.rules(3);
+        let owner = writer.rules(&of_owner);
         world
             .file("policy.fence", &policy)
             .file("owner.fence", &owner);
@@ -138,22 +174,21 @@ fn compare(segments: &[Segment], sites: &[(&str, &str)]) {
             let is_deserved = errors.all(|error| error["code"] == "hidden-workspace");
             assert!(
                 is_deserved && emitted.code == 1,
-                "seed {seed}: {}\n{policy}",
+                "{}\n{policy}",
                 emitted.err
             );
             refused += 1;
             continue;
         }
-        let mut probes = generator.probes;
-        probes
-            .iter_mut()
-            .step_by(4)
-            .for_each(|path| *path = path.to_uppercase().nfd().collect());
+        let mut probes = writer.probes;
+        // A Mac takes another case and another Unicode form for the same name.
+        for path in probes.iter_mut().step_by(4) {
+            *path = path.to_uppercase().nfd().collect();
+        }
         let found = Judge::new(&world, &flags, &probes).faults(&emitted);
-        faults.extend(
-            (!found.is_empty())
-                .then(|| format!("seed {seed}, {flags:?}: {found:#?}\n{policy}owner:\n{owner}")),
-        );
+        if !found.is_empty() {
+            faults.push(format!("{flags:?}: {found:#?}\n{policy}owner:\n{owner}"));
+        }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(
@@ -164,17 +199,17 @@ fn compare(segments: &[Segment], sites: &[(&str, &str)]) {
 
 #[test]
 fn plain_rules() {
-    compare(PLAIN, SITES);
+    compare(PLAIN, LAYOUTS);
 }
 
 #[test]
 fn wildcard_rules() {
-    compare(&[PLAIN, WILD].concat(), SITES);
+    compare(&[PLAIN, WILD].concat(), LAYOUTS);
 }
 
 #[test]
 fn odd_characters() {
-    compare(&[PLAIN, WILD, ODD].concat(), ODD_SITES);
+    compare(&[PLAIN, WILD, ODD].concat(), ODD_LAYOUTS);
 }
 
 #[track_caller]
