@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::decide::Rules;
 use crate::host::Link;
-use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Wildcard};
+use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Pattern, Wildcard};
 use crate::policy::{Listen, Mask, Origin, Prompts, Rule, Set, Tolerance, Verdict};
 
 #[derive(Clone, Debug)]
@@ -86,16 +86,9 @@ impl Bound {
         }
     }
 
-    /// The verdict and origin of each rule that answers the question: the winner, then those it beat.
+    /// The verdict and origin of each rule that answers the question: the winner, then those it
+    /// beat.
     pub fn answers(&self, question: &Question) -> Vec<Rule<()>> {
-        fn ask<P: crate::pattern::Pattern>(
-            rules: &Rules<P>,
-            subject: &P::Subject,
-        ) -> Vec<Rule<()>> {
-            let all = rules.candidates(subject).chain([rules.fallback()]);
-            all.map(|rule| Rule::new(rule.verdict, (), &rule.origin))
-                .collect()
-        }
         match question {
             Question::Read(path) => ask(&self.reads, path),
             Question::Write(path) => ask(&self.writes, path),
@@ -103,4 +96,10 @@ impl Bound {
             Question::See(name) => ask(&self.env, name),
         }
     }
+}
+
+fn ask<P: Pattern>(rules: &Rules<P>, subject: &P::Subject) -> Vec<Rule<()>> {
+    let all = rules.candidates(subject).chain([rules.fallback()]);
+    all.map(|rule| Rule::new(rule.verdict, (), &rule.origin))
+        .collect()
 }

@@ -66,7 +66,8 @@ impl<P: Pattern> Rules<P> {
         self.candidates(subject).next().unwrap_or(&self.fallback)
     }
 
-    /// The rules whose patterns overlap `pattern`, whatever their exceptions say, the strongest first.
+    /// The rules whose patterns overlap `pattern`, whatever their exceptions say, the strongest
+    /// first.
     pub fn overlapping<'a>(&'a self, pattern: &P) -> impl Iterator<Item = &'a Rule<P>> {
         let near = self.index().near(&pattern.prefix());
         (0..near.len())
@@ -85,32 +86,35 @@ impl<P: Pattern> Rules<P> {
         &'a self,
         rule: &Rule<P>,
     ) -> impl Iterator<Item = &'a Rule<P>> + use<'a, P> {
-        let find = |own: usize| {
-            let near = self.index().near(&rule.pattern.prefix());
-            let overrides = |other: &Rule<P>| {
-                other.verdict != rule.verdict
-                    && other.touches(&rule.pattern)
-                    && rule.touches(&other.pattern)
-            };
-            near.iter()
-                .copied()
-                .take_while(|position| *position < own)
-                .filter(|position| self.list.get(*position).is_some_and(overrides))
-                .collect()
-        };
-        let known = self
-            .list
-            .element_offset(rule)
-            .and_then(|own| Some(self.overriders.get(own)?.get_or_init(|| find(own))));
-        known
+        let positions = self.list.element_offset(rule).and_then(|own| {
+            let cached = self.overriders.get(own)?;
+            Some(cached.get_or_init(|| self.find_overriders(rule, own)))
+        });
+        positions
             .into_iter()
             .flatten()
             .filter_map(|position| self.list.get(*position))
     }
 
+    /// `own` is the position of `rule`.
+    fn find_overriders(&self, rule: &Rule<P>, own: usize) -> Vec<usize> {
+        let near = self.index().near(&rule.pattern.prefix());
+        let mut positions = Vec::new();
+        for &position in near.iter().take_while(|position| **position < own) {
+            if let Some(other) = self.list.get(position)
+                && other.verdict != rule.verdict
+                && other.touches(&rule.pattern)
+                && rule.touches(&other.pattern)
+            {
+                positions.push(position);
+            }
+        }
+        positions
+    }
+
     /// Whether `rule`, which is one of this list, loses everywhere to one other rule.
     pub fn is_beaten(&self, rule: &Rule<P>) -> bool {
         self.overriders(rule)
-            .any(|rival| rival.contains(&rule.pattern))
+            .any(|overrider| overrider.contains(&rule.pattern))
     }
 }

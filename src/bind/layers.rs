@@ -5,31 +5,30 @@ use std::sync::Arc;
 use crate::pattern::Pattern;
 use crate::policy::{Class, Entry, Origin, Pick, Profile, Rule, Section, Setting, Verdict, Word};
 
-/// A setting's value. Where it is not stated, writing its section makes the default the policy's own.
+/// A setting's value. Where it is not stated, writing its section makes the default the policy's
+/// own.
 pub fn setting<T: Word + Default>(
     profile: &Profile,
     pick: Pick<T>,
     section: Option<Section>,
 ) -> Setting<T> {
-    profile.stated(pick).cloned().unwrap_or_else(|| {
-        let opened = profile
-            .all(|block| &block.sections)
-            .find(|(own, origin)| Some(*own) == section && origin.is_written);
-        let text = format!(
-            "{} mode {}, the default",
-            section.map_or("", Word::word),
-            T::default().word()
-        );
-        Setting {
-            value: T::default(),
-            origin: Arc::new(Origin {
-                text,
-                ..opened
-                    .map(|(_, origin)| (**origin).clone())
-                    .unwrap_or_default()
-            }),
-        }
-    })
+    if let Some(stated) = profile.stated(pick) {
+        return stated.clone();
+    }
+    let opened = profile
+        .all(|block| &block.sections)
+        .find(|(own, origin)| Some(*own) == section && origin.is_written);
+    let mut origin = match opened {
+        Some((_, origin)) => Origin::clone(origin),
+        None => Origin::default(),
+    };
+    let value = T::default();
+    let section = section.map_or("", Word::word);
+    origin.text = format!("{section} mode {}, the default", value.word());
+    Setting {
+        value,
+        origin: Arc::new(origin),
+    }
 }
 
 /// What becomes of a class's member: a deny for the part that stays closed, and each grant's allow.
@@ -39,32 +38,22 @@ pub fn granted<P: Pattern>(
     member: &Rule<P>,
     read: impl Fn(&Entry) -> Vec<P>,
 ) -> impl Iterator<Item = Rule<P>> {
-    let (mut opened, mut allows) = (Vec::new(), Vec::new());
-    for grant in profile
-        .all(|block| &block.grants)
-        .filter(|grant| grant.class == class.name)
-    {
-        let whole = grant
-            .only
-            .is_empty()
-            .then(|| (member.pattern.clone(), &grant.origin));
-        let parts = grant
-            .only
-            .iter()
-            .flat_map(|entry| read(entry).into_iter().map(|part| (part, &entry.origin)));
-        for (part, origin) in parts.chain(whole) {
-            allows.extend(
-                member
-                    .pattern
-                    .intersection(&part)
-                    .into_iter()
-                    .map(|shared| Rule::new(Verdict::Allow, shared, origin)),
-            );
-            opened.push(part);
+    let mut opened = Vec::new();
+    for grant in profile.grants_of(class) {
+        if grant.only.is_empty() {
+            opened.push((member.pattern.clone(), &grant.origin));
+        }
+        for entry in &grant.only {
+            opened.extend(read(entry).into_iter().map(|part| (part, &entry.origin)));
         }
     }
-    Some(member.excepting(&opened))
-        .filter(|closed| !closed.is_void())
-        .into_iter()
-        .chain(allows)
+    let mut allows = Vec::new();
+    for (part, origin) in &opened {
+        for shared in member.pattern.intersection(part) {
+            allows.push(Rule::new(Verdict::Allow, shared, origin));
+        }
+    }
+    let closed = member.excepting(opened.iter().map(|(part, _)| part));
+    let deny = (!closed.is_void()).then_some(closed);
+    deny.into_iter().chain(allows)
 }

@@ -17,45 +17,96 @@ pub struct Unfollowed {
     pub closed_by: Option<Arc<Origin>>,
 }
 
-pub struct Follower<'a> {
-    pub machine: &'a dyn Machine,
-    /// Whether some agent of the policy may write in a folder.
-    pub is_writable: &'a dyn Fn(&AbsPath) -> bool,
-    pub followed: Vec<Link>,
+pub struct Followed {
+    /// The rules, then their copies under real names.
+    pub rules: Vec<PathRule>,
+    pub found: Found,
+    /// The links through which an allow or an exception leads.
+    pub links: Vec<Link>,
     pub unfollowed: Vec<Unfollowed>,
 }
 
+/// Adds a copy under the real name for each rule that leads through a link. `is_writable` says
+/// whether some agent of the policy may write in a folder.
+pub fn follow(
+    mut rules: Vec<PathRule>,
+    machine: &dyn Machine,
+    is_writable: &dyn Fn(&AbsPath) -> bool,
+) -> Followed {
+    let mut follower = Follower {
+        machine,
+        is_writable,
+        links: Vec::new(),
+        unfollowed: Vec::new(),
+    };
+    for (_, rule) in &mut rules {
+        follower.copy_exceptions(rule);
+    }
+    let mut found = Found::default();
+    let denies = follower.copy_denies(&rules, &mut found);
+    let allows = follower.copy_allows(&rules, &denies);
+    found.matches.extend(follower.search(&allows).matches);
+    rules.extend(denies.into_iter().map(|copy| copy.rule));
+    rules.extend(allows);
+    Followed {
+        rules,
+        found,
+        links: follower.links,
+        unfollowed: follower.unfollowed,
+    }
+}
+
+struct Follower<'a> {
+    machine: &'a dyn Machine,
+    is_writable: &'a dyn Fn(&AbsPath) -> bool,
+    links: Vec<Link>,
+    unfollowed: Vec<Unfollowed>,
+}
+
+/// Something more that a deny closes.
+struct Reached {
+    real: Glob,
+    /// The name under which the deny reached it.
+    written: Glob,
+}
+
+struct DenyCopy {
+    rule: PathRule,
+    /// As in [`Reached`].
+    written: Glob,
+}
+
 impl Follower<'_> {
-    /// Adds a twin under the real name for each rule that leads through a link.
-    pub fn follow(&mut self, rules: &mut Vec<PathRule>) -> Found {
-        for (_, rule) in rules.iter_mut().filter(|(_, rule)| !rule.except.is_empty()) {
-            let twins: Vec<Glob> = rule
-                .except
-                .iter()
-                .filter_map(|except| self.open_through(except, &rule.origin))
-                .collect();
-            rule.except = rule.except.iter().cloned().chain(twins).collect();
+    fn copy_exceptions(&mut self, rule: &mut Rule<Glob>) {
+        let mut copies = Vec::new();
+        for except in rule.except.iter() {
+            copies.extend(self.open_through(except, &rule.origin));
         }
-        // Each twin of a deny remembers the name that it was written under.
-        let mut twins: Vec<(PathRule, Glob)> = Vec::new();
-        let mut found = Found::default();
-        let mut fresh: Vec<PathRule> = rules.clone();
+        if !copies.is_empty() {
+            rule.except = rule.except.iter().cloned().chain(copies).collect();
+        }
+    }
+
+    /// A copy may meet further links, so this goes on until a round makes none.
+    fn copy_denies(&self, rules: &[PathRule], found: &mut Found) -> Vec<DenyCopy> {
+        let mut copies = Vec::new();
+        let mut fresh = rules.to_vec();
         let mut seen = HashSet::new();
         for _ in 0..MOST_LINKS {
             let met = self.search(&fresh);
             let mut next = Vec::new();
-            for (section, rule) in fresh.iter().filter(|(_, rule)| rule.denies()) {
-                for (pattern, written) in self.closed_through(rule, &met) {
-                    if seen.insert((rule.origin.id, pattern.clone())) {
-                        let twin = (
-                            *section,
-                            Rule {
-                                pattern,
-                                ..rule.clone()
-                            },
-                        );
-                        twins.push((twin.clone(), written));
-                        next.push(twin);
+            for (section, deny) in fresh.iter().filter(|(_, rule)| rule.denies()) {
+                for Reached { real, written } in self.closed_through(deny, &met) {
+                    if seen.insert((deny.origin.id, real.clone())) {
+                        let copy = Rule {
+                            pattern: real,
+                            ..deny.clone()
+                        };
+                        next.push((*section, copy.clone()));
+                        copies.push(DenyCopy {
+                            rule: (*section, copy),
+                            written,
+                        });
                     }
                 }
             }
@@ -66,186 +117,207 @@ impl Follower<'_> {
                 break;
             }
         }
-        let allows = self.allow_twins(rules, &twins);
-        found.matches.extend(self.search(&allows).matches);
-        rules.extend(twins.into_iter().map(|(twin, _)| twin).chain(allows));
-        found
+        copies
     }
 
-    /// One search for the rules' wildcards, and for the links inside closed classes' folders.
+    /// One search for the rules' wildcards, and one for the links inside closed classes' folders.
     fn search(&self, rules: &[PathRule]) -> Found {
-        let globs = rules
+        let wildcards: Vec<&Glob> = rules
             .iter()
             .flat_map(|(_, rule)| rule.except.iter().chain([&rule.pattern]))
-            .filter(|glob| !glob.is_plain());
-        let mut found = self.machine.search(&globs.collect::<Vec<_>>());
+            .filter(|glob| !glob.is_plain())
+            .collect();
+        let mut found = self.machine.search(&wildcards);
+
         let members = rules
             .iter()
-            .filter(|(_, rule)| rule.origin.role == Role::Member)
-            .filter_map(|(_, rule)| rule.pattern.as_plain());
-        let folders = members
-            .chain(&found.matches)
-            .filter(|path| self.machine.kind(path) == Some(Kind::Folder));
-        let is_member = |path: &&AbsPath| {
-            rules
-                .iter()
-                .any(|(_, rule)| rule.origin.role == Role::Member && rule.matches(path))
-        };
-        let inside: Vec<Glob> = folders
-            .filter(is_member)
-            .map(|path| {
-                self.machine
-                    .layout()
-                    .plain(path.clone())
-                    .with_tail(&[Segment::AnyDepth])
-            })
-            .collect();
-        found.links.extend(
-            self.machine
-                .search(&inside.iter().collect::<Vec<_>>())
-                .links,
-        );
+            .map(|(_, rule)| rule)
+            .filter(|rule| rule.origin.role == Role::Member);
+        let named = members.clone().filter_map(|rule| rule.pattern.as_plain());
+        let mut inside = Vec::new();
+        for path in named.chain(&found.matches) {
+            if self.machine.kind(path) == Some(Kind::Folder)
+                && members.clone().any(|rule| rule.matches(path))
+            {
+                let folder = self.machine.layout().plain(path.clone());
+                inside.push(folder.with_tail(&[Segment::AnyDepth]));
+            }
+        }
+        let inside: Vec<&Glob> = inside.iter().collect();
+        found.links.extend(self.machine.search(&inside).links);
         found
     }
 
-    /// What else a deny closes, each with the name under which the rule reached it.
-    fn closed_through(&self, rule: &Rule<Glob>, met: &Found) -> Vec<(Glob, Glob)> {
-        let (glob, layout) = (&rule.pattern, self.machine.layout());
-        let real = self.machine.resolve(glob.base()).0;
+    fn closed_through(&self, deny: &Rule<Glob>, met: &Found) -> Vec<Reached> {
+        let glob = &deny.pattern;
+        let (real, _) = self.machine.resolve(glob.base());
         let mut closed = Vec::new();
         if real != *glob.base() {
-            closed.push((glob.with_base(real), glob.clone()));
-        } else if !glob.is_plain() || rule.origin.role == Role::Member {
-            let named_depth = glob.base().names().count()
-                + glob
-                    .tail()
-                    .iter()
-                    .take_while(|step| **step != Segment::AnyDepth)
-                    .count();
-            for link in met.links.iter().filter(|link| {
-                link.is_beneath(glob.base())
-                    && !rule.except.iter().any(|except| except.matches(link))
-            }) {
-                let is_inside = glob.matches(link) && !glob.starts_at(link);
-                // `**` does not cross links; a name or a `*` does.
-                let crosses = |rest: &Glob| {
-                    link.names().count() <= named_depth
-                        || rest.base() != link
-                        || rest.tail().first() != Some(&Segment::AnyDepth)
-                };
-                for rest in glob.moved(link, link).into_iter().filter(crosses) {
-                    let target = self.machine.resolve(rest.base()).0;
-                    if !is_inside
-                        || (rule.origin.role == Role::Member && !is_system_program(&target))
-                    {
-                        closed.push((rest.with_base(target), rest));
-                    }
-                }
+            closed.push(Reached {
+                real: glob.with_base(real),
+                written: glob.clone(),
+            });
+        } else if !glob.is_plain() || deny.origin.role == Role::Member {
+            for link in met.links.iter().filter(|link| link.is_beneath(glob.base())) {
+                closed.extend(self.closed_behind(link, deny));
             }
-            // What could not be searched may hold a match, so it is closed whole.
-            let unsearched = met
-                .unsearched
-                .iter()
-                .map(|folder| layout.plain(folder.clone()));
-            let is_met = |folder: &Glob| {
-                folder.base().is_within(glob.base()) || self.machine.kind(glob.base()).is_none()
-            };
-            let reached = unsearched
-                .filter(|folder| !glob.is_plain() && is_met(folder) && rule.touches(folder));
-            closed.extend(reached.map(|folder| (folder.clone(), folder)));
+            closed.extend(self.closed_unsearched(deny, &met.unsearched));
         }
-        closed.retain(|(twin, _)| !twin.base().is_within(&AbsPath::new("/dev")));
+        closed.retain(|reached| !reached.real.base().is_within(&AbsPath::new("/dev")));
+        closed
+    }
+
+    /// What a deny closes through a link beneath its base.
+    fn closed_behind(&self, link: &AbsPath, deny: &Rule<Glob>) -> Vec<Reached> {
+        if deny.except.iter().any(|except| except.matches(link)) {
+            return Vec::new();
+        }
+        let glob = &deny.pattern;
+        let before_any_depth = glob
+            .tail()
+            .iter()
+            .take_while(|segment| **segment != Segment::AnyDepth);
+        let named_depth = glob.base().names().count() + before_any_depth.count();
+        let is_in_closed_folder = glob.matches(link) && !glob.starts_at(link);
+        let mut closed = Vec::new();
+        for rest in glob.moved(link, link) {
+            // `**` does not cross links; a name or a `*` does.
+            let is_met_by_any_depth = link.names().count() > named_depth
+                && rest.base() == link
+                && rest.tail().first() == Some(&Segment::AnyDepth);
+            if is_met_by_any_depth {
+                continue;
+            }
+            let (target, _) = self.machine.resolve(rest.base());
+            // Only a class reaches out through the links inside a folder that it closes.
+            if !is_in_closed_folder
+                || (deny.origin.role == Role::Member && !is_system_program(&target))
+            {
+                closed.push(Reached {
+                    real: rest.with_base(target),
+                    written: rest,
+                });
+            }
+        }
+        closed
+    }
+
+    /// What could not be searched may hold a match of a wildcard, so it is closed whole.
+    fn closed_unsearched(&self, deny: &Rule<Glob>, unsearched: &[AbsPath]) -> Vec<Reached> {
+        if deny.pattern.is_plain() {
+            return Vec::new();
+        }
+        let base = deny.pattern.base();
+        let mut closed = Vec::new();
+        for folder in unsearched {
+            let folder = self.machine.layout().plain(folder.clone());
+            let is_met = folder.base().is_within(base) || self.machine.kind(base).is_none();
+            if is_met && deny.touches(&folder) {
+                closed.push(Reached {
+                    real: folder.clone(),
+                    written: folder,
+                });
+            }
+        }
         closed
     }
 
     /// The real name of an allow or an exception, if it differs and may be followed.
     fn open_through(&mut self, glob: &Glob, origin: &Arc<Origin>) -> Option<Glob> {
         let (real, links) = self.machine.resolve(glob.base());
-        if let Some(planted) = links.iter().find(|link| {
-            link.path
-                .parent()
-                .is_some_and(|folder| (self.is_writable)(&folder))
-        }) {
+        if let Some(link) = links.iter().find(|link| self.may_be_planted(link)) {
             self.unfollowed.push(Unfollowed {
                 origin: Arc::clone(origin),
-                link: planted.path.clone(),
+                link: link.path.clone(),
                 closed_by: None,
             });
             return None;
         }
-        self.followed.extend(links);
+        self.links.extend(links);
         (real != *glob.base()).then(|| glob.with_base(real))
     }
 
-    fn allow_twins(
-        &mut self,
-        rules: &[PathRule],
-        deny_twins: &[(PathRule, Glob)],
-    ) -> Vec<PathRule> {
-        let through = |(section, rule): &PathRule| {
-            Some((
-                *section,
-                rule.clone(),
-                self.open_through(&rule.pattern, &rule.origin)?,
-            ))
-        };
-        let candidates: Vec<_> = rules
-            .iter()
-            .filter(|(_, rule)| rule.allows())
-            .filter_map(through)
-            .collect();
-        if candidates.is_empty() {
+    fn may_be_planted(&self, link: &Link) -> bool {
+        link.path
+            .parent()
+            .is_some_and(|folder| (self.is_writable)(&folder))
+    }
+
+    fn copy_allows(&mut self, rules: &[PathRule], deny_copies: &[DenyCopy]) -> Vec<PathRule> {
+        let mut linked = Vec::new();
+        for (section, allow) in rules.iter().filter(|(_, rule)| rule.allows()) {
+            if let Some(real) = self.open_through(&allow.pattern, &allow.origin) {
+                linked.push((*section, allow, real));
+            }
+        }
+        if linked.is_empty() {
             return Vec::new();
         }
-        let denies = rules.iter().map(|rule| (rule, None)).chain(
-            deny_twins
-                .iter()
-                .map(|(twin, written)| (twin, Some(written))),
-        );
-        let denies: Vec<_> = denies
+        let denies = Denies::new(rules, deny_copies);
+        let mut copies = Vec::new();
+        for (mut section, allow, real) in linked {
+            if section != Section::Sockets
+                && let Some(deny) = denies.closing(Section::Reads, allow, &real)
+            {
+                self.stop(allow, deny);
+                continue;
+            }
+            if section == Section::Writes
+                && let Some(deny) = denies.closing(Section::Writes, allow, &real)
+            {
+                self.stop(allow, deny);
+                section = Section::Reads;
+            }
+            copies.push((
+                section,
+                Rule {
+                    pattern: real,
+                    ..allow.clone()
+                },
+            ));
+        }
+        copies
+    }
+
+    fn stop(&mut self, allow: &Rule<Glob>, deny: &Rule<Glob>) {
+        self.unfollowed.push(Unfollowed {
+            origin: Arc::clone(&allow.origin),
+            link: allow.pattern.base().clone(),
+            closed_by: Some(Arc::clone(&deny.origin)),
+        });
+    }
+}
+
+/// The `deny` statements and their copies, which no link may get past.
+struct Denies<'a> {
+    /// A copy comes with its written name.
+    list: Vec<(&'a PathRule, Option<&'a Glob>)>,
+    index: PrefixIndex,
+}
+
+impl<'a> Denies<'a> {
+    fn new(rules: &'a [PathRule], copies: &'a [DenyCopy]) -> Self {
+        let originals = rules.iter().map(|rule| (rule, None));
+        let copies = copies.iter().map(|copy| (&copy.rule, Some(&copy.written)));
+        let list: Vec<_> = originals
+            .chain(copies)
             .filter(|((_, rule), _)| rule.denies() && rule.origin.role == Role::Statement)
             .collect();
-        let index = PrefixIndex::new(denies.iter().map(|((_, rule), _)| &rule.pattern));
-        let mut twins = Vec::new();
-        for (section, allow, real) in candidates {
-            // A deny that came through the same link has met this allow under the written name already.
-            let closer = |closed: Section| {
-                let near = index
-                    .above(&real.prefix())
-                    .iter()
-                    .filter_map(|position| denies.get(*position));
-                let others = near.filter(|(_, written)| {
-                    !written.is_some_and(|written| written.matches(allow.pattern.base()))
-                });
-                others
-                    .map(|(rule, _)| *rule)
-                    .find(|(own, deny)| *own == closed && deny.matches(real.base()))
-                    .map(|(_, deny)| &deny.origin)
-            };
-            let (kept, closed_by) = match (section, closer(Section::Reads), closer(Section::Writes))
-            {
-                (Section::Sockets, ..) => (Some(section), None),
-                (_, Some(deny), _) => (None, Some(deny)),
-                (Section::Writes, None, Some(deny)) => (Some(Section::Reads), Some(deny)),
-                _ => (Some(section), None),
-            };
-            let link = || allow.pattern.base().clone();
-            self.unfollowed.extend(closed_by.map(|deny| Unfollowed {
-                origin: Arc::clone(&allow.origin),
-                link: link(),
-                closed_by: Some(Arc::clone(deny)),
-            }));
-            twins.extend(kept.map(|section| {
-                (
-                    section,
-                    Rule {
-                        pattern: real,
-                        ..allow
-                    },
-                )
-            }));
+        let index = PrefixIndex::new(list.iter().map(|((_, rule), _)| &rule.pattern));
+        Self { list, index }
+    }
+
+    /// The deny of `section` that closes `real`, to which `allow` leads.
+    fn closing(&self, section: Section, allow: &Rule<Glob>, real: &Glob) -> Option<&Rule<Glob>> {
+        for position in self.index.above(&real.prefix()) {
+            let ((own_section, deny), written) = self.list.get(*position)?;
+            // A deny that came through the same link has met this allow under the written name.
+            let has_met = written.is_some_and(|written| written.matches(allow.pattern.base()));
+            if !has_met && *own_section == section && deny.matches(real.base()) {
+                return Some(deny);
+            }
         }
-        twins
+        None
     }
 }
 

@@ -4,59 +4,56 @@ use super::layers::{granted, setting};
 use super::precedence::{self, PathRule};
 use crate::host::{GitFacts, Layout, Os};
 use crate::pattern::{AbsPath, Glob, PathPattern, Pattern};
-use crate::policy::{self, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict};
+use crate::policy::{self, Class, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict};
 
 pub fn collect(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<PathRule> {
     let mut rules = defaults(layout);
-    let protected = Origin::built_in(Role::OwnFile, "fencec's own files are never writable");
-    let own = layout
-        .own_files
-        .iter()
-        .chain(&layout.output)
-        .cloned()
-        .chain(layout.owner_folders())
-        .chain([layout.records()]);
-    rules.extend(own.map(|path| {
-        (
-            Section::Writes,
-            Rule::new(Verdict::Deny, layout.plain(path), &protected),
-        )
-    }));
-
+    protect_own_files(&mut rules, layout);
     let mode = setting(profile, |settings| &settings.mode, None);
     if mode.value == Mode::Strict {
-        let kept = [".gitconfig", ".config/git"].map(|path| layout.plain(layout.home.join(path)));
-        rules.push((
-            Section::Reads,
-            Rule::new(
-                Verdict::Deny,
-                layout.plain(layout.home.clone()),
-                &mode.origin,
-            )
-            .excepting(&kept),
-        ));
+        let home = layout.plain(layout.home.clone());
+        let gits_settings =
+            [".gitconfig", ".config/git"].map(|path| layout.plain(layout.home.join(path)));
+        let deny = Rule::new(Verdict::Deny, home, &mode.origin).excepting(&gits_settings);
+        rules.push((Section::Reads, deny));
     }
     for class in &policy.classes {
-        for (section, member) in class
-            .members
-            .paths()
-            .filter_map(|(section, member)| Some((section, anchor(member, layout)?)))
-        {
-            let entries = |entry: &policy::Entry| {
-                entry
-                    .paths
-                    .iter()
-                    .filter_map(|path| layout.anchor(path))
-                    .collect()
-            };
-            let opened = granted(profile, class, &member, entries)
-                .filter(|rule| rule.denies() || !member.pattern.has_any_depth());
-            rules.extend(opened.map(|rule| (section, rule)));
+        add_class(&mut rules, class, profile, layout);
+    }
+    for (section, rule) in profile.paths() {
+        if let Some(rule) = anchor(rule, layout) {
+            rules.push((section, rule));
         }
     }
-    let written = profile.blocks.iter().flat_map(|block| block.rules.paths());
-    rules.extend(written.filter_map(|(section, rule)| Some((section, anchor(rule, layout)?))));
     rules
+}
+
+fn protect_own_files(rules: &mut Vec<PathRule>, layout: &Layout) {
+    let origin = Origin::built_in(Role::OwnFile, "fencec's own files are never writable");
+    let files = layout.own_files.iter().chain(&layout.output).cloned();
+    for path in files
+        .chain(layout.owner_folders())
+        .chain([layout.records()])
+    {
+        let deny = Rule::new(Verdict::Deny, layout.plain(path), &origin);
+        rules.push((Section::Writes, deny));
+    }
+}
+
+fn add_class(rules: &mut Vec<PathRule>, class: &Class, profile: &Profile, layout: &Layout) {
+    for (section, member) in class.members.paths() {
+        let Some(member) = anchor(member, layout) else {
+            continue;
+        };
+        for rule in granted(profile, class, &member, |entry| {
+            anchor_all(&entry.paths, layout)
+        }) {
+            // No allow holds `**`, so granting such a member only takes away its deny.
+            if rule.denies() || !member.pattern.has_any_depth() {
+                rules.push((section, rule));
+            }
+        }
+    }
 }
 
 /// The paths that are known to be meant as folders.
@@ -77,66 +74,70 @@ pub fn folders(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<AbsPa
 }
 
 fn anchor(rule: &policy::PathRule, layout: &Layout) -> Option<Rule<Glob>> {
-    let except: Vec<Glob> = rule
-        .except
-        .iter()
-        .filter_map(|path| layout.anchor(path))
-        .collect();
+    let except = anchor_all(&rule.except, layout);
     Some(Rule::new(rule.verdict, layout.anchor(&rule.pattern)?, &rule.origin).excepting(&except))
 }
 
-fn defaults(layout: &Layout) -> Vec<PathRule> {
-    let allow =
-        |glob, text| Rule::new(Verdict::Allow, glob, &Origin::built_in(Role::Default, text));
-    let users_temp = match layout.variable("TMPDIR").map(|path| layout.plain(path)) {
-        _ if layout.os == Os::Linux => None,
-        Some(own) if own.base().is_beneath(&AbsPath::new("/private/var/folders")) => Some(own),
-        _ => PathPattern::parse("/private/var/folders/*/*/T", false)
-            .ok()
-            .and_then(|mut paths| layout.anchor(&paths.pop()?)),
-    };
-    let temps = [layout.plain(layout.temp())]
-        .into_iter()
-        .chain(users_temp)
-        .map(|temp| {
-            let home = Some(layout.plain(layout.home.clone()))
-                .filter(|home| temp.contains(home) && *home != temp);
-            (
-                Section::Writes,
-                allow(temp, "by default the temp folder is writable").excepting(&home),
-            )
-        });
-    let everything = (
-        Section::Reads,
-        allow(
-            layout.plain(AbsPath::root()),
-            "by default everything is readable",
-        ),
-    );
-    let workspace = (
-        Section::Writes,
-        allow(
-            layout.plain(layout.workspace.clone()),
-            "by default the workspace is writable",
-        ),
-    );
-    [everything, workspace].into_iter().chain(temps).collect()
+fn anchor_all(paths: &[PathPattern], layout: &Layout) -> Vec<Glob> {
+    paths
+        .iter()
+        .filter_map(|path| layout.anchor(path))
+        .collect()
 }
 
-/// Gives the real git folder the access of `./.git`, and protects hooks and pointers kept elsewhere.
+fn defaults(layout: &Layout) -> Vec<PathRule> {
+    let everything = default_allow(
+        layout.plain(AbsPath::root()),
+        "by default everything is readable",
+    );
+    let workspace = default_allow(
+        layout.plain(layout.workspace.clone()),
+        "by default the workspace is writable",
+    );
+    let mut rules = vec![(Section::Reads, everything), (Section::Writes, workspace)];
+    let home = layout.plain(layout.home.clone());
+    for temp in [layout.plain(layout.temp())]
+        .into_iter()
+        .chain(users_temp(layout))
+    {
+        let holds_home = temp.contains(&home) && temp != home;
+        let mut allow = default_allow(temp, "by default the temp folder is writable");
+        if holds_home {
+            allow = allow.excepting([&home]);
+        }
+        rules.push((Section::Writes, allow));
+    }
+    rules
+}
+
+fn default_allow(glob: Glob, text: &str) -> Rule<Glob> {
+    Rule::new(Verdict::Allow, glob, &Origin::built_in(Role::Default, text))
+}
+
+/// The temp folder that macOS keeps for each user.
+fn users_temp(layout: &Layout) -> Option<Glob> {
+    if layout.os == Os::Linux {
+        return None;
+    }
+    if let Some(own) = layout.variable("TMPDIR").map(|path| layout.plain(path))
+        && own.base().is_beneath(&AbsPath::new("/private/var/folders"))
+    {
+        return Some(own);
+    }
+    let anyones = PathPattern::parse("/private/var/folders/*/*/T", false).ok()?;
+    layout.anchor(anyones.first()?)
+}
+
+/// Gives the real git folder the access of `./.git`, and protects hooks and pointers kept
+/// elsewhere.
 pub fn follow_git(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
     let dot_git = layout.workspace.join(".git");
-    let mut twins = Vec::new();
-    let hooks = git.hooks.iter().map(|path| (dot_git.join("hooks"), path));
-    for (name, path) in hooks.chain(
-        git.pointers
-            .iter()
-            .map(|path| (dot_git.join("commondir"), path)),
-    ) {
-        let protections = rules
-            .iter()
-            .filter(|(_, rule)| rule.denies() && rule.pattern.as_plain() == Some(&name));
-        twins.extend(protections.flat_map(|rule| moved(rule, &name, path)));
+    let mut copies = Vec::new();
+    if let Some(hooks) = &git.hooks {
+        copies.extend(moved_denies(rules, &dot_git.join("hooks"), hooks));
+    }
+    for pointer in &git.pointers {
+        copies.extend(moved_denies(rules, &dot_git.join("commondir"), pointer));
     }
     if let Some(folder) = &git.folder {
         let lists = precedence::order(rules, layout);
@@ -145,28 +146,37 @@ pub fn follow_git(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
             (Section::Writes, &lists.writes),
         ] {
             let winner = list.decide(&dot_git);
-            twins.extend(moved(&(section, winner.clone()), &dot_git, folder));
+            copies.extend(moved(&(section, winner.clone()), &dot_git, folder));
         }
         // An allow with wildcards would gain depth by the move, so only denies bring theirs along.
         let inside = rules.iter().filter(|(_, rule)| {
             !rule.matches(&dot_git) && (rule.denies() || rule.pattern.base().is_within(&dot_git))
         });
-        twins.extend(inside.flat_map(|rule| moved(rule, &dot_git, folder)));
+        copies.extend(inside.flat_map(|rule| moved(rule, &dot_git, folder)));
     }
-    rules.extend(twins);
+    rules.extend(copies);
 }
 
+/// Copies for `to` of the denies that name exactly `from`.
+fn moved_denies(rules: &[PathRule], from: &AbsPath, to: &AbsPath) -> Vec<PathRule> {
+    rules
+        .iter()
+        .filter(|(_, rule)| rule.denies() && rule.pattern.as_plain() == Some(from))
+        .flat_map(|rule| moved(rule, from, to))
+        .collect()
+}
+
+/// What a rule says inside `from`, as if that folder stood at `to`.
 fn moved((section, rule): &PathRule, from: &AbsPath, to: &AbsPath) -> Vec<PathRule> {
     let except: Vec<Glob> = rule
         .except
         .iter()
         .flat_map(|except| except.moved(from, to))
         .collect();
-    let twin = |pattern| {
-        (
-            *section,
-            Rule::new(rule.verdict, pattern, &rule.origin).excepting(except.iter()),
-        )
-    };
-    rule.pattern.moved(from, to).into_iter().map(twin).collect()
+    let mut copies = Vec::new();
+    for pattern in rule.pattern.moved(from, to) {
+        let copy = Rule::new(rule.verdict, pattern, &rule.origin).excepting(&except);
+        copies.push((*section, copy));
+    }
+    copies
 }

@@ -1,4 +1,5 @@
-//! One function for each target of `tests/fuzz`. Each takes any bytes, does no IO, and panics on a broken promise.
+//! One function for each target of `tests/fuzz`. Each takes any bytes, does no IO, and panics on a
+//! broken promise.
 
 mod formatter;
 mod imports;

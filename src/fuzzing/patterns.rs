@@ -9,7 +9,8 @@ use crate::host::Layout;
 use crate::pattern::{Case, Endpoint, Glob, HostPattern, PathPattern, Wildcard};
 use crate::policy::{Rule, Verdict};
 
-/// The input is two patterns and a subject, one a line. They are read as paths, as hosts and as variables.
+/// The input is two patterns and a subject, one a line. They are read as paths, as hosts and as
+/// variables.
 pub fn patterns(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let [left, right, subject] = Vec::from_iter(text.splitn(3, '\n'))[..] else {
@@ -17,20 +18,10 @@ pub fn patterns(input: &[u8]) {
     };
 
     let layout = Layout::portable(super::os(input), None, None);
-    let globs = |text| -> Vec<Glob> {
-        PathPattern::parse(text, false)
-            .iter()
-            .flatten()
-            .filter_map(|pattern| layout.anchor(pattern))
-            .collect()
-    };
-    laws(
-        [left, right].map(globs),
-        &layout.workspace.join(subject),
-        layout.case(),
-    );
+    let globs = [globs(left, &layout), globs(right, &layout)];
+    laws(globs, &layout.workspace.join(subject), layout.case());
 
-    let hosts = [left, right].map(|text| HostPattern::parse(text).unwrap_or_default());
+    let hosts = [hosts(left), hosts(right)];
     for host in hosts.iter().flatten() {
         assert_eq!(
             HostPattern::parse(&host.to_string()).ok(),
@@ -49,18 +40,43 @@ pub fn patterns(input: &[u8]) {
 
     if !subject.is_empty() && !subject.contains('/') {
         laws(
-            [left, right].map(|text| Vec::from_iter(Wildcard::variable(text))),
+            [variables(left), variables(right)],
             subject,
             Case::Sensitive,
         );
     }
 }
 
-fn laws<P: Compare>(sides: [Vec<P>; 2], subject: &P::Subject, case: Case) {
-    let [[a, ..], [.., b]] = sides.each_ref().map(Vec::as_slice) else {
+fn globs(text: &str, layout: &Layout) -> Vec<Glob> {
+    let paths = PathPattern::parse(text, false).unwrap_or_default();
+    paths
+        .iter()
+        .filter_map(|path| layout.anchor(path))
+        .collect()
+}
+
+fn hosts(text: &str) -> Vec<HostPattern> {
+    HostPattern::parse(text).unwrap_or_default()
+}
+
+fn variables(text: &str) -> Vec<Wildcard> {
+    Vec::from_iter(Wildcard::variable(text))
+}
+
+fn laws<P: Compare>([left, right]: [Vec<P>; 2], subject: &P::Subject, case: Case) {
+    let (Some(a), Some(b)) = (left.first(), right.last()) else {
         return;
     };
-    let (in_a, in_b) = (a.matches(subject), b.matches(subject));
+    laws_of_algebra(a, b, subject);
+    let fallback = Rule::new(Verdict::Deny, a.clone(), &Arc::default());
+    let left = checked_allowlist(&left, fallback.clone(), subject, case);
+    let right = checked_allowlist(&right, fallback, subject, case);
+    laws_of_comparison(&left, &right, subject);
+}
+
+fn laws_of_algebra<P: Compare>(a: &P, b: &P, subject: &P::Subject) {
+    let in_a = a.matches(subject);
+    let in_b = b.matches(subject);
     assert!(
         in_a || !in_b || !a.contains(b),
         "{a} is said to contain {b}"
@@ -70,28 +86,42 @@ fn laws<P: Compare>(sides: [Vec<P>; 2], subject: &P::Subject, case: Case) {
         (in_a && in_b) || !a.intersection(b).iter().any(|part| part.matches(subject)),
         "{a} and {b} share too much"
     );
+}
 
-    let rule = |verdict, pattern: &P| Rule::new(verdict, pattern.clone(), &Arc::default());
-    let [left, right] = sides.each_ref().map(|side| {
-        let rules = Vec::from_iter(side.iter().map(|pattern| rule(Verdict::Allow, pattern)));
-        let rules = Rules::new(rules, rule(Verdict::Deny, a), case);
-        let matches = side.iter().any(|pattern| pattern.matches(subject));
-        assert_eq!(
-            rules.decide(subject).allows(),
-            matches,
-            "the index loses a rule"
-        );
-        rules
-    });
-    let differs =
-        |subject: &P::Subject| left.decide(subject).verdict != right.decide(subject).verdict;
-    if let Ok(found) = P::compare(&left, &right) {
+/// A list that allows `patterns`, and that decides on `subject` as they match it.
+fn checked_allowlist<P: Compare>(
+    patterns: &[P],
+    fallback: Rule<P>,
+    subject: &P::Subject,
+    case: Case,
+) -> Rules<P> {
+    let allows = patterns
+        .iter()
+        .map(|pattern| Rule::new(Verdict::Allow, pattern.clone(), &Arc::default()));
+    let rules = Rules::new(allows.collect(), fallback, case);
+    let matches = patterns.iter().any(|pattern| pattern.matches(subject));
+    assert_eq!(
+        rules.decide(subject).allows(),
+        matches,
+        "the index loses a rule"
+    );
+    rules
+}
+
+fn differ_on<P: Compare>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) -> bool {
+    left.decide(subject).verdict != right.decide(subject).verdict
+}
+
+fn laws_of_comparison<P: Compare>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) {
+    if let Ok(found) = P::compare(left, right) {
         assert!(
-            found.iter().all(|found| differs(found.example.borrow())),
+            found
+                .iter()
+                .all(|found| differ_on(left, right, found.example.borrow())),
             "an example shows no difference"
         );
         assert!(
-            !found.is_empty() || !differs(subject),
+            !found.is_empty() || !differ_on(left, right, subject),
             "the comparison misses a difference"
         );
     }

@@ -1,5 +1,6 @@
 //! What a command says to the proxy, and what a server answers.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 
 use crate::bind::bind;
@@ -13,52 +14,56 @@ env { mask "TOKEN" for "masked.test" }
 "#;
 const PASSWORD: &str = "word";
 
+/// A connection that left the proxy.
+#[derive(Debug, PartialEq)]
+pub(super) struct Connection {
+    pub to: String,
+    pub has_secret: bool,
+}
+
+struct Proxies {
+    /// The value of the masked variable.
+    secret: String,
+    open: Rehearsal,
+    with_password: Rehearsal,
+}
+
 thread_local! {
-    /// Without a password and with one. Their certificates take too long to make for each input.
-    static STAGE: io::Result<(String, [Rehearsal; 2])> = stage();
+    /// Their certificates take too long to make for each input.
+    static PROXIES: io::Result<Proxies> = proxies();
 }
 
-fn stage() -> io::Result<(String, [Rehearsal; 2])> {
+fn proxies() -> io::Result<Proxies> {
     let policy = super::session(POLICY.as_bytes(), None, b"").resolved.policy;
-    let bound = bind(
-        &policy,
-        &policy.profiles[0],
-        &Portable::new(Layout::portable(Os::Linux, None, None)),
-    )
-    .bound;
+    let machine = Portable::new(Layout::portable(Os::Linux, None, None));
+    let bound = bind(&policy, &policy.profiles[0], &machine).bound;
     // No input can hold it by chance, or learn it from the comparisons that the fuzzer watches.
-    let secret = format!(
-        "{:x}",
-        std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
-    )
-    .repeat(8);
-    let proxies = [
-        Rehearsal::new(&bound, &secret, None)?,
-        Rehearsal::new(&bound, &secret, Some(PASSWORD))?,
-    ];
-    Ok((secret, proxies))
+    let secret = format!("{:x}", RandomState::new().hash_one(())).repeat(8);
+    Ok(Proxies {
+        open: Rehearsal::new(&bound, &secret, None)?,
+        with_password: Rehearsal::new(&bound, &secret, Some(PASSWORD))?,
+        secret,
+    })
 }
 
-/// The input is a client's bytes, and after a form feed a server's. `$` stands for the masked variable.
+/// The input is a client's bytes, and after a form feed a server's. `$` stands for the masked
+/// variable.
 pub fn proxy(input: &[u8]) {
     let served = serve(input);
     assert!(served.is_ok(), "{served:?}");
 }
 
-/// Each connection that left the proxy, and whether it carried the secret.
-pub(super) fn serve(input: &[u8]) -> Result<Vec<(String, bool)>, String> {
+pub(super) fn serve(input: &[u8]) -> Result<Vec<Connection>, String> {
     let mut parts = input.splitn(2, |byte| *byte == b'\x0c');
-    let (request, answer) = (
-        parts.next().unwrap_or_default(),
-        parts.next().unwrap_or_default(),
-    );
-    STAGE.with(|stage| {
-        let (secret, [open, locked]) = stage.as_ref().map_err(io::Error::to_string)?;
+    let request = parts.next().unwrap_or_default();
+    let answer = parts.next().unwrap_or_default();
+    PROXIES.with(|proxies| {
+        let proxies = proxies.as_ref().map_err(io::Error::to_string)?;
         let mut connections = Vec::new();
         for (proxy, tunnel) in [
-            (open, None),
-            (locked, None),
-            (open, Endpoint::parse("masked.test").ok()),
+            (&proxies.open, None),
+            (&proxies.with_password, None),
+            (&proxies.open, Endpoint::parse("masked.test").ok()),
         ] {
             let request = Vec::from_iter(request.split(|byte| *byte == b'$'))
                 .join(proxy.stand_in().as_bytes());
@@ -72,10 +77,8 @@ pub(super) fn serve(input: &[u8]) -> Result<Vec<(String, bool)>, String> {
                 );
             }
             for (to, bytes) in traffic.sent {
-                let (to, has_secret) = (
-                    to.to_string(),
-                    String::from_utf8_lossy(&bytes).contains(secret),
-                );
+                let to = to.to_string();
+                let has_secret = String::from_utf8_lossy(&bytes).contains(&proxies.secret);
                 let is_open = to.starts_with("open.test:") && to != "open.test:22";
                 assert!(
                     is_open || to.starts_with("masked.test:") || to == "192.0.2.9:80",
@@ -85,7 +88,7 @@ pub(super) fn serve(input: &[u8]) -> Result<Vec<(String, bool)>, String> {
                     !has_secret || to == "masked.test:443",
                     "{to} got the secret"
                 );
-                connections.push((to, has_secret));
+                connections.push(Connection { to, has_secret });
             }
         }
         Ok(connections)

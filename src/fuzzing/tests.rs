@@ -1,5 +1,6 @@
 //! The targets reach what they are meant to, and what the fuzzer once found stays mended.
 
+use super::proxy::{Connection, serve};
 use super::*;
 
 #[test]
@@ -15,39 +16,49 @@ fn the_examples_keep_every_promise() {
     patterns(b"*.a.test\n**.a.test\nb.a.test");
 }
 
+/// The connections that a request leads to, without the last, which is always the tunnel's own.
+fn connections_for(request: &[u8]) -> Vec<Connection> {
+    let input = [request, b"\x0cHTTP/1.1 204 No Content\r\n\r\n"].concat();
+    let mut connections = serve(&input).unwrap();
+    connections.pop();
+    connections
+}
+
+fn get(url: &str) -> Vec<Connection> {
+    connections_for(format!("GET {url} HTTP/1.1\r\nAuthorization: $\r\n\r\n").as_bytes())
+}
+
+fn socks(port: u8) -> Vec<Connection> {
+    let mut request = b"\x05\x01\x00\x05\x01\x00\x03\x09open.test\x00".to_vec();
+    request.push(port);
+    connections_for(&request)
+}
+
 #[test]
 fn the_proxy_in_memory_connects_and_refuses() {
-    // The last connection is always the tunnel's own.
-    let through = |request: &[u8]| {
-        let mut connections =
-            proxy::serve(&[request, b"\x0cHTTP/1.1 204 No Content\r\n\r\n"].concat()).unwrap();
-        connections.pop();
-        connections
-    };
-    let get =
-        |url: &str| through(format!("GET {url} HTTP/1.1\r\nAuthorization: $\r\n\r\n").as_bytes());
     assert_eq!(
         get("https://masked.test/"),
-        [("masked.test:443".to_owned(), true)]
+        [Connection {
+            to: "masked.test:443".to_owned(),
+            has_secret: true
+        }]
     );
     assert_eq!(
         get("http://masked.test/"),
-        [("masked.test:80".to_owned(), false)]
+        [Connection {
+            to: "masked.test:80".to_owned(),
+            has_secret: false
+        }]
     );
     assert_eq!(
         get("https://open.test/"),
-        [("open.test:443".to_owned(), false)]
+        [Connection {
+            to: "open.test:443".to_owned(),
+            has_secret: false
+        }]
     );
     assert!(get("http://denied.test/").is_empty() && get("http://local.test/").is_empty());
 
-    let socks = |port| {
-        through(
-            &[
-                b"\x05\x01\x00\x05\x01\x00\x03\x09open.test\x00".as_slice(),
-                &[port],
-            ]
-            .concat(),
-        )
-    };
-    assert_eq!((socks(80).len(), socks(22).len()), (1, 0));
+    assert_eq!(socks(80).len(), 1);
+    assert_eq!(socks(22).len(), 0);
 }

@@ -19,7 +19,8 @@ pub struct Layout {
     pub output: Option<AbsPath>,
     /// The paths stand for anyone's, and nothing is known of what exists.
     pub is_portable: bool,
-    /// For an artifact that people share, which can speak only of `~`, the workspace and fixed paths.
+    /// For an artifact that people share, which can speak only of `~`, the workspace and fixed
+    /// paths.
     pub is_shared: bool,
 }
 
@@ -33,11 +34,10 @@ impl Layout {
             })
         });
         let workspace = workspace.unwrap_or_else(|| home.join("workspace"));
-        let [home, workspace] = [home, workspace].map(|path| Self::spelling(os, path));
         Self {
             os,
-            home,
-            workspace,
+            home: Self::spelling(os, home),
+            workspace: Self::spelling(os, workspace),
             variables: BTreeMap::new(),
             own_files: Vec::new(),
             output: None,
@@ -64,25 +64,9 @@ impl Layout {
 
     /// The name under which the system's kernel knows `path`. Every Mac has these links.
     pub fn spelling(os: Os, path: AbsPath) -> AbsPath {
-        let first = path.names().next().unwrap_or("");
         match os {
-            Os::Macos
-                if ["tmp", "var", "etc"]
-                    .iter()
-                    .any(|name| Case::Ignored.same(name, first)) =>
-            {
-                AbsPath::new(&format!("/private{path}"))
-            }
-            Os::Macos if first == "home" => AbsPath::new(&format!("/System/Volumes/Data{path}")),
-            Os::Macos => match path.relative_to(&AbsPath::new("/System/Volumes/Data")) {
-                Some(rest)
-                    if ["Users", "private"].contains(&rest.split('/').next().unwrap_or("")) =>
-                {
-                    AbsPath::new(rest)
-                }
-                _ => path,
-            },
             Os::Linux => path,
+            Os::Macos => spelling_on_macos(path),
         }
     }
 
@@ -101,18 +85,22 @@ impl Layout {
             (".", self.workspace.clone()),
             ("~", self.home.clone()),
         ];
-        let short = starts
-            .iter()
-            .find_map(|(start, folder)| Some(format!("{start}/{}", path.relative_to(folder)?)));
-        short.map_or_else(
-            || path.to_string(),
-            |text| text.trim_end_matches('/').to_owned(),
-        )
+        for (start, folder) in &starts {
+            match path.relative_to(folder) {
+                Some("") => return start.to_string(),
+                Some(rest) => return format!("{start}/{rest}"),
+                None => {}
+            }
+        }
+        path.to_string()
     }
 
     /// The path that a variable names.
     pub fn variable(&self, name: &str) -> Option<AbsPath> {
-        let value = self.variables.get(name).filter(|_| !self.is_shared)?;
+        if self.is_shared {
+            return None;
+        }
+        let value = self.variables.get(name)?;
         let in_home = value.strip_prefix("~/").map(|rest| self.home.join(rest));
         in_home.or_else(|| value.starts_with('/').then(|| AbsPath::new(value)))
     }
@@ -131,12 +119,11 @@ impl Layout {
 
     /// `@cache`.
     pub fn cache(&self) -> AbsPath {
-        match self.is_shared {
-            true => Self::unnameable().join("@cache"),
-            false => self
-                .own_folder("XDG_CACHE_HOME", ".cache")
-                .join(&self.workspace_key()),
+        if self.is_shared {
+            return Self::unnameable().join("@cache");
         }
+        self.own_folder("XDG_CACHE_HOME", ".cache")
+            .join(&self.workspace_key())
     }
 
     /// A file name for the workspace. The digest keeps two of one name apart.
@@ -186,4 +173,24 @@ impl Layout {
             Os::Macos => glob.with_base(Self::spelling(self.os, glob.base().clone())),
         })
     }
+}
+
+fn spelling_on_macos(path: AbsPath) -> AbsPath {
+    const DATA_VOLUME: &str = "/System/Volumes/Data";
+    let first = path.names().next().unwrap_or("");
+    if ["tmp", "var", "etc"]
+        .iter()
+        .any(|name| Case::Ignored.same(name, first))
+    {
+        return AbsPath::new(&format!("/private{path}"));
+    }
+    if first == "home" {
+        return AbsPath::new(&format!("{DATA_VOLUME}{path}"));
+    }
+    if let Some(rest) = path.relative_to(&AbsPath::new(DATA_VOLUME))
+        && matches!(rest.split('/').next(), Some("Users" | "private"))
+    {
+        return AbsPath::new(rest);
+    }
+    path
 }

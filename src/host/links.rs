@@ -35,17 +35,12 @@ fn follow(
                 if *followed < MOST_LINKS && !next.is_within(&AbsPath::new("/proc")) =>
             {
                 *followed += 1;
-                let target = follow(
-                    machine,
-                    if text.starts_with('/') {
-                        AbsPath::root()
-                    } else {
-                        at
-                    },
-                    &text,
-                    links,
-                    followed,
-                );
+                let start = if text.starts_with('/') {
+                    AbsPath::root()
+                } else {
+                    at
+                };
+                let target = follow(machine, start, &text, links, followed);
                 links.push(Link {
                     path: next,
                     target: target.clone(),

@@ -51,7 +51,8 @@ pub trait Machine {
     /// What stands at `path`, without following a link in its last name.
     fn kind(&self, path: &AbsPath) -> Option<Kind>;
 
-    /// Whether a folder above `path` forbids the look, so that something may be there although `kind` finds nothing.
+    /// Whether a folder above `path` forbids the look, so that something may be there although
+    /// `kind` finds nothing.
     fn is_barred(&self, _path: &AbsPath) -> bool {
         false
     }
@@ -130,7 +131,8 @@ pub trait Machine {
         links::resolve(self, path.as_str())
     }
 
-    /// Whether `path` is the real name. One in a loop of links is not, though following them may lead back to it.
+    /// Whether `path` is the real name. One in a loop of links is not, though following them may
+    /// lead back to it.
     fn is_real(&self, path: &AbsPath) -> bool {
         let (real, links) = self.resolve(path);
         real == *path && links.is_empty()

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Layout, Machine};
+use super::{Kind, Layout, Link, Machine};
 use crate::pattern::AbsPath;
 
 pub struct Portable {
@@ -49,7 +49,7 @@ impl Machine for Portable {
         children
     }
 
-    fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<crate::host::Link>) {
+    fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<Link>) {
         (path.clone(), Vec::new())
     }
 }

@@ -12,7 +12,7 @@ use crate::pattern::AbsPath;
 
 /// Where programs are sought if there is no `PATH`.
 const USUAL_PATH: &str = "/usr/bin:/bin";
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct Program {
     /// As the `PATH` names it. Version managers tell their programs apart by this name.
@@ -55,7 +55,8 @@ pub struct Printed {
 /// Runs a command without input, and ends it if it takes longer than `patience`.
 pub fn hear(command: &mut Command, patience: Duration) -> io::Result<Printed> {
     // Files, since a process that the program leaves behind would hold a pipe open.
-    let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let out = tempfile::tempfile()?;
+    let err = tempfile::tempfile()?;
     command
         .stdin(Stdio::null())
         .stdout(out.try_clone()?)
@@ -75,7 +76,7 @@ pub fn hear(command: &mut Command, patience: Duration) -> io::Result<Printed> {
             child.wait()?;
             return Err(ErrorKind::TimedOut.into());
         }
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 

@@ -29,7 +29,8 @@ impl Real {
         Ok(Self { git, ..machine })
     }
 
-    /// The machine, had git said this. Takes home and the workspace under their real names.
+    /// With given facts in place of asking git. Takes home and the workspace under their real
+    /// names.
     pub fn with_git(layout: Layout, git: GitFacts) -> Self {
         let all_seeing = Self {
             layout: Layout {
@@ -69,17 +70,20 @@ impl Real {
 
     fn look_at(&self, path: &AbsPath) -> Option<Kind> {
         let place = self.on_disk(path);
-        match fs::symlink_metadata(&place)
-            .ok()
-            .filter(|_| self.may_see(path))
-        {
-            Some(found) if found.is_symlink() => Some(Kind::Link(
+        match fs::symlink_metadata(&place) {
+            Ok(_) if !self.may_see(path) => self.planned(path),
+            Ok(found) if found.is_symlink() => Some(Kind::Link(
                 fs::read_link(place).ok()?.to_string_lossy().into_owned(),
             )),
-            Some(found) if found.is_dir() => Some(Kind::Folder),
-            Some(_) => Some(Kind::File),
-            None => (self.layout.output.as_ref() == Some(path)).then_some(Kind::File),
+            Ok(found) if found.is_dir() => Some(Kind::Folder),
+            Ok(_) => Some(Kind::File),
+            Err(_) => self.planned(path),
         }
+    }
+
+    /// The artifact that is about to be written counts as there.
+    fn planned(&self, path: &AbsPath) -> Option<Kind> {
+        (self.layout.output.as_ref() == Some(path)).then_some(Kind::File)
     }
 }
 
@@ -123,7 +127,9 @@ impl Machine for Real {
 
     fn git(&self) -> GitFacts {
         let mut facts = self.git.clone();
-        facts.folder.take_if(|_| self.layout.is_shared);
+        if self.layout.is_shared {
+            facts.folder = None;
+        }
         facts.hooks.take_if(|hooks| !self.may_see(hooks));
         facts
     }

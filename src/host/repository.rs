@@ -22,7 +22,11 @@ pub fn work_tree(path: &Path) -> Option<&Path> {
 
 /// Whether a folder has a `.git`, other than the placeholder that `run` puts where one is missing.
 fn is_work_tree(folder: &Path) -> bool {
-    let [entry, head, ignore_file] = [".git", ".git/HEAD", ".git/.gitignore"]
-        .map(|name| folder.join(name).symlink_metadata().is_ok());
-    entry && (head || !ignore_file)
+    let git = folder.join(".git");
+    exists(&git) && (exists(&git.join("HEAD")) || !exists(&git.join(".gitignore")))
+}
+
+/// A link counts, wherever it leads.
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }

@@ -28,7 +28,7 @@ pub fn search<'a>(machine: &dyn Machine, globs: impl Iterator<Item = &'a Glob>) 
         } else if machine.is_barred(base) {
             found
                 .unsearched
-                .extend(within_reach(machine, &machine.on_disk(base)));
+                .extend(nearest_nameable(machine, &machine.on_disk(base)));
         }
     }
     for paths in [&mut found.matches, &mut found.links, &mut found.unsearched] {
@@ -39,56 +39,31 @@ pub fn search<'a>(machine: &dyn Machine, globs: impl Iterator<Item = &'a Glob>) 
 }
 
 fn walk(machine: &dyn Machine, base: &AbsPath, globs: &[&Glob], found: &mut Found) {
-    let case = machine.layout().case();
-    let sieve = sieve(globs, case);
-    let depth = globs
-        .iter()
-        .map(|glob| {
-            if glob.has_any_depth() {
-                usize::MAX
-            } else {
-                glob.tail().len()
-            }
-        })
-        .max();
+    let sieve = sieve(globs, machine.layout().case());
+    let depth = globs.iter().map(|glob| depth(glob)).max().unwrap_or(0);
     let reaches_everything = globs
         .iter()
         .any(|glob| glob.tail().first() == Some(&Segment::AnyDepth));
-
-    let lossy = |path: &Path| {
-        machine
-            .named(Path::new(path.to_string_lossy().as_ref()))
-            .unwrap_or_else(AbsPath::root)
-    };
-    let is_reached = |path: &Path| {
-        reaches_everything
-            || globs
-                .iter()
-                .any(|glob| glob.overlaps(&Glob::plain(lossy(path), case)))
-    };
-
     let walker = WalkDir::new(machine.on_disk(base))
         .follow_root_links(false)
-        .max_depth(depth.unwrap_or(0));
+        .max_depth(depth);
     let entries = walker.into_iter().filter_entry(|entry| {
-        !entry.file_type().is_dir()
-            || (is_reached(entry.path())
-                && !NOT_SEARCHED
-                    .iter()
-                    .any(|name| entry.path() == Path::new(name)))
+        if !entry.file_type().is_dir() {
+            return true;
+        }
+        let folder = entry.path();
+        !is_the_kernels(folder) && (reaches_everything || may_hold_match(machine, globs, folder))
     });
     for entry in entries {
         let entry = match entry {
             Ok(entry) => entry,
+            Err(error) if error.io_error().is_some_and(has_vanished) => continue,
             Err(error) => {
-                let is_there = !error.io_error().is_some_and(has_vanished);
                 // A listing that breaks off names no path.
                 let folder = error
                     .path()
                     .map_or_else(|| machine.on_disk(base), Path::to_owned);
-                found
-                    .unsearched
-                    .extend(is_there.then(|| within_reach(machine, &folder)).flatten());
+                found.unsearched.extend(nearest_nameable(machine, &folder));
                 continue;
             }
         };
@@ -99,36 +74,68 @@ fn walk(machine: &dyn Machine, base: &AbsPath, globs: &[&Glob], found: &mut Foun
             || sieve
                 .as_ref()
                 .is_none_or(|sieve| sieve.is_match(entry.file_name()));
-        if may_match
-            && globs
-                .iter()
-                .any(|glob| glob.starts_at(&lossy(entry.path())))
-        {
-            match reached(machine, entry.path()) {
-                Some(path) => found.matches.push(path),
-                None if entry
-                    .path()
-                    .symlink_metadata()
-                    .is_err_and(|error| has_vanished(&error)) => {}
-                None => found.unsearched.extend(within_reach(machine, entry.path())),
-            }
+        if may_match {
+            add_if_matched(machine, globs, entry.path(), found);
         }
     }
+}
+
+/// How far beneath its base a match can lie.
+fn depth(glob: &Glob) -> usize {
+    if glob.has_any_depth() {
+        usize::MAX
+    } else {
+        glob.tail().len()
+    }
+}
+
+fn is_the_kernels(folder: &Path) -> bool {
+    NOT_SEARCHED.iter().any(|name| folder == Path::new(name))
+}
+
+fn may_hold_match(machine: &dyn Machine, globs: &[&Glob], folder: &Path) -> bool {
+    let folder = Glob::plain(named_lossily(machine, folder), machine.layout().case());
+    globs.iter().any(|glob| glob.overlaps(&folder))
+}
+
+fn add_if_matched(machine: &dyn Machine, globs: &[&Glob], path: &Path, found: &mut Found) {
+    let name = named_lossily(machine, path);
+    if !globs.iter().any(|glob| glob.starts_at(&name)) {
+        return;
+    }
+    if let Some(path) = nameable(machine, path) {
+        found.matches.push(path);
+    } else if !path
+        .symlink_metadata()
+        .is_err_and(|error| has_vanished(&error))
+    {
+        found.unsearched.extend(nearest_nameable(machine, path));
+    }
+}
+
+/// A wildcard matches names that are not UTF-8 too.
+fn named_lossily(machine: &dyn Machine, path: &Path) -> AbsPath {
+    let text = path.to_string_lossy();
+    machine
+        .named(Path::new(text.as_ref()))
+        .unwrap_or_else(AbsPath::root)
 }
 
 fn has_vanished(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// The path, if it can be named and looked at. Anything else would pass for missing, and get no mount.
-fn reached(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
+/// The path, if it can be named and looked at. Anything else would pass for missing, and get no
+/// mount.
+fn nameable(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
     machine
         .named(path)
         .filter(|path| path.as_str().len() <= LONGEST_PATH && machine.kind(path).is_some())
 }
 
-fn within_reach(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
-    path.ancestors().find_map(|folder| reached(machine, folder))
+fn nearest_nameable(machine: &dyn Machine, path: &Path) -> Option<AbsPath> {
+    path.ancestors()
+        .find_map(|folder| nameable(machine, folder))
 }
 
 /// Tests a file's name against every pattern's last segment at once. globset compares bytes, so it

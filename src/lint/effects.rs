@@ -1,4 +1,4 @@
-//! Warnings that take a comparison: rules that change nothing, and rules that do less than they seem to.
+//! Warnings that take a comparison: rules that change nothing, or less than they seem to.
 
 use std::sync::Arc;
 
@@ -6,12 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::error::Finding;
 use crate::bind::{Bound, Rules};
-use crate::compare::Compare;
+use crate::compare::{Compare, TooComplex};
 use crate::diagnostic::Report;
-use crate::policy::{Layer, Origin, Profile, Role, Rule, RuleId, Side};
+use crate::pattern::Glob;
+use crate::policy::{Origin, Profile, Role, Rule, RuleId, Side};
 
-/// A written entry, and the rule that beats it.
-type Idle = (Arc<Origin>, Option<Arc<Origin>>);
+/// A written entry that has shown no effect so far.
+struct Idle {
+    origin: Arc<Origin>,
+    beaten_by: Option<Arc<Origin>>,
+}
 
 #[derive(Default)]
 pub struct Effects {
@@ -27,135 +31,153 @@ impl Effects {
         if bound.unconfined.is_some() {
             return;
         }
-        [&bound.reads, &bound.writes, &bound.sockets]
-            .into_iter()
-            .for_each(|rules| self.list(rules));
-        [&bound.env, &bound.services]
-            .into_iter()
-            .for_each(|rules| self.list(rules));
-        self.list(&bound.hosts);
-        // Two kinds never reach a list: the allows under `mode none`, and a deny that its exceptions empty.
-        for rule in profile
-            .all(|block| &block.rules.hosts)
-            .filter(|rule| rule.allows())
-        {
-            self.unlisted(&rule.origin, &bound.hosts.fallback().origin);
-        }
-        let rules = || profile.blocks.iter().map(|block| &block.rules);
-        let paths = rules()
-            .flat_map(|own| own.paths())
-            .filter(|(_, rule)| !rule.except.is_empty())
-            .map(|(_, rule)| &rule.origin);
-        let names = rules()
-            .flat_map(|own| own.env.iter().chain(&own.services))
-            .filter(|rule| rule.is_void())
-            .map(|rule| &rule.origin);
-        let hosts = rules()
-            .flat_map(|own| &own.hosts)
-            .filter(|rule| rule.is_void())
-            .map(|rule| &rule.origin);
+        self.observe_list(&bound.reads);
+        self.observe_list(&bound.writes);
+        self.observe_list(&bound.sockets);
+        self.observe_list(&bound.env);
+        self.observe_list(&bound.services);
+        self.observe_list(&bound.hosts);
+        self.observe_unlisted(profile, bound);
+    }
+
+    /// Two kinds of rule never reach a list: the allows under `mode none`, and a deny that its
+    /// exceptions empty.
+    fn observe_unlisted(&mut self, profile: &Profile, bound: &Bound) {
         let its_exception = Origin::built_in(Role::Default, "except");
-        paths
-            .chain(names)
-            .chain(hosts)
-            .for_each(|origin| self.unlisted(origin, &its_exception));
-    }
-
-    fn unlisted(&mut self, origin: &Arc<Origin>, beaten_by: &Arc<Origin>) {
-        if origin.is_written {
-            self.entries
-                .entry(origin.id)
-                .or_insert_with(|| Some((Arc::clone(origin), Some(Arc::clone(beaten_by)))));
+        for rule in profile.all(|block| &block.rules.hosts) {
+            if rule.allows() {
+                self.idle_unless_listed(&rule.origin, &bound.hosts.fallback().origin);
+            } else if rule.is_void() {
+                self.idle_unless_listed(&rule.origin, &its_exception);
+            }
+        }
+        for (_, rule) in profile.paths().filter(|(_, rule)| !rule.except.is_empty()) {
+            self.idle_unless_listed(&rule.origin, &its_exception);
+        }
+        let variables = profile.all(|block| &block.rules.env);
+        let services = profile.all(|block| &block.rules.services);
+        for rule in variables.chain(services).filter(|rule| rule.is_void()) {
+            self.idle_unless_listed(&rule.origin, &its_exception);
         }
     }
 
-    /// A rule that agrees with the defaults still says something: it is never asked about, and holds when
-    /// they change. So only one that wins nowhere, against rules of the other verdict, has no effect.
-    fn list<P: Compare>(&mut self, rules: &Rules<P>) {
+    fn idle_unless_listed(&mut self, origin: &Arc<Origin>, beaten_by: &Arc<Origin>) {
+        if origin.is_written {
+            self.entries.entry(origin.id).or_insert_with(|| {
+                Some(Idle {
+                    origin: Arc::clone(origin),
+                    beaten_by: Some(Arc::clone(beaten_by)),
+                })
+            });
+        }
+    }
+
+    /// A rule that agrees with the defaults still says something: it is never asked about, and
+    /// holds when they change. So only one that wins nowhere, against rules of the other verdict,
+    /// has no effect.
+    fn observe_list<P: Compare>(&mut self, rules: &Rules<P>) {
         for rule in rules
             .list()
             .iter()
-            .filter(|rule| rule.origin.is_written && rule.origin.role == Role::Statement)
+            .filter(|rule| rule.origin.is_written_statement())
         {
-            let known = self
-                .entries
-                .entry(rule.origin.id)
-                .or_insert(Some((Arc::clone(&rule.origin), None)));
-            let Some((_, beaten_by)) = known else {
-                continue;
-            };
-            let rivals: Vec<&Rule<P>> = rules.overriders(rule).collect();
-            let with = |own: Option<&Rule<P>>| {
-                let otherwise = Rule {
-                    verdict: rivals.first().map_or(rule.verdict, |rival| rival.verdict),
-                    ..rules.fallback().clone()
-                };
-                Rules::new(
-                    rivals.iter().copied().chain(own).cloned().collect(),
-                    otherwise,
-                    rules.case(),
-                )
-            };
+            let entry = self.entries.entry(rule.origin.id).or_insert_with(|| {
+                Some(Idle {
+                    origin: Arc::clone(&rule.origin),
+                    beaten_by: None,
+                })
+            });
+            let Some(idle) = entry else { continue };
             // Where the comparison is too hard, nothing is claimed.
-            let is_tried = !rivals.is_empty() && !self.has_given_up;
-            let is_idle = is_tried
-                .then(|| P::compare(&with(Some(rule)), &with(None)).map(|found| found.is_empty()));
-            self.has_given_up |= matches!(is_idle, Some(Err(_)));
-            if !matches!(is_idle, Some(Ok(true))) {
-                *known = None;
-            } else {
-                *beaten_by = beaten_by.take().or(rivals
-                    .iter()
-                    .find(|rival| rival.contains(&rule.pattern))
-                    .or(rivals.first())
-                    .map(|rival| Arc::clone(&rival.origin)));
+            if self.has_given_up {
+                *entry = None;
+                continue;
+            }
+            match beaten_everywhere_by(rules, rule) {
+                Ok(Some(winner)) => {
+                    idle.beaten_by.get_or_insert(winner);
+                }
+                Ok(None) => *entry = None,
+                Err(TooComplex) => {
+                    self.has_given_up = true;
+                    *entry = None;
+                }
             }
         }
     }
 
     pub fn reports(self) -> impl Iterator<Item = Report> {
-        self.entries
-            .into_values()
-            .flatten()
-            .filter_map(|(origin, rival)| {
-                let rival = rival?;
-                Some(origin.report(Finding::NoEffect {
-                    rival: rival.text.clone(),
-                    place: rival.span,
-                }))
-            })
+        self.entries.into_values().flatten().filter_map(|idle| {
+            let winner = idle.beaten_by?;
+            Some(idle.origin.report(Finding::NoEffect {
+                winner: winner.text.clone(),
+                place: winner.span,
+            }))
+        })
     }
+}
+
+/// If the overriders of `rule` leave nothing of it, the one that is best named as the winner.
+fn beaten_everywhere_by<P: Compare>(
+    rules: &Rules<P>,
+    rule: &Rule<P>,
+) -> Result<Option<Arc<Origin>>, TooComplex> {
+    let Some(strongest) = rules.overriders(rule).next() else {
+        return Ok(None);
+    };
+    let otherwise = Rule {
+        verdict: strongest.verdict,
+        ..rules.fallback().clone()
+    };
+    let with = rules.overriders(rule).chain([rule]).cloned().collect();
+    let with = Rules::new(with, otherwise.clone(), rules.case());
+    let without = rules.overriders(rule).cloned().collect();
+    let without = Rules::new(without, otherwise, rules.case());
+    if !P::compare(&with, &without)?.is_empty() {
+        return Ok(None);
+    }
+    let covering = rules
+        .overriders(rule)
+        .find(|overrider| overrider.contains(&rule.pattern));
+    Ok(Some(Arc::clone(&covering.unwrap_or(strongest).origin)))
 }
 
 /// Denies that an allow or a grant gets the better of, where their author may not expect it.
 pub fn overridden_denies(bound: &Bound) -> Vec<Report> {
     let mut reports = Vec::new();
     for rules in [&bound.reads, &bound.writes] {
-        for deny in rules.list().iter().filter(|rule| {
-            rule.denies() && rule.origin.is_written && rule.origin.role == Role::Statement
-        }) {
-            let is_agents = matches!(deny.origin.layer, Layer::OwnerAgent | Layer::PolicyAgent);
-            // The owner's allows stand among its denies' exceptions, and no others get past them.
-            let rivals = rules
-                .overriders(deny)
-                .chain(rules.touching(&deny.pattern).filter(|allow| {
-                    deny.origin.side == Side::Owner
-                        && allow.allows()
-                        && allow.origin.side == Side::Owner
-                        && deny.except.contains(&allow.pattern)
-                }));
-            for allow in rivals.filter(|allow| allow.origin.is_written && !rules.is_beaten(allow)) {
-                if allow.origin.role == Role::Grant {
-                    reports.push(allow.origin.report(Finding::GrantOverridesDeny {
-                        deny: deny.origin.span,
-                    }));
-                } else if is_agents && allow.origin.layer < deny.origin.layer {
-                    reports.push(deny.origin.report(Finding::DeeperAllow {
-                        allow: allow.origin.span,
-                    }));
+        let denies = rules
+            .list()
+            .iter()
+            .filter(|rule| rule.denies() && rule.origin.is_written_statement());
+        for deny in denies {
+            let excepted = rules
+                .touching(&deny.pattern)
+                .filter(|allow| is_owners_exception(allow, deny));
+            for allow in rules.overriders(deny).chain(excepted) {
+                if allow.origin.is_written && !rules.is_beaten(allow) {
+                    reports.extend(unexpected_override(&allow.origin, &deny.origin));
                 }
             }
         }
     }
     reports
+}
+
+/// Binding turns the owner's stronger allows into exceptions of its denies.
+fn is_owners_exception(allow: &Rule<Glob>, deny: &Rule<Glob>) -> bool {
+    deny.origin.side == Side::Owner
+        && allow.allows()
+        && allow.origin.side == Side::Owner
+        && deny.except.contains(&allow.pattern)
+}
+
+fn unexpected_override(allow: &Origin, deny: &Origin) -> Option<Report> {
+    if allow.role == Role::Grant {
+        Some(allow.report(Finding::GrantOverridesDeny { deny: deny.span }))
+    } else if deny.layer.is_agents() && allow.layer < deny.layer {
+        Some(deny.report(Finding::DeeperAllow { allow: allow.span }))
+    } else {
+        None
+    }
 }

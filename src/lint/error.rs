@@ -106,14 +106,14 @@ pub enum Finding {
     )]
     HardLink { file: String },
 
-    #[error("this rule has no effect: `{rival}` beats it everywhere")]
+    #[error("this rule has no effect: `{winner}` beats it everywhere")]
     #[diagnostic(
         code("no-effect"),
         severity(Warning),
         help("remove it, or make an exception in the rule that wins")
     )]
     NoEffect {
-        rival: String,
+        winner: String,
         #[label("this one wins")]
         place: Option<Span>,
     },
@@ -134,7 +134,8 @@ pub enum Finding {
         code("grant-overrides-deny"),
         severity(Warning),
         help(
-            "a grant allows each member; narrow it with `only`, or name the member after the deny's `except`"
+            "a grant allows each member; narrow it with `only`, or name the member \
+             after the deny's `except`"
         )
     )]
     GrantOverridesDeny {

@@ -1,11 +1,13 @@
 //! What is wrong, or most likely not meant, in a policy that has been bound. Knows no backend.
 
+mod classes;
 mod conflicts;
 mod effects;
 mod error;
+mod leaks;
 mod warnings;
 
-pub use conflicts::with_classes as conflicts_with_classes;
+pub use classes::conflicts_with_classes;
 pub use effects::Effects;
 
 use crate::bind::Binding;

@@ -20,13 +20,7 @@ impl Case {
     pub fn fold(self, text: &str) -> Cow<'_, str> {
         match self {
             Case::Sensitive => text.into(),
-            Case::Ignored
-                if !text
-                    .bytes()
-                    .any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) =>
-            {
-                text.into()
-            }
+            Case::Ignored if text.bytes().all(is_folded) => text.into(),
             Case::Ignored if text.is_ascii() => text.to_ascii_lowercase().into(),
             // Through upper case, so that `ſ` and `ς` meet `s` and `σ`.
             Case::Ignored => text
@@ -47,6 +41,10 @@ impl Case {
     }
 }
 
+fn is_folded(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_uppercase()
+}
+
 /// A path from the root, without `.`, `..`, empty names or a trailing slash.
 #[derive(Clone)]
 pub struct AbsPath {
@@ -59,13 +57,10 @@ pub struct AbsPath {
 pub(super) fn names(mut text: &str) -> impl Iterator<Item = &str> + Clone {
     std::iter::from_fn(move || {
         text = text.strip_prefix('/').unwrap_or(text);
-        let name;
-        (name, text) = text.split_at(
-            text.bytes()
-                .position(|byte| byte == b'/')
-                .unwrap_or(text.len()),
-        );
-        Some(name).filter(|name| !name.is_empty())
+        let end = text.bytes().position(|byte| byte == b'/');
+        let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+        text = rest;
+        (!name.is_empty()).then_some(name)
     })
 }
 
@@ -95,14 +90,11 @@ impl AbsPath {
 
     /// Follows `path` from here, by its names alone. An absolute `path` starts over.
     pub fn join(&self, path: &str) -> Self {
-        Self::following(
-            if path.starts_with('/') || self.is_root() {
-                ""
-            } else {
-                self.as_str()
-            },
-            path,
-        )
+        if path.starts_with('/') || self.is_root() {
+            Self::new(path)
+        } else {
+            Self::following(self.as_str(), path)
+        }
     }
 
     fn following(start: &str, path: &str) -> Self {
@@ -164,19 +156,19 @@ impl AbsPath {
         }
         if self.as_str().is_ascii() && base.as_str().is_ascii() {
             let (start, rest) = self.as_str().split_at_checked(base.length)?;
-            return (rest.bytes().next().is_none_or(|byte| byte == b'/')
-                && start.eq_ignore_ascii_case(base.as_str()))
-            .then_some(rest);
+            let ends_at_a_name = rest.is_empty() || rest.starts_with('/');
+            return (ends_at_a_name && start.eq_ignore_ascii_case(base.as_str())).then_some(rest);
         }
-        let (mut own, mut length) = (self.names(), 0);
-        let mut is_next = |name| {
-            own.next()
-                .inspect(|next| length += next.len() + 1)
-                .is_some_and(|next| case.same(next, name))
-        };
-        base.names()
-            .all(&mut is_next)
-            .then(|| self.as_str().get(length..))?
+        let mut own_names = self.names();
+        let mut length = 0;
+        for name in base.names() {
+            let own = own_names.next()?;
+            if !case.same(own, name) {
+                return None;
+            }
+            length += own.len() + 1;
+        }
+        self.as_str().get(length..)
     }
 
     /// The folders above, nearest first.
@@ -221,25 +213,21 @@ impl Hash for AbsPath {
 /// By names, so that all beneath a folder directly follows it.
 impl Ord for AbsPath {
     fn cmp(&self, other: &Self) -> Ordering {
-        let slash_first = |byte: u8| if byte == b'/' { 0 } else { byte };
-        let (own, others) = (self.as_str().as_bytes(), other.as_str().as_bytes());
-        // Most paths share a long start.
-        let shared = 8 * own
-            .as_chunks::<8>()
-            .0
-            .iter()
-            .zip(others.as_chunks().0)
-            .take_while(|(a, b)| a == b)
-            .count();
-        match own[shared..]
-            .iter()
-            .zip(&others[shared..])
-            .find(|(a, b)| a != b)
-        {
+        let own = self.as_str().as_bytes();
+        let others = other.as_str().as_bytes();
+        // Most paths share a long start, which is skipped eight bytes at a time.
+        let chunks = own.as_chunks::<8>().0.iter().zip(others.as_chunks().0);
+        let shared = 8 * chunks.take_while(|(a, b)| a == b).count();
+        let mut bytes = own[shared..].iter().zip(&others[shared..]);
+        match bytes.find(|(a, b)| a != b) {
             Some((a, b)) => slash_first(*a).cmp(&slash_first(*b)),
             None => self.length.cmp(&other.length),
         }
     }
+}
+
+fn slash_first(byte: u8) -> u8 {
+    if byte == b'/' { 0 } else { byte }
 }
 
 impl PartialOrd for AbsPath {

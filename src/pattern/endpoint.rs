@@ -23,31 +23,36 @@ impl Host {
     }
 
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        let bad = |why| PatternError::BadHost { why };
-        let address: IpAddr = match url::Host::parse(text) {
-            _ if text.contains('*') => return Err(PatternError::HostWildcard),
-            Ok(url::Host::Ipv4(address)) => address.into(),
-            Ok(url::Host::Ipv6(address)) => address.into(),
-            Ok(url::Host::Domain(name)) if !text.contains('%') => {
-                let name = name.strip_suffix('.').unwrap_or(&name);
-                let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-                return match name {
-                    "localhost" => Ok(Self::Loopback),
-                    _ if !name.chars().all(is_plain) => {
-                        Err(bad("a name holds letters, digits, `-` and dots"))
-                    }
-                    _ if name.split('.').any(str::is_empty) => {
-                        Err(bad("a part of the name is empty"))
-                    }
-                    _ if name.len() > 253 || name.split('.').any(|label| label.len() > 63) => {
-                        Err(bad("the name is too long"))
-                    }
-                    _ => Ok(Self::Name(name.to_owned())),
-                };
-            }
-            _ => return Err(bad("it is neither a name nor an address")),
+        if text.contains('*') {
+            return Err(PatternError::HostWildcard);
+        }
+        match url::Host::parse(text) {
+            Ok(url::Host::Ipv4(address)) => Ok(Self::of(address.into())),
+            Ok(url::Host::Ipv6(address)) => Ok(Self::of(address.into())),
+            Ok(url::Host::Domain(name)) if !text.contains('%') => Self::named(&name),
+            _ => Err(PatternError::BadHost {
+                why: "it is neither a name nor an address",
+            }),
+        }
+    }
+
+    fn named(name: &str) -> Result<Self, PatternError> {
+        let name = name.strip_suffix('.').unwrap_or(name);
+        let why = if !name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        {
+            "a name holds letters, digits, `-` and dots"
+        } else if name.split('.').any(str::is_empty) {
+            "a part of the name is empty"
+        } else if name.len() > 253 || name.split('.').any(|label| label.len() > 63) {
+            "the name is too long"
+        } else if name == "localhost" {
+            return Ok(Self::Loopback);
+        } else {
+            return Ok(Self::Name(name.to_owned()));
         };
-        Ok(Self::of(address))
+        Err(PatternError::BadHost { why })
     }
 }
 
@@ -114,13 +119,16 @@ pub(super) fn split_port(text: &str) -> Result<(&str, Option<u16>), PatternError
             fixed: format!("[{text}]"),
         });
     }
-    match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
-        None => Ok((text, None)),
-        Some((host, port)) => match port.parse() {
-            Ok(number @ 1..) if !port.starts_with('+') => Ok((host, Some(number))),
-            _ => Err(PatternError::BadPort {
-                port: port.to_owned(),
-            }),
-        },
+    if text.ends_with(']') {
+        return Ok((text, None));
+    }
+    let Some((host, port)) = text.rsplit_once(':') else {
+        return Ok((text, None));
+    };
+    match port.parse() {
+        Ok(number @ 1..) if !port.starts_with('+') => Ok((host, Some(number))),
+        _ => Err(PatternError::BadPort {
+            port: port.to_owned(),
+        }),
     }
 }

@@ -121,8 +121,10 @@ impl PatternError {
             | Self::LoneStar { fixed }
             | Self::LeadingDot { fixed }
             | Self::OddAddress { fixed }
-            | Self::DollarInName { fixed } => {
-                Some(fixed.as_str()).filter(|fixed| !fixed.is_empty())
+            | Self::DollarInName { fixed }
+                if !fixed.is_empty() =>
+            {
+                Some(fixed)
             }
             _ => None,
         }

@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::absolute::names;
-use super::{AbsPath, Case, Pattern, Token, Wildcard, fits};
+use super::matching::{Extent, fits};
+use super::{AbsPath, Case, Pattern, Token, Wildcard};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
@@ -42,19 +43,24 @@ impl Segment {
         }
     }
 
+    /// Whether the two pass `test`, which is containment or overlap.
     fn compare(&self, other: &Self, case: Case, test: fn(&Wildcard, &Wildcard) -> bool) -> bool {
-        // No name is empty, so `*` is `?*`.
-        let folded = |segment: &Self| match segment.wildcard()? {
-            any if any.tokens() == [Token::Many] => Some(Wildcard::new([Token::One, Token::Many])),
-            wild => Some(wild.folded(case)),
-        };
-        match other {
-            Self::Name(name) => self.matches(name, case),
-            Self::AnyDepth => false,
-            Self::Wild(_) => folded(self)
-                .zip(folded(other))
-                .is_some_and(|(a, b)| test(&a, &b)),
+        if let Self::Name(name) = other {
+            return self.matches(name, case);
         }
+        let Some(others) = other.comparable(case) else {
+            return false;
+        };
+        self.comparable(case).is_some_and(|own| test(&own, &others))
+    }
+
+    fn comparable(&self, case: Case) -> Option<Wildcard> {
+        let wildcard = self.wildcard()?;
+        if wildcard.tokens() == [Token::Many] {
+            // No name is empty, so `*` is `?*`.
+            return Some(Wildcard::new([Token::One, Token::Many]));
+        }
+        Some(wildcard.folded(case))
     }
 }
 
@@ -84,10 +90,8 @@ impl Glob {
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
-        let (mut base, mut tail) = (
-            String::with_capacity(128) + start.as_str().trim_end_matches('/'),
-            segments,
-        );
+        let mut base = String::with_capacity(128) + start.as_str().trim_end_matches('/');
+        let mut tail = segments;
         while let [Segment::Name(name), rest @ ..] = tail {
             base.extend(["/", name]);
             tail = rest;
@@ -150,6 +154,7 @@ impl Glob {
             return vec![Self::plain(to.clone(), self.case)];
         }
         let segments = self.segments();
+        // What can be left of the pattern after the names so far.
         let mut rests = vec![segments.as_slice()];
         for name in from.names() {
             let mut next: Vec<&[Segment]> = Vec::new();
@@ -158,11 +163,11 @@ impl Glob {
                     next.push(rest);
                     rest = after;
                 }
-                next.extend(
-                    rest.split_first()
-                        .filter(|(first, _)| first.matches(name, self.case))
-                        .map(|split| split.1),
-                );
+                if let [first, after @ ..] = rest
+                    && first.matches(name, self.case)
+                {
+                    next.push(after);
+                }
             }
             next.sort_by_key(|rest| rest.len());
             next.dedup_by_key(|rest| rest.len());
@@ -174,6 +179,25 @@ impl Glob {
             .collect()
     }
 
+    /// Whether it overlaps `lower`, whose base lies the names in `between` beneath its own.
+    fn overlaps_lower(&self, lower: &Self, between: &str, case: Case) -> bool {
+        // Both ends are open, so nothing after the first `**` can keep the two apart.
+        let mut own = self.before_any_depth().fuse();
+        names(between)
+            .zip(&mut own)
+            .all(|(name, segment)| segment.matches(name, case))
+            && lower
+                .before_any_depth()
+                .zip(own)
+                .all(|(a, b)| a.compare(b, case, Wildcard::overlaps))
+    }
+
+    fn before_any_depth(&self) -> impl Iterator<Item = &Segment> {
+        self.tail()
+            .iter()
+            .take_while(|segment| !segment.is_any_depth())
+    }
+
     fn segments(&self) -> Vec<Segment> {
         self.base
             .names()
@@ -183,71 +207,65 @@ impl Glob {
     }
 }
 
+fn segments_contain(outer: &[Segment], inner: &[Segment], case: Case) -> bool {
+    fits(
+        outer.iter(),
+        inner.iter(),
+        Extent::Start,
+        Segment::is_any_depth,
+        |outer, inner| outer.compare(inner, case, Wildcard::contains),
+    )
+}
+
+/// Segments for the names that both match. Past its end, a pattern matches any name.
+fn shared_segments(a: Option<&Segment>, b: Option<&Segment>, case: Case) -> Vec<Segment> {
+    let a = a.and_then(Segment::wildcard).unwrap_or_else(Wildcard::any);
+    let b = b.and_then(Segment::wildcard).unwrap_or_else(Wildcard::any);
+    let shared = a.folded(case).intersection(&b.folded(case));
+    shared
+        .into_iter()
+        .map(Segment::new)
+        .filter(|segment| !matches!(segment, Segment::Name(name) if name == "." || name == ".."))
+        .collect()
+}
+
 impl Pattern for Glob {
     type Subject = AbsPath;
 
     fn matches(&self, path: &AbsPath) -> bool {
-        let accepts = |segment: &Segment, name| segment.matches(name, self.case);
-        let fits = |rest| {
-            self.is_plain()
-                || fits(
-                    self.tail().iter(),
-                    names(rest),
-                    true,
-                    Segment::is_any_depth,
-                    accepts,
-                )
+        let Some(rest) = path.after(&self.base, self.case) else {
+            return false;
         };
-        path.after(&self.base, self.case).is_some_and(fits)
+        self.is_plain()
+            || fits(
+                self.tail().iter(),
+                names(rest),
+                Extent::Start,
+                Segment::is_any_depth,
+                |segment, name| segment.matches(name, self.case),
+            )
     }
 
     fn contains(&self, other: &Self) -> bool {
         if self.matches(&other.base) {
-            return true;
-        }
-        let accepts =
-            |outer: &Segment, inner: &Segment| outer.compare(inner, self.case, Wildcard::contains);
-        let fits = |own: &[Segment], others: &[Segment]| {
-            fits(
-                own.iter(),
-                others.iter(),
-                true,
-                Segment::is_any_depth,
-                accepts,
-            )
-        };
-        match (self.is_plain() || other.is_plain(), self.base == other.base) {
-            (true, _) => false,
-            (false, true) => fits(self.tail(), other.tail()),
-            (false, false) => self.overlaps(other) && fits(&self.segments(), &other.segments()),
+            true
+        } else if self.is_plain() || other.is_plain() {
+            false
+        } else if self.base == other.base {
+            segments_contain(self.tail(), other.tail(), self.case)
+        } else {
+            self.overlaps(other) && segments_contain(&self.segments(), &other.segments(), self.case)
         }
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let beneath = other
-            .base
-            .after(&self.base, self.case)
-            .map(|rest| (self, other, rest));
-        let Some((upper, lower, rest)) =
-            beneath.or_else(|| Some((other, self, self.base.after(&other.base, self.case)?)))
-        else {
-            return false;
-        };
-        // Both ends are open, so nothing after the first `**` can keep the two apart.
-        let mut own = upper
-            .tail()
-            .iter()
-            .take_while(|segment| !segment.is_any_depth())
-            .fuse();
-        names(rest)
-            .zip(&mut own)
-            .all(|(name, segment)| segment.matches(name, self.case))
-            && lower
-                .tail()
-                .iter()
-                .take_while(|segment| !segment.is_any_depth())
-                .zip(own)
-                .all(|(a, b)| a.compare(b, self.case, Wildcard::overlaps))
+        if let Some(between) = other.base.after(&self.base, self.case) {
+            self.overlaps_lower(other, between, self.case)
+        } else if let Some(between) = self.base.after(&other.base, self.case) {
+            other.overlaps_lower(self, between, self.case)
+        } else {
+            false
+        }
     }
 
     fn intersection(&self, other: &Self) -> Vec<Self> {
@@ -261,29 +279,17 @@ impl Pattern for Glob {
         if self.has_any_depth() || other.has_any_depth() || !self.overlaps(other) {
             return Vec::new();
         }
-        let (a, b) = (self.segments(), other.segments());
-        let mut paths = vec![Vec::new()];
-        for index in 0..a.len().max(b.len()) {
-            let name = |segments: &[Segment]| {
-                segments
-                    .get(index)
-                    .and_then(Segment::wildcard)
-                    .unwrap_or(Wildcard::any())
-            };
-            let shared = name(&a)
-                .folded(self.case)
-                .intersection(&name(&b).folded(self.case));
-            let steps: Vec<Segment> = shared.into_iter().map(Segment::new).collect();
-            let steps = steps
-                .iter()
-                .filter(|step| !matches!(step, Segment::Name(name) if name == "." || name == ".."));
-            let longer = |step: &Segment| {
-                paths
-                    .iter()
-                    .map(|path| [path.clone(), vec![step.clone()]].concat())
-                    .collect::<Vec<_>>()
-            };
-            paths = steps.flat_map(longer).take(MOST).collect();
+        let own = self.segments();
+        let others = other.segments();
+        let mut paths: Vec<Vec<Segment>> = vec![Vec::new()];
+        for index in 0..own.len().max(others.len()) {
+            let mut longer = Vec::new();
+            for segment in shared_segments(own.get(index), others.get(index), self.case) {
+                for path in paths.iter().take(MOST - longer.len()) {
+                    longer.push([path.as_slice(), std::slice::from_ref(&segment)].concat());
+                }
+            }
+            paths = longer;
         }
         paths
             .iter()

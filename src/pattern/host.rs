@@ -15,21 +15,40 @@ pub enum Hosts {
 }
 
 impl Hosts {
+    /// For a pattern without wildcards.
+    fn one(text: &str) -> Result<Self, PatternError> {
+        if let Ok(url::Host::Ipv4(address)) = url::Host::parse(text)
+            && address.to_string() != text.trim_end_matches('.')
+        {
+            return Err(PatternError::BadHost {
+                why: "an address is four decimal numbers, without leading zeros",
+            });
+        }
+        Ok(Self::One(Host::parse(text)?))
+    }
+
+    fn beneath(name: &str) -> Result<Self, PatternError> {
+        match Host::parse(name)? {
+            Host::Address(_) => Err(PatternError::BadHost {
+                why: "an address has no names beneath it",
+            }),
+            name => Ok(Self::Beneath(name.to_string())),
+        }
+    }
+
     fn contains(&self, other: &Self) -> bool {
-        let is_beneath = |name: &str, top: &str| {
-            name.strip_suffix(top)
-                .is_some_and(|rest| rest.ends_with('.'))
-        };
         match (self, other) {
             (Self::Any, _) => true,
-            (Self::Beneath(top), Self::Beneath(name) | Self::One(Host::Name(name)))
-                if is_beneath(name, top) =>
-            {
-                true
-            }
+            (Self::Beneath(top), Self::Beneath(name)) => name == top || is_beneath(name, top),
+            (Self::Beneath(top), Self::One(Host::Name(name))) => is_beneath(name, top),
             _ => self == other,
         }
     }
+}
+
+fn is_beneath(name: &str, top: &str) -> bool {
+    name.strip_suffix(top)
+        .is_some_and(|rest| rest.ends_with('.'))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,37 +67,21 @@ impl HostPattern {
     /// `**.a.test` gives two patterns, the name and all beneath it; anything else gives one.
     pub fn parse(text: &str) -> Result<Vec<Self>, PatternError> {
         let (host, port) = split_port(text)?;
-        let beneath = |name| match Host::parse(name)? {
-            Host::Address(_) => Err(PatternError::BadHost {
-                why: "an address has no names beneath it",
-            }),
-            name => Ok(Hosts::Beneath(name.to_string())),
-        };
-        let respelt = |fixed: String| text.replacen(host, &fixed, 1);
         let hosts = match host.split_once('.') {
             None if host == "**" => vec![Hosts::Any],
             None if host == "*" => {
                 return Err(PatternError::LoneStar {
-                    fixed: respelt("**".to_owned()),
+                    fixed: text.replacen(host, "**", 1),
                 });
             }
-            Some(("**", name)) => vec![Hosts::One(Host::parse(name)?), beneath(name)?],
-            Some(("*", name)) => vec![beneath(name)?],
+            Some(("**", name)) => vec![Hosts::One(Host::parse(name)?), Hosts::beneath(name)?],
+            Some(("*", name)) => vec![Hosts::beneath(name)?],
             Some(("", _)) => {
                 return Err(PatternError::LeadingDot {
-                    fixed: respelt(format!("*{host}")),
+                    fixed: format!("*{text}"),
                 });
             }
-            _ => match url::Host::parse(host) {
-                Ok(url::Host::Ipv4(address))
-                    if address.to_string() != host.trim_end_matches('.') =>
-                {
-                    return Err(PatternError::BadHost {
-                        why: "an address is four decimal numbers, without leading zeros",
-                    });
-                }
-                _ => vec![Hosts::One(Host::parse(host)?)],
-            },
+            _ => vec![Hosts::one(host)?],
         };
         Ok(hosts
             .into_iter()
@@ -143,16 +146,18 @@ impl Pattern for HostPattern {
     }
 
     fn intersection(&self, other: &Self) -> Vec<Self> {
+        if !self.overlaps(other) {
+            return Vec::new();
+        }
         let inner = if self.hosts.contains(&other.hosts) {
             other
         } else {
             self
         };
-        let shared = || Self {
+        vec![Self {
             hosts: inner.hosts.clone(),
             port: self.port.or(other.port),
-        };
-        self.overlaps(other).then(shared).into_iter().collect()
+        }]
     }
 }
 

@@ -10,6 +10,7 @@ use super::{Children, Groups, Pattern, Trie};
 pub struct PrefixIndex {
     trie: Trie<Box<str>>,
     children: Children,
+    /// For each node, the patterns whose prefix it is.
     own: Groups,
     /// For each node, its own and those of all above it.
     above: Vec<OnceLock<Vec<usize>>>,
@@ -22,11 +23,10 @@ impl PrefixIndex {
         let nodes: Vec<usize> = patterns
             .map(|pattern| trie.insert(&pattern.prefix()))
             .collect();
-        let (children, own) = (Children::of(&trie), Groups::new(trie.len(), &nodes));
         Self {
             above: vec![OnceLock::new(); trie.len()],
-            children,
-            own,
+            children: Children::of(&trie),
+            own: Groups::new(trie.len(), &nodes),
             trie,
         }
     }
@@ -35,7 +35,9 @@ impl PrefixIndex {
         self.above[node].get_or_init(|| {
             let chain = std::iter::successors(Some(node), |node| self.trie.parent(*node));
             let mut positions = Vec::with_capacity(8);
-            chain.for_each(|node| positions.extend_from_slice(self.own.get(node)));
+            for node in chain {
+                positions.extend_from_slice(self.own.get(node));
+            }
             positions.sort_unstable();
             positions
         })

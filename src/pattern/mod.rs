@@ -6,6 +6,7 @@ mod error;
 mod glob;
 mod host;
 mod index;
+mod matching;
 mod path;
 mod token;
 mod trie;
@@ -44,40 +45,6 @@ pub trait Pattern: Clone + std::fmt::Display {
 
     /// The subject's key in a [`PrefixIndex`].
     fn key(subject: &Self::Subject, case: Case) -> Cow<'_, str>;
-}
-
-/// Whether `pattern` accounts for `items`: all of them, or with `open_end` some first ones.
-///
-/// Only the latest star is ever retried, so the time is at worst the product of the two lengths.
-fn fits<P: Copy, I>(
-    mut pattern: impl Iterator<Item = P> + Clone,
-    mut items: impl Iterator<Item = I> + Clone,
-    open_end: bool,
-    is_star: impl Fn(P) -> bool,
-    accepts: impl Fn(P, I) -> bool,
-) -> bool {
-    let mut retry = None;
-    loop {
-        let goes_on = match pattern.next() {
-            None if open_end || items.next().is_none() => return true,
-            None => false,
-            Some(piece) if is_star(piece) => {
-                retry = Some((pattern.clone(), items.clone()));
-                true
-            }
-            Some(piece) => items.next().is_some_and(|item| accepts(piece, item)),
-        };
-        if !goes_on {
-            // The star swallows one more.
-            let Some((resume, from)) = &mut retry else {
-                return false;
-            };
-            if from.next().is_none() {
-                return false;
-            }
-            (pattern, items) = (resume.clone(), from.clone());
-        }
-    }
 }
 
 #[cfg(test)]

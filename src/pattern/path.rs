@@ -26,6 +26,8 @@ pub struct PathPattern {
     pub is_folder: bool,
     /// One name without any `./`, which people often take to match at every depth.
     pub is_bare: bool,
+    /// Its string holds a `{`, so it may be one of several that the string stands for.
+    pub has_braces: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,15 +43,7 @@ impl PathPattern {
     /// Reads a string's text, escapes included, into one pattern for each choice of its `{a,b}`.
     pub fn parse(raw: &str, with_variables: bool) -> Result<Vec<Self>, PatternError> {
         if raw.starts_with('$') && !with_variables {
-            let rest = raw.strip_prefix("$HOME").or(raw.strip_prefix("${HOME}"));
-            return Err(
-                match rest.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                    Some(rest) => PatternError::HomeVariable {
-                        fixed: format!("~{rest}"),
-                    },
-                    None => PatternError::Variable,
-                },
-            );
+            return Err(unexpanded_variable(raw));
         }
         if !raw.contains(['\\', '*', '?', '{', '}']) && !raw.is_empty() {
             let names = raw
@@ -58,37 +52,28 @@ impl PathPattern {
                 .collect();
             return Ok(vec![Self::single(names, with_variables)?]);
         }
-        let mut chars = raw.chars();
-        let mut pieces = std::iter::from_fn(|| {
-            Some(match chars.next()? {
-                '\\' => Piece::Token(Token::Char(chars.next()?)),
-                '*' => Piece::Token(Token::Many),
-                '?' => Piece::Token(Token::One),
-                '{' => Piece::Open,
-                '}' => Piece::Close,
-                c => Piece::Token(Token::Char(c)),
-            })
-        });
-        let single = |tokens: &Vec<Token>| match tokens.is_empty() {
-            true => Err(PatternError::Empty),
-            false => Self::single(
-                tokens
-                    .split(|token| *token == SLASH)
-                    .map(segment)
-                    .collect::<Result<_, _>>()?,
-                with_variables,
-            ),
-        };
-        expand(&mut pieces, 0)?.iter().map(single).collect()
+        let has_braces = raw.contains('{');
+        let mut patterns = Vec::new();
+        for tokens in expand(&mut pieces(raw), 0)? {
+            if tokens.is_empty() {
+                return Err(PatternError::Empty);
+            }
+            let names = tokens.split(|token| *token == SLASH).map(segment);
+            let pattern = Self::single(names.collect::<Result<_, _>>()?, with_variables)?;
+            patterns.push(Self {
+                has_braces,
+                ..pattern
+            });
+        }
+        Ok(patterns)
     }
 
     fn single(mut names: Vec<Segment>, with_variables: bool) -> Result<Self, PatternError> {
         let mut is_folder = false;
-        while names.len() > 1
-            && names
-                .pop_if(|last| is(last, "") || *last == Segment::AnyDepth)
-                .is_some()
+        while let [_, .., last] = names.as_slice()
+            && (is(last, "") || *last == Segment::AnyDepth)
         {
+            names.pop();
             is_folder = true;
         }
         let is_one_name = names.len() == 1;
@@ -106,7 +91,9 @@ impl PathPattern {
             _ if first.starts_with('~') => return Err(PatternError::OtherHome),
             _ => Anchor::Workspace { up: 0 },
         };
-        names.next_if(|_| !matches!(anchor, Anchor::Workspace { .. }));
+        if !matches!(anchor, Anchor::Workspace { .. }) {
+            names.next();
+        }
         let mut segments = Vec::new();
         for name in names.filter(|name| !is(name, "") && !is(name, ".")) {
             match &mut anchor {
@@ -123,12 +110,36 @@ impl PathPattern {
             segments,
             is_folder,
             is_bare,
+            has_braces: false,
         })
     }
 
     pub fn has_any_depth(&self) -> bool {
         self.segments.contains(&Segment::AnyDepth)
     }
+}
+
+fn unexpanded_variable(raw: &str) -> PatternError {
+    match raw.strip_prefix("$HOME").or(raw.strip_prefix("${HOME}")) {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => PatternError::HomeVariable {
+            fixed: format!("~{rest}"),
+        },
+        _ => PatternError::Variable,
+    }
+}
+
+fn pieces(raw: &str) -> impl Iterator<Item = Piece> {
+    let mut chars = raw.chars();
+    std::iter::from_fn(move || {
+        Some(match chars.next()? {
+            '\\' => Piece::Token(Token::Char(chars.next()?)),
+            '*' => Piece::Token(Token::Many),
+            '?' => Piece::Token(Token::One),
+            '{' => Piece::Open,
+            '}' => Piece::Close,
+            c => Piece::Token(Token::Char(c)),
+        })
+    })
 }
 
 fn is(segment: &Segment, text: &str) -> bool {
@@ -157,7 +168,9 @@ fn expand(
             limit: DEEPEST_BRACES,
         });
     }
-    let (mut done, mut current) = (Vec::new(), vec![Vec::new()]);
+    // The choices before the last comma, and those since.
+    let mut done = Vec::new();
+    let mut current = vec![Vec::new()];
     loop {
         let choices = match pieces.next() {
             Some(Piece::Open) => expand(pieces, depth + 1)?,
@@ -167,10 +180,13 @@ fn expand(
                 vec![Vec::new()]
             }
             Some(Piece::Token(token)) => {
-                current.iter_mut().for_each(|text| text.push(token));
+                for text in &mut current {
+                    text.push(token);
+                }
                 continue;
             }
-            end if end.is_some() == (depth > 0) => return Ok([done, current].concat()),
+            Some(Piece::Close) if depth > 0 => return Ok([done, current].concat()),
+            None if depth == 0 => return Ok(current),
             _ => return Err(PatternError::UnmatchedBrace),
         };
         if done.len() + current.len() * choices.len() > MOST_EXPANSIONS {
@@ -178,12 +194,12 @@ fn expand(
                 limit: MOST_EXPANSIONS,
             });
         }
-        let extend = |text: &Vec<Token>| {
-            choices
-                .iter()
-                .map(|choice| [text.as_slice(), choice].concat())
-                .collect::<Vec<_>>()
-        };
-        current = current.iter().flat_map(extend).collect();
+        let mut longer = Vec::new();
+        for text in &current {
+            for choice in &choices {
+                longer.push([text.as_slice(), choice].concat());
+            }
+        }
+        current = longer;
     }
 }

@@ -30,7 +30,10 @@ impl<K: Borrow<str> + Hash + Eq> Trie<K> {
     }
 
     pub fn parent(&self, node: usize) -> Option<usize> {
-        self.parents.get(node).copied().filter(|_| node != 0)
+        if node == 0 {
+            return None;
+        }
+        self.parents.get(node).copied()
     }
 
     pub fn get(&self, path: &str) -> Option<usize> {
@@ -83,8 +86,13 @@ impl Groups {
     /// `group_of` gives the group of 0, of 1 and so on, each below `groups`.
     pub fn new(groups: usize, group_of: &[usize]) -> Self {
         let mut starts = vec![0; groups + 1];
-        group_of.iter().for_each(|group| starts[*group] += 1);
-        (1..=groups).for_each(|group| starts[group] += starts[group - 1]);
+        for group in group_of {
+            starts[*group] += 1;
+        }
+        // Each group is filled from its end, so these sums become the starts.
+        for group in 1..=groups {
+            starts[group] += starts[group - 1];
+        }
         let mut members = vec![0; group_of.len()];
         for (member, group) in group_of.iter().enumerate().rev() {
             starts[*group] -= 1;
@@ -110,6 +118,7 @@ impl Children {
 
     pub fn get(&self, node: usize) -> &[usize] {
         // The root is filed as its own first child.
-        &self.0.get(node)[usize::from(node == 0)..]
+        let children = self.0.get(node);
+        if node == 0 { &children[1..] } else { children }
     }
 }

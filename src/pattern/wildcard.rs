@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Case, Pattern, PatternError, Token, fits};
+use super::matching::{Extent, fits};
+use super::{Case, Pattern, PatternError, Token};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Wildcard(Arc<[Token]>);
@@ -84,30 +85,63 @@ impl Wildcard {
             .collect()
     }
 
-    /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set is spelt as `?`.
+    /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set
+    /// is spelt as `?`.
     pub fn spell(&self, many: &str, one: &str, plain: impl Fn(char) -> String) -> String {
-        let spell = |token: &Token| match token {
-            Token::Many => many.to_owned(),
-            Token::One | Token::Among(_) => one.to_owned(),
-            Token::Char(c) => plain(*c),
-        };
-        self.0.iter().map(spell).collect()
+        let mut text = String::with_capacity(self.0.len());
+        for token in self.tokens() {
+            match token {
+                Token::Many => text += many,
+                Token::One | Token::Among(_) => text += one,
+                Token::Char(c) => text += &plain(*c),
+            }
+        }
+        text
     }
 
     pub fn folded(&self, case: Case) -> Self {
-        let is_folded = |token: &Token| !matches!(token, Token::Char(c) if !c.is_ascii() || c.is_ascii_uppercase());
-        if case == Case::Sensitive || self.0.iter().all(is_folded) {
+        let mut characters = self.0.iter().filter_map(Token::as_char);
+        if case == Case::Sensitive || characters.all(|c| c.is_ascii() && !c.is_ascii_uppercase()) {
             return self.clone();
         }
+        // Neighbouring characters are folded together, since an accent may join its letter.
         let runs = self
             .0
             .chunk_by(|a, b| matches!((a, b), (Token::Char(_), Token::Char(_))));
-        let fold = |run: &[Token]| match Self(run.into()).as_literal() {
-            Some(text) => Self::literal(&case.fold(&text)).0.to_vec(),
-            None => run.to_vec(),
-        };
-        Self(runs.flat_map(fold).collect())
+        let mut tokens = Vec::with_capacity(self.0.len());
+        for run in runs {
+            match run.iter().map(Token::as_char).collect::<Option<String>>() {
+                Some(text) => tokens.extend(case.fold(&text).chars().map(Token::Char)),
+                None => tokens.extend(run),
+            }
+        }
+        Self(tokens.into())
     }
+}
+
+fn can_meet(a: &Token, b: &Token) -> bool {
+    a.meet(*b).is_some()
+}
+
+/// Whether two runs of tokens can meet all the way to the first star of either.
+fn meet_until_star<'a>(pairs: impl Iterator<Item = (&'a Token, &'a Token)>) -> bool {
+    pairs
+        .take_while(|(a, b)| !a.is_many() && !b.is_many())
+        .all(|(a, b)| can_meet(a, b))
+}
+
+fn meets_starless(pattern: &[Token], starless: &[Token]) -> bool {
+    fits(
+        pattern.iter(),
+        starless.iter(),
+        Extent::Whole,
+        Token::is_many,
+        can_meet,
+    )
+}
+
+fn followed_by(tokens: &[Token], last: Token) -> Vec<Token> {
+    [tokens, &[last]].concat()
 }
 
 impl Pattern for Wildcard {
@@ -117,7 +151,7 @@ impl Pattern for Wildcard {
         fits(
             self.0.iter(),
             name.chars(),
-            false,
+            Extent::Whole,
             Token::is_many,
             |token, c| token.holds(c),
         )
@@ -127,7 +161,7 @@ impl Pattern for Wildcard {
         fits(
             self.0.iter(),
             other.0.iter(),
-            false,
+            Extent::Whole,
             Token::is_many,
             |outer, inner| outer.meet(*inner) == Some(*inner),
         )
@@ -146,37 +180,28 @@ impl Pattern for Wildcard {
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let meet = |a: &Token, b: &Token| a.meet(*b).is_some();
-        let solid = |(a, b): &(&Token, &Token)| !a.is_many() && !b.is_many();
-        match (
-            self.0.contains(&Token::Many),
-            other.0.contains(&Token::Many),
-        ) {
+        let own = self.tokens();
+        let others = other.tokens();
+        if !others.contains(&Token::Many) {
+            meets_starless(own, others)
+        } else if !own.contains(&Token::Many) {
+            meets_starless(others, own)
+        } else {
             // Each star can swallow the other's middle, so only the two ends can disagree.
-            (true, true) => {
-                let heads = self.0.iter().zip(other.0.iter()).take_while(solid);
-                let tails = self
-                    .0
-                    .iter()
-                    .rev()
-                    .zip(other.0.iter().rev())
-                    .take_while(solid);
-                heads.chain(tails).all(|(a, b)| meet(a, b))
-            }
-            (_, false) => fits(self.0.iter(), other.0.iter(), false, Token::is_many, meet),
-            (false, true) => fits(other.0.iter(), self.0.iter(), false, Token::is_many, meet),
+            meet_until_star(own.iter().zip(others))
+                && meet_until_star(own.iter().rev().zip(others.iter().rev()))
         }
     }
 
     fn intersection(&self, other: &Self) -> Vec<Self> {
         const BUDGET: usize = 4096;
         let mut found: Vec<Self> = Vec::new();
+        // Each holds what is left of the two patterns, and the tokens that both have matched.
         let mut open = vec![(self.tokens(), other.tokens(), Vec::new())];
         for _ in 0..BUDGET {
             let Some((a, b, done)) = open.pop() else {
                 break;
             };
-            let with = |token| [done.as_slice(), &[token]].concat();
             match (a, b) {
                 ([], []) => {
                     let next = Self::new(done);
@@ -187,21 +212,21 @@ impl Pattern for Wildcard {
                 }
                 ([Token::Many, a_rest @ ..], [Token::Many, b_rest @ ..]) => {
                     open.extend([
-                        (a_rest, b, with(Token::Many)),
-                        (a, b_rest, with(Token::Many)),
+                        (a_rest, b, followed_by(&done, Token::Many)),
+                        (a, b_rest, followed_by(&done, Token::Many)),
                     ]);
                 }
                 (starred @ [Token::Many, rest @ ..], plain)
                 | (plain, starred @ [Token::Many, rest @ ..]) => {
-                    open.extend(
-                        plain
-                            .split_first()
-                            .map(|(first, more)| (starred, more, with(*first))),
-                    );
+                    if let [first, more @ ..] = plain {
+                        open.push((starred, more, followed_by(&done, *first)));
+                    }
                     open.push((rest, plain, done));
                 }
                 ([x, a_rest @ ..], [y, b_rest @ ..]) => {
-                    open.extend(x.meet(*y).map(|t| (a_rest, b_rest, with(t))))
+                    if let Some(shared) = x.meet(*y) {
+                        open.push((a_rest, b_rest, followed_by(&done, shared)));
+                    }
                 }
                 _ => {}
             }

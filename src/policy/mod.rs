@@ -1,4 +1,5 @@
-//! What a policy says, as types, and `resolve`, which makes one from text. Knows no target and no IO.
+//! What a policy says, as types, and `resolve`, which makes one from text. Knows no target and no
+//! IO.
 
 mod origin;
 pub mod resolve;
@@ -65,6 +66,16 @@ impl Profile {
         self.blocks.iter().flat_map(move |block| pick(block))
     }
 
+    /// The path rules of every layer.
+    pub fn paths(&self) -> impl Iterator<Item = (Section, &PathRule)> {
+        self.blocks.iter().flat_map(|block| block.rules.paths())
+    }
+
+    pub fn grants_of(&self, class: &Class) -> impl Iterator<Item = &Grant> {
+        self.all(|block| &block.grants)
+            .filter(|grant| grant.class == class.name)
+    }
+
     /// The value of the latest layer that states one.
     pub fn stated<T>(&self, pick: Pick<T>) -> Option<&Setting<T>> {
         self.blocks
@@ -75,13 +86,10 @@ impl Profile {
 
     /// The same, among the owner file's layers alone.
     pub fn stated_by_owner<T>(&self, pick: Pick<T>) -> Option<&Setting<T>> {
-        let stated = self
-            .blocks
+        self.blocks
             .iter()
             .rev()
-            .filter_map(|block| pick(&block.settings).as_ref());
-        stated
-            .into_iter()
+            .filter_map(|block| pick(&block.settings).as_ref())
             .find(|setting| setting.origin.side == Side::Owner)
     }
 

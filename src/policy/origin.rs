@@ -18,6 +18,13 @@ pub enum Layer {
     With,
 }
 
+impl Layer {
+    /// Whether it is an agent's block.
+    pub fn is_agents(self) -> bool {
+        matches!(self, Self::OwnerAgent | Self::PolicyAgent)
+    }
+}
+
 /// The file that brought a rule in, directly or through an include or a preset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -64,6 +71,8 @@ pub struct Origin {
     pub field: String,
     /// The rule as a person would quote it, such as `reads deny "~/.ssh"`.
     pub text: String,
+    /// Of a written `allow`: what stands between its quotes, for help that suggests a grant.
+    pub allowed: Option<String>,
     pub because: Option<String>,
     pub role: Role,
     /// The class of which the rule is a member.
@@ -83,6 +92,11 @@ impl Origin {
             text: text.to_owned(),
             ..Self::default()
         })
+    }
+
+    /// Whether a user wrote the rule itself, and not a class, a grant or a mode that leads to it.
+    pub fn is_written_statement(&self) -> bool {
+        self.is_written && self.role == Role::Statement
     }
 
     pub fn is_owners(&self) -> bool {

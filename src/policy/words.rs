@@ -16,7 +16,10 @@ pub trait Word: Copy + PartialEq + 'static {
 }
 
 macro_rules! words {
-    ($($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $value:ident = $word:literal),+ $(,)? })+) => {$(
+    ($(
+        $(#[$meta:meta])*
+        $name:ident { $($(#[$inner:meta])* $value:ident = $word:literal),+ $(,)? }
+    )+) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name { $($(#[$inner])* $value),+ }

@@ -16,7 +16,7 @@ mod setup;
 pub mod source;
 mod texts;
 
-pub use agent::{BoundAgent, Examined, examine_all};
+pub use agent::{BoundAgent, examine_all};
 pub use check::{Checked, Effort};
 pub use decide::{Answer, Decider};
 pub use emit::{Artifact, Gap};

@@ -9,8 +9,8 @@ use crate::host::Machine;
 
 const SYSTEMS_GIT: &str = "/usr/bin/git";
 
-/// The repository's own settings must not get to start a program. And an agent can write replacements
-/// and the commit graph, each of which could make history look clean.
+/// The repository's own settings must not get to start a program. And an agent can write
+/// replacements and the commit graph, each of which could make history look clean.
 const DISTRUST: [&str; 5] = [
     "--no-replace-objects",
     "-c",
@@ -25,7 +25,8 @@ const NOT_SET: i32 = 1;
 pub struct Git {
     program: PathBuf,
     folder: PathBuf,
-    /// Set where the question is about a workspace, whatever repository the caller's variables name.
+    /// Set where the question is about a workspace, whatever repository the caller's variables
+    /// name.
     home: Option<PathBuf>,
 }
 
@@ -48,8 +49,8 @@ impl Git {
         })
     }
 
-    /// For facts on which rules rest. No sandbox stands yet, so the system's git comes before one in
-    /// a folder that a policy may have opened.
+    /// For facts on which rules rest. No sandbox stands yet, so the system's git comes before one
+    /// in a folder that a policy may have opened.
     pub fn about_workspace(machine: &dyn Machine, folder: &Path) -> Result<Self> {
         let home = Some(machine.on_disk(&machine.layout().home));
         if cfg!(target_os = "linux") && Path::new(SYSTEMS_GIT).is_file() {

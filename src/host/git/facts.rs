@@ -1,6 +1,7 @@
 //! Finds where git keeps a workspace's history and hooks.
 //!
-//! A `.git` file may be an agent's work, so it is believed only if the folder that it names points back.
+//! A `.git` file may be an agent's work, so it is believed only if the folder that it names points
+//! back.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -100,7 +101,8 @@ fn pointers(machine: &dyn Machine, top: &AbsPath) -> Result<Vec<AbsPath>> {
     Ok(pointers)
 }
 
-/// False if none of git's usual files can be setting `core.hooksPath`. Asking git costs a tenth of a `run`.
+/// False if none of git's usual files can be setting `core.hooksPath`. Asking git costs a tenth of
+/// a `run`.
 fn may_move_hooks(machine: &dyn Machine, top: &AbsPath) -> bool {
     let layout = machine.layout();
     let is_usual = cfg!(target_os = "linux")
@@ -136,13 +138,11 @@ fn may_mention_hooks(settings: &Path) -> bool {
     let is_small = settings
         .metadata()
         .is_ok_and(|found| found.is_file() && found.len() < LARGEST_SETTINGS);
-    match is_small.then(|| fs::read_to_string(settings)) {
-        Some(Ok(text)) => {
-            let text = text.to_ascii_lowercase();
-            text.contains("hookspath") || text.contains("include")
-        }
-        _ => settings.exists(),
+    if is_small && let Ok(text) = fs::read_to_string(settings) {
+        let text = text.to_ascii_lowercase();
+        return text.contains("hookspath") || text.contains("include");
     }
+    settings.exists()
 }
 
 /// The git folder of the linked worktree or submodule at `top`.
@@ -188,7 +188,10 @@ fn is_git_folder(machine: &dyn Machine, folder: &AbsPath) -> bool {
 }
 
 fn first_line(machine: &dyn Machine, file: &AbsPath) -> Option<String> {
-    let path = Some(machine.on_disk(file)).filter(|path| path.is_file())?;
+    let path = machine.on_disk(file);
+    if !path.is_file() {
+        return None;
+    }
     let mut text = String::new();
     File::open(path)
         .ok()?

@@ -5,20 +5,23 @@ use std::sync::Arc;
 
 use super::error::ResolveError;
 use super::placement::Place;
-use super::reader::{Reader, Scope, Unit};
+use super::reader::Reader;
+use super::scope::Scope;
+use super::unit::{AgentBlock, Unit};
 use crate::diagnostic::Span;
 use crate::policy::{Agent, Block, Layer, Profile, Side, is_uuid};
 use crate::syntax::{Statement, Text, Word};
 
-pub struct AgentBlock {
-    name: Word,
-    id: Option<(String, Span)>,
-    block: Arc<Block>,
+/// The blocks that bear one agent's name. The top level has neither.
+#[derive(Default)]
+struct Pair {
+    owner: Option<AgentBlock>,
+    policy: Option<AgentBlock>,
 }
 
-impl AgentBlock {
-    fn field(&self, suffix: &str) -> String {
-        format!("agents.{}{suffix}", self.name.text)
+impl Pair {
+    fn blocks(&self) -> impl Iterator<Item = &AgentBlock> {
+        self.owner.iter().chain(&self.policy)
     }
 }
 
@@ -42,8 +45,9 @@ impl Reader<'_> {
             ..scope.inside(Place::Agent, &field)
         };
         let mut own = Unit::default();
-        body.iter()
-            .for_each(|statement| self.statement(statement, &inside, &mut own));
+        for statement in body {
+            self.statement(statement, &inside, &mut own);
+        }
         if let Some(id) = id
             && self.accept(id, &inside.field("id"))
             && !is_uuid(&id.raw)
@@ -60,107 +64,91 @@ impl Reader<'_> {
         }
     }
 
-    /// The top level's profile, then each agent's. `tops` are the owner's and the policy's.
-    pub fn profiles(
-        &mut self,
-        tops: [Arc<Block>; 2],
-        owners: Vec<AgentBlock>,
-        own: Vec<AgentBlock>,
-        with: &Arc<Block>,
-    ) -> Vec<Profile> {
-        let mut pairs: Vec<[Option<AgentBlock>; 2]> = vec![[None, None]];
-        let mut by_name = HashMap::new();
-        for (side, agent) in owners
-            .into_iter()
-            .map(|agent| (0, agent))
-            .chain(own.into_iter().map(|agent| (1, agent)))
-        {
-            let position = *by_name.entry(agent.name.text.clone()).or_insert_with(|| {
-                pairs.push([None, None]);
-                pairs.len() - 1
+    /// The top level's profile, then each agent's.
+    pub fn profiles(&mut self, owner: Unit, policy: Unit, with: Unit) -> Vec<Profile> {
+        let owners_top = Arc::new(owner.block);
+        let policys_top = Arc::new(policy.block);
+        let with = Arc::new(with.block);
+        let mut ids = HashMap::new();
+        let mut profiles = Vec::new();
+        for pair in self.pair_up(owner.agents, policy.agents) {
+            let mut layers = vec![(Side::Owner, &owners_top), (Side::Policy, &policys_top)];
+            if let Some(agent) = &pair.owner {
+                layers.push((Side::Owner, &agent.block));
+            }
+            if let Some(agent) = &pair.policy {
+                layers.push((Side::Policy, &agent.block));
+            }
+            layers.push((Side::Policy, &with));
+            let mut blocks = self.presets_used_by(&layers);
+            blocks.extend(layers.into_iter().map(|(_, block)| Arc::clone(block)));
+            profiles.push(Profile {
+                agent: self.identify(&pair, &mut ids),
+                blocks,
             });
-            match pairs.get_mut(position).and_then(|pair| pair.get_mut(side)) {
-                Some(Some(first)) => {
+        }
+        profiles
+    }
+
+    /// An empty pair for the top level, then one for each name.
+    fn pair_up(&mut self, owners: Vec<AgentBlock>, policys: Vec<AgentBlock>) -> Vec<Pair> {
+        let mut pairs = vec![Pair::default()];
+        let mut positions = HashMap::new();
+        for (side, agents) in [(Side::Owner, owners), (Side::Policy, policys)] {
+            for agent in agents {
+                let position = *positions
+                    .entry(agent.name.text.clone())
+                    .or_insert(pairs.len());
+                if position == pairs.len() {
+                    pairs.push(Pair::default());
+                }
+                let slot = match side {
+                    Side::Owner => &mut pairs[position].owner,
+                    _ => &mut pairs[position].policy,
+                };
+                if let Some(first) = slot {
                     let error = ResolveError::Duplicate {
                         what: format!("an agent named `{}`", agent.name.text),
                         first: Some(first.name.span),
                     };
                     self.fail(error, agent.name.span, &agent.field(""));
+                } else {
+                    *slot = Some(agent);
                 }
-                Some(slot) => *slot = Some(agent),
-                None => {}
             }
         }
-        let mut ids = HashMap::new();
-        let mut profile = |pair: &[Option<AgentBlock>; 2]| {
-            let [owners, own] = pair
-                .each_ref()
-                .map(|agent| agent.as_ref().map(|agent| &agent.block));
-            let layers = [
-                (Side::Owner, tops.first()),
-                (Side::Policy, tops.last()),
-                (Side::Owner, owners),
-                (Side::Policy, own),
-                (Side::Policy, Some(with)),
-            ];
-            let layers = layers
-                .into_iter()
-                .filter_map(|(side, block)| Some((side, block?)));
-            let mut presets = Vec::new();
-            for used in layers
-                .clone()
-                .flat_map(|(side, block)| block.presets.iter().map(move |name| (*name, side)))
-            {
-                if !presets.iter().any(|(name, side)| {
-                    *name == used.0 && (*side == used.1 || *side == Side::Owner)
-                }) {
-                    presets.push(used);
-                }
-            }
-            presets.sort_by_key(|(name, _)| *name);
-            let presets = presets
-                .into_iter()
-                .map(|(name, side)| self.preset(name, side));
-            let blocks = presets
-                .chain(layers.map(|(_, block)| Arc::clone(block)))
-                .collect();
-            Profile {
-                agent: self.identify(pair, &mut ids),
-                blocks,
-            }
-        };
-        pairs.iter().map(&mut profile).collect()
+        pairs
     }
 
-    fn identify(
-        &mut self,
-        pair: &[Option<AgentBlock>; 2],
-        ids: &mut HashMap<String, Span>,
-    ) -> Option<Agent> {
-        let first = pair.iter().flatten().next()?;
-        if let [
-            Some(owners),
-            Some(
-                own @ AgentBlock {
-                    id: Some((_, span)),
-                    ..
-                },
-            ),
-        ] = pair
+    /// Each once for a side. Once the owner uses a preset, the policy's use of it adds nothing.
+    fn presets_used_by(&mut self, layers: &[(Side, &Arc<Block>)]) -> Vec<Arc<Block>> {
+        let mut used = Vec::new();
+        for &(side, block) in layers {
+            for &name in &block.presets {
+                if !used.contains(&(name, side)) && !used.contains(&(name, Side::Owner)) {
+                    used.push((name, side));
+                }
+            }
+        }
+        used.sort_by_key(|(name, _)| *name);
+        used.into_iter()
+            .map(|(name, side)| self.preset(name, side))
+            .collect()
+    }
+
+    /// `ids` holds those of the agents before it.
+    fn identify(&mut self, pair: &Pair, ids: &mut HashMap<String, Span>) -> Option<Agent> {
+        let first = pair.blocks().next()?;
+        if let Some(owners) = &pair.owner
+            && let Some(own) = &pair.policy
+            && let Some((_, span)) = own.id
         {
-            let (what, help) = (
-                "give this agent's id".to_owned(),
-                "the blocks pair by name, so remove the id here".to_owned(),
-            );
-            self.fail(
-                ResolveError::OwnerOnly {
-                    what,
-                    declared: Some(owners.name.span),
-                    help,
-                },
-                *span,
-                &own.field(".id"),
-            );
+            let error = ResolveError::OwnerOnly {
+                what: "give this agent's id".to_owned(),
+                declared: Some(owners.name.span),
+                help: "the blocks pair by name, so remove the id here".to_owned(),
+            };
+            self.fail(error, span, &own.field(".id"));
         }
         match &first.id {
             Some((id, span)) => {
@@ -174,8 +162,7 @@ impl Reader<'_> {
             }
             None => {
                 for sandbox in pair
-                    .iter()
-                    .flatten()
+                    .blocks()
                     .filter_map(|agent| agent.block.settings.sandbox.as_ref())
                 {
                     let error = ResolveError::MissingId {
@@ -189,7 +176,7 @@ impl Reader<'_> {
         Some(Agent {
             name: first.name.text.clone(),
             id: first.id.clone().map(|(id, _)| id),
-            is_owners: matches!(pair, [Some(_), _]),
+            is_owners: pair.owner.is_some(),
         })
     }
 }

@@ -6,7 +6,7 @@ use super::error::ResolveError;
 use super::reader::unknown;
 use crate::diagnostic::{FileId, Report};
 use crate::pattern::Pattern;
-use crate::policy::{Class, Origin, Pick, Policy, Profile, Side};
+use crate::policy::{Class, Mask, Origin, Pick, Policy, Profile, Side};
 
 const WHO_OWNS: &str =
     "the owner is the owner file where one is loaded, else the policy file; never an included file";
@@ -31,60 +31,15 @@ pub fn check(policy: &Policy, delegated: &[(String, Arc<Origin>)], main: FileId)
         delegated,
         main,
     };
-    let mut reports: Vec<Report> = delegated
-        .iter()
-        .filter_map(|(name, origin)| authority.class(name, origin).err())
-        .map(|report| *report)
-        .collect();
+    let mut reports = Vec::new();
+    for (name, origin) in delegated {
+        if let Err(unknown) = authority.class(name, origin) {
+            reports.push(*unknown);
+        }
+    }
     for profile in &policy.profiles {
-        for grant in profile.all(|block| &block.grants) {
-            reports.extend(match authority.class(&grant.class, &grant.origin) {
-                Ok(class) => authority.refusal(
-                    class,
-                    &grant.origin,
-                    grant.file,
-                    format!("grant `{}`", class.name),
-                ),
-                Err(unknown) => Some(*unknown),
-            });
-        }
-        for mask in profile.all(|block| &block.masks) {
-            let holds = |class: &&Class| {
-                class
-                    .members
-                    .env
-                    .iter()
-                    .any(|member| member.matches(&mask.name))
-            };
-            let is_closed = |class: &&Class| {
-                let mut grants = profile
-                    .all(|block| &block.grants)
-                    .filter(|grant| grant.class == class.name);
-                !grants.any(|grant| {
-                    grant.only.is_empty()
-                        || grant
-                            .only
-                            .iter()
-                            .flat_map(|entry| &entry.names)
-                            .any(|name| name.matches(&mask.name))
-                })
-            };
-            reports.extend(
-                policy
-                    .classes
-                    .iter()
-                    .filter(holds)
-                    .filter(is_closed)
-                    .filter_map(|class| {
-                        authority.refusal(
-                            class,
-                            &mask.origin,
-                            mask.file,
-                            format!("mask a member of `{}`", class.name),
-                        )
-                    }),
-            );
-        }
+        reports.extend(authority.refused_grants(profile));
+        reports.extend(authority.refused_masks(profile));
         reports.extend(loosened(profile, |settings| &settings.mode));
         reports.extend(loosened(profile, |settings| &settings.hosts_mode));
         reports.extend(loosened(profile, |settings| &settings.default_hosts));
@@ -94,6 +49,34 @@ pub fn check(policy: &Policy, delegated: &[(String, Arc<Origin>)], main: FileId)
 }
 
 impl Authority<'_> {
+    fn refused_grants(&self, profile: &Profile) -> Vec<Report> {
+        let mut reports = Vec::new();
+        for grant in profile.all(|block| &block.grants) {
+            match self.class(&grant.class, &grant.origin) {
+                Ok(class) => {
+                    let what = format!("grant `{}`", class.name);
+                    reports.extend(self.refusal(class, &grant.origin, grant.file, what));
+                }
+                Err(unknown) => reports.push(*unknown),
+            }
+        }
+        reports
+    }
+
+    /// A mask lets a command use a variable, so it takes the same authority as a grant.
+    fn refused_masks(&self, profile: &Profile) -> Vec<Report> {
+        let mut reports = Vec::new();
+        for mask in profile.all(|block| &block.masks) {
+            for class in &self.policy.classes {
+                if is_closed_member(mask, class, profile) {
+                    let what = format!("mask a member of `{}`", class.name);
+                    reports.extend(self.refusal(class, &mask.origin, mask.file, what));
+                }
+            }
+        }
+        reports
+    }
+
     /// The owner file must compile alone, so it does not see the policy's classes.
     fn class(&self, name: &str, origin: &Origin) -> Result<&Class, Box<Report>> {
         let visible = self
@@ -117,9 +100,9 @@ impl Authority<'_> {
         file: FileId,
         what: String,
     ) -> Option<Report> {
-        if origin.has_authority
-            || (file == self.main && self.delegated.iter().any(|(name, _)| *name == class.name))
-        {
+        let is_delegated =
+            file == self.main && self.delegated.iter().any(|(name, _)| *name == class.name);
+        if origin.has_authority || is_delegated {
             return None;
         }
         let opens_the_host =
@@ -142,11 +125,27 @@ impl Authority<'_> {
     }
 }
 
+fn is_closed_member(mask: &Mask, class: &Class, profile: &Profile) -> bool {
+    let is_member = class
+        .members
+        .env
+        .iter()
+        .any(|member| member.matches(&mask.name));
+    is_member
+        && !profile.grants_of(class).any(|grant| {
+            let mut names = grant.only.iter().flat_map(|entry| &entry.names);
+            grant.only.is_empty() || names.any(|name| name.matches(&mask.name))
+        })
+}
+
 fn loosened<T: Ord>(profile: &Profile, pick: Pick<T>) -> Option<Report> {
-    let (owners, latest) = (profile.stated_by_owner(pick)?, profile.stated(pick)?);
-    let error = || ResolveError::Loosens {
+    let owners = profile.stated_by_owner(pick)?;
+    let latest = profile.stated(pick)?;
+    if latest.value <= owners.value {
+        return None;
+    }
+    Some(latest.origin.report(ResolveError::Loosens {
         stated: owners.origin.text.clone(),
         owners: owners.origin.span,
-    };
-    (latest.value > owners.value).then(|| latest.origin.report(error()))
+    }))
 }

@@ -6,7 +6,7 @@ use super::error::ResolveError;
 use super::reader::Reader;
 use crate::diagnostic::Report;
 use crate::pattern::{HostPattern, PathPattern, PatternError, Wildcard};
-use crate::policy::{Entry, Exceptions, Origin, Rule, Section, Sections, Verdict};
+use crate::policy::{Entry, Exceptions, Origin, PathRule, Rule, Section, Sections, Verdict};
 use crate::syntax::Text;
 
 /// So many pairs of an entry and an exception count as one entry, since binding compares each pair.
@@ -14,8 +14,25 @@ const PAIRS_PER_ENTRY: usize = 100;
 /// Each name of a path is kept apart, at a cost beyond its letters.
 const BYTES_PER_NAME: usize = 8;
 
-type Entries<'a> = [(&'a Text, Arc<Origin>)];
+/// The strings of one statement.
+pub type Entries<'a> = [(&'a Text, Arc<Origin>)];
 type Parsed<P> = Result<Vec<P>, PatternError>;
+
+pub fn parse_paths(text: &Text) -> Parsed<PathPattern> {
+    PathPattern::parse(&text.raw, false)
+}
+
+pub fn parse_hosts(text: &Text) -> Parsed<HostPattern> {
+    HostPattern::parse(&text.plain())
+}
+
+pub fn parse_variable(text: &Text) -> Parsed<Wildcard> {
+    Ok(vec![Wildcard::variable(&text.plain())?])
+}
+
+fn parse_service(text: &Text) -> Parsed<Wildcard> {
+    Ok(vec![Wildcard::service(&text.plain())?])
+}
 
 impl Reader<'_> {
     pub fn add_rules(
@@ -26,39 +43,42 @@ impl Reader<'_> {
         except: &[Text],
         into: &mut Sections,
     ) {
-        let is_built_in = entries.iter().all(|(_, origin)| !origin.is_written);
-        let paths = |reader: &mut Self| {
-            let mut rules = reader.rules(verdict, entries, except, |text| {
-                PathPattern::parse(&text.raw, is_built_in)
-            });
-            let faulty = rules.extract_if(.., |rule| rule.allows() && rule.pattern.has_any_depth());
-            reader.reports.extend(faulty.map(|rule| {
-                rule.origin
-                    .report(ResolveError::AnyDepthAllow { keyword: "allow" })
-            }));
-            rules
-        };
         match section {
-            Section::Reads => into.reads.extend(paths(self)),
-            Section::Writes => into.writes.extend(paths(self)),
-            Section::Sockets => into.sockets.extend(paths(self)),
+            Section::Reads => into.reads.extend(self.path_rules(verdict, entries, except)),
+            Section::Writes => into
+                .writes
+                .extend(self.path_rules(verdict, entries, except)),
+            Section::Sockets => into
+                .sockets
+                .extend(self.path_rules(verdict, entries, except)),
             Section::Hosts => into
                 .hosts
-                .extend(self.rules(verdict, entries, except, |text| {
-                    HostPattern::parse(&text.plain())
-                })),
+                .extend(self.rules(verdict, entries, except, parse_hosts)),
             Section::Env => into
                 .env
-                .extend(self.rules(verdict, entries, except, |text| {
-                    Ok(vec![Wildcard::variable(&text.plain())?])
-                })),
+                .extend(self.rules(verdict, entries, except, parse_variable)),
             Section::Services => {
                 into.services
-                    .extend(self.rules(verdict, entries, except, |text| {
-                        Ok(vec![Wildcard::service(&text.plain())?])
-                    }));
+                    .extend(self.rules(verdict, entries, except, parse_service))
             }
         }
+    }
+
+    fn path_rules(
+        &mut self,
+        verdict: Verdict,
+        entries: &Entries,
+        except: &[Text],
+    ) -> Vec<PathRule> {
+        let is_built_in = entries.iter().all(|(_, origin)| !origin.is_written);
+        let mut rules = self.rules(verdict, entries, except, |text| {
+            PathPattern::parse(&text.raw, is_built_in)
+        });
+        for rule in rules.extract_if(.., |rule| rule.allows() && rule.pattern.has_any_depth()) {
+            let error = ResolveError::AnyDepthAllow { keyword: "allow" };
+            self.reports.push(rule.origin.report(error));
+        }
+        rules
     }
 
     pub fn rules<P: Clone>(
@@ -73,11 +93,8 @@ impl Reader<'_> {
         let mut rules = Vec::new();
         for (text, origin) in entries {
             let patterns = self.patterns(text, &origin.field, &parse);
-            if self.spend(
-                patterns.len() * except.len() / PAIRS_PER_ENTRY,
-                text.span,
-                &origin.field,
-            ) {
+            let cost = patterns.len() * except.len() / PAIRS_PER_ENTRY;
+            if self.spend(cost, text.span, &origin.field) {
                 rules.extend(patterns.into_iter().map(|pattern| Rule {
                     except: except.clone(),
                     ..Rule::new(verdict, pattern, origin)
@@ -87,7 +104,8 @@ impl Reader<'_> {
         rules
     }
 
-    /// The patterns of a list such as `except`, whose entries are counted under `field` and the list's `name`.
+    /// The patterns of a list such as `except`, whose entries are counted under `field` and the
+    /// list's `name`.
     pub fn clause<P>(
         &mut self,
         texts: &[Text],
@@ -95,13 +113,11 @@ impl Reader<'_> {
         name: &str,
         parse: impl Fn(&Text) -> Parsed<P>,
     ) -> Vec<P> {
-        texts
-            .iter()
-            .enumerate()
-            .flat_map(|(index, text)| {
-                self.patterns(text, &format!("{field}.{name}[{index}]"), &parse)
-            })
-            .collect()
+        let mut patterns = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            patterns.extend(self.patterns(text, &format!("{field}.{name}[{index}]"), &parse));
+        }
+        patterns
     }
 
     /// Empty if the string has a fault, which is then reported.
@@ -135,27 +151,24 @@ impl Reader<'_> {
 
     /// An entry of `only`. What it is shows only beside the members, so it is read in every way.
     pub fn entry(&mut self, text: &Text, origin: Origin) -> Option<Entry> {
-        let hosts = HostPattern::parse(&text.plain()).unwrap_or_default();
-        let names: Vec<Wildcard> = Wildcard::variable(&text.plain()).into_iter().collect();
+        let hosts = parse_hosts(text).unwrap_or_default();
+        let names = parse_variable(text).unwrap_or_default();
         let must_be_path = hosts.is_empty() && names.is_empty();
-        let parse = |text: &Text| {
-            PathPattern::parse(&text.raw, false).or_else(|error| {
-                if must_be_path {
-                    Err(error)
-                } else {
-                    Ok(Vec::new())
-                }
-            })
-        };
-        let mut paths = self.patterns(text, &origin.field, parse);
+        let mut paths = self.patterns(text, &origin.field, |text| match parse_paths(text) {
+            Err(_) if !must_be_path => Ok(Vec::new()),
+            parsed => parsed,
+        });
         if paths.iter().any(PathPattern::has_any_depth) {
             paths.clear();
-            self.reports.extend(
-                must_be_path
-                    .then(|| origin.report(ResolveError::AnyDepthAllow { keyword: "only" })),
-            );
+            if must_be_path {
+                self.reports
+                    .push(origin.report(ResolveError::AnyDepthAllow { keyword: "only" }));
+            }
         }
-        (!must_be_path || !paths.is_empty()).then(|| Entry {
+        if must_be_path && paths.is_empty() {
+            return None;
+        }
+        Some(Entry {
             paths,
             hosts,
             names,

@@ -8,7 +8,8 @@ use crate::diagnostic::Span;
 #[derive(Debug, Error, Diagnostic)]
 pub enum ResolveError {
     #[error(
-        "this policy is written in version {version} of the language, and this fencec knows version 1"
+        "this policy is written in version {version} of the language, and this fencec \
+         knows version 1"
     )]
     #[diagnostic(code("version"), help("upgrade fencec, or write `fence 1`"))]
     Version { version: String },

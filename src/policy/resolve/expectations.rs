@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::entries::{Entries, parse_hosts, parse_paths, parse_variable};
 use super::error::ResolveError;
 use super::placement::Place;
-use super::reader::{Reader, Scope, unknown};
+use super::reader::{Reader, unknown};
+use super::scope::Scope;
 use crate::diagnostic::Report;
-use crate::pattern::{HostPattern, Hosts, PathPattern, Segment, Wildcard};
+use crate::pattern::{Hosts, PathPattern, Segment};
 use crate::policy::{
     Action, Block, Claims, Expectation, Origin, Policy, Role, Rule, Side, Verdict,
 };
@@ -21,50 +23,18 @@ impl Reader<'_> {
         block: &mut Block,
     ) {
         let scope = &outer.inside(Place::Expect, "expect");
-        let mut exempt = |name: &syntax::Word| {
-            let origin = scope.origin(
-                Role::Statement,
-                name.span,
-                self.next_entry(scope, "except", name.span)?,
-                String::new(),
-            );
-            Some((name.text.clone(), Arc::new(origin)))
-        };
-        let exempt: Arc<[_]> = except.iter().map_while(&mut exempt).collect();
-        if let Some((_, origin)) = exempt.first().filter(|_| outer.place == Place::Agent) {
-            let (what, place) = ("`expect except`".to_owned(), "in an agent".to_owned());
-            let help = "a block in an agent is about that agent alone".to_owned();
-            self.reports
-                .push(origin.report(ResolveError::Misplaced { what, place, help }));
+        let exempt = self.exempt_agents(except, scope);
+        if let Some((_, origin)) = exempt.first()
+            && outer.place == Place::Agent
+        {
+            self.reports.push(origin.report(ResolveError::Misplaced {
+                what: "`expect except`".to_owned(),
+                place: "in an agent".to_owned(),
+                help: "a block in an agent is about that agent alone".to_owned(),
+            }));
         }
         for statement in body {
-            if let (
-                Some(keyword),
-                Kind::Claim {
-                    action,
-                    subjects,
-                    except,
-                },
-            ) = (self.admit(statement, scope), &statement.kind)
-                && let Some(action) = self.word::<Action>(action, "action", &scope.field(keyword))
-            {
-                let mut origin = |subject: &Text| {
-                    let (field, text) = (
-                        self.next_field(scope, keyword),
-                        format!("{keyword} {action} \"{}\"", subject.raw),
-                    );
-                    Arc::new(scope.origin(Role::Statement, subject.span, field, text))
-                };
-                let entries: Vec<_> = subjects
-                    .iter()
-                    .map(|subject| (subject, origin(subject)))
-                    .collect();
-                let verdict = if keyword == "can" {
-                    Verdict::Allow
-                } else {
-                    Verdict::Deny
-                };
-                let claims = self.claims(action, verdict, &entries, except);
+            if let Some(claims) = self.can_or_cannot(statement, scope) {
                 block.expectations.push(Expectation {
                     claims,
                     exempt: Arc::clone(&exempt),
@@ -73,39 +43,73 @@ impl Reader<'_> {
         }
     }
 
+    fn exempt_agents(
+        &mut self,
+        names: &[syntax::Word],
+        scope: &Scope,
+    ) -> Arc<[(String, Arc<Origin>)]> {
+        let mut exempt = Vec::new();
+        for name in names {
+            let Some(field) = self.next_entry(scope, "except", name.span) else {
+                break;
+            };
+            let origin = scope.origin(Role::Statement, name.span, field, String::new());
+            exempt.push((name.text.clone(), Arc::new(origin)));
+        }
+        exempt.into()
+    }
+
+    fn can_or_cannot(&mut self, statement: &Statement, scope: &Scope) -> Option<Claims> {
+        let keyword = self.admit(statement, scope)?;
+        let Kind::Claim {
+            action,
+            subjects,
+            except,
+        } = &statement.kind
+        else {
+            return None;
+        };
+        let action: Action = self.word(action, "action", &scope.field(keyword))?;
+        let mut entries = Vec::with_capacity(subjects.len());
+        for subject in subjects {
+            let field = self.next_field(scope, keyword);
+            let shown = format!("{keyword} {action} \"{}\"", subject.raw);
+            let origin = scope.origin(Role::Statement, subject.span, field, shown);
+            entries.push((subject, Arc::new(origin)));
+        }
+        let verdict = if keyword == "can" {
+            Verdict::Allow
+        } else {
+            Verdict::Deny
+        };
+        Some(self.claims(action, verdict, &entries, except))
+    }
+
     fn claims(
         &mut self,
         action: Action,
         verdict: Verdict,
-        entries: &[(&Text, Arc<Origin>)],
+        entries: &Entries,
         except: &[Text],
     ) -> Claims {
-        let paths = |reader: &mut Self| {
-            let rules = reader.rules(verdict, entries, except, |text| {
-                PathPattern::parse(&text.raw, false)
-            });
-            reader.single(rules, "path", |path| {
-                path.segments
-                    .iter()
-                    .all(|step| matches!(step, Segment::Name(_)))
-            })
-        };
         match action {
-            Action::Read => Claims::Read(paths(self)),
-            Action::Write => Claims::Write(paths(self)),
+            Action::Read => {
+                let rules = self.rules(verdict, entries, except, parse_paths);
+                Claims::Read(self.single(rules, "path", is_one_path))
+            }
+            Action::Write => {
+                let rules = self.rules(verdict, entries, except, parse_paths);
+                Claims::Write(self.single(rules, "path", is_one_path))
+            }
             Action::Connect => {
-                let rules = self.rules(verdict, entries, except, |text| {
-                    HostPattern::parse(&text.plain())
-                });
+                let rules = self.rules(verdict, entries, except, parse_hosts);
                 Claims::Connect(
                     self.single(rules, "host", |host| matches!(host.hosts, Hosts::One(_))),
                 )
             }
             Action::See => {
-                let rules = self.rules(verdict, entries, except, |text| {
-                    Ok(vec![Wildcard::variable(&text.plain())?])
-                });
-                Claims::See(self.single(rules, "variable", |name| name.as_literal().is_some()))
+                let rules = self.rules(verdict, entries, except, parse_variable);
+                Claims::See(self.single(rules, "variable", |name| name.is_literal()))
             }
         }
     }
@@ -128,28 +132,31 @@ impl Reader<'_> {
     }
 }
 
-/// The names after `expect except` that no agent has. The owner may exempt only its own agents, or a
-/// policy could exempt itself by taking such a name.
+fn is_one_path(path: &PathPattern) -> bool {
+    path.segments
+        .iter()
+        .all(|segment| matches!(segment, Segment::Name(_)))
+}
+
+/// The names after `expect except` that no agent has. The owner may exempt only its own agents, or
+/// a policy could exempt itself by taking such a name.
 pub fn unknown_agents(policy: &Policy) -> Vec<Report> {
-    let agents = || {
-        policy
+    let Some(top) = policy.profiles.first() else {
+        return Vec::new();
+    };
+    let expectations = top.all(|block| &block.expectations);
+    let mut reports = Vec::new();
+    for (name, origin) in expectations.flat_map(|expectation| expectation.exempt.iter()) {
+        let known: Vec<&str> = policy
             .profiles
             .iter()
             .filter_map(|profile| profile.agent.as_ref())
-    };
-    let names = policy
-        .profiles
-        .iter()
-        .take(1)
-        .flat_map(|top| top.all(|block| &block.expectations))
-        .flat_map(|own| own.exempt.iter());
-    let report = |(name, origin): &(String, Arc<Origin>)| {
-        let known: Vec<&str> = agents()
             .filter(|agent| origin.side != Side::Owner || agent.is_owners)
             .map(|agent| agent.name.as_str())
             .collect();
-        (!known.contains(&name.as_str()))
-            .then(|| unknown("agent", name, origin.span, &known).in_field(&origin.field))
-    };
-    names.filter_map(report).collect()
+        if !known.contains(&name.as_str()) {
+            reports.push(unknown("agent", name, origin.span, &known).in_field(&origin.field));
+        }
+    }
+    reports
 }

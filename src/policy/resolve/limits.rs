@@ -7,18 +7,8 @@ use crate::syntax::{FIRST_FEW, MOST_ENTRIES, MOST_ERRORS, MOST_TOKENS};
 
 const MOST_BYTES: usize = 16 << 20;
 
-/// A file counts each time that it is included.
-#[derive(Default)]
-pub struct Spent {
-    entries: usize,
-    tokens: usize,
-    /// The included files, and each further copy of a string that braces or a shared `because` make.
-    bytes: usize,
-    pub refusal: Option<Report>,
-}
-
 impl Reader<'_> {
-    /// Whether the policy is still within its limits, as for the other two.
+    /// Each `spend` returns whether the policy is still within its limits.
     pub fn spend(&mut self, entries: usize, span: Span, field: &str) -> bool {
         self.spent.entries = self.spent.entries.saturating_add(entries);
         self.is_within_limits(span, field)
@@ -36,22 +26,22 @@ impl Reader<'_> {
 
     pub fn is_within_limits(&mut self, span: Span, field: &str) -> bool {
         const FOLDERS: &str = "name folders instead of files, or use wildcards";
-        const ONCE: &str = "a file counts each time that it is included, and a string once for each path in its braces";
-        let (what, help) = match self.spent {
-            Spent {
-                refusal: Some(_), ..
-            } => return false,
-            Spent { entries, .. } if entries > MOST_ENTRIES => {
-                (format!("{MOST_ENTRIES} entries"), FOLDERS)
-            }
-            Spent { tokens, .. } if tokens > MOST_TOKENS => (format!("{MOST_TOKENS} tokens"), ONCE),
-            Spent { bytes, .. } if bytes > MOST_BYTES => {
-                (format!("{} MiB of text", MOST_BYTES >> 20), ONCE)
-            }
-            _ if self.reports.len() > MOST_ERRORS => {
-                (format!("{MOST_ERRORS} errors"), "is it a policy at all?")
-            }
-            _ => return true,
+        const ONCE: &str = "a file counts each time that it is included, \
+                            and a string once for each path in its braces";
+        let spent = &self.spent;
+        if spent.refusal.is_some() {
+            return false;
+        }
+        let (what, help) = if spent.entries > MOST_ENTRIES {
+            (format!("{MOST_ENTRIES} entries"), FOLDERS)
+        } else if spent.tokens > MOST_TOKENS {
+            (format!("{MOST_TOKENS} tokens"), ONCE)
+        } else if spent.bytes > MOST_BYTES {
+            (format!("{} MiB of text", MOST_BYTES >> 20), ONCE)
+        } else if self.reports.len() > MOST_ERRORS {
+            (format!("{MOST_ERRORS} errors"), "is it a policy at all?")
+        } else {
+            return true;
         };
         let error = ResolveError::Limit {
             what: format!("this policy has more than {what}"),
@@ -61,7 +51,8 @@ impl Reader<'_> {
         false
     }
 
-    /// Past a limit: leaves a short refusal, which no flood of other errors hides.
+    /// Whether a limit was passed. Then only the first few other errors are kept, so that they do
+    /// not bury the refusal.
     pub fn refuses(&mut self) -> bool {
         let Some(refusal) = self.spent.refusal.take() else {
             return false;

@@ -9,16 +9,19 @@ mod expectations;
 mod limits;
 mod placement;
 mod reader;
+mod scope;
 mod sections;
 mod statements;
+mod unit;
 
 pub use builtin::{PRESETS, Preset};
 pub use placement::Place;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use self::reader::{Reader, Scope, Unit};
+use self::reader::Reader;
+use self::scope::Scope;
+use self::unit::Unit;
 use crate::diagnostic::{FileId, Report, Sources};
 use crate::policy::{Layer, Policy, Side};
 
@@ -96,50 +99,46 @@ pub fn resolve(inputs: &Inputs, loader: &dyn Loader, vocabulary: &Vocabulary) ->
 
     let mut owner = Unit::default();
     if let Some(document) = &inputs.owner {
-        reader.read(
-            document,
-            Scope::top(Layer::OwnerTop, Side::Owner, true),
-            &mut owner,
-        );
+        let scope = Scope {
+            has_authority: true,
+            ..Scope::top(Layer::OwnerTop, Side::Owner)
+        };
+        reader.read(document, scope, &mut owner);
     }
-    let is_owner = inputs.owner.is_none();
+    // Without an owner file, the policy is its own owner.
+    let has_authority = inputs.owner.is_none();
     let mut own = Unit::default();
-    let main = reader.read(
-        &inputs.policy,
-        Scope::top(Layer::PolicyTop, Side::Policy, is_owner),
-        &mut own,
-    );
+    let scope = Scope {
+        has_authority,
+        ..Scope::top(Layer::PolicyTop, Side::Policy)
+    };
+    let main = reader.read(&inputs.policy, scope, &mut own);
     let mut with = Unit::default();
     for document in &inputs.with {
         let scope = Scope {
+            has_authority,
             speaks_for: Some(main),
-            ..Scope::top(Layer::With, Side::Policy, is_owner)
+            ..Scope::top(Layer::With, Side::Policy)
         };
         reader.read(document, scope, &mut with);
     }
 
-    // Part of a policy would only give errors that are none, and slowly.
-    let units = if reader.refuses() {
-        Default::default()
-    } else {
-        [classes, owner, own, with]
-    };
+    let mut units = [classes, owner, own, with];
+    if reader.refuses() {
+        // Checking part of a policy would be slow, and give errors that the whole does not have.
+        units = Default::default();
+    }
     let mut policy = Policy::default();
     let mut delegated = Vec::new();
-    let [
-        _,
-        (owner_top, owner_agents),
-        (own_top, own_agents),
-        (with_top, _),
-    ] = units.map(|unit| {
-        policy.targets.extend(unit.targets);
-        reader.add_classes(unit.classes, &mut policy.classes);
-        delegated.extend(unit.delegates);
-        (Arc::new(unit.block), unit.agents)
-    });
+    for unit in &mut units {
+        policy.targets.append(&mut unit.targets);
+        reader.add_classes(std::mem::take(&mut unit.classes), &mut policy.classes);
+        delegated.append(&mut unit.delegates);
+    }
     policy.targets.sort();
     policy.targets.dedup();
-    policy.profiles = reader.profiles([owner_top, own_top], owner_agents, own_agents, &with_top);
+    let [_, owner, own, with] = units;
+    policy.profiles = reader.profiles(owner, own, with);
     let Reader {
         sources,
         mut reports,

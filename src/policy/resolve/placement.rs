@@ -3,7 +3,7 @@
 use super::error::ResolveError;
 use crate::diagnostic::{Report, closest, did_you_mean};
 use crate::policy::{Section, Word};
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{self, Kind, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
@@ -17,6 +17,7 @@ pub enum Place {
 }
 
 impl Place {
+    /// Between them they hold every keyword. A misplaced one is sent to the first that takes it.
     const EXAMPLES: [Place; 6] = [
         Place::Top,
         Place::Agent,
@@ -64,74 +65,69 @@ impl Place {
         }
     }
 
-    /// The keyword that the statement has or most likely means, and what keeps it from standing here.
+    /// The keyword that the statement has or most likely means, and what keeps it from standing
+    /// here.
     pub fn admit(self, statement: &Statement) -> (Option<&'static str>, Option<Report>) {
         let word = &statement.keyword;
         let lower = word.text.to_ascii_lowercase();
         let known = self.each_keyword().find(|keyword| *keyword == lower);
-        let home = || {
-            Place::EXAMPLES
-                .into_iter()
-                .find(|place| place.keywords().contains(&lower.as_str()))
-        };
-        let misplaced = |what: String, help: String| {
-            (
-                None,
-                Some(Report::new(
-                    ResolveError::Misplaced {
-                        what,
-                        place: self.describe(),
-                        help,
-                    },
-                    word.span,
-                )),
-            )
-        };
-        match (&statement.kind, known) {
-            (Kind::Members(_), Some(_)) if self != Place::Class => misplaced(
+        let (what, help) = match (&statement.kind, known) {
+            (Kind::Members(_), Some(_)) if self != Place::Class => (
                 format!("a bare list of `{lower}`"),
                 format!("say what to do with it: `{lower} {{ allow … }}`, or `deny`"),
             ),
-            (Kind::Section(_), Some(_)) if self == Place::Class => misplaced(
+            (Kind::Section(_), Some(_)) if self == Place::Class => (
                 "a block".to_owned(),
                 format!("a class lists its members: `{lower} \"…\", \"…\"`"),
             ),
-            (Kind::Broken { fault, .. }, Some(_)) => (known, Some((**fault).clone())),
-            (_, Some(_)) => (known, None),
-            (Kind::Broken { fault, .. }, None)
-                if !lower.starts_with(|c: char| c.is_ascii_alphabetic()) =>
+            (Kind::Broken { fault, .. }, _)
+                if known.is_some() || !lower.starts_with(|c: char| c.is_ascii_alphabetic()) =>
             {
-                (None, Some((**fault).clone()))
+                return (known, Some(Report::clone(fault)));
             }
-            (_, None) => match home() {
-                Some(Place::Section(Section::Reads)) => misplaced(
-                    format!("`{lower}`"),
-                    format!("it belongs in a section, as in `reads {{ {lower} \"…\" }}`"),
-                ),
-                Some(home @ (Place::Top | Place::Agent)) if self != Place::With => misplaced(
-                    format!("`{lower}`"),
-                    format!(
-                        "it belongs {}; is a `}}` missing before it?",
-                        home.describe()
-                    ),
-                ),
-                Some(home) => misplaced(
-                    format!("`{lower}`"),
-                    format!("it belongs {} of a policy", home.describe()),
-                ),
-                None => {
-                    let keywords = self.keywords();
-                    let meant = closest(&lower, &keywords);
-                    let error = ResolveError::UnknownKeyword {
-                        word: word.text.clone(),
-                        help: did_you_mean(&lower, &keywords),
-                    };
-                    (
-                        meant,
-                        Some(Report::new(error, word.span).with_fix(meant.map(str::to_owned))),
-                    )
-                }
+            (_, Some(_)) => return (known, None),
+            (_, None) => match self.where_it_belongs(&lower) {
+                Some(help) => (format!("`{lower}`"), help),
+                None => return self.unknown_keyword(word, &lower),
             },
-        }
+        };
+        let error = ResolveError::Misplaced {
+            what,
+            place: self.describe(),
+            help,
+        };
+        (None, Some(Report::new(error, word.span)))
+    }
+
+    /// Help for a keyword that cannot stand here. None if it can stand nowhere.
+    fn where_it_belongs(self, keyword: &str) -> Option<String> {
+        let proper = Place::EXAMPLES
+            .into_iter()
+            .find(|place| place.keywords().contains(&keyword))?;
+        let there = proper.describe();
+        Some(match proper {
+            Place::Section(Section::Reads) => {
+                format!("it belongs in a section, as in `reads {{ {keyword} \"…\" }}`")
+            }
+            Place::Top | Place::Agent if self != Place::With => {
+                format!("it belongs {there}; is a `}}` missing before it?")
+            }
+            _ => format!("it belongs {there} of a policy"),
+        })
+    }
+
+    fn unknown_keyword(
+        self,
+        word: &syntax::Word,
+        lower: &str,
+    ) -> (Option<&'static str>, Option<Report>) {
+        let keywords = self.keywords();
+        let meant = closest(lower, &keywords);
+        let error = ResolveError::UnknownKeyword {
+            word: word.text.clone(),
+            help: did_you_mean(lower, &keywords),
+        };
+        let report = Report::new(error, word.span).with_fix(meant.map(str::to_owned));
+        (meant, Some(report))
     }
 }

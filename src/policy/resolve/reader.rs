@@ -1,102 +1,34 @@
 //! Loads documents and their includes, and keeps count of fields and limits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::agents::AgentBlock;
 use super::builtin::PRESETS;
 use super::error::ResolveError;
-use super::limits::Spent;
-use super::placement::Place;
+use super::scope::Scope;
+use super::unit::Unit;
 use super::{Document, Loader, Vocabulary};
 use crate::diagnostic::{FileId, Report, Sources, Span, closest, did_you_mean, indexed};
-use crate::policy::{Block, Class, Layer, Origin, Role, Side, Word};
+use crate::policy::{Block, Layer, Side, Word};
 use crate::syntax::{self, Kind, Statement, Text, Tree};
 
 const DEEPEST_INCLUDE: usize = 16;
 
-/// What one file and its includes declare.
+/// What counts towards the limits. A file counts each time that it is included.
 #[derive(Default)]
-pub struct Unit {
-    pub block: Block,
-    pub agents: Vec<AgentBlock>,
-    pub classes: Vec<Class>,
-    pub targets: Vec<&'static str>,
-    pub delegates: Vec<(String, Arc<Origin>)>,
-    /// For each variable, its first place in the block's `sets`.
-    pub first_sets: HashMap<String, usize>,
-    /// A file that is included twice into one block counts once.
-    included: HashSet<String>,
-}
-
-/// Where the statements at hand stand.
-#[derive(Clone)]
-pub struct Scope {
-    pub place: Place,
-    /// The start of every field here, such as `agents.ci.`.
-    pub prefix: String,
-    pub layer: Layer,
-    pub side: Side,
-    pub has_authority: bool,
-    /// The name of the built-in text, for what is not a user's.
-    pub built_in: Option<&'static str>,
-    /// The file with whose voice `--with` text speaks.
-    pub speaks_for: Option<FileId>,
-}
-
-impl Scope {
-    pub fn top(layer: Layer, side: Side, has_authority: bool) -> Self {
-        let place = if layer == Layer::With {
-            Place::With
-        } else {
-            Place::Top
-        };
-        Self {
-            place,
-            prefix: String::new(),
-            layer,
-            side,
-            has_authority,
-            built_in: None,
-            speaks_for: None,
-        }
-    }
-
-    pub fn inside(&self, place: Place, name: &str) -> Self {
-        Self {
-            place,
-            prefix: [&self.prefix, name, "."].concat(),
-            ..self.clone()
-        }
-    }
-
-    pub fn field(&self, name: &str) -> String {
-        [&self.prefix, name].concat()
-    }
-
-    pub fn origin(&self, role: Role, span: Span, field: String, text: String) -> Origin {
-        let text = match self.built_in {
-            Some(preset) if role != Role::Member => format!("preset {preset}: {text}"),
-            _ => text,
-        };
-        let (layer, side, has_authority) = (self.layer, self.side, self.has_authority);
-        Origin {
-            span: Some(span),
-            field,
-            text,
-            role,
-            layer,
-            side,
-            is_written: self.built_in.is_none(),
-            has_authority,
-            ..Origin::default()
-        }
-    }
+pub struct Spent {
+    pub entries: usize,
+    pub tokens: usize,
+    /// The included files, and each further copy of a string that braces or a shared `because`
+    /// make.
+    pub bytes: usize,
+    pub refusal: Option<Report>,
 }
 
 /// A file that is being read.
 struct Open {
     document: Document,
+    /// How many entries each list has had, by its field.
     counts: HashMap<String, usize>,
 }
 
@@ -113,16 +45,15 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(loader: &'a dyn Loader, vocabulary: &'a Vocabulary) -> Self {
-        let (sources, reports, spent, trees, presets, open) = Default::default();
         Self {
-            sources,
-            reports,
-            spent,
+            sources: Sources::default(),
+            reports: Vec::new(),
+            spent: Spent::default(),
             vocabulary,
             loader,
-            trees,
-            presets,
-            open,
+            trees: HashMap::new(),
+            presets: HashMap::new(),
+            open: Vec::new(),
         }
     }
 
@@ -158,13 +89,11 @@ impl<'a> Reader<'a> {
             },
             counts: HashMap::new(),
         });
-        // An included file may state its version wherever it is included.
-        let statements = tree
-            .statements
-            .iter()
-            .filter(|s| !matches!(s.kind, Kind::Version(_)) || !s.faults.is_empty());
-        for statement in statements {
-            self.statement(statement, &scope, unit);
+        for statement in &tree.statements {
+            // An included file may state its version wherever it is included.
+            if !matches!(statement.kind, Kind::Version(_)) || !statement.faults.is_empty() {
+                self.statement(statement, &scope, unit);
+            }
         }
         self.open.pop();
         file
@@ -173,7 +102,7 @@ impl<'a> Reader<'a> {
     pub fn read_built_in(&mut self, name: &'static str, text: &str, side: Side, unit: &mut Unit) {
         let scope = Scope {
             built_in: Some(name),
-            ..Scope::top(Layer::Preset, side, false)
+            ..Scope::top(Layer::Preset, side)
         };
         let spent = std::mem::take(&mut self.spent);
         self.read(
@@ -193,11 +122,9 @@ impl<'a> Reader<'a> {
             self.read_built_in(name, preset.text, side, &mut unit);
             unit.block.runs_an_agent = preset.runs_an_agent;
         }
-        Arc::clone(
-            self.presets
-                .entry((name, side))
-                .or_insert(Arc::new(unit.block)),
-        )
+        let block = Arc::new(unit.block);
+        self.presets.insert((name, side), Arc::clone(&block));
+        block
     }
 
     fn parse(&mut self, document: &Document) -> (FileId, Arc<Tree>) {
@@ -205,104 +132,73 @@ impl<'a> Reader<'a> {
         let parsed = self.trees.entry(document.key.clone()).or_insert_with(|| {
             let (text, fault) = syntax::decode(&document.bytes);
             let (file, start) = sources.add(&document.name, document.path.clone(), &text);
-            let unread = |fault: Report| Tree::refused(vec![fault]);
-            (
-                file,
-                Arc::new(
-                    fault.map_or_else(|| syntax::parse(&text, start), |fault| unread(fault(start))),
-                ),
-            )
+            let tree = match fault {
+                Some(fault) => Tree::refused(vec![fault(start)]),
+                None => syntax::parse(&text, start),
+            };
+            (file, Arc::new(tree))
         });
         parsed.clone()
     }
 
     pub fn include(&mut self, path: &Text, scope: &Scope, unit: &mut Unit) {
         let field = self.next_field(scope, "include");
-        let (true, true, Some(from)) = (
-            self.accept(path, &field),
-            self.spend(1, path.span, &field),
-            self.open.last(),
-        ) else {
-            return;
-        };
-        let refuse = |why| ResolveError::Include {
-            path: path.plain(),
-            why,
-        };
-        let found = self.loader.include(&from.document, &path.plain());
-        if !self.spend_bytes(
-            found.as_ref().map_or(0, |found| found.bytes.len()),
-            path.span,
-            &field,
-        ) {
+        let is_sound = self.accept(path, &field);
+        if !self.spend(1, path.span, &field) || !is_sound {
             return;
         }
-        let error = match found {
-            Err(why) => refuse(why),
-            Ok(found) if self.open.iter().any(|open| open.document.key == found.key) => {
-                refuse("the includes form a loop".to_owned())
-            }
-            Ok(_) if self.open.len() > DEEPEST_INCLUDE => ResolveError::Limit {
-                what: format!("includes nest more than {DEEPEST_INCLUDE} deep"),
-                help: "include the files side by side",
-            },
-            Ok(found) => {
-                if unit.included.insert(found.key.clone()) {
-                    self.read(
-                        &found,
-                        Scope {
-                            has_authority: false,
-                            speaks_for: None,
-                            ..scope.clone()
-                        },
-                        unit,
-                    );
+        let Some(from) = self.open.last() else { return };
+        let found = self.loader.include(&from.document, &path.plain());
+        let size = found.as_ref().map_or(0, |found| found.bytes.len());
+        if !self.spend_bytes(size, path.span, &field) {
+            return;
+        }
+        match self.includable(path, found) {
+            Ok(document) => {
+                if unit.included.insert(document.key.clone()) {
+                    let scope = Scope {
+                        has_authority: false,
+                        speaks_for: None,
+                        ..scope.clone()
+                    };
+                    self.read(&document, scope, unit);
                 }
-                return;
             }
-        };
-        self.fail(error, path.span, &field);
+            Err(error) => self.fail(error, path.span, &field),
+        }
     }
 
-    /// Reports a statement's faults. Returns the keyword that it has or most likely means, and none past a limit.
+    /// What the loader found, if it may be read inside the files that are open.
+    fn includable(
+        &self,
+        path: &Text,
+        found: Result<Document, String>,
+    ) -> Result<Document, ResolveError> {
+        let path = path.plain();
+        match found {
+            Err(why) => Err(ResolveError::Include { path, why }),
+            Ok(found) if self.open.iter().any(|open| open.document.key == found.key) => {
+                let why = "the includes form a loop".to_owned();
+                Err(ResolveError::Include { path, why })
+            }
+            Ok(_) if self.open.len() > DEEPEST_INCLUDE => Err(ResolveError::Limit {
+                what: format!("includes nest more than {DEEPEST_INCLUDE} deep"),
+                help: "include the files side by side",
+            }),
+            Ok(found) => Ok(found),
+        }
+    }
+
+    /// Reports a statement's faults. Returns the keyword that it has or most likely means, and
+    /// none past a limit.
     pub fn admit(&mut self, statement: &Statement, scope: &Scope) -> Option<&'static str> {
-        if !self.is_within_limits(statement.span, scope.prefix.trim_end_matches('.')) {
+        if !self.is_within_limits(statement.span, scope.own_field()) {
             return None;
         }
         let (keyword, refusal) = scope.place.admit(statement);
-        if refusal.is_some() || !statement.faults.is_empty() {
-            let field = match (keyword, &statement.kind) {
-                (
-                    Some("agent"),
-                    Kind::Agent { name, .. }
-                    | Kind::Broken {
-                        name: Some(name), ..
-                    },
-                ) => {
-                    format!("agents.{}", name.text)
-                }
-                (
-                    Some("class"),
-                    Kind::Class { name, .. }
-                    | Kind::Broken {
-                        name: Some(name), ..
-                    },
-                ) => {
-                    format!("classes.{}", name.text)
-                }
-                _ if statement.keyword.text.starts_with(char::is_alphabetic) => {
-                    scope.field(keyword.unwrap_or(&statement.keyword.text))
-                }
-                _ => scope.prefix.trim_end_matches('.').to_owned(),
-            };
-            self.reports.extend(
-                statement
-                    .faults
-                    .iter()
-                    .cloned()
-                    .chain(refusal)
-                    .map(|fault| fault.in_field(&field)),
-            );
+        for fault in statement.faults.iter().cloned().chain(refusal) {
+            let field = field_of(statement, keyword, scope);
+            self.reports.push(fault.in_field(&field));
         }
         keyword
     }
@@ -310,21 +206,21 @@ impl<'a> Reader<'a> {
     /// The field of the next entry of the list `name`, counted in the open file.
     pub fn next_field(&mut self, scope: &Scope, name: &str) -> String {
         let field = scope.field(name);
-        let count = self
-            .open
-            .last_mut()
-            .map(|open| open.counts.entry(field.clone()).or_default());
-        indexed(
-            &field,
-            count.map_or(0, |count| std::mem::replace(count, *count + 1)),
-        )
+        let Some(open) = self.open.last_mut() else {
+            return indexed(&field, 0);
+        };
+        let count = open.counts.entry(field.clone()).or_default();
+        *count += 1;
+        indexed(&field, *count - 1)
     }
 
     /// The same for an entry that is no pattern, and so is counted here. None past a limit.
     pub fn next_entry(&mut self, scope: &Scope, name: &str, span: Span) -> Option<String> {
-        (self.spent.refusal.is_none())
-            .then(|| self.next_field(scope, name))
-            .filter(|field| self.spend(1, span, field))
+        if self.spent.refusal.is_some() {
+            return None;
+        }
+        let field = self.next_field(scope, name);
+        self.spend(1, span, &field).then_some(field)
     }
 
     /// The file that answers for a statement at `span`.
@@ -336,11 +232,9 @@ impl<'a> Reader<'a> {
 
     /// Whether a string is free of faults.
     pub fn accept(&mut self, text: &Text, field: &str) -> bool {
-        self.reports.extend(
-            text.fault
-                .iter()
-                .map(|fault| (**fault).clone().in_field(field)),
-        );
+        if let Some(fault) = &text.fault {
+            self.reports.push(Report::clone(fault).in_field(field));
+        }
         text.fault.is_none()
     }
 
@@ -367,6 +261,22 @@ impl<'a> Reader<'a> {
     pub fn fail(&mut self, problem: impl miette::Diagnostic, span: Span, field: &str) {
         self.reports
             .push(Report::new(problem, span).in_field(field));
+    }
+}
+
+/// The field under which a statement's own faults are reported.
+fn field_of(statement: &Statement, keyword: Option<&str>, scope: &Scope) -> String {
+    let name = match &statement.kind {
+        Kind::Agent { name, .. } | Kind::Class { name, .. } => Some(name),
+        Kind::Broken { name, .. } => name.as_ref(),
+        _ => None,
+    };
+    let written = &statement.keyword.text;
+    match (keyword, name) {
+        (Some("agent"), Some(name)) => format!("agents.{}", name.text),
+        (Some("class"), Some(name)) => format!("classes.{}", name.text),
+        _ if written.starts_with(char::is_alphabetic) => scope.field(keyword.unwrap_or(written)),
+        _ => scope.own_field().to_owned(),
     }
 }
 

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::authority::owner_only;
+use super::entries::{parse_hosts, parse_variable};
 use super::error::ResolveError;
 use super::placement::Place;
-use super::reader::{Reader, Scope, Unit};
+use super::reader::Reader;
+use super::scope::Scope;
+use super::unit::Unit;
 use crate::diagnostic::Span;
-use crate::pattern::{HostPattern, PatternError, Wildcard};
+use crate::pattern::PatternError;
 use crate::policy::{Block, Listen, Mask, Origin, Role, Section, Set, Value, Verdict, Word};
 use crate::syntax::{self, Kind, Statement, Text};
 
@@ -51,34 +54,35 @@ impl Reader<'_> {
     }
 
     fn rule(&mut self, section: Section, statement: &Statement, scope: &Scope, block: &mut Block) {
-        let (
-            Some(verdict),
-            Kind::Rule {
-                entries,
-                except,
-                because,
-            },
-        ) = (Verdict::parse(&statement.keyword.text), &statement.kind)
+        let Kind::Rule {
+            entries: texts,
+            except,
+            because,
+        } = &statement.kind
         else {
             return;
         };
+        let Some(verdict) = Verdict::parse(&statement.keyword.text) else {
+            return;
+        };
+        // Each entry keeps its own copy of the reason.
         let copies = because.as_ref().map_or(0, |because| {
-            because.raw.len() * entries.len().saturating_sub(1)
+            because.raw.len() * texts.len().saturating_sub(1)
         });
-        if !self.spend_bytes(copies, statement.span, scope.prefix.trim_end_matches('.')) {
+        if !self.spend_bytes(copies, statement.span, scope.own_field()) {
             return;
         }
-        let mut origin = |text: &Text| {
-            let (field, quoted) = (
-                self.next_field(scope, verdict.word()),
-                format!("{section} {verdict} \"{}\"", text.raw),
-            );
-            Arc::new(Origin {
-                because: because.as_ref().map(Text::plain),
-                ..scope.origin(Role::Statement, text.span, field, quoted)
-            })
-        };
-        let entries: Vec<_> = entries.iter().map(|text| (text, origin(text))).collect();
+        let mut entries = Vec::with_capacity(texts.len());
+        for text in texts {
+            let field = self.next_field(scope, verdict.word());
+            let shown = format!("{section} {verdict} \"{}\"", text.raw);
+            let mut origin = scope.origin(Role::Statement, text.span, field, shown);
+            origin.because = because.as_ref().map(Text::plain);
+            if verdict == Verdict::Allow && origin.is_written {
+                origin.allowed = Some(text.raw.clone());
+            }
+            entries.push((text, Arc::new(origin)));
+        }
         let Some((_, first)) = entries.first() else {
             return;
         };
@@ -89,20 +93,19 @@ impl Reader<'_> {
             return self.add_rules(section, verdict, &entries, except, &mut block.rules);
         }
         if let Some(text) = except.first() {
-            let (what, place) = ("`except`".to_owned(), "after `allow`".to_owned());
             let error = ResolveError::Misplaced {
-                what,
-                place,
+                what: "`except`".to_owned(),
+                place: "after `allow`".to_owned(),
                 help: "write a `deny` for what is to stay closed".to_owned(),
             };
             self.fail(error, text.span, &first.field);
         }
         if matches!(section, Section::Sockets | Section::Services) && !scope.has_authority {
-            return self.reports.extend(
-                entries
-                    .iter()
-                    .map(|(_, origin)| origin.report(owner_only(&format!("allow {section}")))),
-            );
+            for (_, origin) in &entries {
+                self.reports
+                    .push(origin.report(owner_only(&format!("allow {section}"))));
+            }
+            return;
         }
         self.add_rules(section, verdict, &entries, &[], &mut block.rules);
     }
@@ -146,7 +149,10 @@ impl Reader<'_> {
         let field = variable
             .as_ref()
             .map_or_else(|| scope.field("set"), |(_, origin)| origin.field.clone());
-        let (true, Some((name, origin))) = (self.accept(value, &field), variable) else {
+        if !self.accept(value, &field) {
+            return;
+        }
+        let Some((name, origin)) = variable else {
             return;
         };
         let text = value.plain();
@@ -175,9 +181,7 @@ impl Reader<'_> {
     fn mask(&mut self, name: &Text, hosts: &[Text], scope: &Scope) -> Option<Mask> {
         let file = self.speaker(scope, name.span);
         let (name, origin) = self.variable("mask", name, scope)?;
-        let hosts = self.clause(hosts, &origin.field, "for", |text| {
-            HostPattern::parse(&text.plain())
-        });
+        let hosts = self.clause(hosts, &origin.field, "for", parse_hosts);
         Some(Mask {
             name,
             hosts,
@@ -194,11 +198,7 @@ impl Reader<'_> {
         scope: &Scope,
     ) -> Option<(String, Arc<Origin>)> {
         let field = self.next_field(scope, keyword);
-        let pattern = self
-            .patterns(name, &field, |text| {
-                Ok(vec![Wildcard::variable(&text.plain())?])
-            })
-            .pop()?;
+        let pattern = self.patterns(name, &field, parse_variable).pop()?;
         if pattern.as_literal().is_none() {
             self.fail(
                 ResolveError::NotSingle {

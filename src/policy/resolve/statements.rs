@@ -6,7 +6,9 @@ use super::authority::owner_only;
 use super::builtin::PRESETS;
 use super::error::ResolveError;
 use super::placement::Place;
-use super::reader::{Reader, Scope, Unit};
+use super::reader::Reader;
+use super::scope::Scope;
+use super::unit::Unit;
 use crate::policy::{
     Class, Grant, Origin, Role, Sandbox, Section, Sections, Setting, Tolerance, Verdict, Word,
 };
@@ -19,9 +21,11 @@ impl Reader<'_> {
         };
         let settings = &mut unit.block.settings;
         match (&statement.kind, keyword) {
-            (Kind::Names(names), _) => names
-                .iter()
-                .for_each(|name| self.listed_name(keyword, name, scope, unit)),
+            (Kind::Names(names), _) => {
+                for name in names {
+                    self.listed_name(keyword, name, scope, unit);
+                }
+            }
             (Kind::Include(path), _) => self.include(path, scope, unit),
             (Kind::Setting(value), "mode") => {
                 self.setting(statement, value, scope, &mut settings.mode)
@@ -47,69 +51,56 @@ impl Reader<'_> {
                     body,
                 },
                 _,
-            ) => unit
-                .classes
-                .push(self.class(name, *owner_only, body, scope)),
+            ) => {
+                let class = Class {
+                    owner_only: *owner_only,
+                    ..self.class(name, body, scope)
+                };
+                unit.classes.push(class);
+            }
             (Kind::Grant { class, only }, _) => {
                 unit.block.grants.extend(self.grant(class, only, scope))
             }
-            (
-                Kind::Tolerate {
-                    direction,
-                    kind,
-                    target,
-                    because,
-                },
-                _,
-            ) => {
-                unit.block.tolerances.extend(self.tolerance(
-                    statement,
-                    [direction, kind, target],
-                    because,
-                    scope,
-                ));
-            }
+            (Kind::Tolerate { .. }, _) => unit
+                .block
+                .tolerances
+                .extend(self.tolerance(statement, scope)),
             (Kind::Expect { except, body }, _) => self.expect(except, body, scope, &mut unit.block),
+            (Kind::Section(body), _) => self.block(statement, keyword, body, scope, unit),
+            // The inside of a broken block is read as what was likely meant, for its own errors.
             (
                 Kind::Broken {
-                    body: Some(body), ..
-                },
-                "expect",
-            ) => self.expect(&[], body, scope, &mut unit.block),
-            // The inside of a broken block is read as what was most likely meant, for its own errors.
-            (
-                Kind::Broken {
-                    name: Some(name),
+                    name,
                     body: Some(body),
                     ..
-                },
-                "agent",
-            ) => self.agent(name, None, body, scope, unit),
-            (
-                Kind::Broken {
-                    name: Some(name),
-                    body: Some(body),
-                    ..
-                },
-                "class" | "owner-only",
-            ) => {
-                unit.classes.push(self.class(name, false, body, scope));
-            }
-            (
-                Kind::Section(body)
-                | Kind::Broken {
-                    body: Some(body), ..
                 },
                 _,
-            ) => {
-                if let Some(section) = Section::parse(keyword) {
-                    self.section(section, statement.keyword.span, body, scope, unit);
+            ) => match (keyword, name) {
+                ("expect", _) => self.expect(&[], body, scope, &mut unit.block),
+                ("agent", Some(name)) => self.agent(name, None, body, scope, unit),
+                ("class" | "owner-only", Some(name)) => {
+                    unit.classes.push(self.class(name, body, scope))
                 }
-            }
+                _ => self.block(statement, keyword, body, scope, unit),
+            },
             _ => {}
         }
     }
 
+    fn block(
+        &mut self,
+        statement: &Statement,
+        keyword: &str,
+        body: &[Statement],
+        scope: &Scope,
+        unit: &mut Unit,
+    ) {
+        if let Some(section) = Section::parse(keyword) {
+            self.section(section, statement.keyword.span, body, scope, unit);
+        }
+    }
+
+    /// One name after `targets`, `use` or `delegate`.
     fn listed_name(&mut self, keyword: &str, name: &syntax::Word, scope: &Scope, unit: &mut Unit) {
         let Some(field) = self.next_entry(scope, keyword, name.span) else {
             return;
@@ -176,17 +167,9 @@ impl Reader<'_> {
         }
     }
 
-    fn class(
-        &mut self,
-        name: &syntax::Word,
-        owner_only: bool,
-        body: &[Statement],
-        scope: &Scope,
-    ) -> Class {
-        let (field, title) = (
-            format!("classes.{}", name.text),
-            format!("class {}", name.text),
-        );
+    fn class(&mut self, name: &syntax::Word, body: &[Statement], scope: &Scope) -> Class {
+        let field = format!("classes.{}", name.text);
+        let title = format!("class {}", name.text);
         self.spend(1, name.span, &field);
         let inside = scope.inside(Place::Class, &field);
         let class: Arc<str> = name.text.as_str().into();
@@ -196,21 +179,22 @@ impl Reader<'_> {
             let (Some(section), Kind::Members(texts)) = (section, &statement.kind) else {
                 continue;
             };
-            let mut origin = |text: &Text| {
+            let mut entries = Vec::with_capacity(texts.len());
+            for text in texts {
                 let field = self.next_field(&inside, section.word());
                 let shown = format!("{title}: {section} \"{}\"", text.raw);
-                Arc::new(Origin {
+                let origin = Origin {
                     class: Some(Arc::clone(&class)),
                     ..inside.origin(Role::Member, text.span, field, shown)
-                })
-            };
-            let entries: Vec<_> = texts.iter().map(|text| (text, origin(text))).collect();
+                };
+                entries.push((text, Arc::new(origin)));
+            }
             self.add_rules(section, Verdict::Deny, &entries, &[], &mut members);
         }
         let origin = Arc::new(scope.origin(Role::Member, name.span, field, title));
         Class {
             name: name.text.clone(),
-            owner_only,
+            owner_only: false,
             members,
             file: self.speaker(scope, name.span),
             origin,
@@ -235,25 +219,19 @@ impl Reader<'_> {
     }
 
     fn grant(&mut self, class: &syntax::Word, only: &[Text], scope: &Scope) -> Option<Grant> {
-        let (field, title) = (
-            self.next_entry(scope, "grant", class.span)?,
-            format!("grant {}", class.text),
-        );
-        let mut entry = |(index, text): (usize, &Text)| {
-            let title = format!("{title} only \"{}\"", text.raw);
-            self.entry(
-                text,
-                scope.origin(
-                    Role::Grant,
-                    text.span,
-                    format!("{field}.only[{index}]"),
-                    title,
-                ),
-            )
-        };
-        let entries: Vec<_> = only.iter().enumerate().filter_map(&mut entry).collect();
+        let field = self.next_entry(scope, "grant", class.span)?;
+        let title = format!("grant {}", class.text);
+        let mut entries = Vec::new();
+        for (index, text) in only.iter().enumerate() {
+            let field = format!("{field}.only[{index}]");
+            let shown = format!("{title} only \"{}\"", text.raw);
+            entries.extend(self.entry(text, scope.origin(Role::Grant, text.span, field, shown)));
+        }
         // A grant whose every entry is faulty must not turn into a grant of the whole class.
-        (only.is_empty() || !entries.is_empty()).then(|| Grant {
+        if entries.is_empty() && !only.is_empty() {
+            return None;
+        }
+        Some(Grant {
             class: class.text.clone(),
             only: entries,
             file: self.speaker(scope, class.span),
@@ -261,24 +239,24 @@ impl Reader<'_> {
         })
     }
 
-    fn tolerance(
-        &mut self,
-        statement: &Statement,
-        words: [&syntax::Word; 3],
-        because: &Text,
-        scope: &Scope,
-    ) -> Option<Tolerance> {
+    fn tolerance(&mut self, statement: &Statement, scope: &Scope) -> Option<Tolerance> {
+        let Kind::Tolerate {
+            direction,
+            kind,
+            target,
+            because,
+        } = &statement.kind
+        else {
+            return None;
+        };
         let field = self.next_entry(scope, "tolerate", statement.span)?;
-        let [direction, kind, target] = words;
         let text = format!(
             "tolerate {} {} on {}",
             direction.text, kind.text, target.text
         );
-        let (direction, kind, target) = (
-            self.word(direction, "direction", &field),
-            self.known(kind, "gap kind", &self.vocabulary.gap_kinds, &field),
-            self.known(target, "target", &self.vocabulary.targets, &field),
-        );
+        let direction = self.word(direction, "direction", &field);
+        let kind = self.known(kind, "gap kind", &self.vocabulary.gap_kinds, &field);
+        let target = self.known(target, "target", &self.vocabulary.targets, &field);
         self.accept(because, &field);
         let origin = Origin {
             because: Some(because.plain()),

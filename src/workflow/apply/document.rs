@@ -1,6 +1,7 @@
 //! A JSON or TOML file that can be edited without disturbing the rest of it.
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
@@ -17,7 +18,7 @@ pub struct Document {
     tree: Tree,
     /// What the tree says, kept in step with it.
     pub value: Value,
-    has_mark: bool,
+    has_byte_order_mark: bool,
     has_crlf: bool,
 }
 
@@ -39,22 +40,23 @@ impl Document {
         Ok(Self {
             tree,
             value,
-            has_mark: text.starts_with(BYTE_ORDER_MARK),
+            has_byte_order_mark: text.starts_with(BYTE_ORDER_MARK),
             has_crlf: text.contains("\r\n"),
         })
     }
 
     pub fn text(&self) -> String {
-        let body = match &self.tree {
+        let mut text = match &self.tree {
             Tree::Json(root) => root.to_string(),
             Tree::Toml(root) => root.to_string(),
         };
-        let body = if self.has_crlf {
-            body.replace('\n', "\r\n")
-        } else {
-            body
-        };
-        [if self.has_mark { BYTE_ORDER_MARK } else { "" }, &body].concat()
+        if self.has_crlf {
+            text = text.replace('\n', "\r\n");
+        }
+        if self.has_byte_order_mark {
+            text.insert_str(0, BYTE_ORDER_MARK);
+        }
+        text
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Value> {
@@ -72,24 +74,11 @@ impl Document {
         let (key, above) = path.split_last()?;
         match (&mut self.tree, value) {
             (Tree::Json(root), None) => object(root, above)?.get(key)?.remove(),
-            (Tree::Json(root), Some(value)) => match object(root, above)?.get(key) {
-                Some(known) => known.set_value(json(value)),
-                None => _ = object(root, above)?.append(key, json(value)),
-            },
-            (Tree::Toml(root), None) => _ = table(root, above)?.remove(key)?,
-            (Tree::Toml(root), Some(value)) => match (table(root, above)?, toml(value)?) {
-                (table, mut new) if table.get(key).is_some_and(Item::is_value) => {
-                    let old = table.get_mut(key)?.as_value_mut()?;
-                    *new.decor_mut() = old.decor().clone();
-                    *old = new;
-                }
-                (table, toml_edit::Value::InlineTable(inner)) => {
-                    let mut inner: Table = inner.into_table();
-                    inner.set_implicit(true);
-                    table.insert(key, Item::Table(inner));
-                }
-                (table, new) => _ = table.insert(key, Item::Value(new)),
-            },
+            (Tree::Json(root), Some(value)) => set_json(&object(root, above)?, key, json(value)),
+            (Tree::Toml(root), None) => {
+                table(root, above)?.remove(key)?;
+            }
+            (Tree::Toml(root), Some(value)) => set_toml(table(root, above)?, key, toml(value)?),
         }
         let object = self.get_mut(above)?.as_object_mut()?;
         match value {
@@ -114,9 +103,8 @@ impl Document {
                 .as_array_mut()?
                 .push(toml(item)?),
         }
-        self.get_mut(path)?
-            .as_array_mut()
-            .map(|list| list.push(item.clone()))
+        self.get_mut(path)?.as_array_mut()?.push(item.clone());
+        Some(())
     }
 
     /// Takes the last `item` out of a list.
@@ -142,9 +130,30 @@ impl Document {
                 list.remove(index);
             }
         }
-        self.get_mut(path)?
-            .as_array_mut()
-            .map(|list| _ = list.remove(index))
+        self.get_mut(path)?.as_array_mut()?.remove(index);
+        Some(())
+    }
+}
+
+fn set_json(object: &CstObject, key: &str, value: CstInputValue) {
+    if let Some(known) = object.get(key) {
+        known.set_value(value);
+    } else {
+        object.append(key, value);
+    }
+}
+
+fn set_toml(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
+    if let Some(Item::Value(old)) = table.get_mut(key) {
+        // The comments and spaces around it stay.
+        *value.decor_mut() = old.decor().clone();
+        *old = value;
+    } else if let toml_edit::Value::InlineTable(inner) = value {
+        let mut inner: Table = inner.into_table();
+        inner.set_implicit(true);
+        table.insert(key, Item::Table(inner));
+    } else {
+        table.insert(key, Item::Value(value));
     }
 }
 
@@ -194,6 +203,5 @@ fn json(value: &Value) -> CstInputValue {
 }
 
 fn toml(value: &Value) -> Option<toml_edit::Value> {
-    use serde::Serialize;
     value.serialize(toml_edit::ser::ValueSerializer::new()).ok()
 }

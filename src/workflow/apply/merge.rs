@@ -8,7 +8,7 @@ use super::document::Document;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Step {
-    /// An object or a list is put in empty, so that taking it back spares what others have added.
+    /// An object or a list goes in empty, so that taking it back spares what others have added.
     Key {
         path: Vec<String>,
         old: Option<Value>,
@@ -23,7 +23,8 @@ pub enum Step {
 /// Lists are joined, and any other value is replaced. None if the document would not take a step.
 pub fn merge(document: &mut Document, artifact: &Value) -> Option<Vec<Step>> {
     let mut steps = Vec::new();
-    merge_at(document, &mut Vec::new(), artifact, &mut steps).map(|()| steps)
+    merge_at(document, &mut Vec::new(), artifact, &mut steps)?;
+    Some(steps)
 }
 
 fn merge_at(
@@ -39,7 +40,8 @@ fn merge_at(
         }
         (Value::Object(_), _) => Some(json!({})),
         (Value::Array(_), _) => Some(json!([])),
-        _ => Some(wanted.clone()).filter(|new| Some(new) != old.as_ref()),
+        (_, Some(old)) if old == wanted => None,
+        _ => Some(wanted.clone()),
     };
     if let Some(new) = new {
         document.put(path, Some(&new))?;

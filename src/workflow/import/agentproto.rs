@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
-use super::draft::{Block, Draft, Entry, literal};
-use super::{Result, strings};
+use super::Result;
+use super::block::Block;
+use super::draft::{Agent, Draft};
+use super::entry::{Entry, Keyword, literal};
+use super::json::strings;
 use crate::backend::other_keys;
 use crate::policy::Section;
 
@@ -19,75 +22,71 @@ const KEYS: &[&str] = &[
 
 pub fn draft(file: &Value) -> Result<Draft> {
     let mut draft = Draft::default();
-    draft.top = block(file, "", &mut draft)?;
+    draft.top = modes(file, "", &mut draft);
+    allow(
+        &mut draft.top,
+        Section::Reads,
+        strings(file, "extraReadPaths")?,
+    );
     if !file["adapterSpawn"].is_null() {
-        let mut adapter = block(file, "adapterSpawn.", &mut draft)?;
-        // There the adapter inherits nothing, and here an agent inherits the top level's allows.
-        let inherited = draft
-            .top
-            .entries
-            .iter()
-            .filter(|entry| entry.keyword == "allow");
-        let is_own = |entry: &&Entry| adapter.entries.iter().any(|own| own.text == entry.text);
-        let closed = Vec::from_iter(inherited.filter(|entry| !is_own(entry)).map(|entry| Entry {
-            keyword: "deny",
-            ..entry.clone()
-        }));
-        adapter.entries.extend(closed);
-        draft.agents.insert("adapter".to_owned(), (None, adapter));
+        let mut block = modes(&file["adapterSpawn"], "adapterSpawn.", &mut draft);
+        let readable = strings(file, "adapterSpawn.extraReadPaths")?;
+        let writable = strings(file, "adapterSpawn.extraWritePaths")?;
+        allow(&mut block, Section::Reads, readable);
+        allow(&mut block, Section::Writes, writable);
+        deny_inherited(&mut block, &draft.top);
+        draft
+            .agents
+            .insert("adapter".to_owned(), Agent { id: None, block });
     }
     draft.lose_keys(&other_keys("", file, KEYS));
     Ok(draft)
 }
 
-fn block(file: &Value, prefix: &str, draft: &mut Draft) -> Result<Block> {
-    let (mut block, own) = (
-        Block::default(),
-        if prefix.is_empty() {
-            file
-        } else {
-            &file["adapterSpawn"]
-        },
-    );
-    match own["mode"].as_str() {
+/// A block with the `mode` and `network` of an object, whose keys start with `prefix`.
+fn modes(object: &Value, prefix: &str, draft: &mut Draft) -> Block {
+    let mut block = Block::default();
+    match object["mode"].as_str() {
         Some("workspace" | "strict") => block.hide_home(),
         _ => draft.lose(
             &format!("{prefix}mode"),
             "the file's sandbox is off, and this policy is on",
         ),
     }
-    let is_cut =
-        own["mode"] == "strict" || !(own["network"].is_null() || own["network"] == "allow");
-    block.settings.push((
-        Some(Section::Hosts),
-        if is_cut { "mode none" } else { "mode open" },
-    ));
-    let lists = [
-        ("extraReadPaths", Section::Reads),
-        ("extraWritePaths", Section::Writes),
-    ];
-    for (key, section) in lists
-        .into_iter()
-        .filter(|(_, section)| *section == Section::Reads || !prefix.is_empty())
-    {
+    let network = &object["network"];
+    let is_open = object["mode"] != "strict" && (network.is_null() || network == "allow");
+    let mode = if is_open { "mode open" } else { "mode none" };
+    block.section_settings.push((Section::Hosts, mode));
+    block
+}
+
+fn allow(block: &mut Block, section: Section, paths: Vec<&str>) {
+    for path in paths {
         // These are plain text, in which `~` is no home.
-        let spell = |path: &str| {
-            format!(
-                "{}{}",
-                if path.starts_with(['/', '.']) {
-                    ""
-                } else {
-                    "./"
-                },
-                literal(path)
-            )
+        let start = if path.starts_with(['/', '.']) {
+            ""
+        } else {
+            "./"
         };
-        let paths = strings(file, &format!("{prefix}{key}"))?;
-        block.entries.extend(
-            paths
-                .into_iter()
-                .map(|path| Entry::new(section, "allow", &spell(path))),
-        );
+        let pattern = format!("{start}{}", literal(path));
+        block
+            .entries
+            .insert(Entry::new(section, Keyword::Allow, &pattern));
     }
-    Ok(block)
+}
+
+/// In agentproto the adapter inherits nothing, but an agent inherits the top level's allows.
+fn deny_inherited(adapter: &mut Block, top: &Block) {
+    for inherited in &top.entries {
+        let is_own = adapter
+            .entries
+            .iter()
+            .any(|own| own.pattern == inherited.pattern);
+        if inherited.keyword == Keyword::Allow && !is_own {
+            adapter.entries.insert(Entry {
+                keyword: Keyword::Deny,
+                ..inherited.clone()
+            });
+        }
+    }
 }

@@ -1,16 +1,19 @@
-//! From a file that fencec can read back. The draft starts empty, and takes one of the file's rules for each
-//! difference in meaning that is left. So it holds no idle rule, and ends no wider than the file.
+//! From a file that a backend can model. The draft starts empty, and takes one of the file's rules
+//! for each difference in meaning that is left. So it holds no rule without effect, and ends no
+//! wider than the file.
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
 use super::Result;
-use super::draft::{Draft, Entry, literal};
+use super::draft::{Compiled, Draft, SourceMap};
+use super::entry::{Entry, Keyword, Text, literal};
+use super::spelling::Spell;
 use crate::backend::Model;
 use crate::bind::{Bound, Rules};
-use crate::compare::{Compare, Difference};
+use crate::compare::Compare;
 use crate::host::{Layout, Machine, Portable};
-use crate::pattern::{Glob, HostPattern, Segment, Token, Wildcard};
-use crate::policy::{Prompts, Role, Rule, Section, Verdict, Word};
+use crate::policy::{Prompts, Role, Rule, Section, Set, Verdict};
 use crate::workflow::diff::changes::of_commands;
 
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
@@ -25,83 +28,63 @@ struct Fitter<'a> {
     has_changed: bool,
 }
 
-/// What a source asks of the draft.
-#[derive(Clone, Copy)]
-struct Demands {
-    /// All that it denies, and not only what its rules do.
+/// One comparison of the compiled draft with a part of the file's model.
+struct Round<'a> {
+    source: &'a Bound,
+    own: &'a Compiled,
+    /// The draft must deny all that the source denies, and not only what its written rules do.
     is_ceiling: bool,
     takes_allows: bool,
 }
 
 pub fn draft(source: &Model, machine: &Portable) -> Result<Draft> {
-    let (commands, layout) = (&source.commands, machine.layout());
-    let mut fitter = Fitter {
-        draft: settings(commands),
-        layout,
-        tried: BTreeSet::new(),
-        has_changed: true,
-    };
-    source
-        .remarks
-        .iter()
-        .for_each(|remark| fitter.draft.lose(&remark.key, &remark.text));
-    while std::mem::take(&mut fitter.has_changed) {
-        let own = fitter.draft.compile(layout)?;
-        let mut fit = |source: &Bound, demands| -> Result<()> {
-            fitter.fit(
-                Section::Writes,
-                &source.writes,
-                &own.writes,
-                Some(&source.reads),
-                demands,
-            )?;
-            fitter.fit(Section::Reads, &source.reads, &own.reads, None, demands)?;
-            fitter.fit(Section::Hosts, &source.hosts, &own.hosts, None, demands)?;
-            fitter.fit(Section::Env, &source.env, &own.env, None, demands)?;
-            fitter.fit(
-                Section::Sockets,
-                &source.sockets,
-                &own.sockets,
-                None,
-                demands,
-            )?;
-            fitter.fit(
-                Section::Services,
-                &source.services,
-                &own.services,
-                None,
-                demands,
-            )
-        };
-        fit(
-            commands,
-            Demands {
-                is_ceiling: true,
-                takes_allows: true,
-            },
-        )?;
-        if let Some(tools) = &source.tools {
-            fit(
-                tools,
-                Demands {
-                    is_ceiling: false,
-                    takes_allows: commands.unconfined.is_some(),
-                },
-            )?;
-        }
-    }
-    let own = fitter.draft.compile(layout)?;
-    trim(&mut fitter.draft, &own, layout);
-    fitter.draft.top.gather();
+    let commands = &source.commands;
+    let layout = machine.layout();
+    let mut draft = fitted(source, layout)?;
+    let meaning = draft.compile(layout)?.bound;
+    trim(&mut draft, &meaning, layout);
+    draft.top.gather_implied_denies();
     let changes =
-        of_commands(commands, &fitter.draft.compile(layout)?).map_err(|error| error.to_string())?;
+        of_commands(commands, &draft.compile(layout)?.bound).map_err(|error| error.to_string())?;
     match changes.into_iter().find(|change| change.opens) {
         Some(open) => Err(format!(
             "no policy was found that denies as much: `{} {}` stays open",
             open.topic, open.example
         )),
-        None => Ok(fitter.draft),
+        None => Ok(draft),
     }
+}
+
+/// Takes the file's rules until a round changes nothing.
+fn fitted(model: &Model, layout: &Layout) -> Result<Draft> {
+    let mut draft = settings(&model.commands, layout);
+    for remark in &model.remarks {
+        draft.lose(&remark.key, &remark.text);
+    }
+    let mut fitter = Fitter {
+        draft,
+        layout,
+        tried: BTreeSet::new(),
+        has_changed: true,
+    };
+    while std::mem::take(&mut fitter.has_changed) {
+        let own = &fitter.draft.compile(layout)?;
+        fitter.fit(&Round {
+            source: &model.commands,
+            own,
+            is_ceiling: true,
+            takes_allows: true,
+        })?;
+        if let Some(tools) = &model.tools {
+            fitter.fit(&Round {
+                source: tools,
+                own,
+                is_ceiling: false,
+                takes_allows: model.commands.unconfined.is_some(),
+            })?;
+        }
+    }
+    Ok(fitter.draft)
 }
 
 /// Takes out each entry without which the meaning is the same.
@@ -111,42 +94,31 @@ fn trim(draft: &mut Draft, meaning: &Bound, layout: &Layout) {
     for entry in draft.top.entries.clone().into_iter().take(MOST_TRIES) {
         let mut without = draft.clone();
         without.top.entries.remove(&entry);
-        if without
-            .compile(layout)
-            .is_ok_and(|own| of_commands(meaning, &own).is_ok_and(|changes| changes.is_empty()))
+        if let Ok(own) = without.compile(layout)
+            && of_commands(meaning, &own.bound).is_ok_and(|changes| changes.is_empty())
         {
             *draft = without;
         }
     }
 }
 
-fn settings(source: &Bound) -> Draft {
+/// A draft of all that is not an allow or a deny.
+fn settings(source: &Bound, layout: &Layout) -> Draft {
     let mut draft = Draft::default();
+    let top = &mut draft.top;
+    if source.prompts == Prompts::Never {
+        top.settings.push("prompts never");
+    }
     let is_open = source.hosts.fallback().allows() && source.unconfined.is_none();
-    let ignores_case = source
-        .env
-        .list()
-        .iter()
-        .any(|rule| rule.denies() && rule.pattern.spelt(false, None).is_none());
-    let wanted = [
-        (source.prompts == Prompts::Never, None, "prompts never"),
-        (
-            true,
-            Some(Section::Hosts),
-            if is_open { "mode open" } else { "defaults off" },
-        ),
-        (
-            ignores_case || source.env.fallback().denies(),
-            Some(Section::Env),
-            "mode allowlist",
-        ),
-    ];
-    draft.top.settings.extend(
-        wanted
-            .into_iter()
-            .filter(|own| own.0)
-            .map(|(_, section, text)| (section, text)),
-    );
+    let hosts = if is_open { "mode open" } else { "defaults off" };
+    top.section_settings.push((Section::Hosts, hosts));
+
+    let mut denied_names = source.env.list().iter().filter(|rule| rule.denies());
+    let ignores_case =
+        denied_names.any(|rule| rule.pattern.spell_for(Verdict::Deny, layout).is_none());
+    if ignores_case || source.env.fallback().denies() {
+        top.section_settings.push((Section::Env, "mode allowlist"));
+    }
     if ignores_case && source.env.fallback().allows() {
         draft.lose(
             "the excluded variables",
@@ -154,31 +126,29 @@ fn settings(source: &Bound) -> Draft {
         );
     }
     for set in &source.sets {
-        let is_secret = SECRET_WORDS
-            .iter()
-            .any(|word| set.name.to_uppercase().contains(word));
-        let is_plain = !set.value.starts_with(['~', '@']) && !set.value.contains(['"', '\\']);
-        match is_plain && !is_secret {
-            true => {
-                let text = format!("\"{}\" = \"{}\"", literal(&set.name), set.value);
-                draft.top.entries.insert(Entry {
-                    section: Section::Env,
-                    keyword: "set",
-                    because: None,
-                    text,
-                });
-            }
-            false => draft.lose(
-                &set.origin.field,
-                "the value may be a secret or need escapes; `set` it by hand",
-            ),
-        }
+        add_set(&mut draft, set);
     }
-    source
-        .listens
-        .iter()
-        .for_each(|listen| draft.lose(&listen.origin.field, "name the ports with `listen`"));
+    for listen in &source.listens {
+        draft.lose(&listen.origin.field, "name the ports with `listen`");
+    }
     draft
+}
+
+fn add_set(draft: &mut Draft, set: &Set<String>) {
+    let name = set.name.to_uppercase();
+    let is_secret = SECRET_WORDS.iter().any(|word| name.contains(word));
+    let needs_escapes = set.value.starts_with(['~', '@']) || set.value.contains(['"', '\\']);
+    if is_secret || needs_escapes {
+        draft.lose(
+            &set.origin.field,
+            "the value may be a secret or need escapes; `set` it by hand",
+        );
+    } else {
+        draft.top.entries.insert(Entry {
+            value: Some(Text(set.value.clone())),
+            ..Entry::new(Section::Env, Keyword::Set, &literal(&set.name))
+        });
+    }
 }
 
 /// The reason for a deny that nobody wrote in the file.
@@ -191,161 +161,119 @@ fn implied(section: Section) -> &'static str {
 }
 
 impl Fitter<'_> {
-    /// `hiding` is the source's reads, whose denies need no twin among the writes.
-    fn fit<P: Compare + Spelt>(
+    fn fit(&mut self, round: &Round) -> Result<()> {
+        let reads = &round.source.reads;
+        self.fit_section(round, Section::Writes, |bound| &bound.writes, Some(reads))?;
+        self.fit_section(round, Section::Reads, |bound| &bound.reads, None)?;
+        self.fit_section(round, Section::Hosts, |bound| &bound.hosts, None)?;
+        self.fit_section(round, Section::Env, |bound| &bound.env, None)?;
+        self.fit_section(round, Section::Sockets, |bound| &bound.sockets, None)?;
+        self.fit_section(round, Section::Services, |bound| &bound.services, None)
+    }
+
+    /// What `reads` denies is denied in that section, which covers writing too.
+    fn fit_section<P: Compare + Spell>(
         &mut self,
+        round: &Round,
         section: Section,
-        source: &Rules<P>,
-        own: &Rules<P>,
-        hiding: Option<&Rules<P>>,
-        demands: Demands,
+        rules_of: fn(&Bound) -> &Rules<P>,
+        reads: Option<&Rules<P>>,
     ) -> Result<()> {
+        let source = rules_of(round.source);
+        let own = rules_of(&round.own.bound);
         let differences =
             P::compare_beyond_baseline(source, own).map_err(|error| error.to_string())?;
-        // What one round adds may settle other differences too, so taking rules away waits for a quiet round.
-        let mut stubborn = Vec::new();
-        for Difference {
-            left: theirs,
-            right: ours,
-            example,
-        } in differences
-        {
+        let mut still_open = None;
+        for difference in &differences {
+            let theirs = difference.left;
             let is_rule = !std::ptr::eq(theirs, source.fallback());
             let is_written = is_rule && theirs.origin.role == Role::Statement;
             if theirs.allows() {
-                if is_written && demands.takes_allows {
+                if is_written && round.takes_allows {
                     self.take(section, theirs, None);
                 }
-            } else if demands.is_ceiling || is_written {
-                let is_hidden = hiding.is_some_and(|reads| {
-                    reads.decide(std::borrow::Borrow::borrow(&example)).denies()
-                });
-                let place = if is_hidden { Section::Reads } else { section };
-                let is_taken =
-                    is_rule && self.take(place, theirs, (!is_written).then(|| implied(place)));
-                stubborn.extend((!is_taken && demands.is_ceiling).then_some((ours, theirs)));
+            } else if round.is_ceiling || is_written {
+                let is_hidden =
+                    reads.is_some_and(|reads| reads.decide(difference.example.borrow()).denies());
+                let section = if is_hidden { Section::Reads } else { section };
+                let because = (!is_written).then(|| implied(section));
+                let is_taken = is_rule && self.take(section, theirs, because);
+                if !is_taken && round.is_ceiling {
+                    still_open.get_or_insert(difference);
+                }
             }
         }
-        if let Some((ours, theirs)) = stubborn.first().filter(|_| !self.has_changed) {
-            match self
-                .draft
-                .top
-                .entry(&ours.origin.field)
-                .filter(|entry| entry.keyword == "allow")
-            {
-                Some(entry) => {
-                    self.has_changed = self.draft.top.entries.remove(&entry);
-                    self.draft.lose(
-                        &entry.describe(),
-                        &format!("here it would beat {}", theirs.origin.text),
-                    );
-                }
-                None => {
-                    let is_temp = ours.pattern.spelt(false, Some(self.layout))
-                        == Some(self.layout.temp().to_string());
-                    let why = if is_temp {
-                        NO_TEMP
-                    } else {
-                        "the file does not allow it"
-                    };
-                    self.take(
-                        section,
-                        &Rule::new(Verdict::Deny, ours.pattern.clone(), &ours.origin),
-                        Some(why),
-                    );
-                }
-            }
+        // What a round adds may settle other differences too, so this waits for one that adds none.
+        if let Some(open) = still_open
+            && !self.has_changed
+        {
+            self.close(section, open.right, open.left, &round.own.source_map);
         }
         Ok(())
     }
 
-    /// Returns whether that is new.
-    fn take<P: Spelt>(
+    /// Undoes an allow that no rule of the file beats: an entry goes, and a default gets a deny.
+    fn close<P: Spell + Clone>(
+        &mut self,
+        section: Section,
+        allow: &Rule<P>,
+        files_deny: &Rule<P>,
+        source_map: &SourceMap,
+    ) {
+        if let Some(printed) = source_map.entry_at(allow.origin.span)
+            && printed.entry.keyword == Keyword::Allow
+        {
+            self.has_changed = self.draft.top.entries.remove(&printed.entry);
+            let why = format!("here it would beat {}", files_deny.origin.text);
+            self.draft.lose(&printed.entry.describe(), &why);
+            return;
+        }
+        let pattern = allow.pattern.spell_for(Verdict::Deny, self.layout);
+        let is_temp = pattern.as_deref() == Some(self.layout.temp().as_str());
+        let why = if is_temp {
+            NO_TEMP
+        } else {
+            "the file does not allow it"
+        };
+        let deny = Rule::new(Verdict::Deny, allow.pattern.clone(), &allow.origin);
+        self.take(section, &deny, Some(why));
+    }
+
+    /// Adds a rule to the draft. Returns whether this was its first try.
+    fn take<P: Spell>(
         &mut self,
         section: Section,
         rule: &Rule<P>,
         because: Option<&'static str>,
     ) -> bool {
-        let (allows, layout) = (rule.allows(), Some(self.layout));
-        let Some(pattern) = rule
-            .pattern
-            .spelt(allows, layout)
-            .filter(|_| !allows || rule.except.is_empty())
-        else {
-            if allows {
+        let Some(entry) = self.entry(section, rule) else {
+            if rule.allows() {
                 self.draft
                     .lose(&rule.origin.text, "no allow can say just this");
             }
             return false;
         };
-        let mut entry = Entry::new(section, rule.verdict.word(), &pattern);
-        // An exception that is all stars is a tool's limit on depth, which nobody meant.
+        let is_new = self.tried.insert(entry.clone());
+        if is_new {
+            self.has_changed |= self.draft.top.entries.insert(Entry { because, ..entry });
+        }
+        is_new
+    }
+
+    fn entry<P: Spell>(&self, section: Section, rule: &Rule<P>) -> Option<Entry> {
+        if rule.allows() && !rule.except.is_empty() {
+            return None;
+        }
+        let pattern = rule.pattern.spell_for(rule.verdict, self.layout)?;
         let except = rule
             .except
             .iter()
-            .filter_map(|except| except.spelt(true, layout));
-        let except = Vec::from_iter(except.filter(|text| !text.ends_with("/*/*")));
-        if !except.is_empty() {
-            entry.text += &format!(" except \"{}\"", except.join("\", \""));
-        }
-        let is_new = self.tried.insert(entry.clone());
-        self.has_changed |= is_new && self.draft.top.entries.insert(Entry { because, ..entry });
-        is_new
-    }
-}
-
-trait Spelt {
-    /// As a policy's string: for an allow one that covers no more, else one that covers no less.
-    fn spelt(&self, allows: bool, layout: Option<&Layout>) -> Option<String>;
-}
-
-impl Spelt for Glob {
-    fn spelt(&self, allows: bool, layout: Option<&Layout>) -> Option<String> {
-        let has_set = |name: Wildcard| {
-            name.tokens()
-                .iter()
-                .any(|token| matches!(token, Token::Among(_)))
-        };
-        let base = literal(&layout?.abbreviate(self.base()));
-        let tail: String = self
-            .tail()
-            .iter()
-            .map(|segment| format!("/{segment}"))
-            .collect();
-        let text = if tail.is_empty() {
-            base
-        } else {
-            format!("{}{tail}", base.trim_end_matches('/'))
-        };
-        let text = text
-            .strip_prefix("./")
-            .filter(|rest| rest.starts_with("**"))
-            .unwrap_or(&text)
-            .to_owned();
-        (!allows
-            || !self
-                .tail()
-                .iter()
-                .filter_map(Segment::wildcard)
-                .any(has_set))
-        .then_some(text)
-    }
-}
-
-impl Spelt for HostPattern {
-    fn spelt(&self, _: bool, _: Option<&Layout>) -> Option<String> {
-        Some(self.to_string())
-    }
-}
-
-impl Spelt for Wildcard {
-    fn spelt(&self, allows: bool, _: Option<&Layout>) -> Option<String> {
-        let spell = |token: &Token| match token {
-            Token::Char(c) => Some(*c).filter(|c| *c != '*'),
-            Token::Many => Some('*'),
-            Token::Among(_) if allows => ('A'..='Z').find(|c| token.holds(*c)),
-            Token::Among(_) | Token::One => None,
-        };
-        self.tokens().iter().map(spell).collect()
+            .filter_map(|except| except.spell_for(Verdict::Allow, self.layout))
+            // An exception that is all stars is a tool's limit on depth, which nobody meant.
+            .filter(|text| !text.ends_with("/*/*"));
+        Some(Entry {
+            except: except.map(Text).collect(),
+            ..Entry::new(section, rule.verdict.into(), &pattern)
+        })
     }
 }
