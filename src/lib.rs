@@ -12,6 +12,8 @@ mod diagnostic;
 
 mod pattern;
 
+mod region;
+
 mod syntax;
 
 mod policy;

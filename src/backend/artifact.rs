@@ -7,14 +7,23 @@ use crate::host::Machine;
 pub trait Artifact {
     fn print(&self) -> String;
 
-    /// What the real tool does with it. The error says why the tool would refuse it.
-    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String>;
+    /// For the earlier proof only.
+    fn model(&self, _scope: Scope, _machine: &dyn Machine) -> Result<Model, String> {
+        Err("it has no model".to_owned())
+    }
+
+    /// Where a launcher or a proxy does part of the work, so that the text does not say all: what the
+    /// plan that they carry out enforces.
+    fn model_with_launcher(&self, _machine: &dyn Machine) -> Option<Result<Model, String>> {
+        None
+    }
 }
 
 /// An artifact, or anyone's file for the same tool, read back as what the tool would enforce.
 ///
-/// It answers for the files that exist on the machine. A wildcard that the tool expands afresh for
-/// each command stays a pattern; what the tool ignores is left out.
+/// It answers for a path as if that were there when the command starts. So a wildcard that the tool
+/// expands for each command stays a pattern, whose origin says that it holds only at launch. What the
+/// tool ignores is left out.
 #[derive(Clone)]
 pub struct Model {
     pub commands: Bound,

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::loss::{Loss, beneath};
 use super::lowering::Lowering;
 use crate::backend::GapKind;
 use crate::pattern::{Glob, Pattern, Segment, Token, Wildcard};
 use crate::policy::Rule;
+use crate::region::Region;
 
 /// Names in the folders that `folder` matches.
 pub struct Names {
@@ -30,26 +32,39 @@ pub fn that_matter<'g>(
     cx: &mut Lowering,
     rule: &Rule<Glob>,
     mut openings: Vec<&'g Glob>,
+    lose: impl Fn(Region<Glob>) -> Loss,
 ) -> Vec<&'g Glob> {
     let glob = &rule.pattern;
-    let split = |glob: &Glob| {
-        glob.tail()
-            .split_last()
-            .and_then(|(last, above)| Some((glob.with_tail(above), last.wildcard()?)))
-    };
     if glob.has_any_depth() && !openings.is_empty() {
+        let detail = "an exception to a `**` deny does not reach into or through a folder of the excepted name";
+        let mut lost = Vec::new();
+        for opening in &openings {
+            let nested = Region::any_of([&beneath(glob), &beneath(opening)]);
+            lost.push(Region::of(*opening).and(&Region::of(glob)).and(&nested));
+        }
         cx.always_narrower(
             GapKind::GLOB_EXCEPT,
             &rule.origin,
-            "an exception to a `**` deny does not reach into or through a folder of the excepted name",
+            detail,
+            lose(Region::union(&lost)),
         );
     }
-    openings.retain(|opening| {
-        !split(glob)
-            .zip(split(opening))
-            .is_some_and(|(own, other)| own.0 == other.0 && !own.1.overlaps(&other.1))
-    });
+    openings.retain(|opening| !differ_in_last_name(glob, opening));
     openings
+}
+
+fn differ_in_last_name(a: &Glob, b: &Glob) -> bool {
+    match (folder_and_name(a), folder_and_name(b)) {
+        (Some((a_folder, a_name)), Some((b_folder, b_name))) => {
+            a_folder == b_folder && !a_name.overlaps(&b_name)
+        }
+        _ => false,
+    }
+}
+
+fn folder_and_name(glob: &Glob) -> Option<(Glob, Wildcard)> {
+    let (last, above) = glob.tail().split_last()?;
+    Some((glob.with_tail(above), last.wildcard()?))
 }
 
 /// What `glob` matches without `openings`. None unless its last name has one `*` and no `?`, and each
@@ -59,9 +74,8 @@ pub fn complement(glob: &Glob, openings: &[&Glob]) -> Option<Vec<Names>> {
         return None;
     };
     let mut parts = last.tokens().splitn(2, |token| *token == Token::Many);
-    let mut plain_part = || Wildcard::new(parts.next()?.iter().copied()).as_literal();
-    let (start, end) = (plain_part()?, plain_part()?);
-    let without = |folder: &Glob, kept: &[&str]| without(folder, &start, kept, &end);
+    let start = Wildcard::new(parts.next()?.iter().copied()).as_literal()?;
+    let end = Wildcard::new(parts.next()?.iter().copied()).as_literal()?;
     let folder = glob.with_tail(above);
     let top = (above == [Segment::AnyDepth]).then(|| glob.with_tail(&[]));
     let (mut everywhere, mut at_top) = (Vec::new(), Vec::new());
@@ -81,35 +95,39 @@ pub fn complement(glob: &Glob, openings: &[&Glob]) -> Option<Vec<Names>> {
                 rest.chars()
                     .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
             })?;
-        match () {
-            () if place == folder => everywhere.push(rest),
-            () if Some(&place) == top.as_ref() => at_top.push(rest),
-            () => return None,
+        if place == folder {
+            everywhere.push(rest);
+        } else if Some(&place) == top.as_ref() {
+            at_top.push(rest);
+        } else {
+            return None;
         }
     }
-    Some(match top.filter(|_| !at_top.is_empty()) {
-        None => without(&folder, &everywhere),
-        Some(top) => {
-            let deeper = top.with_tail(&[Segment::Wild(Wildcard::any()), Segment::AnyDepth]);
-            at_top.extend(&everywhere);
-            without(&top, &at_top)
-                .into_iter()
-                .chain(without(&deeper, &everywhere))
-                .collect()
+    let Some(top) = top.filter(|_| !at_top.is_empty()) else {
+        return Some(without(&folder, &start, &everywhere, &end));
+    };
+    let deeper = top.with_tail(&[Segment::Wild(Wildcard::any()), Segment::AnyDepth]);
+    at_top.extend(&everywhere);
+    let mut names = without(&top, &start, &at_top, &end);
+    names.extend(without(&deeper, &start, &everywhere, &end));
+    Some(names)
+}
+
+impl Names {
+    fn new(folder: &Glob, start: &str, rest: Rest, end: &str) -> Self {
+        Self {
+            folder: folder.clone(),
+            start: start.to_owned(),
+            rest,
+            end: end.to_owned(),
         }
-    })
+    }
 }
 
 /// Walks the trie of `kept`: at each node, the name that ends there and those that turn off.
 fn without(folder: &Glob, start: &str, kept: &[&str], end: &str) -> Vec<Names> {
-    let names = |start: String, rest| Names {
-        folder: folder.clone(),
-        start,
-        rest,
-        end: end.to_owned(),
-    };
     if kept.is_empty() {
-        return vec![names(start.to_owned(), Rest::Any)];
+        return vec![Names::new(folder, start, Rest::Any, end)];
     }
     let nodes: BTreeSet<&str> = kept
         .iter()
@@ -119,15 +137,16 @@ fn without(folder: &Glob, start: &str, kept: &[&str], end: &str) -> Vec<Names> {
     for node in nodes {
         let text = format!("{start}{node}");
         if !kept.contains(&node) && !["", ".", ".."].contains(&format!("{text}{end}").as_str()) {
-            all.push(names(text.clone(), Rest::Nothing));
+            all.push(Names::new(folder, &text, Rest::Nothing, end));
         }
-        all.push(names(
-            text,
-            Rest::NoneOf(
-                kept.iter()
-                    .filter_map(|name| name.strip_prefix(node)?.chars().next())
-                    .collect(),
-            ),
+        let taken = kept
+            .iter()
+            .filter_map(|name| name.strip_prefix(node)?.chars().next());
+        all.push(Names::new(
+            folder,
+            &text,
+            Rest::NoneOf(taken.collect()),
+            end,
         ));
     }
     all

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::gap_kind::GapKind;
+use super::loss::Loss;
 use crate::policy::{Origin, Tolerance, ToleratedDirection};
 
 /// How a target differs from the policy.
@@ -34,13 +35,45 @@ pub struct Gap {
     pub origin: Arc<Origin>,
     /// What the target cannot do, and what happens instead.
     pub detail: &'static str,
+    pub loss: Loss,
+    /// One thing that is lost, such as "lets a command create `.envrc`". The proof finds it.
+    pub example: Option<String>,
     /// What `tolerate wider` would pick instead, if there is a choice.
     pub wider_form: Option<&'static str>,
     /// The artifact names what a wildcard matched when it was emitted, and holds no pattern.
     pub is_by_name: bool,
 }
 
+impl Loss {
+    pub(super) fn towards(self, direction: Direction) -> Self {
+        if direction == Direction::Narrower {
+            self.closing()
+        } else {
+            self
+        }
+    }
+}
+
 impl Gap {
+    pub(super) fn new(
+        direction: Direction,
+        kind: GapKind,
+        origin: &Arc<Origin>,
+        detail: &'static str,
+        loss: Loss,
+    ) -> Self {
+        Self {
+            kind,
+            direction,
+            origin: Arc::clone(origin),
+            detail,
+            loss: loss.towards(direction),
+            example: None,
+            wider_form: None,
+            is_by_name: false,
+        }
+    }
+
     /// The `tolerate` that covers this gap of `target`. Only the owner can widen the owner's rules.
     pub fn tolerance<'a>(&self, target: &str, all: &'a [Tolerance]) -> Option<&'a Tolerance> {
         let direction = match self.direction {

@@ -24,6 +24,11 @@ pub trait Backend: Sync {
     /// Makes the artifact, and reports to `cx` each gap and each limit of the baseline.
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a>;
 
+    /// False for a backend that the earlier proof still checks.
+    fn states_losses(&self) -> bool {
+        false
+    }
+
     /// The target's page in the book, from which the editor quotes.
     fn manual(&self) -> &'static str {
         ""

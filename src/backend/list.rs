@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use super::artifact::Model;
 use super::interface::Backend;
-use super::lowering::{Input, Lowered, Lowering};
+use super::lowered::Lowered;
+use super::lowering::{Input, Lowering};
 use super::options::{Options, Scope};
 use crate::host::{Machine, Os};
 use crate::policy::resolve::Vocabulary;
@@ -23,6 +24,13 @@ macro_rules! targets {
         impl Target {
             /// Every target that this version knows.
             pub const ALL: &[Self] = &[$($(#[cfg($when)])? Self::$variant,)+];
+
+            /// As its makers write it.
+            pub(crate) fn title(self) -> &'static str {
+                match self {
+                    $($(#[cfg($when)])? Self::$variant => $title,)+
+                }
+            }
 
             pub(crate) fn backend(self) -> &'static dyn Backend {
                 match self {
@@ -89,6 +97,20 @@ impl Target {
         let mut lowering = Lowering::new(self.name(), input, options);
         let artifact = self.backend().lower(&mut lowering);
         lowering.finish(artifact)
+    }
+
+    /// What the tool does with the artifact on `machine`. The error says why it would refuse it.
+    pub(crate) fn read_back(
+        self,
+        lowered: &Lowered,
+        options: Options,
+        machine: &dyn Machine,
+    ) -> Result<Model, String> {
+        if !self.backend().states_losses() {
+            return lowered.artifact.model(options.scope, machine);
+        }
+        let launched = lowered.artifact.model_with_launcher(machine);
+        launched.unwrap_or_else(|| self.backend().model(lowered.text(), options.scope, machine))
     }
 
     /// Reads a file that anyone may have written. The error says why the tool would refuse it.

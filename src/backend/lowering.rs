@@ -1,11 +1,12 @@
 //! What a backend works from, and its record of what it could not express.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::artifact::Artifact;
 use super::gap::{Direction, Gap};
 use super::gap_kind::GapKind;
+use super::loss::Loss;
+use super::lowered::{Limit, Lowered};
 use super::options::Options;
 use super::place::PlaceCache;
 use crate::bind::Bound;
@@ -32,16 +33,10 @@ impl<'a> Input<'a> {
     }
 }
 
-pub struct Lowered<'a> {
-    pub artifact: Box<dyn Artifact + 'a>,
-    /// On the rules that the user wrote.
-    pub gaps: Vec<Gap>,
-    pub built_in_gaps: Vec<Gap>,
-    /// The baseline denies some of what the policy allows, beyond any one rule.
-    pub narrows_broadly: bool,
-    /// The tool's program, where the baseline shows it although the policy hides it.
-    pub own_program: Option<AbsPath>,
-    limits: Vec<&'static str>,
+/// One of two ways to emit a rule that the target cannot express.
+pub struct Form {
+    pub detail: &'static str,
+    pub loss: Loss,
 }
 
 /// A backend at work: what it reads, and the gaps and limits that it has reported so far.
@@ -53,7 +48,7 @@ pub struct Lowering<'a> {
     pub place_cache: Arc<PlaceCache<'a>>,
     target: &'static str,
     gaps: Vec<Gap>,
-    limits: Vec<&'static str>,
+    limits: Vec<Limit>,
     narrows_broadly: bool,
     pub own_program: Option<AbsPath>,
 }
@@ -79,43 +74,56 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn gap(
+    pub fn wider(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str, loss: Loss) {
+        self.gaps
+            .push(Gap::new(Direction::Wider, kind, origin, detail, loss));
+    }
+
+    pub fn narrower(
         &mut self,
-        direction: Direction,
         kind: GapKind,
         origin: &Arc<Origin>,
         detail: &'static str,
+        loss: Loss,
     ) {
+        self.gaps
+            .push(Gap::new(Direction::Narrower, kind, origin, detail, loss));
+    }
+
+    /// The rule holds only for what exists at launch, or when the artifact is emitted.
+    pub fn at_launch(
+        &mut self,
+        kind: GapKind,
+        origin: &Arc<Origin>,
+        detail: &'static str,
+        loss: Loss,
+    ) {
+        self.gaps
+            .push(Gap::new(Direction::AtLaunch, kind, origin, detail, loss));
+    }
+
+    /// For the earlier proof only.
+    pub fn by_name(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
         self.gaps.push(Gap {
-            kind,
-            direction,
-            origin: Arc::clone(origin),
-            detail,
-            wider_form: None,
-            is_by_name: false,
+            is_by_name: true,
+            ..Gap::new(Direction::AtLaunch, kind, origin, detail, Loss::unstated())
         });
     }
 
-    pub fn narrower(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
-        self.gap(Direction::Narrower, kind, origin, detail);
-    }
-
-    pub fn at_launch(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
-        self.gap(Direction::AtLaunch, kind, origin, detail);
-    }
-
-    /// An at-launch gap of a rule that reaches the artifact only as the names that are present.
-    pub fn by_name(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
-        self.at_launch(kind, origin, detail);
-        self.gaps
-            .iter_mut()
-            .rev()
-            .take(1)
-            .for_each(|gap| gap.is_by_name = true);
+    /// For the earlier proof only.
+    pub fn narrows_broadly(&mut self, text: &'static str) {
+        self.limits(&[text]);
+        self.narrows_broadly = true;
     }
 
     /// A small narrowing that every rule of this shape has, and so part of the baseline.
-    pub fn always_narrower(&mut self, kind: GapKind, origin: &Origin, detail: &'static str) {
+    pub fn always_narrower(
+        &mut self,
+        kind: GapKind,
+        origin: &Origin,
+        detail: &'static str,
+        loss: Loss,
+    ) {
         self.narrower(
             kind,
             &Arc::new(Origin {
@@ -123,29 +131,21 @@ impl<'a> Lowering<'a> {
                 ..origin.clone()
             }),
             detail,
+            loss,
         );
-    }
-
-    /// A limit that denies some of what the policy allows, beyond any one rule.
-    pub fn narrows_broadly(&mut self, text: &'static str) {
-        self.limits(&[text]);
-        self.narrows_broadly = true;
-    }
-
-    pub fn wider(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
-        self.gap(Direction::Wider, kind, origin, detail);
     }
 
     /// A deny that is lost to the way its path is spelt. That is no limit of every policy, so it
     /// stops the command even for a built-in rule.
-    pub fn unspellable(&mut self, origin: &Arc<Origin>, detail: &'static str) {
+    pub fn unspellable(&mut self, origin: &Origin, detail: &'static str, loss: Loss) {
         self.wider(
             GapKind::PATH_TEXT,
             &Arc::new(Origin {
                 is_written: true,
-                ..(**origin).clone()
+                ..origin.clone()
             }),
             detail,
+            loss,
         );
     }
 
@@ -155,36 +155,57 @@ impl<'a> Lowering<'a> {
         &mut self,
         kind: GapKind,
         origins: &[&Arc<Origin>],
-        narrower: &'static str,
-        wider: &'static str,
+        narrower: Form,
+        wider: Form,
     ) -> bool {
-        let gaps = |direction, detail, wider_form| {
-            origins.iter().map(move |origin| Gap {
+        let wider_gaps = origins.iter().map(|origin| {
+            Gap::new(
+                Direction::Wider,
                 kind,
-                direction,
-                origin: Arc::clone(origin),
-                detail,
-                wider_form,
-                is_by_name: false,
-            })
-        };
-        let widens = gaps(Direction::Wider, wider, None)
-            .all(|gap| gap.tolerance(self.target, &self.bound.tolerances).is_some());
-        self.gaps.extend(if widens {
-            gaps(Direction::Wider, wider, None)
-        } else {
-            gaps(Direction::Narrower, narrower, Some(wider))
+                origin,
+                wider.detail,
+                wider.loss.clone(),
+            )
         });
-        widens
+        let wider_gaps: Vec<Gap> = wider_gaps.collect();
+        if wider_gaps
+            .iter()
+            .all(|gap| gap.tolerance(self.target, &self.bound.tolerances).is_some())
+        {
+            self.gaps.extend(wider_gaps);
+            return true;
+        }
+        for origin in origins {
+            let gap = Gap::new(
+                Direction::Narrower,
+                kind,
+                origin,
+                narrower.detail,
+                narrower.loss.clone(),
+            );
+            self.gaps.push(Gap {
+                wider_form: Some(wider.detail),
+                ..gap
+            });
+        }
+        false
     }
 
-    /// Limits that no rule causes.
+    /// Limits of the baseline that change no answer on a name. The proof assumes them.
     pub fn limits(&mut self, texts: &[&'static str]) {
         for text in texts {
-            if !self.limits.iter().any(|known| known == text) {
-                self.limits.push(text);
-            }
+            self.limit(Direction::Narrower, text, Loss::side_effect());
         }
+    }
+
+    /// A limit of the baseline that no rule causes. One text may have several losses.
+    pub fn limit(&mut self, direction: Direction, text: &'static str, loss: Loss) {
+        self.limits.push(Limit {
+            text,
+            direction,
+            loss: loss.towards(direction),
+            example: None,
+        });
     }
 
     /// The comment that opens an artifact, each line after `mark`.
@@ -211,40 +232,13 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
-        let (gaps, built_in_gaps) = self.gaps.into_iter().partition(|gap| gap.origin.is_written);
-        Lowered {
+        Lowered::new(
             artifact,
-            gaps,
-            built_in_gaps,
-            limits: self.limits,
-            narrows_broadly: self.narrows_broadly,
-            own_program: self.own_program,
-        }
-    }
-}
-
-impl Lowered<'_> {
-    /// What holds for every policy, and the gaps of defaults, presets and built-in classes.
-    pub fn baseline(&self) -> Vec<String> {
-        let mut by_detail: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        for gap in &self.built_in_gaps {
-            let rules = by_detail
-                .entry((gap.direction, gap.kind, gap.detail))
-                .or_default();
-            rules.extend(Some(gap.origin.text.as_str()).filter(|text| !rules.contains(text)));
-        }
-        let lines = by_detail.iter().map(|((direction, kind, detail), rules)| {
-            format!(
-                "{detail} ({} {kind}: {})",
-                direction.word(),
-                rules.join("; ")
-            )
-        });
-        self.limits
-            .iter()
-            .map(|limit| (*limit).to_owned())
-            .chain(lines)
-            .collect()
+            self.gaps,
+            self.limits,
+            self.narrows_broadly,
+            self.own_program,
+        )
     }
 }
 

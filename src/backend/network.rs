@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::lowering::Lowering;
+use super::loss::Loss;
+use super::lowering::{Form, Lowering};
 use crate::backend::GapKind;
 use crate::bind::Rules;
 use crate::host::Os;
 use crate::pattern::{Case, HostPattern, Pattern};
 use crate::policy::{Origin, Rule, Side, Verdict};
+use crate::region::Region;
 
 /// Without exceptions; a deny always wins.
 pub struct HostLists {
@@ -98,20 +100,29 @@ impl Lowering<'_> {
                 .collect();
             let spares = shared.iter().any(|part| !deny.contains(part));
             let cuts = shared.iter().any(|part| deny.touches(part));
-            let mut gives_way = || {
-                let narrower = "a denied wildcard cannot have exceptions, so they are denied too";
-                self.widens(
-                    GapKind::HOST_EXCEPT,
-                    &[&deny.origin],
-                    narrower,
-                    "a deny that has exceptions is left out",
-                )
-            };
-            if !spares || (cuts && !gives_way()) {
+            if !spares || (cuts && !self.leaves_out(deny)) {
                 lists.deny.push(deny.clone());
             }
         }
         lists
+    }
+
+    /// Whether a deny with exceptions is left out, rather than kept without them.
+    fn leaves_out(&mut self, deny: &Rule<HostPattern>) -> bool {
+        let excepted = Region::any_of(deny.except.iter()).and(&Region::of(&deny.pattern));
+        let narrower = Form {
+            detail: "a denied wildcard cannot have exceptions, so they are denied too",
+            loss: Loss::connect(excepted).for_commands_and_tools(),
+        };
+        let unhindered = self
+            .bound
+            .hosts
+            .allowed_without(|rule| rule.denies() && !rule.except.is_empty());
+        let wider = Form {
+            detail: "a deny that has exceptions is left out",
+            loss: Loss::connect(Region::from(deny).and(&unhindered)).for_commands_and_tools(),
+        };
+        self.widens(GapKind::HOST_EXCEPT, &[&deny.origin], narrower, wider)
     }
 
     /// For an artifact that can only open the whole network or none of it. Returns whether it opens it.
@@ -141,8 +152,14 @@ impl Lowering<'_> {
         self.widens(
             kind,
             &origins,
-            "hosts cannot be told apart without a proxy, so there is no network",
-            "the whole network is open",
+            Form {
+                detail: "hosts cannot be told apart without a proxy, so there is no network",
+                loss: Loss::connect(Region::everything()),
+            },
+            Form {
+                detail: "the whole network is open",
+                loss: Loss::connect(Region::everything()),
+            },
         )
     }
 
@@ -167,6 +184,7 @@ impl Lowering<'_> {
                         GapKind::SOCKET,
                         &rule.origin,
                         "only plain paths of sockets can be allowed, without exceptions",
+                        Loss::socket(rule),
                     ),
                 }
             }
@@ -185,8 +203,14 @@ impl Lowering<'_> {
             list.all = self.widens(
                 GapKind::SOCKET,
                 &origins,
-                "single sockets cannot be allowed, so none is",
-                "every socket of the machine is reachable",
+                Form {
+                    detail: "single sockets cannot be allowed, so none is",
+                    loss: Loss::socket(Region::everything()),
+                },
+                Form {
+                    detail: "every socket of the machine is reachable",
+                    loss: Loss::socket(Region::everything()),
+                },
             );
         }
         list

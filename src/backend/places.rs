@@ -13,13 +13,13 @@ impl Place<'_> {
     /// A built-in protection of a missing path, where a placeholder would be in git's way.
     pub fn is_in_gits_way(&self, cx: &Lowering) -> bool {
         let origin = &self.cause.origin;
-        let in_repository = || {
-            self.path.is_within(&cx.layout.workspace)
-                && cx.machine.kind(&cx.layout.workspace.join(".git")).is_some()
-        };
-        !origin.is_written
-            && origin.role == Role::Member
-            && (origin.class.as_deref() == Some("project-hooks") || in_repository())
+        if origin.is_written || origin.role != Role::Member {
+            return false;
+        }
+        let workspace = &cx.layout.workspace;
+        origin.class.as_deref() == Some("project-hooks")
+            || (self.path.is_within(workspace)
+                && cx.machine.kind(&workspace.join(".git")).is_some())
     }
 
     pub fn is_default_temp(&self, layout: &Layout) -> bool {
@@ -64,30 +64,15 @@ impl<'a> Lowering<'a> {
     }
 
     /// Every place that a rule names, and `more`, each folder directly before what it holds. A path
-    /// through a link is left out: the rule's twin under the real name stands for it.
+    /// through a link is left out: the rule's copy under the real name stands for it.
     pub fn places(&self, more: impl IntoIterator<Item = AbsPath>) -> Vec<Place<'a>> {
-        let unnameable = Layout::unnameable();
-        let sorted = |mut paths: Vec<AbsPath>| {
-            paths.sort();
-            paths.dedup();
-            paths
-        };
-        let is_real = |path: &AbsPath| self.machine.is_real(path) && !path.is_within(&unnameable);
-        let named = self.place_cache.named.get_or_init(|| {
-            let globs = self
-                .path_rules()
-                .flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
-            let named = globs
-                .filter_map(Glob::as_plain)
-                .cloned()
-                .chain([AbsPath::root(), self.layout.home.clone()]);
-            sorted(named.filter(is_real).collect())
-                .into_iter()
-                .map(|path| self.place(path))
-                .collect()
-        });
-        let (mut all, mut named) = (Vec::with_capacity(named.len() + 8), named.as_slice());
-        for path in sorted(more.into_iter().filter(is_real).collect()) {
+        let mut named = self
+            .place_cache
+            .named
+            .get_or_init(|| self.named_places())
+            .as_slice();
+        let mut all = Vec::with_capacity(named.len() + 8);
+        for path in self.real_in_order(more) {
             let before;
             (before, named) = named.split_at(named.partition_point(|place| place.path < path));
             all.extend_from_slice(before);
@@ -97,6 +82,29 @@ impl<'a> Lowering<'a> {
         }
         all.extend_from_slice(named);
         all
+    }
+
+    fn named_places(&self) -> Vec<Place<'a>> {
+        let globs = self
+            .path_rules()
+            .flat_map(|rule| rule.except.iter().chain([&rule.pattern]));
+        let paths = globs
+            .filter_map(Glob::as_plain)
+            .cloned()
+            .chain([AbsPath::root(), self.layout.home.clone()]);
+        self.real_in_order(paths)
+            .into_iter()
+            .map(|path| self.place(path))
+            .collect()
+    }
+
+    fn real_in_order(&self, paths: impl IntoIterator<Item = AbsPath>) -> Vec<AbsPath> {
+        let unnameable = Layout::unnameable();
+        let mut paths = Vec::from_iter(paths);
+        paths.retain(|path| self.machine.is_real(path) && !path.is_within(&unnameable));
+        paths.sort();
+        paths.dedup();
+        paths
     }
 
     pub fn path_rules(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
@@ -109,29 +117,32 @@ impl<'a> Lowering<'a> {
 
     /// The denies that take away writing where they do not hide, leaving out those that lose everywhere.
     pub fn write_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
-        let Bound { reads, writes, .. } = self.bound;
-        let openings = |rules: &Rules<Glob>, rule: &Rule<Glob>| {
-            rule.except.len() + rules.overriders(rule).count()
-        };
-        let find = || {
-            let key = |rule: &'a Rule<Glob>| (rule.origin.id, &rule.pattern);
-            let hiding: FxHashMap<_, _> = self
-                .read_denies()
-                .map(|rule| (key(rule), openings(reads, rule)))
-                .collect();
-            let only_hides =
-                |rule: &'a Rule<Glob>| hiding.get(&key(rule)) == Some(&openings(writes, rule));
-            writes
-                .list()
-                .iter()
-                .filter(|rule| rule.denies() && !writes.is_beaten(rule) && !only_hides(rule))
-                .collect()
-        };
         self.place_cache
             .write_denies
-            .get_or_init(find)
+            .get_or_init(|| self.find_write_denies())
             .clone()
             .into_iter()
+    }
+
+    fn find_write_denies(&self) -> Vec<&'a Rule<Glob>> {
+        let Bound { reads, writes, .. } = self.bound;
+        let hiding = self
+            .read_denies()
+            .map(|rule| ((rule.origin.id, &rule.pattern), count_openings(reads, rule)));
+        let hiding: FxHashMap<_, _> = hiding.collect();
+        let mut denies = Vec::new();
+        for rule in writes
+            .list()
+            .iter()
+            .filter(|rule| rule.denies() && !writes.is_beaten(rule))
+        {
+            let only_hides =
+                hiding.get(&(rule.origin.id, &rule.pattern)) == Some(&count_openings(writes, rule));
+            if !only_hides {
+                denies.push(rule);
+            }
+        }
+        denies
     }
 
     pub fn read_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
@@ -153,6 +164,10 @@ impl<'a> Lowering<'a> {
             .find(|above| self.machine.kind(above).is_some())
             .filter(|above| self.machine.kind(above) == Some(Kind::File))
     }
+}
+
+fn count_openings(rules: &Rules<Glob>, deny: &Rule<Glob>) -> usize {
+    deny.except.len() + rules.overriders(deny).count()
 }
 
 /// The places beneath the one at `index`.

@@ -1,94 +1,114 @@
 //! The gaps that several backends have for one reason: they mount, or their artifact is shared.
 
 use super::Access;
+use super::loss::Loss;
 use super::lowering::Lowering;
 use super::places::is_fresh;
 use crate::backend::GapKind;
+use crate::bind::Rules;
 use crate::host::{Kind, Layout};
+use crate::pattern::Pattern;
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::Rule;
+use crate::region::Region;
 
 impl<'a> Lowering<'a> {
     /// The gaps that come with mounting, whichever tool does it.
     pub fn report_mount_gaps(&mut self) {
-        for (rule, hides) in self
-            .read_denies()
-            .map(|rule| (rule, true))
-            .chain(self.write_denies().map(|rule| (rule, false)))
-        {
-            let base = rule.pattern.base();
-            if is_fresh(base) {
-                self.wider(
-                    GapKind::DEVICES,
-                    &rule.origin,
-                    "/dev and /proc are made afresh, so a deny inside them has no effect",
-                );
+        const FRESH: &str = "/dev and /proc are made afresh, so a deny inside them has no effect";
+        for rule in self.read_denies() {
+            if is_fresh(rule.pattern.base()) {
+                self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::access(rule));
             }
-            let named = self
-                .bound
-                .crossed
-                .iter()
-                .filter(|link| !rule.pattern.is_plain() && rule.matches(link))
-                .cloned();
-            let links = self
-                .machine
-                .resolve(base)
-                .1
-                .into_iter()
-                .map(|link| link.path)
-                .chain(named);
-            if links
-                .filter_map(|link| link.parent())
-                .any(|folder| self.access(&folder) == Access::Write)
-            {
-                match hides {
-                    true => self.at_launch(
-                        GapKind::LINK,
-                        &rule.origin,
-                        "what a link leads to stays hidden, but the link itself can be replaced",
-                    ),
-                    false => self.wider(
-                        GapKind::LINK,
-                        &rule.origin,
-                        "a link in a writable folder can be replaced, though what it leads to is read-only",
-                    ),
-                }
+            if let Some(loss) = self.replaceable_links(rule) {
+                let detail =
+                    "what a link leads to stays hidden, but the link itself can be replaced";
+                self.at_launch(GapKind::LINK, &rule.origin, detail, loss);
             }
         }
+        for rule in self.write_denies() {
+            if is_fresh(rule.pattern.base()) {
+                self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::write(rule));
+            }
+            if let Some(loss) = self.replaceable_links(rule) {
+                let detail = "a link in a writable folder can be replaced, though what it leads to is read-only";
+                self.wider(GapKind::LINK, &rule.origin, detail, loss);
+            }
+        }
+    }
+
+    /// The links in writable folders that a deny matches or leads through.
+    fn replaceable_links(&self, deny: &Rule<Glob>) -> Option<Loss> {
+        let on_the_way = self.machine.resolve(deny.pattern.base()).1;
+        let mut links: Vec<AbsPath> = on_the_way.into_iter().map(|link| link.path).collect();
+        if !deny.pattern.is_plain() {
+            links.extend(
+                self.bound
+                    .crossed
+                    .iter()
+                    .filter(|link| deny.matches(link))
+                    .cloned(),
+            );
+        }
+        links.retain(|link| {
+            link.parent()
+                .is_some_and(|folder| self.access(&folder) == Access::Write)
+        });
+        (!links.is_empty()).then(|| Loss::links(links))
     }
 
     /// The gaps of a tool that chooses the devices itself.
     pub fn report_closed_devices(&mut self) {
-        let is_closed = |path: &AbsPath| is_fresh(path) && path.as_str() != "/dev/null";
-        for rule in self
-            .bound
-            .writes
-            .list()
-            .iter()
-            .filter(|rule| rule.allows() && is_closed(rule.pattern.base()))
-        {
-            self.narrower(
-                GapKind::DEVICES,
-                &rule.origin,
-                "the tool opens only its own few devices for writing",
-            );
+        for rule in self.bound.writes.list().iter().filter(|rule| rule.allows()) {
+            let path = rule.pattern.base();
+            if is_fresh(path) && path.as_str() != "/dev/null" {
+                let detail = "the tool opens only its own few devices for writing";
+                self.narrower(GapKind::DEVICES, &rule.origin, detail, Loss::write(rule));
+            }
         }
     }
 
     /// The gaps of an artifact that must fit everyone's machine.
-    pub fn report_shared_gaps(&mut self, is_left_out: fn(&Layout, &AbsPath) -> bool) {
-        const DETAIL: &str = "a shared artifact cannot name `@cache` or a folder above the workspace, so the rule is left out";
-        let (layout, unnameable) = (self.layout, Layout::unnameable());
-        let is_lost = |path: &AbsPath| path.is_within(&unnameable) || is_left_out(layout, path);
-        for rule in self
-            .path_rules()
-            .filter(|rule| is_lost(rule.pattern.base()))
+    pub fn report_shared_gaps(&mut self, is_personal: fn(&Layout, &AbsPath) -> bool) {
+        if self.layout.is_shared {
+            self.report_left_out(&self.bound.reads, Loss::read, is_personal);
+            self.report_left_out(&self.bound.writes, Loss::write, is_personal);
+        }
+    }
+
+    fn report_left_out(
+        &mut self,
+        rules: &Rules<Glob>,
+        lose: fn(Region<Glob>) -> Loss,
+        is_personal: fn(&Layout, &AbsPath) -> bool,
+    ) {
+        const DETAIL: &str = "a shared artifact cannot name `@cache` or a folder above the workspace, \
+                              so the rule is left out";
+        let layout = self.layout;
+        let allowed = rules.allowed_without(|rule| is_left_out(layout, rule, is_personal));
+        for rule in rules
+            .list()
+            .iter()
+            .filter(|rule| is_left_out(layout, rule, is_personal))
         {
-            match rule.allows() {
-                true => self.narrower(GapKind::SHARED_PATH, &rule.origin, DETAIL),
-                false => self.wider(GapKind::SHARED_PATH, &rule.origin, DETAIL),
+            if rule.allows() {
+                let loss = lose(Region::from(rule).minus(&allowed)).for_commands_and_tools();
+                self.narrower(GapKind::SHARED_PATH, &rule.origin, DETAIL, loss);
+            } else {
+                let loss = lose(Region::from(rule).and(&allowed)).for_commands_and_tools();
+                self.wider(GapKind::SHARED_PATH, &rule.origin, DETAIL, loss);
             }
         }
+    }
+
+    /// Whatever `pattern` matches, but for the matches that exist now and so can be named.
+    pub fn not_yet_there(&self, pattern: &Glob) -> Region<Glob> {
+        let matches = &self.bound.matches;
+        let present = matches.iter().filter(|path| pattern.matches(path));
+        let present: Vec<Glob> = present
+            .map(|path| self.layout.plain(path.clone()))
+            .collect();
+        Region::of(pattern).minus(&Region::any_of(&present))
     }
 
     /// The links to show inside hidden folders, for tools that can only mount a link's target in its
@@ -118,10 +138,19 @@ impl<'a> Lowering<'a> {
                 self.narrower(
                     GapKind::LINK,
                     &cause.origin,
-                    "a link in a hidden folder cannot be shown; its target is reachable by its real name",
+                    "a link in a hidden folder cannot be shown; its target is reachable by its real name", Loss::side_effect(),
                 );
             }
         }
         shown
     }
+}
+
+fn is_left_out(
+    layout: &Layout,
+    rule: &Rule<Glob>,
+    is_personal: fn(&Layout, &AbsPath) -> bool,
+) -> bool {
+    let path = rule.pattern.base();
+    path.is_within(&Layout::unnameable()) || is_personal(layout, path)
 }

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use crate::pattern::{Case, Pattern, PrefixIndex};
 use crate::policy::Rule;
+use crate::region::Region;
 
 #[derive(Clone, Debug)]
 pub struct Rules<P> {
@@ -15,6 +16,8 @@ pub struct Rules<P> {
     /// For each rule, the positions of its overriders. Every backend asks for them.
     overriders: Vec<OnceLock<Vec<usize>>>,
     case: Case,
+    /// Built on first use.
+    pub(super) allowed: OnceLock<Region<P>>,
 }
 
 impl<P: Pattern> Rules<P> {
@@ -22,6 +25,7 @@ impl<P: Pattern> Rules<P> {
         list.retain(|rule| !rule.is_void());
         Self {
             index: OnceLock::new(),
+            allowed: OnceLock::new(),
             overriders: vec![OnceLock::new(); list.len()],
             list,
             fallback,

@@ -1,15 +1,20 @@
 //! A profile and a machine to a [`Bound`] policy. Precedence is settled here and nowhere else.
 
 mod bound;
+mod compare;
 mod decide;
 mod layers;
 mod links;
 mod paths;
 mod precedence;
+mod regions;
 mod sections;
+mod topics;
 
 pub use bound::{Bound, Question};
+pub use compare::TooComplex;
 pub use decide::Rules;
+pub use topics::{ENV, HOSTS, List, Provision, READS, SERVICES, SOCKETS, Topic, WRITES};
 
 use std::cell::LazyCell;
 use std::sync::Arc;

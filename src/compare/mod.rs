@@ -113,6 +113,3 @@ fn roles<P: Pattern + PartialEq>(rules: &Rules<P>) -> Vec<usize> {
         .flat_map(|(number, run)| std::iter::repeat_n(number, run.len()))
         .collect()
 }
-
-#[cfg(test)]
-mod tests;

@@ -4,10 +4,10 @@ use std::borrow::Borrow;
 use std::sync::Arc;
 
 use crate::bind::Rules;
-use crate::compare::Compare;
 use crate::host::Layout;
 use crate::pattern::{Case, Endpoint, Glob, HostPattern, PathPattern, Wildcard};
 use crate::policy::{Rule, Verdict};
+use crate::region::Shape;
 
 /// The input is two patterns and a subject, one a line. They are read as paths, as hosts and as
 /// variables.
@@ -63,7 +63,7 @@ fn variables(text: &str) -> Vec<Wildcard> {
     Vec::from_iter(Wildcard::variable(text))
 }
 
-fn laws<P: Compare>([left, right]: [Vec<P>; 2], subject: &P::Subject, case: Case) {
+fn laws<P: Shape>([left, right]: [Vec<P>; 2], subject: &P::Subject, case: Case) {
     let (Some(a), Some(b)) = (left.first(), right.last()) else {
         return;
     };
@@ -74,7 +74,7 @@ fn laws<P: Compare>([left, right]: [Vec<P>; 2], subject: &P::Subject, case: Case
     laws_of_comparison(&left, &right, subject);
 }
 
-fn laws_of_algebra<P: Compare>(a: &P, b: &P, subject: &P::Subject) {
+fn laws_of_algebra<P: Shape>(a: &P, b: &P, subject: &P::Subject) {
     let in_a = a.matches(subject);
     let in_b = b.matches(subject);
     assert!(
@@ -89,7 +89,7 @@ fn laws_of_algebra<P: Compare>(a: &P, b: &P, subject: &P::Subject) {
 }
 
 /// A list that allows `patterns`, and that decides on `subject` as they match it.
-fn checked_allowlist<P: Compare>(
+fn checked_allowlist<P: Shape>(
     patterns: &[P],
     fallback: Rule<P>,
     subject: &P::Subject,
@@ -108,12 +108,12 @@ fn checked_allowlist<P: Compare>(
     rules
 }
 
-fn differ_on<P: Compare>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) -> bool {
+fn differ_on<P: Shape>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) -> bool {
     left.decide(subject).verdict != right.decide(subject).verdict
 }
 
-fn laws_of_comparison<P: Compare>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) {
-    if let Ok(found) = P::compare(left, right) {
+fn laws_of_comparison<P: Shape>(left: &Rules<P>, right: &Rules<P>, subject: &P::Subject) {
+    if let Ok(found) = left.differences(right) {
         assert!(
             found
                 .iter()

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::error::Finding;
+use crate::bind::TooComplex;
 use crate::bind::{Bound, Rules};
-use crate::compare::{Compare, TooComplex};
 use crate::diagnostic::Report;
 use crate::pattern::Glob;
 use crate::policy::{Origin, Profile, Role, Rule, RuleId, Side};
+use crate::region::Shape;
 
 /// A written entry that has shown no effect so far.
 struct Idle {
@@ -75,7 +76,7 @@ impl Effects {
     /// A rule that agrees with the defaults still says something: it is never asked about, and
     /// holds when they change. So only one that wins nowhere, against rules of the other verdict,
     /// has no effect.
-    fn observe_list<P: Compare>(&mut self, rules: &Rules<P>) {
+    fn observe_list<P: Shape>(&mut self, rules: &Rules<P>) {
         for rule in rules
             .list()
             .iter()
@@ -118,7 +119,7 @@ impl Effects {
 }
 
 /// If the overriders of `rule` leave nothing of it, the one that is best named as the winner.
-fn beaten_everywhere_by<P: Compare>(
+fn beaten_everywhere_by<P: Shape>(
     rules: &Rules<P>,
     rule: &Rule<P>,
 ) -> Result<Option<Arc<Origin>>, TooComplex> {
@@ -133,7 +134,7 @@ fn beaten_everywhere_by<P: Compare>(
     let with = Rules::new(with, otherwise.clone(), rules.case());
     let without = rules.overriders(rule).cloned().collect();
     let without = Rules::new(without, otherwise, rules.case());
-    if !P::compare(&with, &without)?.is_empty() {
+    if !with.differences(&without)?.is_empty() {
         return Ok(None);
     }
     let covering = rules

@@ -113,6 +113,10 @@ impl Glob {
         &self.base
     }
 
+    pub fn case(&self) -> Case {
+        self.case
+    }
+
     pub fn tail(&self) -> &[Segment] {
         self.tail.as_deref().unwrap_or(&[])
     }
@@ -198,7 +202,8 @@ impl Glob {
             .take_while(|segment| !segment.is_any_depth())
     }
 
-    fn segments(&self) -> Vec<Segment> {
+    /// The base's names too.
+    pub fn segments(&self) -> Vec<Segment> {
         self.base
             .names()
             .map(|name| Segment::Name(name.to_owned()))

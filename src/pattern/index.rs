@@ -18,11 +18,12 @@ pub struct PrefixIndex {
 
 impl PrefixIndex {
     pub fn new<'a, P: Pattern + 'a>(patterns: impl IntoIterator<Item = &'a P>) -> Self {
-        let patterns = patterns.into_iter();
-        let mut trie = Trie::with_capacity(patterns.size_hint().0);
-        let nodes: Vec<usize> = patterns
-            .map(|pattern| trie.insert(&pattern.prefix()))
-            .collect();
+        Self::of_prefixes(patterns.into_iter().map(P::prefix))
+    }
+
+    pub fn of_prefixes<'a>(prefixes: impl Iterator<Item = Cow<'a, str>>) -> Self {
+        let mut trie = Trie::with_capacity(prefixes.size_hint().0);
+        let nodes: Vec<usize> = prefixes.map(|prefix| trie.insert(&prefix)).collect();
         Self {
             above: vec![OnceLock::new(); trie.len()],
             children: Children::of(&trie),

@@ -83,6 +83,8 @@ pub struct Origin {
     pub is_written: bool,
     /// It stands in the owner's own file.
     pub has_authority: bool,
+    /// In a model: the rule is gone for a path or a variable that appears after the command starts.
+    pub holds_only_at_launch: bool,
 }
 
 impl Origin {
@@ -97,6 +99,13 @@ impl Origin {
     /// Whether a user wrote the rule itself, and not a class, a grant or a mode that leads to it.
     pub fn is_written_statement(&self) -> bool {
         self.is_written && self.role == Role::Statement
+    }
+
+    pub fn only_at_launch(&self) -> Arc<Self> {
+        Arc::new(Self {
+            holds_only_at_launch: true,
+            ..self.clone()
+        })
     }
 
     pub fn is_owners(&self) -> bool {

@@ -17,30 +17,34 @@ pub enum Finding {
     )]
     IdleTolerate,
 
-    #[error("this expectation fails: {whose} {verb} {example}")]
+    #[error("this expectation fails: {difference}")]
     #[diagnostic(code("expectation"))]
     ExpectationFailed {
-        whose: String,
-        verb: &'static str,
-        example: String,
+        difference: String,
         #[label("by this rule")]
         rule: Option<Span>,
         #[help]
         help: String,
     },
 
-    #[error(
-        "the artifact for {target} does not match the policy: it would {verdict} {who} to {action} {example}, by `{by}`"
-    )]
+    #[error("this expectation holds only for what exists at launch: {difference}")]
+    #[diagnostic(code("at-launch-expectation"), severity(Advice), help("{help}"))]
+    ExpectationAtLaunch { difference: String, help: String },
+
+    #[error("the artifact for {target} does not match the policy: it {difference}")]
     #[diagnostic(code("proof-failed"), help("{help}"))]
-    ProofFailed {
-        help: String,
+    Mismatch {
         target: &'static str,
-        verdict: &'static str,
-        who: &'static str,
-        action: &'static str,
-        example: String,
-        by: String,
+        difference: String,
+        help: String,
+    },
+
+    #[error("{target} reports a gap that its artifact does not have ({kind}): {detail}")]
+    #[diagnostic(code("proof-failed"), help("{OUR_BUG}"))]
+    FalseGap {
+        target: &'static str,
+        kind: &'static str,
+        detail: &'static str,
     },
 
     #[error("{target} would refuse its artifact: {why}")]

@@ -1,195 +1,333 @@
-//! Proves `can` and `cannot`, of the policy and of what a target enforces.
+//! The fourth statement: each `can` and `cannot` holds in the policy, and in what a target enforces.
+//! No gap and no baseline excuses one.
 
 use std::borrow::Borrow;
-use std::fmt::Display;
 
+use super::comparison::Comparison;
 use super::error::Finding;
-use crate::backend::Target;
-use crate::bind::{Bound, Rules};
-use crate::compare::{Compare, TooComplex};
+use super::sides::{Provable, View, real_example};
+use super::subject::Subject;
+use super::words;
+use crate::backend::{Actor, Direction, Lowered, Moment, Stated, Target, exactly};
+use crate::bind::{ENV, HOSTS, List, READS, TooComplex, Topic, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Machine;
-use crate::pattern::{AbsPath, Glob, HostPattern};
-use crate::policy::{Claims, Expectation, Origin, PathRule, Profile, Role, Rule, Verdict, Word};
+use crate::pattern::{Glob, HostPattern, PathPattern, Pattern, Wildcard};
+use crate::policy::{Claims, Expectation, PathRule, Rule};
+use crate::region::Region;
 
-type List<P> = fn(&Bound) -> &Rules<P>;
+/// A `can` or a `cannot`, on this machine.
+struct Claim<P: 'static> {
+    list: &'static List<P>,
+    /// An allow for a `can`.
+    rule: Rule<P>,
+    /// A `can` is about one subject, and a `cannot` about all that it covers.
+    subjects: Region<P>,
+}
 
-#[derive(Clone, Copy)]
-pub struct Check<'a> {
-    pub profile: &'a Profile,
-    pub machine: &'a dyn Machine,
-    /// The target and the policy that it was lowered from, unless the policy itself is checked.
-    pub target: Option<(Target, &'a Bound)>,
-    /// Picks the claims to check.
-    pub counts: &'a dyn Fn(&Origin, Verdict) -> bool,
+#[derive(Default)]
+struct AllClaims {
+    paths: Vec<Claim<Glob>>,
+    hosts: Vec<Claim<HostPattern>>,
+    names: Vec<Claim<Wildcard>>,
+    /// Each `cannot write` as it is spelt, before its links are followed.
+    unwritten_names: Vec<Rule<Glob>>,
+}
+
+impl AllClaims {
+    /// Those of the agent that hold for `target`, or without one for the policy itself.
+    fn of(subject: Subject, target: Option<Target>) -> Self {
+        let mut all = Self::default();
+        let expectations = subject.profile.all(|block| &block.expectations);
+        for expectation in expectations.filter(|own| applies(own, subject, target)) {
+            match &expectation.claims {
+                Claims::Read(claims) => all.add_paths(READS, claims, subject.machine),
+                Claims::Write(claims) => all.add_paths(WRITES, claims, subject.machine),
+                Claims::Connect(claims) => all.hosts.extend(claims.iter().map(about_hosts)),
+                Claims::See(claims) => {
+                    all.names.extend(claims.iter().map(|rule| Claim {
+                        list: ENV,
+                        rule: rule.clone(),
+                        subjects: rule.into(),
+                    }));
+                }
+            }
+        }
+        // What a target leaves out, or a shared artifact cannot name, may be just what a `can` is about.
+        if !subject.is_whole() {
+            all.paths.retain(|claim| claim.rule.denies());
+            all.hosts.retain(|claim| claim.rule.denies());
+            all.names.retain(|claim| claim.rule.denies());
+        }
+        all
+    }
+
+    fn add_paths(&mut self, list: &'static List<Glob>, claims: &[PathRule], machine: &dyn Machine) {
+        for claim in claims {
+            let Some(rule) = anchored(claim, |path| real_glob(path, machine)) else {
+                continue;
+            };
+            let subjects = if rule.allows() {
+                exactly(&rule.pattern)
+            } else {
+                Region::from(&rule)
+            };
+            if list.topic == Topic::Write && rule.denies() {
+                self.unwritten_names
+                    .extend(anchored(claim, |path| machine.layout().anchor(path)));
+            }
+            self.paths.push(Claim {
+                list,
+                rule,
+                subjects,
+            });
+        }
+    }
+}
+
+fn applies(expectation: &Expectation, subject: Subject, _target: Option<Target>) -> bool {
+    !expectation
+        .exempt
+        .iter()
+        .any(|(name, _)| Some(name.as_str()) == subject.profile.name())
+}
+
+fn anchored(claim: &PathRule, anchor: impl Fn(&PathPattern) -> Option<Glob>) -> Option<Rule<Glob>> {
+    let except: Vec<Glob> = claim.except.iter().filter_map(&anchor).collect();
+    Some(Rule::new(claim.verdict, anchor(&claim.pattern)?, &claim.origin).excepting(&except))
 }
 
 /// Under its real name, which is what commands reach.
-fn anchored(claim: &PathRule, machine: &dyn Machine) -> Option<Rule<Glob>> {
-    let real = |path| {
-        machine
-            .layout()
-            .anchor(path)
-            .map(|glob| glob.with_base(machine.resolve(glob.base()).0))
+fn real_glob(path: &PathPattern, machine: &dyn Machine) -> Option<Glob> {
+    let glob = machine.layout().anchor(path)?;
+    Some(glob.with_base(machine.resolve(glob.base()).0))
+}
+
+fn about_hosts(claim: &Rule<HostPattern>) -> Claim<HostPattern> {
+    // As for `explain`, one host without a port is its port 443.
+    let port = claim.pattern.port.or(claim.allows().then_some(443));
+    let rule = Rule {
+        pattern: HostPattern {
+            port,
+            ..claim.pattern.clone()
+        },
+        ..claim.clone()
     };
-    let except: Vec<Glob> = claim.except.iter().filter_map(real).collect();
-    Some(Rule::new(claim.verdict, real(&claim.pattern)?, &claim.origin).excepting(&except))
+    Claim {
+        list: HOSTS,
+        subjects: Region::from(&rule),
+        rule,
+    }
 }
 
-fn until_too_complex(mut reports: impl Iterator<Item = Report>) -> Vec<Report> {
-    let first = reports.next();
-    std::iter::successors(first, |last| {
-        if TooComplex::is_cause_of(last) {
-            None
+impl<P: Provable> Claim<P> {
+    /// Its subjects that get the other answer, where `allowed` is what is allowed.
+    fn broken_in(&self, allowed: &Region<P>) -> Region<P> {
+        if self.rule.allows() {
+            self.subjects.minus(allowed)
         } else {
-            reports.next()
+            self.subjects.and(allowed)
         }
-    })
-    .collect()
+    }
 }
 
-impl Check<'_> {
-    pub fn failures(&self, bound: &Bound, has_files_only: bool) -> Vec<Report> {
-        let applies = |own: &&Expectation| {
-            !own.exempt
-                .iter()
-                .any(|(name, _)| Some(name.as_str()) == self.profile.name())
-        };
-        let mut reports = Vec::new();
-        for expectation in self
-            .profile
-            .all(|block| &block.expectations)
-            .filter(applies)
-        {
-            let paths = |claims: &[PathRule], pick: List<Glob>, is_reading| {
-                let claims = self
-                    .counted(claims)
-                    .filter_map(|claim| anchored(claim, self.machine));
-                until_too_complex(
-                    claims.filter_map(|claim| self.path(&claim, bound, pick, is_reading)),
-                )
-            };
-            match &expectation.claims {
-                Claims::Read(claims) => reports.extend(paths(claims, |bound| &bound.reads, true)),
-                Claims::Write(claims) => {
-                    reports.extend(paths(claims, |bound| &bound.writes, false))
-                }
-                Claims::Connect(_) | Claims::See(_) if has_files_only => {}
-                Claims::Connect(claims) => {
-                    reports.extend(self.counted(claims).filter_map(|claim| {
-                        // As for `explain`, one host without a port is its port 443.
-                        let port = claim.pattern.port.or(claim.allows().then_some(443));
-                        let claim = Rule {
-                            pattern: HostPattern {
-                                port,
-                                ..claim.pattern.clone()
-                            },
-                            ..claim.clone()
-                        };
-                        self.all(&claim, bound, |bound| &bound.hosts, |_| false)
-                    }))
-                }
-                Claims::See(claims) => reports
-                    .extend(until_too_complex(self.counted(claims).filter_map(
-                        |claim| self.all(claim, bound, |bound| &bound.env, |_| false),
-                    ))),
-            }
-            if reports.last().is_some_and(TooComplex::is_cause_of) {
-                break;
-            }
+/// Stops at the first that is too complex, since each further one could take as long again.
+fn check_each<P: Provable>(
+    claims: &[Claim<P>],
+    reports: &mut Vec<Report>,
+    check: impl Fn(&Claim<P>) -> Result<Option<Report>, TooComplex>,
+) {
+    for claim in claims {
+        if reports.last().is_some_and(TooComplex::is_cause_of) {
+            return;
         }
+        reports.extend(
+            check(claim).unwrap_or_else(|too_complex| Some(claim.rule.origin.report(too_complex))),
+        );
+    }
+}
+
+/// The expectations that the policy itself does not meet.
+pub fn unmet_by_policy(subject: Subject) -> Vec<Report> {
+    let claims = AllClaims::of(subject, None);
+    let mut reports = Vec::new();
+    check_each(&claims.paths, &mut reports, |claim| {
+        in_policy(claim, subject)
+    });
+    check_each(&claims.hosts, &mut reports, |claim| {
+        in_policy(claim, subject)
+    });
+    check_each(&claims.names, &mut reports, |claim| {
+        in_policy(claim, subject)
+    });
+    reports
+}
+
+fn in_policy<P: Provable>(
+    claim: &Claim<P>,
+    subject: Subject,
+) -> Result<Option<Report>, TooComplex> {
+    let rules = (claim.list.of)(subject.bound);
+    let broken = claim.broken_in(rules.allowed());
+    let Some(example) = real_example(&broken, &[rules], subject.machine)? else {
+        return Ok(None);
+    };
+    let example = example.borrow();
+    let rule = rules.decide(example);
+    let verb = if rule.allows() { "allows" } else { "denies" };
+    Ok(Some(claim.rule.origin.report(Finding::ExpectationFailed {
+        difference: format!("the policy {verb} {example}"),
+        rule: rule.origin.span,
+        help: format!(
+            "for {}, the deciding rule is: {}",
+            subject.who(),
+            rule.origin.text
+        ),
+    })))
+}
+
+/// An artifact, held against the expectations.
+pub struct OnTarget<'a> {
+    pub subject: Subject<'a>,
+    pub target: Target,
+    pub lowered: &'a Lowered<'a>,
+    pub comparison: &'a Comparison<'a>,
+}
+
+impl OnTarget<'_> {
+    /// Errors, and notes on those that only a later act from outside can break.
+    pub fn unmet(&self) -> Vec<Report> {
+        let claims = AllClaims::of(self.subject, Some(self.target));
+        let mut reports = Vec::new();
+        check_each(&claims.paths, &mut reports, |claim| {
+            self.check(claim, &self.comparison.paths)
+        });
+        check_each(&claims.hosts, &mut reports, |claim| {
+            self.check(claim, &self.comparison.hosts)
+        });
+        check_each(&claims.names, &mut reports, |claim| {
+            self.check(claim, &self.comparison.names)
+        });
+        reports.extend(
+            claims
+                .unwritten_names
+                .iter()
+                .filter_map(|claim| self.replaceable_link(claim)),
+        );
         reports
     }
 
-    fn counted<'c, P>(&self, claims: &'c [Rule<P>]) -> impl Iterator<Item = &'c Rule<P>> {
-        claims
-            .iter()
-            .filter(|claim| (self.counts)(&claim.origin, claim.verdict))
-    }
-
-    /// `can` is about the one path, and `cannot` about all beneath it too.
-    fn path(
+    fn check<P: Provable>(
         &self,
-        claim: &Rule<Glob>,
-        bound: &Bound,
-        pick: List<Glob>,
-        is_reading: bool,
-    ) -> Option<Report> {
-        let is_absent = |path: &AbsPath| {
-            !self.machine.layout().is_portable && self.machine.kind(path).is_none()
-        };
-        // Claude Code's rules ignore letter case, as its baseline says.
-        let is_about_case = |path: &AbsPath| {
-            !claim.pattern.is_plain() && path.name().contains(|c: char| c.is_ascii_uppercase())
-        };
-        let is_moot = |path: &AbsPath| {
-            self.target.is_some_and(|(target, _)| {
-                (is_reading && is_absent(path))
-                    || (target.backend().has_agent_tools() && is_about_case(path))
-            })
-        };
-        let path = claim.pattern.base();
-        match claim.verdict {
-            Verdict::Deny => self.all(claim, bound, pick, is_moot),
-            Verdict::Allow => Some(pick(bound).decide(path))
-                .filter(|rule| rule.denies() && !is_moot(path))
-                .map(|rule| self.report(claim, rule, path)),
+        claim: &Claim<P>,
+        views: &[View<P>],
+    ) -> Result<Option<Report>, TooComplex> {
+        let is_can = claim.rule.allows();
+        let mut note = None;
+        for view in views
+            .iter()
+            .filter(|view| view.list.topic == claim.list.topic)
+        {
+            // A question to the user is no failure of a `can`, and a `can` is about what is there.
+            if is_can && (view.actor == Actor::Tools || view.moment == Moment::Later) {
+                continue;
+            }
+            // What the policy itself breaks has its own report.
+            let broken = view.difference(&claim.subjects, is_can);
+            let Some(example) = view.example(&broken)? else {
+                continue;
+            };
+            // A command can make a name by itself. To be read or seen, something must first be put there.
+            if claim.list.topic == Topic::Write && !is_can {
+                return Ok(Some(self.failure(claim, view, example.borrow())));
+            }
+            let at_launch = self.lowered.losses().filter(|stated| {
+                stated.direction == Direction::AtLaunch && stated.loss.closes == is_can
+            });
+            let from_the_start = broken.minus(&view.lost(at_launch.map(|stated| stated.loss)));
+            if view.moment == Moment::Launch
+                && let Some(example) = view.example(&from_the_start)?
+            {
+                return Ok(Some(self.failure(claim, view, example.borrow())));
+            }
+            note.get_or_insert_with(|| {
+                claim.rule.origin.report(Finding::ExpectationAtLaunch {
+                    difference: format!(
+                        "{} {}",
+                        self.target.title(),
+                        words::of_subject(view, example.borrow(), is_can, true)
+                    ),
+                    help: self
+                        .cause(view, example.borrow(), is_can)
+                        .map_or_else(String::new, |cause| cause.explanation()),
+                })
+            });
         }
+        Ok(note)
     }
 
-    /// The claim holds if putting it first changes nothing.
-    fn all<P: Compare<Subject: Display>>(
+    fn cause<P: Provable>(
+        &self,
+        view: &View<P>,
+        example: &P::Subject,
+        closes: bool,
+    ) -> Option<Stated<'_>> {
+        let mut losses = self
+            .lowered
+            .losses()
+            .filter(|stated| stated.loss.closes == closes);
+        losses.find(|stated| view.parts_of(stated.loss).any(|part| part.holds(example)))
+    }
+
+    fn failure<P: Provable>(
+        &self,
+        claim: &Claim<P>,
+        view: &View<P>,
+        example: &P::Subject,
+    ) -> Report {
+        let is_can = claim.rule.allows();
+        self.report(
+            &claim.rule,
+            &words::of_subject(view, example, is_can, false),
+            self.cause(view, example, is_can),
+        )
+    }
+
+    fn replaceable_link(&self, claim: &Rule<Glob>) -> Option<Report> {
+        for stated in self.lowered.losses() {
+            let is_about = |link: &&_| claim.matches(link) || claim.pattern.base().is_within(link);
+            if let Some(link) = stated.loss.links.iter().find(is_about) {
+                let spelt = Glob::spell(link, self.subject.machine.layout());
+                return Some(self.report(claim, &words::of_link(&spelt), Some(stated)));
+            }
+        }
+        None
+    }
+
+    fn report<P: Pattern>(
         &self,
         claim: &Rule<P>,
-        bound: &Bound,
-        pick: List<P>,
-        is_moot: impl Fn(&P::Subject) -> bool,
-    ) -> Option<Report> {
-        let rules = pick(bound);
-        let near: Vec<Rule<P>> = rules.touching(&claim.pattern).cloned().collect();
-        let claimed = Rules::new(
-            [claim.clone()]
-                .into_iter()
-                .chain(near.iter().cloned())
-                .collect(),
-            rules.fallback().clone(),
-            rules.case(),
-        );
-        let actual = Rules::new(near, rules.fallback().clone(), rules.case());
-        let found = match P::compare(&claimed, &actual) {
-            Ok(found) => found,
-            Err(too_complex) => return Some(claim.origin.report(too_complex)),
+        difference: &str,
+        cause: Option<Stated>,
+    ) -> Report {
+        let (name, title) = (self.target.name(), self.target.title());
+        let explanation = cause
+            .as_ref()
+            .map(|cause| format!("{}. ", cause.explanation()))
+            .unwrap_or_default();
+        let narrowing = if claim.denies() {
+            "narrow it with `except`, "
+        } else {
+            ""
         };
-        found.iter().find_map(|found| {
-            let example: &P::Subject = found.example.borrow();
-            // Proofs assume the baseline: the tool's own ways, and what it loses of built-in rules.
-            let is_built_in = self.target.is_some_and(|(_, policy)| {
-                !pick(policy).decide(example).origin.is_written
-                    && pick(policy).decide(example).origin.role != Role::Default
-            });
-            let is_assumed =
-                is_built_in || found.right.origin.role == Role::Baseline || is_moot(example);
-            (!is_assumed).then(|| self.report(claim, found.right, &example))
+        claim.origin.report(Finding::ExpectationFailed {
+            difference: format!("{title} {difference}"),
+            rule: cause.and_then(|cause| cause.gap?.origin.span),
+            help: format!(
+                "{explanation}For {}, {name} has never kept this expectation: {narrowing}leave {name} out, \
+                 or name the targets that keep it with `expect on TARGET {{ … }}`",
+                self.subject.who()
+            ),
         })
-    }
-
-    fn report<P>(&self, claim: &Rule<P>, rule: &Rule<P>, example: &dyn Display) -> Report {
-        let verb = if rule.allows() { "allows" } else { "denies" };
-        let who = self.profile.name().map_or_else(
-            || "the top level".to_owned(),
-            |name| format!("agent `{name}`"),
-        );
-        let help = format!("for {who}, the deciding rule is: {}", rule.origin.text);
-        let failed = Finding::ExpectationFailed {
-            whose: self
-                .target
-                .map_or("the policy", |(target, _)| target.word())
-                .to_owned(),
-            verb,
-            example: example.to_string(),
-            rule: rule.origin.span,
-            help,
-        };
-        claim.origin.report(failed)
     }
 }

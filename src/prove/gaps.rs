@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::error::Finding;
-use crate::backend::{Direction, Gap, Lowered, Options};
-use crate::backend::{GapKind, Target};
+use crate::backend::{Direction, Gap, Lowered, Options, Target};
 use crate::bind::Bound;
-use crate::diagnostic::{GapTag, Report, Severity};
-use crate::policy::{Policy, Tolerance, Word};
+use crate::diagnostic::{GapTag, Label, Report, Severity, count, printable};
+use crate::policy::{Policy, Side, Tolerance};
 
 /// More places than this would bury the message.
 const MOST_PLACES: usize = 8;
 
 /// One agent's gaps on one target.
 pub struct AgentGaps {
-    pub gaps: Vec<Gap>,
-    pub tolerances: Vec<Tolerance>,
+    gaps: Vec<Gap>,
+    tolerances: Vec<Tolerance>,
+    baseline_limits: usize,
+    /// What the baseline lets happen against the policy, if that was asked for.
+    pub opening_of_baseline: Option<String>,
 }
 
 impl AgentGaps {
@@ -23,152 +25,197 @@ impl AgentGaps {
         Self {
             gaps: lowered.gaps.clone(),
             tolerances: bound.tolerances.clone(),
+            baseline_limits: lowered.baseline_size(),
+            opening_of_baseline: None,
         }
     }
 }
 
-type Groups<'a> = BTreeMap<(Direction, GapKind, bool), Vec<(&'a Gap, Option<&'a Tolerance>)>>;
+/// A gap, and the `tolerate` that accepts it.
+struct Judged<'a> {
+    gap: &'a Gap,
+    tolerance: Option<&'a Tolerance>,
+}
 
-fn group(target: Target, outcomes: &[AgentGaps]) -> Groups<'_> {
-    let mut groups = Groups::new();
-    for outcome in outcomes {
-        for gap in &outcome.gaps {
-            let covered = gap.tolerance(target.name(), &outcome.tolerances);
+/// The gaps of one direction and kind, tolerated or not, with one for each place in the text.
+fn grouped(target: Target, agents: &[AgentGaps]) -> Vec<Vec<Judged<'_>>> {
+    let mut groups: BTreeMap<_, Vec<Judged>> = BTreeMap::new();
+    for agent in agents {
+        for gap in &agent.gaps {
+            let tolerance = gap.tolerance(target.name(), &agent.tolerances);
             groups
-                .entry((gap.direction, gap.kind, covered.is_some()))
+                .entry((gap.direction, gap.kind, tolerance.is_some()))
                 .or_default()
-                .push((gap, covered));
+                .push(Judged { gap, tolerance });
         }
     }
-    for gaps in groups.values_mut() {
-        gaps.sort_by_key(|(gap, _)| (gap.origin.span.is_none(), gap.origin.span, gap.detail));
-        gaps.dedup_by_key(|(gap, _)| gap.origin.span);
+    for group in groups.values_mut() {
+        group.sort_by_key(|Judged { gap, .. }| {
+            (gap.origin.span.is_none(), gap.origin.span, gap.detail)
+        });
+        group.dedup_by_key(|Judged { gap, .. }| gap.origin.span);
     }
-    groups
+    groups.into_values().collect()
 }
 
 /// One report for each kind, across agents.
-pub fn gap_reports(target: Target, outcomes: &[AgentGaps]) -> Vec<Report> {
-    group(target, outcomes)
-        .values()
-        .filter_map(|gaps| report(target, gaps))
+pub fn gap_reports(target: Target, agents: &[AgentGaps]) -> Vec<Report> {
+    grouped(target, agents)
+        .iter()
+        .filter_map(|group| report(target, group))
         .collect()
 }
 
-fn report(target: Target, gaps: &[(&Gap, Option<&Tolerance>)]) -> Option<Report> {
-    let ((first, covered), others) = gaps.split_first()?;
-    let (kind, word) = (first.kind, first.direction.word());
-    let line = |direction| format!("`tolerate {direction} {kind} on {target} because \"…\"`");
-    let has_owners = gaps
-        .iter()
-        .any(|(gap, _)| gap.origin.side == crate::policy::Side::Owner);
-    let owners = if has_owners {
-        "; for the owner's rules, in the owner file"
-    } else {
-        ""
-    };
-    let (severity, help) = match (first.direction, covered, first.wider_form) {
-        (_, Some(covered), _) => (
-            Severity::Note,
-            format!(
-                "tolerated because \"{}\"",
-                covered.origin.because.as_deref().unwrap_or("")
-            ),
-        ),
-        (Direction::AtLaunch, ..) => (Severity::Note, kind.advice.to_owned()),
-        (Direction::Wider, ..) => (
-            Severity::Error,
-            format!("to accept this, write {}{owners}", line(word)),
-        ),
-        (Direction::Narrower, _, None) => (
-            Severity::Warning,
-            format!("to accept this, write {}", line(word)),
-        ),
-        (Direction::Narrower, _, Some(wider)) => (
-            Severity::Warning,
-            format!(
-                "to accept this, write {}; with {} instead, {wider}{owners}",
-                line(word),
-                line("wider")
-            ),
-        ),
-    };
-    let direction = match first.direction {
+fn report(target: Target, group: &[Judged]) -> Option<Report> {
+    let (first, others) = group.split_first()?;
+    let gap = first.gap;
+    let is_owners = group.iter().any(|own| own.gap.origin.side == Side::Owner);
+    let direction = match gap.direction {
         Direction::Wider => "would allow more than the policy",
         Direction::Narrower => "denies more than the policy",
         Direction::AtLaunch => "holds this only for what exists at launch",
     };
-    let unnamed = others.len().saturating_sub(MOST_PLACES);
-    let detail = first.detail.to_owned()
-        + &if unnamed > 0 {
-            format!(" (here, and in {} more places)", others.len())
-        } else {
-            String::new()
-        };
-    let mut report = first.origin.report(Finding::Gap {
-        target: target.word(),
+    let mut detail = gap.detail.to_owned();
+    if others.len() > MOST_PLACES {
+        detail += &format!(" (here, and in {} more places)", others.len());
+    }
+    let example = gap
+        .example
+        .as_ref()
+        .map(|example| format!("for example, {} {example}; ", target.title()));
+    let help = example.unwrap_or_default() + &first.advice(target, is_owners);
+    let mut report = gap.origin.report(Finding::Gap {
+        target: target.name(),
         direction,
-        kind: kind.name,
+        kind: gap.kind.name,
         detail,
         help,
     });
-    let label = |(gap, _): &(&Gap, _)| {
-        gap.origin.label(if gap.detail == first.detail {
-            "and here"
-        } else {
-            gap.detail
-        })
-    };
-    report
-        .related
-        .extend(others.iter().take(MOST_PLACES).filter_map(label));
-    let can_widen =
-        !has_owners && (first.direction == Direction::Wider || first.wider_form.is_some());
-    let directions = [
-        (Direction::Narrower, first.direction == Direction::Narrower),
-        (Direction::Wider, can_widen),
-    ];
+    for Judged { gap: other, .. } in others.iter().take(MOST_PLACES) {
+        report
+            .related
+            .extend(other.origin.label(if other.detail == gap.detail {
+                "and here"
+            } else {
+                other.detail
+            }));
+    }
     let tag = GapTag {
-        target: target.word(),
-        kind: kind.name,
-        direction: word,
-        heading: format!("{target} {direction} ({kind})"),
-        others: others
-            .iter()
-            .filter_map(|(gap, _)| Some((gap.origin.label(gap.detail)?, gap.origin.field.clone())))
-            .collect(),
-        directions: directions
-            .iter()
-            .filter(|(_, helps)| *helps && covered.is_none())
-            .map(|(way, _)| way.word())
-            .collect(),
+        target: target.name(),
+        kind: gap.kind.name,
+        direction: gap.direction.word(),
+        heading: format!("{target} {direction} ({})", gap.kind),
+        others: others.iter().filter_map(Judged::place).collect(),
+        directions: first.ways_to_tolerate(is_owners),
     };
     Some(Report {
-        code: format!("{word}-gap"),
-        severity,
+        code: format!("{}-gap", gap.direction.word()),
+        severity: first.severity(),
         gap: Some(tag),
         ..report
     })
 }
 
-/// Such as `narrower: host-port; at-launch: glob`.
-pub fn gap_summary(target: Target, outcomes: &[AgentGaps]) -> String {
-    let mut kinds: BTreeMap<Direction, BTreeSet<&str>> = BTreeMap::new();
-    for (direction, kind, _) in group(target, outcomes).into_keys() {
-        kinds.entry(direction).or_default().insert(kind.name);
+impl Judged<'_> {
+    fn severity(&self) -> Severity {
+        match self.gap.direction {
+            _ if self.tolerance.is_some() => Severity::Note,
+            Direction::AtLaunch => Severity::Note,
+            Direction::Narrower => Severity::Warning,
+            Direction::Wider => Severity::Error,
+        }
     }
-    let parts = kinds.into_iter().map(|(direction, kinds)| {
-        format!("{}: {}", direction.word(), Vec::from_iter(kinds).join(", "))
+
+    fn advice(&self, target: Target, is_owners: bool) -> String {
+        if let Some(tolerance) = self.tolerance {
+            return format!(
+                "tolerated because \"{}\"",
+                tolerance.origin.because.as_deref().unwrap_or("")
+            );
+        }
+        let kind = self.gap.kind;
+        let narrower = format!("`tolerate narrower {kind} on {target} because \"…\"`");
+        let wider = format!("`tolerate wider {kind} on {target} because \"…\"`");
+        let owners = if is_owners {
+            "; for the owner's rules, in the owner file"
+        } else {
+            ""
+        };
+        match (self.gap.direction, self.gap.wider_form) {
+            (Direction::AtLaunch, _) => kind.advice.to_owned(),
+            (Direction::Wider, _) => format!("to accept this, write {wider}{owners}"),
+            (Direction::Narrower, None) => format!("to accept this, write {narrower}"),
+            (Direction::Narrower, Some(form)) => {
+                format!("to accept this, write {narrower}; with {wider} instead, {form}{owners}")
+            }
+        }
+    }
+
+    /// The words after `tolerate` with which the policy itself can settle it.
+    fn ways_to_tolerate(&self, is_owners: bool) -> Vec<&'static str> {
+        let mut words = Vec::new();
+        if self.tolerance.is_some() {
+            return words;
+        }
+        if self.gap.direction == Direction::Narrower {
+            words.push(Direction::Narrower.word());
+        }
+        if !is_owners && (self.gap.direction == Direction::Wider || self.gap.wider_form.is_some()) {
+            words.push(Direction::Wider.word());
+        }
+        words
+    }
+
+    fn place(&self) -> Option<(Label, String)> {
+        Some((
+            self.gap.origin.label(self.gap.detail)?,
+            self.gap.origin.field.clone(),
+        ))
+    }
+}
+
+/// One line, such as "lets a command create `a.lock`; gaps: glob; 9 limits in the baseline". It leads
+/// with the worst that is lost.
+pub fn gap_summary(target: Target, agents: &[AgentGaps]) -> String {
+    let gaps: Vec<&Gap> = grouped(target, agents)
+        .iter()
+        .flatten()
+        .map(|judged| judged.gap)
+        .collect();
+    let opening = gaps
+        .iter()
+        .filter(|gap| !gap.loss.closes)
+        .find_map(|gap| gap.example.clone());
+    let closing = gaps
+        .iter()
+        .filter(|gap| gap.loss.closes)
+        .find_map(|gap| gap.example.clone());
+    let opening = opening.or_else(|| {
+        agents
+            .iter()
+            .find_map(|agent| agent.opening_of_baseline.clone())
     });
-    Some(parts.collect::<Vec<_>>().join("; "))
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| "no gaps".to_owned())
+    let mut parts = Vec::from_iter(opening.into_iter().chain(closing));
+    let kinds = BTreeSet::from_iter(gaps.iter().map(|gap| gap.kind.name));
+    if !kinds.is_empty() {
+        parts.push(format!("gaps: {}", Vec::from_iter(kinds).join(", ")));
+    }
+    if parts.is_empty() {
+        parts.push("no gaps".to_owned());
+    }
+    let limits = agents
+        .iter()
+        .map(|agent| agent.baseline_limits)
+        .max()
+        .unwrap_or(0);
+    parts.push(format!("{} in the baseline", count(limits, "limit")));
+    printable(&parts.join("; "))
 }
 
 /// The tolerances that no way of emitting their target needs.
 pub fn idle_tolerances(
     policy: &Policy,
-    mut outcomes: impl FnMut(Target, Options) -> Vec<AgentGaps>,
+    gaps_of: impl Fn(Target, Options) -> Vec<AgentGaps>,
 ) -> Vec<Report> {
     let all = policy
         .profiles
@@ -185,24 +232,18 @@ pub fn idle_tolerances(
             {
                 break;
             }
-            let found = outcomes(
-                target,
-                Options {
-                    scope,
-                    ..Options::default()
-                },
-            );
-            let needed = found.iter().flat_map(|outcome| {
-                outcome
+            let mut needed = HashSet::new();
+            for agent in gaps_of(target, Options::for_scope(scope)) {
+                let tolerances = agent
                     .gaps
                     .iter()
-                    .filter_map(|gap| gap.tolerance(target.name(), &outcome.tolerances))
-            });
-            let needed: HashSet<_> = needed.map(|tolerance| tolerance.origin.id).collect();
+                    .filter_map(|gap| gap.tolerance(target.name(), &agent.tolerances));
+                needed.extend(tolerances.map(|tolerance| tolerance.origin.id));
+            }
             idle.retain(|tolerance| !needed.contains(&tolerance.origin.id));
         }
     }
-    idle.into_iter()
+    idle.iter()
         .map(|tolerance| {
             tolerance
                 .origin

@@ -64,7 +64,7 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     let (mut announced, announcer) = io::pipe().context("make a pipe")?;
     // The profile is no file, which another sandbox could rewrite.
     let (mut profile, descriptor) = (
-        job.prover.proved()?.text(),
+        job.prover.proved()?.text().to_owned(),
         announcer.as_raw_fd().to_string(),
     );
     let proxy = crate::backend::needs_proxy(crate::backend::Input::new(job.bound, job.machine))

@@ -1,14 +1,13 @@
 //! The other steps: bind one agent's rules to a machine, lower them for a target, and prove the result.
 
 use super::outcome::Outcome;
-use crate::backend::{Input, Lowered, Options, Target};
-use crate::bind::{Binding, Bound, bind};
-use crate::compare::TooComplex;
+use crate::backend::{Input, Options, Target};
+use crate::bind::{Binding, Bound, TooComplex, bind};
 use crate::diagnostic::Report;
 use crate::host::{Layout, Machine};
 use crate::lint::{self, Effects};
 use crate::policy::{Policy, Profile};
-use crate::prove::{self, AgentGaps, Proved, Subject};
+use crate::prove::{self, AgentGaps, Candidate, Proved, Subject};
 
 /// One agent's rules, or the top level's, on one machine.
 pub struct BoundAgent<'a> {
@@ -64,18 +63,21 @@ impl<'a> BoundAgent<'a> {
         reports
     }
 
-    /// Unproved, and so only to be looked at.
-    pub fn lower(&self, target: Target, options: Options) -> Lowered<'_> {
-        target.lower(Input::new(self.bound(), self.machine), options)
+    /// Lowered and read back. It is unproved, and so only to be looked at.
+    pub fn lower(&self, target: Target, options: Options) -> Candidate<'_> {
+        let lowered = target.lower(Input::new(self.bound(), self.machine), options);
+        Candidate::new(self.subject(), target, options, lowered)
     }
 
     /// Lowers and proves. A wider gap that nobody tolerates is an error too.
     pub fn compile(&self, target: Target, options: Options) -> Outcome<Proved<'_>> {
-        let lowered = self.lower(target, options);
-        let gaps = prove::gap_reports(target, &[AgentGaps::of(&lowered, self.bound())]);
-        match prove::prove(self.subject(), target, options, lowered) {
-            Ok(proved) => Outcome::new(gaps, proved),
-            Err(failures) => Outcome::failed([failures, gaps].concat()),
+        let candidate = self.lower(target, options);
+        let gaps = prove::gap_reports(target, &[AgentGaps::of(candidate.lowered(), self.bound())]);
+        let verdict = candidate.prove();
+        let reports = [verdict.reports, gaps].concat();
+        match verdict.proved {
+            Some(proved) => Outcome::new(reports, proved),
+            None => Outcome::failed(reports),
         }
     }
 }

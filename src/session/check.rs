@@ -7,11 +7,10 @@ use super::loaded::Session;
 use super::outcome::has_error;
 use super::parallel;
 use crate::backend::{Input, Options, PlaceCache, Target};
-use crate::bind::Bound;
-use crate::compare::TooComplex;
+use crate::bind::{Bound, TooComplex};
 use crate::diagnostic::Report;
 use crate::host::{Layout, Os, Portable};
-use crate::prove::{self, AgentGaps, Subject};
+use crate::prove::{self, AgentGaps, Candidate, Subject};
 
 pub struct Checked {
     pub reports: Vec<Report>,
@@ -154,9 +153,9 @@ impl Judged {
     ) {
         let Subject {
             policy,
-            profile,
             bound,
             machine,
+            ..
         } = subject;
         let lowered = target.lower(
             Input {
@@ -166,25 +165,20 @@ impl Judged {
             },
             options,
         );
-        self.gaps.push(AgentGaps::of(&lowered, bound));
-        let has_expectations = profile.all(|block| &block.expectations).next().is_some();
-        match effort {
-            Effort::Proofs => {
-                let mut failures = prove::prove(subject, target, options, lowered)
-                    .err()
-                    .unwrap_or_default();
-                // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
-                failures
-                    .retain(|report| !policy.targets.is_empty() || report.code != "expectation");
-                self.failures.extend(failures);
-            }
-            Effort::Expectations if has_expectations => {
-                if let Ok(model) = lowered.artifact.model(options.scope, machine) {
-                    self.failures
-                        .extend(prove::unmet_by_target(subject, target, options, &model));
-                }
-            }
-            Effort::Expectations | Effort::Gaps => {}
+        let candidate = Candidate::new(subject, target, options, lowered);
+        let mut gaps = AgentGaps::of(candidate.lowered(), bound);
+        let is_chosen = !policy.targets.is_empty();
+        if !is_chosen && effort == Effort::Proofs && self.gaps.is_empty() {
+            gaps.opening_of_baseline = candidate.opening_of_baseline();
         }
+        self.gaps.push(gaps);
+        let mut reports = match effort {
+            Effort::Gaps => Vec::new(),
+            Effort::Expectations => candidate.unmet_expectations(),
+            Effort::Proofs => candidate.prove().reports,
+        };
+        // What a target that nobody has chosen cannot do fails nothing. A fault in fencec still does.
+        reports.retain(|report| is_chosen || !report.code.ends_with("expectation"));
+        self.failures.extend(reports);
     }
 }

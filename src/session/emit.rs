@@ -37,6 +37,8 @@ pub struct Gap {
     pub kind: &'static str,
     /// What the target cannot do, and what happens instead.
     pub detail: String,
+    /// One thing that is lost, as a sentence: "Codex lets a command create `.envrc`".
+    pub example: Option<String>,
     /// A `tolerate` accepts it.
     pub is_tolerated: bool,
 }
@@ -51,11 +53,17 @@ impl Gap {
                 direction: gap.direction,
                 kind: gap.kind.name,
                 detail: gap.detail.to_owned(),
+                example: gap
+                    .example
+                    .as_ref()
+                    .map(|example| format!("{} {example}", target.title())),
                 is_tolerated: gap.tolerance(target.name(), &bound.tolerances).is_some(),
             });
         }
         all.sort();
-        all.dedup();
+        all.dedup_by(|a, b| {
+            (&a.rule, a.direction, a.kind, &a.detail) == (&b.rule, b.direction, b.kind, &b.detail)
+        });
         all
     }
 }
@@ -64,7 +72,7 @@ impl Artifact {
     fn of(proved: &Proved, target: Target, bound: &Bound) -> Self {
         let lowered = proved.lowered();
         Self {
-            text: proved.text(),
+            text: proved.text().to_owned(),
             gaps: Gap::list(target, &lowered.gaps, bound),
             baseline: lowered.baseline(),
         }

@@ -27,8 +27,11 @@ pub fn model(
         Some(target),
         maker.as_ref(),
     );
-    let lowered = agent.lower(target, Options::for_scope(scope));
-    lowered.artifact.model(scope, machine).map_err(Failure)
+    let options = Options::for_scope(scope);
+    let candidate = agent.lower(target, options);
+    target
+        .read_back(candidate.lowered(), options, machine)
+        .map_err(Failure)
 }
 
 /// The verdict, the rule that decides, and those that it beats.

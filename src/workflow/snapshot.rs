@@ -111,13 +111,17 @@ fn files(session: &Session, os: Os) -> BTreeMap<PathBuf, String> {
                 .name()
                 .map_or_else(PathBuf::new, |name| Path::new("agents").join(name));
             let agent = BoundAgent::new(policy, profile, Some(target), &machine);
-            let lowered = agent.lower(target, Options::default());
+            let candidate = agent.lower(target, Options::default());
+            let lowered = candidate.lowered();
             let gaps = files.entry(folder.join(GAPS)).or_default();
-            *gaps += &format!("{target}\n{}", gap_lines(&lowered));
+            *gaps += &format!("{target}\n{}", gap_lines(lowered));
             if agent.bound().unconfined.is_some() {
                 *gaps += "  unconfined: the policy says `sandbox none`\n";
             }
-            files.insert(folder.join(artifact_name(target)), lowered.artifact.print());
+            files.insert(
+                folder.join(artifact_name(target)),
+                lowered.text().to_owned(),
+            );
         }
     }
     files

@@ -43,7 +43,7 @@ fn cannot_is_about_all_that_its_patterns_cover() {
     );
     assert_eq!(
         failures("env { deny \"*_TOKEN\" }\nexpect { cannot see \"A*_TOKEN\", \"*TOKEN\" }"),
-        ["the policy allows TOKEN"]
+        ["the policy allows xTOKEN"]
     );
 }
 

@@ -218,7 +218,7 @@ fn promises(value: &Value, path: &str) -> BTreeSet<String> {
         Value::Object(entries) => {
             for (key, entry) in entries {
                 found.extend(promises(entry, &format!("{path}.{key}")));
-                if STABLE_KEYS.contains(&key.as_str()) {
+                if STABLE_KEYS.contains(&key.as_str()) && !entry.is_object() {
                     found.insert(format!("{path}.{key} = {entry}"));
                 }
             }

@@ -4,6 +4,7 @@ use super::json::Launch;
 use super::model;
 use super::plan::{Isolation, Plan};
 use super::script::Script;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Model, Scope};
 use crate::bind::Bound;
@@ -79,6 +80,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
                 GapKind::LISTEN,
                 &listen.origin,
                 "without a proxy the machine cannot reach a port inside",
+                Loss::unstated(),
             );
         }
     }
@@ -88,6 +90,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
                 GapKind::MASK,
                 &mask.origin,
                 "without a proxy a variable cannot be masked, so it is dropped",
+                Loss::unstated(),
             );
         }
     }

@@ -1,6 +1,7 @@
 //! What to do about a path that is missing at launch, and the gaps that follow.
 
 use super::step::{Effect, IfMissing};
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::backend::{Access, GapKind};
@@ -51,6 +52,7 @@ fn if_denied_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
                     GapKind::MISSING_PATH,
                     origin,
                     "git's missing pointer files, such as .git/commondir, can be made",
+                    Loss::unstated(),
                 );
             }
             return IfMissing::Skip;
@@ -68,6 +70,7 @@ fn report_placeholder(cx: &mut Lowering, place: &Place) {
         GapKind::PLACEHOLDER,
         origin,
         "an empty folder stands in for a denied path that is missing",
+        Loss::unstated(),
     );
     if cx.options.as_json
         && let Some(folder) = place.path.parent()
@@ -77,6 +80,7 @@ fn report_placeholder(cx: &mut Lowering, place: &Place) {
             GapKind::MISSING_PATH,
             origin,
             "a missing folder above a denied path cannot be made from inside",
+            Loss::unstated(),
         );
     }
     if cx.blocking_file(&place.path).is_some() {
@@ -84,6 +88,7 @@ fn report_placeholder(cx: &mut Lowering, place: &Place) {
             GapKind::MISSING_PATH,
             origin,
             "a file that stands where a denied path needs a folder is read-only",
+            Loss::unstated(),
         );
     }
 }
@@ -97,6 +102,7 @@ fn if_writable_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
             GapKind::MISSING_PATH,
             &place.cause.origin,
             "a writable path that is missing cannot be made from inside; make it first",
+            Loss::unstated(),
         );
     }
     if looks_like_a_file || place.kind == Some(Kind::File) {

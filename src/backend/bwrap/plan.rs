@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::missing::if_missing;
 use super::step::{Effect, Step};
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::backend::{Access, GapKind};
@@ -197,6 +198,7 @@ fn report_size(cx: &mut Lowering, steps: &[Step]) {
             GapKind::SIZE,
             &step.origin,
             "over 1,000 places need a mount, and bubblewrap may refuse to start",
+            Loss::unstated(),
         );
     }
 }
@@ -228,6 +230,7 @@ fn report_wildcards(cx: &mut Lowering, rules: &[&Rule<Glob>]) {
                 GapKind::GLOB,
                 &rule.origin,
                 "wildcards cover what exists when the command starts",
+                Loss::unstated(),
             );
         }
     }

@@ -2,6 +2,7 @@
 
 use super::settings::Settings;
 use super::{bash, network, settings, spelling, tools, variables};
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Scope, lists};
 use crate::bind::Bound;
@@ -87,6 +88,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside Claude Code's sandbox",
+            Loss::unstated(),
         );
     }
     if let Some(grant) = nesting {
@@ -94,6 +96,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::NESTED_SANDBOX,
             grant,
             "Claude Code has no setting that lets another sandbox start inside its own",
+            Loss::unstated(),
         );
     }
     if cx.layout.os == Os::Macos {

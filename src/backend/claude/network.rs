@@ -2,6 +2,8 @@
 //! too.
 
 use super::settings::{Permissions, Settings};
+use crate::backend::Loss;
+use crate::backend::lowering::Form;
 use crate::backend::lowering::Lowering;
 use crate::backend::network::HostLists;
 use crate::backend::{GapKind, lists};
@@ -26,6 +28,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                 GapKind::LOOPBACK,
                 &rule.origin,
                 "Claude Code's sandbox cannot reach the machine's loopback",
+                Loss::unstated(),
             );
             continue;
         }
@@ -78,8 +81,14 @@ fn deny_for_web_fetch(
     cx.widens(
         GapKind::HOST_PORT,
         &[&deny.origin],
-        "WebFetch cannot be kept from one port, so the tool is removed; Bash is exact",
-        "WebFetch reaches the denied port",
+        Form {
+            detail: "WebFetch cannot be kept from one port, so the tool is removed; Bash is exact",
+            loss: Loss::unstated(),
+        },
+        Form {
+            detail: "WebFetch reaches the denied port",
+            loss: Loss::unstated(),
+        },
     )
 }
 
@@ -94,12 +103,7 @@ fn opens_every_port(cx: &mut Lowering, hosts: &HostLists, allow: &Rule<HostPatte
         .touching(&every_port)
         .any(|other| other.pattern.contains(&every_port));
     !is_covered
-        && cx.widens(
-            GapKind::HOST_PORT,
-            &[&allow.origin],
-            "WebFetch cannot be limited to one port, so it gets no allow; Bash is exact",
-            "Bash and WebFetch reach the host on every port",
-        )
+        && cx.widens(GapKind::HOST_PORT, &[&allow.origin], Form { detail: "WebFetch cannot be limited to one port, so it gets no allow; Bash is exact", loss: Loss::unstated() }, Form { detail: "Bash and WebFetch reach the host on every port", loss: Loss::unstated() })
 }
 
 fn web_fetch_rule(host: &str) -> String {

@@ -3,6 +3,7 @@
 
 use super::settings::Settings;
 use crate::backend::GapKind;
+use crate::backend::Loss;
 use crate::backend::lists::variables::{self, NEEDED};
 use crate::backend::lowering::Lowering;
 use crate::host::Layout;
@@ -34,6 +35,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                 &set.origin,
                 "Claude Code would set this variable for itself too, outside the sandbox, so it \
                  keeps its inherited value",
+                Loss::unstated(),
             );
         } else if steers_the_agent(&set.name) {
             cx.narrower(
@@ -41,6 +43,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                 &set.origin,
                 "Claude Code would set this variable for itself too, outside the sandbox, so it \
                  is dropped instead",
+                Loss::unstated(),
             );
         } else if cx.layout.is_shared && is_personal(cx.layout, &set.value) {
             cx.narrower(
@@ -48,6 +51,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                 &set.origin,
                 "a shared file cannot hold a value that starts at home or `@cache`, so the \
                  variable is dropped",
+                Loss::unstated(),
             );
         } else {
             settings.env.insert(set.name.clone(), set.value.clone());
@@ -59,6 +63,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
             GapKind::MASK,
             &mask.origin,
             "fencec does not mask through Claude Code, so the variable is dropped",
+            Loss::unstated(),
         );
     }
     settings.sandbox.credentials.env_vars =

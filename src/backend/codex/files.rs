@@ -8,6 +8,7 @@ use super::globs::{self, GlobDeny};
 use super::keys::{Keys, SELF_PROTECTED};
 use super::minimal;
 use super::spelling::SpeltGlob;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, is_fresh};
 use crate::backend::{Access, GapKind};
@@ -118,6 +119,7 @@ fn add_place<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries
             GapKind::MISSING_PATH,
             &cause.origin,
             "Codex ignores a writable path that is missing; make it first",
+            Loss::unstated(),
         ),
         (Some(_), Access::Hidden | Access::Read)
             if kind.is_none() && cx.layout.os == Os::Linux && entries.is_in_writable(path) =>
@@ -141,6 +143,7 @@ fn report_read_in_deny(cx: &mut Lowering, place: &Place) {
         GapKind::READ_IN_DENY,
         &deny.unwrap_or(place.cause).origin,
         "inside this denied folder Codex can open only writable folders, so the rest stays hidden",
+        Loss::unstated(),
     );
 }
 
@@ -177,6 +180,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
             &cause.origin,
             "a placeholder would be committed or break git, so these are protected only if they \
              existed when the profile was emitted",
+            Loss::unstated(),
         );
     }
     let first_missing = path
@@ -190,6 +194,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
             &cause.origin,
             "while a denied path is missing, an empty file stands in for it, which `git add -A` \
              would commit",
+            Loss::unstated(),
         );
     }
     let Some(folder) = first_missing else {
@@ -201,6 +206,7 @@ fn hold<'a>(cx: &mut Lowering<'a>, place: &Place<'a>, entries: &mut Entries<'a>)
         GapKind::MISSING_PATH,
         &cause.origin,
         "a missing folder above a denied path is closed whole; make it, then emit again",
+        Loss::unstated(),
     );
     let entry = entries.get_or_insert(folder, place.access, cause);
     entry.access = entry.access.min(place.access);
@@ -267,6 +273,7 @@ fn show_links<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
                 &cause.origin,
                 "a link in a denied folder cannot be shown; its target is reachable by its real \
                  name",
+                Loss::unstated(),
             );
         }
     }
@@ -294,6 +301,7 @@ fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
                     &cx.bound.writes.decide(&target).origin,
                     "Codex can keep the target of a linked .git, .codex, .agents or .aws from \
                      being written only by hiding it",
+                    Loss::unstated(),
                 );
                 entries
                     .by_path

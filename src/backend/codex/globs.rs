@@ -1,7 +1,9 @@
 //! Wildcards. Codex expands them before each command, for denies only, and only to regular files.
 
 use super::spelling::SpeltGlob;
+use crate::backend::Loss;
 use crate::backend::complement::{complement, that_matter};
+use crate::backend::lowering::Form;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, GapKind, Scope};
 use crate::host::{Kind, Os};
@@ -69,6 +71,7 @@ pub fn report_matches_only(cx: &mut Lowering, rule: &Rule<Glob>) {
             GapKind::GLOB,
             &rule.origin,
             "Codex cannot take this wildcard, and a managed file cannot name its matches",
+            Loss::unstated(),
         );
     } else {
         cx.by_name(GapKind::GLOB, &rule.origin, MATCHES_ONLY);
@@ -111,7 +114,18 @@ impl<'a> GlobDeny<'a> {
         let narrower = "Codex cannot make these exceptions to a wildcard, so the files that it \
                         matches are hidden there too";
         let wider = "only the matches that existed when the profile was emitted are hidden";
-        if cx.widens(GapKind::GLOB_EXCEPT, &[&rule.origin], narrower, wider) {
+        if cx.widens(
+            GapKind::GLOB_EXCEPT,
+            &[&rule.origin],
+            Form {
+                detail: narrower,
+                loss: Loss::unstated(),
+            },
+            Form {
+                detail: wider,
+                loss: Loss::unstated(),
+            },
+        ) {
             return None;
         }
         deny.hides_exceptions = true;
@@ -150,6 +164,7 @@ impl<'a> GlobDeny<'a> {
                 &rule.origin,
                 "Codex hides the files that match or lie in a matching folder when each command \
                  starts; their names show",
+                Loss::unstated(),
             );
         } else {
             cx.at_launch(
@@ -157,6 +172,7 @@ impl<'a> GlobDeny<'a> {
                 &rule.origin,
                 "Codex hides the files that match when each command starts, and the folders and \
                  links that matched when the profile was emitted",
+                Loss::unstated(),
             );
         }
         if has_question_mark(&rule.pattern) {
@@ -165,6 +181,7 @@ impl<'a> GlobDeny<'a> {
                     GapKind::GLOB,
                     &rule.origin,
                     "to Codex `?` is one byte, so it misses characters outside ASCII",
+                    Loss::unstated(),
                 );
             } else {
                 cx.by_name(
@@ -192,9 +209,10 @@ fn openings<'a>(cx: &mut Lowering<'a>, deny: &'a Rule<Glob>) -> Vec<&'a Glob> {
             &deny.origin,
             "a file that matches is hidden even where a rule takes its name for a folder with \
              something open inside",
+            Loss::unstated(),
         );
     }
-    that_matter(cx, deny, openings)
+    that_matter(cx, deny, openings, Loss::access)
 }
 
 fn may_open_a_matched_file(cx: &Lowering, opening: &Glob, deny: &Glob) -> bool {

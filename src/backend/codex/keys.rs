@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::config::{Filesystem, KeyValue, SubTable};
 use super::entries::{Entries, Entry};
 use super::spelling::{SpeltGlob, escape};
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, GapKind};
 use crate::host::{Kind, Layout};
@@ -188,15 +189,15 @@ fn report_unspellable(cx: &mut Lowering, path: &AbsPath, cause: &Rule<Glob>) {
     const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, \
                           `*` or `?`";
     if cause.allows() {
-        return cx.narrower(GapKind::PATH_TEXT, &cause.origin, DETAIL);
+        return cx.narrower(GapKind::PATH_TEXT, &cause.origin, DETAIL, Loss::unstated());
     }
     // The denies inside it have no entries of their own.
     for rule in cx.read_denies().chain(cx.write_denies()) {
         if rule.pattern.base().is_beneath(path) {
-            cx.unspellable(&rule.origin, DETAIL);
+            cx.unspellable(&rule.origin, DETAIL, Loss::unstated());
         }
     }
-    cx.unspellable(&cause.origin, DETAIL);
+    cx.unspellable(&cause.origin, DETAIL, Loss::unstated());
 }
 
 /// How far down Codex must search. It starts at the first wildcard, and an escape in the base is

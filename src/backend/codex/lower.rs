@@ -2,6 +2,7 @@
 
 use super::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
 use super::{files, network, variables};
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Scope};
 use crate::bind::{Bound, Rules};
@@ -131,6 +132,7 @@ fn report_macos(cx: &mut Lowering, services: &Rules<Wildcard>) {
             GapKind::SERVICE,
             &rule.origin,
             "Codex has no setting for Mach services",
+            Loss::unstated(),
         );
     }
 }
@@ -141,6 +143,7 @@ fn report_unsupported(cx: &mut Lowering, listens: &[Listen], masks: &[Mask]) {
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside Codex's sandbox",
+            Loss::unstated(),
         );
     }
     for mask in masks {
@@ -148,6 +151,7 @@ fn report_unsupported(cx: &mut Lowering, listens: &[Listen], masks: &[Mask]) {
             GapKind::MASK,
             &mask.origin,
             "Codex's masking passes the real value when it fails, so the variable is dropped",
+            Loss::unstated(),
         );
     }
 }

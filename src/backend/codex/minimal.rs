@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::entries::Entries;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath};
 use crate::backend::{Access, GapKind};
@@ -96,6 +97,7 @@ pub fn hide_behind_system_links<'a>(
                 GapKind::LINK,
                 &cx.bound.reads.decide(&target).origin,
                 "Codex always shows /bin, /sbin and /lib, and so what they lead to",
+                Loss::unstated(),
             );
         }
         for place in places {

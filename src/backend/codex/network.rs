@@ -2,6 +2,8 @@
 
 use super::config::{Domains, Network};
 use crate::backend::GapKind;
+use crate::backend::Loss;
+use crate::backend::lowering::Form;
 use crate::backend::lowering::Lowering;
 use crate::backend::network::HostLists;
 use crate::bind::Rules;
@@ -43,7 +45,20 @@ fn allows_without_ports(cx: &mut Lowering, allows: &Rules<HostPattern>) -> Vec<R
             let is_covered = allows
                 .touching(&pattern)
                 .any(|other| other.pattern.contains(&pattern));
-            if is_covered || !cx.widens(GapKind::HOST_PORT, &[&rule.origin], narrower, wider) {
+            if is_covered
+                || !cx.widens(
+                    GapKind::HOST_PORT,
+                    &[&rule.origin],
+                    Form {
+                        detail: narrower,
+                        loss: Loss::unstated(),
+                    },
+                    Form {
+                        detail: wider,
+                        loss: Loss::unstated(),
+                    },
+                )
+            {
                 continue;
             }
         }
@@ -61,7 +76,18 @@ fn add_denies(cx: &mut Lowering, lists: &HostLists, domains: &mut Domains) {
     for rule in &lists.deny {
         if rule.pattern.port.is_some()
             && lists.overlaps_an_allow(&rule.pattern)
-            && cx.widens(GapKind::HOST_PORT, &[&rule.origin], narrower, wider)
+            && cx.widens(
+                GapKind::HOST_PORT,
+                &[&rule.origin],
+                Form {
+                    detail: narrower,
+                    loss: Loss::unstated(),
+                },
+                Form {
+                    detail: wider,
+                    loss: Loss::unstated(),
+                },
+            )
         {
             continue;
         }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use super::config::Environment;
 use super::gap_kinds::{ENV_CASE, ENV_EXCEPT};
+use crate::backend::Loss;
+use crate::backend::lowering::Form;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, GapKind};
 use crate::bind::Rules;
@@ -77,7 +79,20 @@ fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
             .except
             .iter()
             .any(|except| is_partly_allowed(env, except));
-        if has_exceptions && cx.widens(ENV_EXCEPT, &[&rule.origin], narrower, wider) {
+        if has_exceptions
+            && cx.widens(
+                ENV_EXCEPT,
+                &[&rule.origin],
+                Form {
+                    detail: narrower,
+                    loss: Loss::unstated(),
+                },
+                Form {
+                    detail: wider,
+                    loss: Loss::unstated(),
+                },
+            )
+        {
             for name in cx.layout.variables.keys().filter(|name| rule.matches(name)) {
                 filters.add(&Wildcard::literal(name), Action::Exclude);
             }
@@ -123,6 +138,7 @@ fn exclude_case_clashes(cx: &mut Lowering, set: &Values, filters: &mut Filters) 
                 &blamed_for_clash(env, rule, name).origin,
                 "Codex ignores case, so an allowed variable is dropped with a denied one of the \
                  same letters",
+                Loss::unstated(),
             );
         }
     }
@@ -156,6 +172,7 @@ pub fn report_unmanaged(cx: &mut Lowering) {
             GapKind::ENV_FILTER,
             &rule.origin,
             "a managed file cannot drop or set variables",
+            Loss::unstated(),
         );
     }
 }

@@ -16,6 +16,7 @@ pub use self::tool::Tool;
 use super::interface::Dependency;
 use super::lowering::Lowering;
 use crate::backend::GapKind;
+use crate::backend::Loss;
 use crate::pattern::{Host, HostPattern, Hosts};
 
 pub const SOCAT: Dependency = Dependency {
@@ -54,6 +55,7 @@ pub fn services(cx: &mut Lowering) -> BTreeSet<String> {
                 GapKind::SERVICE,
                 &rule.origin,
                 "only whole names of services can be allowed",
+                Loss::unstated(),
             ),
         }
     }

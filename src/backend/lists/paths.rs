@@ -3,6 +3,7 @@
 use super::entries::Lists;
 use super::tool::Tool;
 use super::wildcards;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath, is_fresh};
 use crate::backend::{Access, GapKind};
@@ -42,6 +43,7 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
                 GapKind::WRITE_IN_DENY,
                 &temp.origin,
                 "home lies in the temp folder, so only the tool's own temp folder is writable",
+                Loss::unstated(),
             );
             place.access = Access::Read;
         }
@@ -94,6 +96,7 @@ fn report_write_in_deny(cx: &mut Lowering, place: &Place) {
         GapKind::WRITE_IN_DENY,
         &rule.origin,
         "a folder cannot be opened for writing inside a read-only one",
+        Loss::unstated(),
     );
 }
 
@@ -172,6 +175,7 @@ fn allow_write(cx: &mut Lowering, place: &Place, lists: &mut Lists) {
             GapKind::MISSING_PATH,
             &place.cause.origin,
             "a writable path that is missing cannot be made from inside; make it first",
+            Loss::unstated(),
         );
     }
 }
@@ -188,6 +192,7 @@ fn report_if_tool_protects(cx: &mut Lowering, tool: &Tool, place: &Place) {
             GapKind::TOOL_PROTECTED,
             &place.cause.origin,
             "the tool keeps this path read-only, whatever the settings say",
+            Loss::unstated(),
         );
     }
 }
@@ -206,6 +211,7 @@ fn show_links(cx: &mut Lowering, lists: &mut Lists) {
                 &cx.bound.reads.decide(&link).origin,
                 "commands cannot be shown a link that leads out of a hidden folder; its target \
                  is reachable by its real name",
+                Loss::unstated(),
             );
         }
     }
@@ -236,7 +242,12 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
     let origin = &place.cause.origin;
     if !is_protected(cx, place) {
         if cx.blocking_file(&place.path).is_none() {
-            cx.wider(GapKind::MISSING_PATH, origin, NO_PLACEHOLDER);
+            cx.wider(
+                GapKind::MISSING_PATH,
+                origin,
+                NO_PLACEHOLDER,
+                Loss::unstated(),
+            );
         }
         return false;
     }
@@ -246,6 +257,7 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
             origin,
             "while a denied path is missing, a device stands in for it, which makes `git add \
              -A` fail",
+            Loss::unstated(),
         );
         if place
             .path
@@ -256,6 +268,7 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
                 GapKind::MISSING_PATH,
                 origin,
                 "a missing folder above a denied path cannot be made from inside",
+                Loss::unstated(),
             );
         }
     }

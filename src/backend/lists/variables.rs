@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::backend::GapKind;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 
 /// No shell works without these, so one that cannot be set keeps its value.
@@ -32,7 +33,7 @@ pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Va
             None if cx.layout.is_shared && cx.layout.is_portable => {
                 let detail = "only exact names can be dropped, and a managed file cannot know \
                     which are present";
-                cx.wider(GapKind::ENV_GLOB, &rule.origin, detail);
+                cx.wider(GapKind::ENV_GLOB, &rule.origin, detail, Loss::unstated());
             }
             None => {
                 let detail = "only exact names can be dropped, so this covers those that were \
@@ -51,6 +52,7 @@ pub fn withheld(cx: &mut Lowering, is_set: impl Fn(&str) -> bool) -> BTreeSet<Va
                 GapKind::ENV_FILTER,
                 &env.decide(&name).origin,
                 "a variable whose name holds more than letters, digits and `_` cannot be dropped",
+                Loss::unstated(),
             );
         }
     }

@@ -3,6 +3,7 @@
 
 use super::entries::Lists;
 use super::tool::Tool;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{GapKind, Scope};
 use crate::host::Os;
@@ -34,12 +35,14 @@ pub fn reading(cx: &mut Lowering, tool: &Tool, lists: &mut Lists) {
                 &rule.origin,
                 "for commands, what is open inside a wildcard is what existed when the settings \
                  were emitted",
+                Loss::unstated(),
             );
         }
         cx.at_launch(
             GapKind::GLOB,
             &rule.origin,
             "for commands, wildcards cover what exists when each command starts",
+            Loss::unstated(),
         );
     }
     let os = cx.layout.os;
@@ -67,6 +70,7 @@ pub fn writing(cx: &mut Lowering, lists: &mut Lists) {
                 GapKind::WRITE_IN_DENY,
                 &rule.origin,
                 "nothing can be opened for writing inside a denied wildcard",
+                Loss::unstated(),
             );
         }
     }
@@ -100,7 +104,7 @@ fn report_named(cx: &mut Lowering, rule: &Rule<Glob>) {
     if is_unseen || cx.options.scope == Scope::Managed {
         let detail =
             "this wildcard is dropped for commands, and a shared file cannot name its matches";
-        cx.wider(GapKind::GLOB, &rule.origin, detail);
+        cx.wider(GapKind::GLOB, &rule.origin, detail, Loss::unstated());
     } else {
         cx.by_name(GapKind::GLOB, &rule.origin, NAMED);
     }

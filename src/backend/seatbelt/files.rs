@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::filter::Filter;
 use super::profile::Profile;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, GapKind};
 use crate::bind::Rules;
@@ -53,6 +54,7 @@ pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
             GapKind::PATH_TEXT,
             &origin,
             "a profile cannot spell a control character, so the path stays closed",
+            Loss::unstated(),
         );
         if rule.allows() && !can_spell(&rule.pattern) {
             return None;
@@ -148,6 +150,7 @@ pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]
                 GapKind::MISSING_PATH,
                 &rule.origin,
                 "a missing folder above a denied path cannot be made from inside",
+                Loss::unstated(),
             );
         }
         plain_folders.extend(above);
@@ -162,6 +165,7 @@ pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]
                 &rule.origin,
                 "a folder that gains a match after the profile was emitted can be moved out of \
                  the pattern's reach",
+                Loss::unstated(),
             );
         }
     }

@@ -4,6 +4,7 @@ use super::filter::Filter;
 use super::profile::Profile;
 use super::{files, system};
 use crate::backend::GapKind;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::bind::{Bound, Rules};
 use crate::pattern::{Glob, Pattern, Wildcard};
@@ -58,6 +59,7 @@ pub fn lower(cx: &mut Lowering) -> Profile {
             GapKind::NESTED_SANDBOX,
             grant,
             "Seatbelt profiles do not nest, so a sandbox inside cannot start",
+            Loss::unstated(),
         );
     }
     if !cx.options.has_launcher {
@@ -70,6 +72,7 @@ pub fn lower(cx: &mut Lowering) -> Profile {
             GapKind::SIZE,
             &rule.origin,
             "the profile has over 2,000 paths, and macOS may refuse to compile it",
+            Loss::unstated(),
         );
     }
     profile
@@ -83,6 +86,7 @@ fn report_variables(cx: &mut Lowering, env: &Rules<Wildcard>) {
             GapKind::ENV_FILTER,
             &rule.origin,
             "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
+            Loss::unstated(),
         );
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::settings::{Entry, Filesystem, HiddenFile};
+use crate::backend::Loss;
 use crate::backend::lists::wildcards::WILD;
 use crate::backend::lists::{Lists, Tool, paths};
 use crate::backend::lowering::Lowering;
@@ -56,6 +57,7 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
         GapKind::READ_IN_DENY,
         &deny.origin,
         "nothing can be shown inside a hidden /tmp/claude",
+        Loss::unstated(),
     );
     Some(HiddenFile {
         path: folder.base().to_string(),
@@ -101,6 +103,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
                 &place.cause.origin,
                 "a lone file cannot be writable in a read-only folder that is shown inside a \
                  hidden one",
+                Loss::unstated(),
             ),
             _ => lists.deny_read.push(writable.clone()),
         }

@@ -2,7 +2,9 @@
 
 use super::settings::Settings;
 use super::{files, network};
+use crate::backend::Loss;
 use crate::backend::lists::variables::{self, NEEDED};
+use crate::backend::lowering::Form;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind};
 use crate::bind::Bound;
@@ -54,6 +56,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::HOST_LIST,
             origin,
             "srt cannot open the whole network, so there is none; leave srt out",
+            Loss::unstated(),
         );
         return Box::new(Settings::unconfined());
     }
@@ -77,6 +80,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::MASK,
             &mask.origin,
             "fencec does not mask through srt, so the variable is dropped",
+            Loss::unstated(),
         );
     }
     for listen in listens {
@@ -84,17 +88,13 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside srt's sandbox",
+            Loss::unstated(),
         );
     }
     if let Some(grant) = nesting
         && cx.layout.os == Os::Linux
     {
-        settings.allow_nested_user_namespaces = cx.widens(
-            GapKind::NESTED_SANDBOX,
-            &[grant],
-            "srt's write denies do not hold against a user namespace, so commands get none",
-            "a command with a user namespace of its own can shed the write denies",
-        );
+        settings.allow_nested_user_namespaces = cx.widens(GapKind::NESTED_SANDBOX, &[grant], Form { detail: "srt's write denies do not hold against a user namespace, so commands get none", loss: Loss::unstated() }, Form { detail: "a command with a user namespace of its own can shed the write denies", loss: Loss::unstated() });
     }
     Box::new(settings)
 }
@@ -106,12 +106,14 @@ fn report_sets(cx: &mut Lowering, sets: &[Set<String>]) {
                 GapKind::ENV_SET,
                 &set.origin,
                 "srt cannot set a variable, and this one keeps its inherited value",
+                Loss::unstated(),
             );
         } else {
             cx.narrower(
                 GapKind::ENV_SET,
                 &set.origin,
                 "srt cannot set a variable, so it is dropped instead",
+                Loss::unstated(),
             );
         }
     }

@@ -1,6 +1,7 @@
 //! Hosts, sockets and services.
 
 use super::settings::Network;
+use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{GapKind, lists};
 use crate::host::Os;
@@ -18,13 +19,14 @@ pub fn lower(cx: &mut Lowering) -> Network {
                 GapKind::LOOPBACK,
                 &rule.origin,
                 "inside srt's sandbox, `localhost` is the sandbox itself",
+                Loss::unstated(),
             );
         } else if is_listable(&rule.pattern) {
             network.allowed_domains.extend(lists::hosts(&rule.pattern));
         } else {
             let detail =
                 "srt takes only names with a dot and wildcards beneath them, so this is left out";
-            cx.narrower(GapKind::HOST_LIST, &rule.origin, detail);
+            cx.narrower(GapKind::HOST_LIST, &rule.origin, detail, Loss::unstated());
         }
     }
     for deny in hosts.deny.iter().map(|rule| &rule.pattern) {
@@ -47,7 +49,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
     if temp.denies() && cx.layout.os == Os::Linux && !network.allowed_domains.is_empty() {
         let detail = "the way to srt's proxy leads through the temp folder, so start srt with a \
             `TMPDIR` that is not hidden";
-        cx.narrower(GapKind::HOST_LIST, &temp.origin, detail);
+        cx.narrower(GapKind::HOST_LIST, &temp.origin, detail, Loss::unstated());
     }
     let sockets = cx.socket_list();
     network.allow_unix_sockets.extend(sockets.paths);

@@ -4,11 +4,12 @@
 //! knows no wildcards, and refuses all that is no file.
 
 use crate::backend::lowering::Lowering;
-use crate::backend::{Artifact, Backend, GapKind, Model, Scope, Syntax};
+use crate::backend::{Artifact, Backend, Direction, GapKind, Loss, Model, Scope, Syntax};
 use crate::bind::{Bound, Rules};
-use crate::host::Machine;
-use crate::pattern::{AbsPath, Glob, Pattern};
+use crate::host::{Machine, Os};
+use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict, Word};
+use crate::region::{Region, Shape};
 
 /// A fault for the proof to find: a rule on this name is left out, and nothing is said.
 pub const FORGOTTEN: &str = "forgotten-by-the-toy";
@@ -31,18 +32,30 @@ impl Backend for Toy {
     }
 
     fn gap_kinds(&self) -> &'static [GapKind] {
-        &[GapKind::GLOB, FILES_ONLY]
+        &[FILES_ONLY]
     }
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         let bound = cx.bound;
-        refuse_all(cx, &bound.hosts);
-        refuse_all(cx, &bound.env);
-        refuse_all(cx, &bound.sockets);
-        refuse_all(cx, &bound.services);
+        refuse_all(cx, &bound.hosts, Loss::connect);
+        refuse_all(cx, &bound.env, Loss::see);
+        refuse_all(cx, &bound.sockets, Loss::socket);
+        if cx.layout.os == Os::Macos {
+            refuse_all(cx, &bound.services, Loss::service);
+        }
+        cx.limit(
+            Direction::Narrower,
+            "nothing is given outright",
+            Loss::provisions(bound.provisions()),
+        );
         Box::new(Lines(
-            lines(cx, "read", &bound.reads) + &lines(cx, "write", &bound.writes),
+            lines(cx, "read", &bound.reads, Loss::read)
+                + &lines(cx, "write", &bound.writes, Loss::write),
         ))
+    }
+
+    fn states_losses(&self) -> bool {
+        true
     }
 
     fn reads_settings(&self) -> bool {
@@ -81,26 +94,34 @@ impl Artifact for Lines {
     fn print(&self) -> String {
         self.0.clone()
     }
-
-    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Toy.model(&self.0, scope, machine)
-    }
 }
 
-fn lines(cx: &mut Lowering, action: &str, rules: &Rules<Glob>) -> String {
+fn lines(
+    cx: &mut Lowering,
+    action: &str,
+    rules: &Rules<Glob>,
+    lose: fn(Region<Glob>) -> Loss,
+) -> String {
     let mut text = String::new();
     for rule in rules.list().iter().chain([rules.fallback()]) {
         let path = rule.pattern.base();
-        if !rule.pattern.is_plain() || !rule.except.is_empty() {
-            cx.narrower(
-                GapKind::GLOB,
-                &rule.origin,
-                "a deny takes its whole folder, and an allow is left out",
+        let is_plain = rule.pattern.is_plain() && rule.except.is_empty();
+        if !is_plain && rule.allows() {
+            let loss = lose(Region::from(rule));
+            cx.limit(
+                Direction::Narrower,
+                "an allow with a wildcard is left out",
+                loss,
             );
-            cx.narrows_broadly("a deny with a wildcard takes its whole folder");
-            if rule.allows() {
-                continue;
-            }
+            continue;
+        }
+        if !is_plain {
+            let folder = Region::of(&rule.pattern.with_tail(&[]));
+            cx.limit(
+                Direction::Narrower,
+                "a deny with a wildcard takes its whole folder",
+                lose(folder),
+            );
         }
         if path.name() != FORGOTTEN {
             text += &format!(
@@ -113,10 +134,18 @@ fn lines(cx: &mut Lowering, action: &str, rules: &Rules<Glob>) -> String {
     text
 }
 
-fn refuse_all<P: Pattern>(cx: &mut Lowering, rules: &Rules<P>) {
-    for rule in rules.list().iter().chain([rules.fallback()]) {
-        if rule.allows() || !rule.except.is_empty() {
-            cx.narrower(FILES_ONLY, &rule.origin, "only files can be allowed");
-        }
+fn refuse_all<P: Shape>(cx: &mut Lowering, rules: &Rules<P>, lose: fn(Region<P>) -> Loss) {
+    for rule in rules
+        .list()
+        .iter()
+        .chain([rules.fallback()])
+        .filter(|rule| rule.allows())
+    {
+        cx.narrower(
+            FILES_ONLY,
+            &rule.origin,
+            "only files can be allowed",
+            lose(rules.scope_of(rule)),
+        );
     }
 }

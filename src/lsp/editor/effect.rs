@@ -132,8 +132,9 @@ fn lower(
     machine: &Portable,
 ) -> (Vec<String>, Vec<Gap>) {
     let agent = BoundAgent::new(policy, profile, Some(target), machine);
-    let lowered = agent.lower(target, Options::for_launcher());
-    let text = lowered.artifact.print();
+    let candidate = agent.lower(target, Options::for_launcher());
+    let lowered = candidate.lowered();
+    let text = lowered.text();
     let mut lines = Vec::new();
     match target.backend().syntax() {
         Syntax::Toml => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
@@ -152,7 +153,7 @@ fn lower(
             );
         }
     }
-    (lines, lowered.gaps)
+    (lines, lowered.gaps.clone())
 }
 
 /// A line for each value, with all the keys above it, so that a line means something alone.

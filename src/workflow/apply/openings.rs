@@ -6,10 +6,11 @@ use super::document::Document;
 use super::merge;
 use super::settings::{self, Settings};
 use crate::backend::{Model, Scope};
+use crate::bind::Topic;
 use crate::diagnostic::{Failure, Result};
 use crate::host::Machine;
 use crate::pattern::AbsPath;
-use crate::workflow::diff::{Topic, changes};
+use crate::workflow::diff::changes;
 
 pub struct Opening {
     pub file: AbsPath,

@@ -5,18 +5,9 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::backend::Model;
-use crate::bind::{Bound, Rules};
-use crate::compare::{Compare, TooComplex};
-use crate::policy::{ToleratedDirection, Verdict, Word, words};
-
-words! {
-    /// What a change is about, in the order in which changes are listed.
-    Topic {
-        Bypass = "bypass", Connect = "connect", Grant = "grant", Listen = "listen",
-        Mask = "mask", Read = "read", See = "see", Service = "service", Set = "set",
-        Socket = "socket", Tolerate = "tolerate", Write = "write"
-    }
-}
+use crate::bind::{Bound, Rules, TooComplex, Topic};
+use crate::policy::{ToleratedDirection, Verdict};
+use crate::region::Shape;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
@@ -96,13 +87,13 @@ fn of_files_and_hosts(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComple
     Ok(changes)
 }
 
-fn in_list<P: Compare<Subject: Display>>(
+fn in_list<P: Shape<Subject: Display>>(
     topic: Topic,
     old: &Rules<P>,
     new: &Rules<P>,
 ) -> Result<Vec<Change>, TooComplex> {
     let mut changes = Vec::new();
-    for found in P::compare_beyond_baseline(old, new)? {
+    for found in old.differences_beyond_baseline(new)? {
         let example: &P::Subject = found.example.borrow();
         changes.push(Change {
             opens: found.right.allows(),
@@ -150,25 +141,12 @@ fn bypasses(model: &Model) -> BTreeSet<Statement> {
 }
 
 fn statements(bound: &Bound) -> BTreeSet<Statement> {
-    let mut all = Vec::new();
-    for set in &bound.sets {
-        all.push((Topic::Set, format!("{}={}", set.name, set.value)));
-    }
-    for mask in &bound.masks {
-        all.extend(
-            mask.hosts
-                .iter()
-                .map(|host| (Topic::Mask, format!("{} for {host}", mask.name))),
-        );
-    }
-    for listen in &bound.listens {
-        all.push((
-            Topic::Listen,
-            listen
-                .port
-                .map_or("any".to_owned(), |port| port.to_string()),
-        ));
-    }
+    let mut all = Vec::from_iter(
+        bound
+            .provisions()
+            .iter()
+            .map(|own| (own.topic(), own.to_string())),
+    );
     for tolerance in bound
         .tolerances
         .iter()
@@ -184,9 +162,6 @@ fn statements(bound: &Bound) -> BTreeSet<Statement> {
             Topic::Tolerate,
             format!("wider {} on {}{by}", tolerance.kind, tolerance.target),
         ));
-    }
-    if bound.nesting.is_some() {
-        all.push((Topic::Grant, "nested-sandbox".to_owned()));
     }
     all.into_iter()
         .map(|(topic, text)| Statement { topic, text })

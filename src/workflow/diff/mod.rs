@@ -6,13 +6,11 @@ mod report;
 
 use std::path::Path;
 
-pub use self::changes::Topic;
 pub use self::report::Diff;
 
 use self::report::Note;
 use crate::backend::{Model, Scope, Target};
-use crate::bind::Bound;
-use crate::compare::TooComplex;
+use crate::bind::{Bound, TooComplex};
 use crate::diagnostic::{Failure, Report, Result};
 use crate::host::{Machine, Portable};
 use crate::policy::{Policy, Profile, Word, is_uuid};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::changes::{Change, Topic};
+use super::changes::Change;
+use crate::bind::Topic;
 use crate::diagnostic::{count, printable};
 use crate::host::Layout;
 use crate::pattern::AbsPath;

@@ -9,7 +9,7 @@ use super::draft::{Agent, Draft};
 use super::entry::{Entry, Keyword};
 use super::json::{flag, get, strings, word};
 use crate::backend::other_keys;
-use crate::compare::Compare;
+
 use crate::host::Layout;
 use crate::pattern::Glob;
 use crate::policy::{Role, Section, is_uuid};
@@ -147,8 +147,10 @@ fn keep_denies_closed(draft: &mut Draft, layout: &Layout) -> Result<()> {
         let mut with = draft.clone();
         with.top.entries.insert(entry.clone());
         let opened = with.clone().compile(layout)?.bound;
-        let differences =
-            Glob::compare(&closed.reads, &opened.reads).map_err(|error| error.to_string())?;
+        let differences = closed
+            .reads
+            .differences(&opened.reads)
+            .map_err(|error| error.to_string())?;
         let beaten = differences
             .iter()
             .find(|found| found.left.denies() && found.left.origin.role == Role::Statement);

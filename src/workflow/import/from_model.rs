@@ -11,9 +11,9 @@ use super::entry::{Entry, Keyword, Text, literal};
 use super::spelling::Spell;
 use crate::backend::Model;
 use crate::bind::{Bound, Rules};
-use crate::compare::Compare;
 use crate::host::{Layout, Machine, Portable};
 use crate::policy::{Prompts, Role, Rule, Section, Set, Verdict};
+use crate::region::Shape;
 use crate::workflow::diff::changes::of_commands;
 
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
@@ -172,7 +172,7 @@ impl Fitter<'_> {
     }
 
     /// What `reads` denies is denied in that section, which covers writing too.
-    fn fit_section<P: Compare + Spell>(
+    fn fit_section<P: Shape + Spell>(
         &mut self,
         round: &Round,
         section: Section,
@@ -181,8 +181,9 @@ impl Fitter<'_> {
     ) -> Result<()> {
         let source = rules_of(round.source);
         let own = rules_of(&round.own.bound);
-        let differences =
-            P::compare_beyond_baseline(source, own).map_err(|error| error.to_string())?;
+        let differences = source
+            .differences_beyond_baseline(own)
+            .map_err(|error| error.to_string())?;
         let mut still_open = None;
         for difference in &differences {
             let theirs = difference.left;

@@ -64,11 +64,9 @@ pub fn overview(
                 .filter(|report| report.severity != Severity::Note),
         );
         let losses = target.map(|target| {
-            Losses::of(
-                target,
-                &agent.lower(target, Options::for_scope(scope)),
-                agent.bound(),
-            )
+            let mut candidate = agent.lower(target, Options::for_scope(scope));
+            candidate.illustrate_baseline();
+            Losses::of(target, candidate.lowered(), agent.bound())
         });
         postures.push(Posture::of(&agent, losses));
     }

@@ -65,6 +65,7 @@ pub struct Loss {
     pub kind: &'static str,
     pub detail: String,
     pub tolerated: bool,
+    pub example: Option<String>,
 }
 
 impl Posture {
@@ -151,6 +152,7 @@ impl Losses {
                 kind: gap.kind,
                 detail: gap.detail,
                 tolerated: gap.is_tolerated,
+                example: gap.example,
             });
         let mut gaps: Vec<Loss> = gaps.collect();
         gaps.sort();

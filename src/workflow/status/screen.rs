@@ -151,13 +151,18 @@ fn tree(places: &[Place]) -> Vec<String> {
 }
 
 fn gaps(gaps: &[Loss]) -> Vec<String> {
-    aligned(gaps.iter().map(|gap| {
+    let mut rows = Vec::new();
+    for gap in gaps {
         let tolerated = if gap.tolerated { ", tolerated" } else { "" };
-        (
-            gap.rule.clone(),
-            format!("{} {}{tolerated}: {}", gap.direction, gap.kind, gap.detail),
-        )
-    }))
+        let cause = format!("{} {}{tolerated}: {}", gap.direction, gap.kind, gap.detail);
+        match &gap.example {
+            Some(example) => {
+                rows.extend([(gap.rule.clone(), example.clone()), (String::new(), cause)])
+            }
+            None => rows.push((gap.rule.clone(), cause)),
+        }
+    }
+    aligned(rows.into_iter())
 }
 
 /// In two columns.

@@ -54,7 +54,7 @@ pub fn verify(session: &Session, target: Target) -> Result<Outcome<Verified>> {
     let Some(proved) = value else {
         return Ok(Outcome::failed(reports));
     };
-    scene.write(&scene.artifact, &proved.text())?;
+    scene.write(&scene.artifact, proved.text())?;
 
     let judge = Judge {
         layout: &scene.layout,

@@ -2,6 +2,7 @@
 
 use super::folders::system_folders;
 use super::omitted::{Omitted, stays_clear};
+use crate::backend::Loss;
 use crate::backend::claude::settings::List;
 use crate::backend::claude::spelling::{self, Syntax};
 use crate::backend::lowering::Lowering;
@@ -114,6 +115,7 @@ fn allow(cx: &mut Lowering, tool: FileTool, place: &Place, allows: &mut List) {
             GapKind::PATH_TEXT,
             &place.cause.origin,
             "a permission rule cannot spell `?` or `\\`, so the file tools get no allow",
+            Loss::unstated(),
         );
     }
     let Some(path) = spelling::glob(cx, &glob, Syntax::Rule) else {

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::omitted::Omitted;
+use crate::backend::Loss;
 use crate::backend::claude::gap_kinds::TOOL_READS;
 use crate::backend::claude::settings::List;
 use crate::backend::claude::spelling::{self, Syntax};
@@ -97,7 +98,12 @@ fn deny_writes<'a>(
             && cx.layout.is_shared
             && wildcard_decides_workspace(cx)
         {
-            cx.wider(GapKind::MISSING_PATH, &rule.origin, NO_PLACEHOLDER);
+            cx.wider(
+                GapKind::MISSING_PATH,
+                &rule.origin,
+                NO_PLACEHOLDER,
+                Loss::unstated(),
+            );
         }
         for mut path in denied_paths(cx, rule, &openings, GapKind::WRITE_IN_DENY) {
             if is_for_tools_alone {
@@ -152,9 +158,10 @@ fn denied_paths(
             GapKind::PATH_TEXT,
             &rule.origin,
             "a permission rule cannot spell `?` or `\\`, so it matches any character there",
+            Loss::unstated(),
         );
     }
-    let openings = that_matter(cx, rule, openings.to_vec());
+    let openings = that_matter(cx, rule, openings.to_vec(), Loss::access);
     if !openings.is_empty() {
         if let Some(paths) = paths_around(cx, &rule.pattern, &openings) {
             return paths;
@@ -164,6 +171,7 @@ fn denied_paths(
             &rule.origin,
             "the file tools cannot open anything inside what this denies, and refuse commands \
              that name it",
+            Loss::unstated(),
         );
     }
     let Some(path) = spelling::glob(cx, &rule.pattern, Syntax::Rule) else {
@@ -173,6 +181,7 @@ fn denied_paths(
         cx.unspellable(
             &rule.origin,
             "a managed file cannot tell Bash of a path in the workspace that holds `[`, `]` or `*`",
+            Loss::unstated(),
         );
     }
     vec![path]

@@ -3,6 +3,7 @@
 //! Where the user would be asked, omission takes two switches that no allow rule overrides.
 
 use super::omitted::{Omitted, stays_clear};
+use crate::backend::Loss;
 use crate::backend::claude::gap_kinds::TOOL_READS;
 use crate::backend::claude::settings::Settings;
 use crate::backend::claude::spelling::{self, Syntax};
@@ -38,6 +39,7 @@ pub fn hold_tools<'a>(
             &rule.origin,
             "to refuse this without asking, the file tools are held to the workspace, the \
              allowed folders and the system's",
+            Loss::unstated(),
         );
     }
     let system: Vec<Place> = system_folders(cx)
@@ -102,6 +104,7 @@ fn let_tools_into(
             GapKind::PATH_TEXT,
             &place.cause.origin,
             "on macOS the file tools cannot be let into a folder whose path holds `[`, `*` or `?`",
+            Loss::unstated(),
         ),
         (Access::Write, Some((_, folder))) if is_folder(cx, place) => {
             permissions.additional_directories.insert(folder);
@@ -110,6 +113,7 @@ fn let_tools_into(
             GapKind::WRITE_IN_DENY,
             &place.cause.origin,
             "the file tools can be let into folders only, so Bash alone can write this file",
+            Loss::unstated(),
         ),
         // Bash may write in such a folder, unless a rule that also closes all inside it says
         // otherwise.

@@ -320,16 +320,12 @@ impl<'a> Proof<'a> {
     {
         let example: &P::Subject = found.example.borrow();
         let (verdict, by) = (found.right.verdict.word(), found.right.origin.text.clone());
-        found.left.origin.report(Finding::ProofFailed {
+        found.left.origin.report(Finding::Mismatch {
             help: self
                 .two_spellings(&example.to_string())
                 .unwrap_or_else(|| OUR_BUG.to_owned()),
             target: self.target.word(),
-            verdict,
-            who,
-            action,
-            example: example.to_string(),
-            by,
+            difference: format!("would {verdict} {who} to {action} {example}, by `{by}`"),
         })
     }
 }

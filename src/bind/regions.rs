@@ -1,0 +1,47 @@
+//! A list of rules as a set of subjects.
+
+use super::decide::Rules;
+use crate::policy::Rule;
+use crate::region::{Entry, Region, Shape};
+
+/// What the rule matches, whether or not it wins there.
+impl<P: Shape> From<&Rule<P>> for Region<P> {
+    fn from(rule: &Rule<P>) -> Self {
+        Self::first_match(vec![Entry::new(&rule.pattern, &rule.except, true)], false)
+    }
+}
+
+impl<P: Shape> Rules<P> {
+    pub fn allowed(&self) -> &Region<P> {
+        self.allowed.get_or_init(|| self.decided_by(Rule::allows))
+    }
+
+    pub fn denied(&self) -> Region<P> {
+        self.allowed().inverted()
+    }
+
+    /// The subjects whose deciding rule passes `test`.
+    pub fn decided_by(&self, test: impl Fn(&Rule<P>) -> bool) -> Region<P> {
+        let entries = self
+            .list()
+            .iter()
+            .map(|rule| Entry::new(&rule.pattern, &rule.except, test(rule)));
+        Region::first_match(entries.collect(), test(self.fallback()))
+    }
+
+    /// What the list would allow without the rules that `is_left_out` picks.
+    pub fn allowed_without(&self, is_left_out: impl Fn(&Rule<P>) -> bool) -> Region<P> {
+        let kept = self.list().iter().filter(|rule| !is_left_out(rule));
+        let entries = kept.map(|rule| Entry::new(&rule.pattern, &rule.except, rule.allows()));
+        Region::first_match(entries.collect(), self.fallback().allows())
+    }
+
+    /// What one of its rules matches. The fallback matches everything.
+    pub fn scope_of(&self, rule: &Rule<P>) -> Region<P> {
+        if std::ptr::eq(rule, self.fallback()) {
+            Region::everything()
+        } else {
+            rule.into()
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The proof passes what is right, and catches what is not.
+//!
+//! `FENCEC_PROOF_CASES` sets how many policies are generated, and `FENCEC_PROOF_TARGET` picks a target.
+
+mod forms;
+mod mutation;
+mod policies;
+mod realistic;

@@ -1,0 +1,71 @@
+//! The proof holds, and does not give up, on policies such as people write.
+
+use std::collections::BTreeMap;
+
+use super::forms::{Form, forms, session, tree};
+use super::policies::generate;
+use crate::host::Machine;
+use crate::session::{BoundAgent, Session};
+
+/// The message of each proof that fails or gives up.
+fn failures(session: &Session, form: Form, machine: &dyn Machine) -> Vec<String> {
+    let mut failures = Vec::new();
+    for profile in &session.policy().profiles {
+        let agent = BoundAgent::new(session.policy(), profile, Some(form.target), machine);
+        for report in agent.compile(form.target, form.options).reports {
+            if ["proof-failed", "too-complex"].contains(&report.code.as_str()) {
+                failures.push(report.message);
+            }
+        }
+    }
+    failures
+}
+
+#[test]
+fn every_form_is_proved() {
+    let (tree, generated) = (tree(), generate(24));
+    // Each message once, with the shortest policy that earns it.
+    let mut found: BTreeMap<String, String> = BTreeMap::new();
+    let mut valid = 0;
+    for (number, case) in generated.iter().enumerate() {
+        let session = session(case);
+        if !session
+            .errors(&session.portable_layout(session.setup.os()))
+            .is_empty()
+        {
+            continue;
+        }
+        valid += 1;
+        for (index, form) in forms().into_iter().enumerate() {
+            let is_portable = (number + index) % 2 == 0;
+            let machine = if is_portable {
+                form.portable()
+            } else {
+                form.on(&tree)
+            };
+            for message in failures(&session, form, machine.as_ref()) {
+                let policy = case.policy.replace("because \"a test\"\ntolerate", "…");
+                let owner = case.owner.as_deref().unwrap_or("none");
+                let input =
+                    format!("{form:?}, portable: {is_portable}\n{policy:.900}\nowner: {owner}");
+                let known = found.entry(message).or_insert_with(|| input.clone());
+                if input.len() < known.len() {
+                    *known = input;
+                }
+            }
+        }
+    }
+    let listed: String = found
+        .iter()
+        .map(|(message, input)| format!("== {message}\n{input}\n"))
+        .collect();
+    assert!(
+        found.is_empty(),
+        "{} kinds of failure:\n{listed}",
+        found.len()
+    );
+    assert!(
+        valid * 2 > generated.len(),
+        "only {valid} policies were valid"
+    );
+}

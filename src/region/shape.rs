@@ -1,0 +1,201 @@
+//! For each sort of pattern: a subject inside some patterns and outside others.
+
+use super::automaton::{Automaton, Wanted};
+use super::budget::{Budget, Exhausted};
+use crate::pattern::{
+    AbsPath, Case, Endpoint, Glob, Host, HostPattern, Hosts, Pattern, Segment, Wildcard,
+};
+
+pub trait Shape: Pattern + PartialEq + 'static {
+    /// None only if there is no such subject. A short and ordinary one is preferred.
+    fn example_between(
+        inside: &[&Self],
+        outside: &[&Self],
+        budget: &mut Budget,
+    ) -> Result<Option<<Self::Subject as ToOwned>::Owned>, Exhausted>;
+
+    /// Grows with the length of its prefix, and so with how few patterns lie near it.
+    fn depth(&self) -> usize;
+
+    /// How many `*` and `?` it holds, as a measure of how hard it is.
+    fn wildcards(&self) -> usize {
+        0
+    }
+
+    fn case(&self) -> Case {
+        Case::Sensitive
+    }
+}
+
+fn lies_between<P: Pattern>(subject: &P::Subject, inside: &[&P], outside: &[&P]) -> bool {
+    inside.iter().all(|pattern| pattern.matches(subject))
+        && !outside.iter().any(|pattern| pattern.matches(subject))
+}
+
+impl Shape for Glob {
+    fn example_between(
+        inside: &[&Self],
+        outside: &[&Self],
+        budget: &mut Budget,
+    ) -> Result<Option<AbsPath>, Exhausted> {
+        budget.spend(1 + inside.len() + outside.len())?;
+        let start = inside
+            .iter()
+            .max_by_key(|glob| glob.depth())
+            .map_or_else(AbsPath::root, |glob| glob.base().clone());
+        if lies_between(&start, inside, outside) {
+            return Ok(Some(start));
+        }
+        if outside.iter().any(|glob| glob.matches(&start)) {
+            return Ok(None);
+        }
+        for glob in inside.iter().rev().filter(|glob| !glob.is_plain()) {
+            let plainest = plainest_match(glob, &start);
+            if lies_between(&plainest, inside, outside) {
+                return Ok(Some(plainest));
+            }
+        }
+        let case = inside
+            .iter()
+            .chain(outside)
+            .next()
+            .map_or(Case::Sensitive, |glob| glob.case());
+        let mut automaton = Automaton::for_paths(case);
+        for glob in inside.iter().filter(|glob| !glob.matches(&start)) {
+            automaton.add(&glob.segments(), Wanted::Inside);
+        }
+        for glob in outside
+            .iter()
+            .filter(|glob| inside.iter().all(|own| own.overlaps(glob)))
+        {
+            automaton.add(&glob.segments(), Wanted::Outside);
+        }
+        let names = automaton.shortest_after(start.names(), budget)?;
+        Ok(names.map(|names| start.join(&names.join("/"))))
+    }
+
+    fn depth(&self) -> usize {
+        self.base().as_str().len()
+    }
+
+    fn wildcards(&self) -> usize {
+        self.tail()
+            .iter()
+            .map(|segment| segment.wildcard().map_or(1, |name| name.wildcards()))
+            .sum()
+    }
+
+    fn case(&self) -> Case {
+        Glob::case(self)
+    }
+}
+
+/// With an `x` for each wildcard. A leading `**` leads to `start`.
+fn plainest_match(glob: &Glob, start: &AbsPath) -> AbsPath {
+    let mut path = if glob.tail().first() == Some(&Segment::AnyDepth) {
+        start
+    } else {
+        glob.base()
+    }
+    .clone();
+    for name in glob.tail().iter().filter_map(Segment::wildcard) {
+        path = path.join(&name.example());
+    }
+    path
+}
+
+impl Shape for Wildcard {
+    fn example_between(
+        inside: &[&Self],
+        outside: &[&Self],
+        budget: &mut Budget,
+    ) -> Result<Option<String>, Exhausted> {
+        budget.spend(1 + inside.len() + outside.len())?;
+        for pattern in inside.iter().rev().copied().chain([&Self::any()]) {
+            let plainest = pattern.example();
+            if !plainest.is_empty() && lies_between(plainest.as_str(), inside, outside) {
+                return Ok(Some(plainest));
+            }
+            if pattern.is_literal() {
+                return Ok(None);
+            }
+        }
+        let mut automaton = Automaton::for_one_name();
+        for (patterns, wanted) in [(inside, Wanted::Inside), (outside, Wanted::Outside)] {
+            for pattern in patterns {
+                automaton.add(&[Segment::Wild((*pattern).clone())], wanted);
+            }
+        }
+        Ok(automaton
+            .shortest_after(std::iter::empty(), budget)?
+            .map(|names| names.concat()))
+    }
+
+    fn depth(&self) -> usize {
+        self.prefix().len()
+    }
+
+    fn wildcards(&self) -> usize {
+        self.tokens()
+            .iter()
+            .filter(|token| token.as_char().is_none())
+            .count()
+    }
+}
+
+impl Shape for HostPattern {
+    /// Patterns of hosts nest or lie apart. So if a host and a port that none names will not do, none will.
+    fn example_between(
+        inside: &[&Self],
+        outside: &[&Self],
+        budget: &mut Budget,
+    ) -> Result<Option<Endpoint>, Exhausted> {
+        budget.spend(1 + inside.len() + outside.len())?;
+        let mut shared = Self::ANY;
+        for pattern in inside {
+            let Some(narrower) = shared.intersection(pattern).pop() else {
+                return Ok(None);
+            };
+            shared = narrower;
+        }
+        let host = match shared.hosts {
+            Hosts::One(host) => Some(host),
+            Hosts::Beneath(top) => unnamed_host_beneath(&top, outside),
+            Hosts::Any => unnamed_host_beneath(&unnamed_top(outside), outside),
+        };
+        let mut ports = [443, 80].into_iter().chain(1..=u16::MAX);
+        let port = shared
+            .port
+            .or_else(|| ports.find(|port| outside.iter().all(|own| own.port != Some(*port))));
+        let endpoint = host.zip(port).map(|(host, port)| Endpoint { host, port });
+        Ok(endpoint.filter(|endpoint| lies_between(endpoint, inside, outside)))
+    }
+
+    fn depth(&self) -> usize {
+        self.prefix().len()
+    }
+}
+
+fn unnamed_top(named: &[&HostPattern]) -> String {
+    let mut top = "example".to_owned();
+    while named
+        .iter()
+        .any(|pattern| pattern.hosts == Hosts::Beneath(top.clone()))
+    {
+        top.insert(0, 'x');
+    }
+    top
+}
+
+fn unnamed_host_beneath(top: &str, named: &[&HostPattern]) -> Option<Host> {
+    let numbered = (1..).map(|number| format!("x{number}.{top}"));
+    let mut hosts = [format!("x.{top}")]
+        .into_iter()
+        .chain(numbered)
+        .map(Host::Name);
+    hosts.find(|host| {
+        named
+            .iter()
+            .all(|pattern| pattern.hosts != Hosts::One(host.clone()))
+    })
+}

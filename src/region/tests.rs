@@ -1,0 +1,251 @@
+//! The search against brute force, on seeded regions over a small universe.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+use super::{Entry, Region, Shape};
+use crate::pattern::{
+    AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Token, Wildcard,
+};
+
+/// A region as it was put together, so that brute force does not rest on `Region` itself.
+#[derive(Clone, Debug)]
+enum Recipe<P> {
+    /// Each pattern with its exceptions and its answer, and the answer for the rest.
+    List(Vec<(P, Vec<P>, bool)>, bool),
+    Or(Box<Self>, Box<Self>),
+    And(Box<Self>, Box<Self>),
+    Minus(Box<Self>, Box<Self>),
+}
+
+impl<P: Shape> Recipe<P> {
+    fn region(&self) -> Region<P> {
+        match self {
+            Self::List(entries, otherwise) => {
+                let entries = entries
+                    .iter()
+                    .map(|(pattern, except, answer)| Entry::new(pattern, except, *answer));
+                Region::first_match(entries.collect(), *otherwise)
+            }
+            Self::Or(a, b) => a.region().or(&b.region()),
+            Self::And(a, b) => a.region().and(&b.region()),
+            Self::Minus(a, b) => a.region().minus(&b.region()),
+        }
+    }
+
+    fn holds(&self, subject: &P::Subject) -> bool {
+        match self {
+            Self::List(entries, otherwise) => {
+                let first = entries.iter().find(|(pattern, except, _)| {
+                    pattern.matches(subject) && !except.iter().any(|except| except.matches(subject))
+                });
+                first.map_or(*otherwise, |(.., answer)| *answer)
+            }
+            Self::Or(a, b) => a.holds(subject) || b.holds(subject),
+            Self::And(a, b) => a.holds(subject) && b.holds(subject),
+            Self::Minus(a, b) => a.holds(subject) && !b.holds(subject),
+        }
+    }
+}
+
+/// Any mixture of lists, or a list minus itself with one entry dropped, as in a proof.
+fn recipes<P: Shape + Debug>(patterns: BoxedStrategy<P>) -> impl Strategy<Value = Recipe<P>> {
+    let exceptions = prop_oneof![3 => Just(Vec::new()), 1 => vec(patterns.clone(), 1..3)];
+    let entries = vec((patterns, exceptions, any::<bool>()), 1..12).boxed();
+    let list =
+        (entries.clone(), any::<bool>()).prop_map(|(entries, rest)| Recipe::List(entries, rest));
+    let mixture = list.prop_recursive(3, 6, 2, |inner| {
+        let operation = select(vec![
+            Recipe::Or as fn(_, _) -> _,
+            Recipe::And,
+            Recipe::Minus,
+            Recipe::Minus,
+        ]);
+        (operation, inner.clone(), inner)
+            .prop_map(|(operation, a, b)| operation(a.into(), b.into()))
+    });
+    let nearly_empty =
+        (entries, any::<bool>(), 0..12_usize).prop_map(|(entries, rest, dropped)| {
+            let mut fewer = entries.clone();
+            fewer.remove(dropped % entries.len());
+            Recipe::Minus(
+                Recipe::List(fewer, rest).into(),
+                Recipe::List(entries, rest).into(),
+            )
+        });
+    prop_oneof![mixture, nearly_empty]
+}
+
+/// Each example is real, and there is one wherever brute force finds one.
+fn agrees_with_brute_force<P: Shape + Debug>(patterns: BoxedStrategy<P>, universe: &[&P::Subject]) {
+    const CASES: usize = 600;
+    let config = Config {
+        cases: CASES as u32,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let empty = std::cell::Cell::new(0);
+    let result = runner.run(&recipes(patterns), |recipe| {
+        let region = recipe.region();
+        prop_assert!(
+            universe
+                .iter()
+                .all(|subject| region.holds(subject) == recipe.holds(subject))
+        );
+        match region.example().unwrap() {
+            Some(example) => prop_assert!(recipe.holds(example.borrow()), "{example:?}"),
+            None => {
+                empty.set(empty.get() + 1);
+                prop_assert!(!universe.iter().any(|subject| recipe.holds(subject)));
+            }
+        }
+        Ok(())
+    });
+    result.unwrap();
+    assert!(
+        (CASES / 10..CASES * 9 / 10).contains(&empty.get()),
+        "{} were empty",
+        empty.get()
+    );
+}
+
+fn glob(text: &str, case: Case) -> Glob {
+    Glob::new(
+        &AbsPath::root(),
+        &PathPattern::parse(text, false).unwrap()[0].segments,
+        case,
+    )
+}
+
+/// Every text of up to `longest` pieces.
+fn sequences(pieces: &[&str], longest: usize) -> Vec<String> {
+    let mut all = vec![String::new()];
+    let mut latest = all.clone();
+    for _ in 0..longest {
+        latest = latest
+            .iter()
+            .flat_map(|start| pieces.iter().map(move |piece| format!("{start}{piece}")))
+            .collect();
+        all.extend(latest.clone());
+    }
+    all
+}
+
+#[test]
+fn paths_agree_with_brute_force() {
+    let texts = sequences(&["/a", "/x", "/ax", "/A", "/.a"], 3);
+    let universe: Vec<_> = texts.iter().map(|text| AbsPath::new(text)).collect();
+    for case in [Case::Sensitive, Case::Ignored] {
+        let names = select(vec![
+            "/a", "/a", "/x", "/ax", "/A", "/*", "/?", "/a*", "/*x", "/??*", "/.*", "/**",
+        ]);
+        let globs = vec(names, 1..4).prop_map(move |names| glob(&names.concat(), case));
+        agrees_with_brute_force(globs.boxed(), &Vec::from_iter(&universe));
+    }
+}
+
+#[test]
+fn names_agree_with_brute_force() {
+    let universe = sequences(&["A", "x", "c"], 4);
+    let among = Token::Among(CharSet::of(['A', 'c']));
+    let tokens = select(vec![
+        Token::Char('A'),
+        Token::Char('x'),
+        Token::Many,
+        Token::One,
+        among,
+    ]);
+    let universe: Vec<&str> = universe[1..].iter().map(String::as_str).collect();
+    agrees_with_brute_force(vec(tokens, 1..5).prop_map(Wildcard::new).boxed(), &universe);
+}
+
+#[test]
+fn hosts_agree_with_brute_force() {
+    let mut names: Vec<_> = sequences(&["a.", "x.", "c."], 3)
+        .into_iter()
+        .map(|start| start + "example")
+        .collect();
+    names.extend(["other".to_owned(), "localhost".to_owned()]);
+    let endpoints = names
+        .iter()
+        .flat_map(|name| [80, 443, 7].map(|port| format!("{name}:{port}")));
+    let universe: Vec<_> = endpoints
+        .map(|text| Endpoint::parse(&text).unwrap())
+        .collect();
+    let hosts = vec![
+        "**",
+        "example",
+        "*.example",
+        "a.example",
+        "x.example",
+        "*.a.example",
+        "*.x.example",
+        "x.a.example",
+        "localhost",
+    ];
+    let patterns = (select(hosts), select(vec!["", "", ":80", ":443"])).prop_map(|(host, port)| {
+        HostPattern::parse(&format!("{host}{port}"))
+            .unwrap()
+            .remove(0)
+    });
+    agrees_with_brute_force(patterns.boxed(), &Vec::from_iter(&universe));
+}
+
+#[test]
+fn a_difference_only_beyond_ascii_is_found() {
+    let any = Region::of(&Wildcard::new([Token::One]));
+    let ascii = Region::of(&Wildcard::new([Token::Among(CharSet::new(
+        |_| true,
+        false,
+    ))]));
+    assert!(!any.minus(&ascii).example().unwrap().unwrap().is_ascii());
+}
+
+#[test]
+fn no_path_has_a_dot_for_a_name() {
+    let dot_and_one = Region::of(&glob("/.?", Case::Sensitive));
+    let two_dots = Region::of(&glob("/?.", Case::Sensitive));
+    assert_eq!(dot_and_one.and(&two_dots).example().unwrap(), None);
+}
+
+fn secrets(count: usize) -> Region<Glob> {
+    let entries = (0..count).map(|n| {
+        let except = [glob(&format!("/w/**/*word{n}*.md"), Case::Sensitive)];
+        Entry::new(
+            &glob(&format!("/w/**/*word{n}*"), Case::Sensitive),
+            &except,
+            true,
+        )
+    });
+    Region::first_match(entries.collect(), false)
+}
+
+#[test]
+fn wildcards_with_exceptions_do_not_multiply() {
+    assert_eq!(secrets(60).minus(&secrets(60)).example().unwrap(), None);
+    let example = secrets(10).minus(&secrets(9)).example().unwrap().unwrap();
+    assert!(example.name().contains("word9"), "{example}");
+}
+
+#[test]
+fn past_the_budget_it_fails_and_names_the_patterns() {
+    let marks = "?".repeat(30);
+    let whole = glob(&format!("/*a{marks}"), Case::Sensitive);
+    let halves = [
+        glob(&format!("/a{marks}"), Case::Sensitive),
+        glob(&format!("/?*a{marks}"), Case::Sensitive),
+    ];
+    let culprits = Region::of(&whole)
+        .minus(&Region::any_of(&halves))
+        .example()
+        .unwrap_err()
+        .0;
+    assert!(culprits.contains(&whole) && culprits.contains(&halves[1]));
+}
