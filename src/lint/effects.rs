@@ -99,7 +99,7 @@ impl Effects {
                     idle.beaten_by.get_or_insert(winner);
                 }
                 Ok(None) => *entry = None,
-                Err(TooComplex) => {
+                Err(_) => {
                     self.has_given_up = true;
                     *entry = None;
                 }

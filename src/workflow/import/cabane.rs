@@ -11,7 +11,6 @@ use super::json::{flag, get, strings, word};
 use crate::backend::other_keys;
 
 use crate::host::Layout;
-use crate::pattern::Glob;
 use crate::policy::{Role, Section, is_uuid};
 
 const KEYS: &[&str] = &[
