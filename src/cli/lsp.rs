@@ -3,7 +3,7 @@
 use super::flags::Common;
 use super::terminal::Status;
 use crate::diagnostic::Result;
-use crate::lsp::{self, Farewell};
+use crate::lsp::{self, Exit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,6 +14,6 @@ pub struct Args {
 
 pub fn run(_: &Args, common: &Common) -> Result<Status> {
     Ok(Status::fine_if(
-        lsp::serve(common.setup()?)? == Farewell::Orderly,
+        lsp::serve(common.setup()?)? == Exit::AfterShutdown,
     ))
 }

@@ -15,12 +15,15 @@ pub fn codes() -> Vec<&'static str> {
 /// The section as plain text, with its examples indented.
 pub fn explain(code: &str) -> Option<String> {
     let (_, section) = sections().find(|(own, _)| *own == code)?;
-    let (mut text, mut is_example) = (String::new(), false);
+    let mut text = String::new();
+    let mut is_example = false;
     for line in section.trim().lines() {
-        match line {
-            _ if line.starts_with("```") => is_example = !is_example,
-            _ if is_example => text += &format!("    {line}\n"),
-            _ => text += &format!("{}\n", without_links(line)),
+        if line.starts_with("```") {
+            is_example = !is_example;
+        } else if is_example {
+            text += &format!("    {line}\n");
+        } else {
+            text += &format!("{}\n", without_links(line));
         }
     }
     Some(text)
@@ -28,10 +31,11 @@ pub fn explain(code: &str) -> Option<String> {
 
 /// Keeps the text of each link into the book.
 pub fn without_links(markdown: &str) -> String {
-    let unlinked = |line: &str| {
-        let (before, rest) = line.split_once("](")?;
-        let ((before, text), (_, after)) = (before.rsplit_once('[')?, rest.split_once(')')?);
-        Some(format!("{before}{text}{}", without_links(after)))
-    };
-    unlinked(markdown).unwrap_or_else(|| markdown.to_owned())
+    if let Some((up_to_target, from_target)) = markdown.split_once("](")
+        && let Some((before, text)) = up_to_target.rsplit_once('[')
+        && let Some((_, after)) = from_target.split_once(')')
+    {
+        return format!("{before}{text}{}", without_links(after));
+    }
+    markdown.to_owned()
 }

@@ -42,14 +42,22 @@ impl From<Span> for miette::SourceSpan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub(super) usize);
 
+/// Both count from 0, and the column in UTF-16 units, as editors and review tools have it.
+#[derive(Clone, Copy)]
+pub struct LineAndColumn {
+    pub line: usize,
+    pub column: usize,
+}
+
 struct Entry {
     start: usize,
     path: Option<PathBuf>,
-    /// The UTF-16 units before each stride, so that thousands of reports on one long line stay quick.
-    units: OnceLock<Vec<usize>>,
+    /// The UTF-16 units before each chunk of the text, so that thousands of reports on one long
+    /// line stay quick.
+    units_before_chunk: OnceLock<Vec<usize>>,
 }
 
-const STRIDE: usize = 256;
+const CHUNK_BYTES: usize = 256;
 
 #[derive(Default)]
 pub struct Sources {
@@ -68,17 +76,19 @@ impl Sources {
         self.entries.push(Entry {
             start,
             path,
-            units: OnceLock::new(),
+            units_before_chunk: OnceLock::new(),
         });
-        (
-            FileId(
-                self.files
-                    .add(masked(name).replace('\n', "?"), masked(text)),
-            ),
-            start,
-        )
+        let index = self
+            .files
+            .add(masked(name).replace('\n', "?"), masked(text));
+        (FileId(index), start)
     }
 
+    pub fn file_of(&self, span: Span) -> FileId {
+        self.locate(span).0
+    }
+
+    /// The file that holds the span, and its bytes in that file.
     pub fn locate(&self, span: Span) -> (FileId, Range<usize>) {
         let index = self
             .entries
@@ -112,62 +122,48 @@ impl Sources {
             .filter_map(|file| Some((file, self.path(file)?)))
     }
 
-    /// The line at `offset`: its number from 0, its text, and the byte at which it starts.
-    pub(super) fn line(&self, file: FileId, offset: usize) -> (usize, &str, usize) {
-        let number = self.files.line_index(file.0, offset).unwrap_or(0);
-        let range = self.files.line_range(file.0, number).unwrap_or(0..0);
-        let text = self.files.source(file.0).unwrap_or("");
-        (number, text.get(range.clone()).unwrap_or(""), range.start)
+    /// The number from 0 of the line that holds the file's byte `at`, and the bytes of that line.
+    pub(super) fn line(&self, file: FileId, at: usize) -> (usize, Range<usize>) {
+        let number = self.files.line_index(file.0, at).unwrap_or(0);
+        let bytes = self.files.line_range(file.0, number).unwrap_or(0..0);
+        (number, bytes)
     }
 
-    /// Both count from 0, and the column in UTF-16 units, as editors and review tools have it.
-    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let (file, range) = self.locate(Span::new(offset, offset));
-        let (number, _, start) = self.line(file, range.start);
-        (
-            number,
-            self.units_before(file, range.start)
-                .saturating_sub(self.units_before(file, start)),
-        )
+    pub fn line_and_column(&self, offset: usize) -> LineAndColumn {
+        let (file, at) = self.locate(Span::new(offset, offset));
+        let (line, bytes) = self.line(file, at.start);
+        let line_start = self.units_before(file, bytes.start);
+        let column = self.units_before(file, at.start).saturating_sub(line_start);
+        LineAndColumn { line, column }
     }
 
-    fn units_before(&self, file: FileId, offset: usize) -> usize {
-        let of_byte = |byte: &u8| match byte {
-            0x80..0xc0 => 0,
-            0xf0.. => 2,
-            _ => 1,
+    /// The UTF-16 units before the file's byte `at`.
+    fn units_before(&self, file: FileId, at: usize) -> usize {
+        let Some(entry) = self.entries.get(file.0) else {
+            return 0;
         };
-        let (text, units) = (self.text(file).as_bytes(), |bytes: &[u8]| {
-            bytes.iter().map(of_byte).sum::<usize>()
-        });
-        let sums = || {
-            text.chunks(STRIDE).scan(0, |sum, stride| {
-                Some(std::mem::replace(sum, *sum + units(stride)))
-            })
-        };
-        let sums = self
-            .entries
-            .get(file.0)
-            .map(|entry| entry.units.get_or_init(|| sums().collect()));
-        let offset = offset.min(text.len());
-        let stride = offset.saturating_sub(1) / STRIDE;
-        sums.and_then(|sums| sums.get(stride)).unwrap_or(&0) + units(&text[stride * STRIDE..offset])
+        let text = self.text(file).as_bytes();
+        let sums = entry
+            .units_before_chunk
+            .get_or_init(|| units_before_each_chunk(text));
+        let at = at.min(text.len());
+        let chunk = at.saturating_sub(1) / CHUNK_BYTES;
+        sums.get(chunk).unwrap_or(&0) + utf16_units(&text[chunk * CHUNK_BYTES..at])
     }
 
-    /// The reverse. A place past the end of its line or file means that end.
+    /// The reverse of `line_and_column`. A place past the end of its line or file means that end.
     pub fn offset(&self, file: FileId, line: usize, column: usize) -> usize {
-        let (text, mut units) = (self.text(file), 0);
-        let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
-        let before = text[start..]
-            .lines()
-            .next()
-            .unwrap_or("")
-            .chars()
-            .take_while(|c| {
-                units += c.len_utf16();
-                units <= column
-            });
-        self.start(file) + start + before.map(char::len_utf8).sum::<usize>()
+        let text = self.text(file);
+        let mut at: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+        let mut units = 0;
+        for c in text[at..].lines().next().unwrap_or("").chars() {
+            units += c.len_utf16();
+            if units > column {
+                break;
+            }
+            at += c.len_utf8();
+        }
+        self.start(file) + at
     }
 
     /// `name:line:column`, as editors and terminals link it.
@@ -183,4 +179,25 @@ impl Sources {
             Err(_) => self.name(file).to_owned(),
         }
     }
+}
+
+fn units_before_each_chunk(text: &[u8]) -> Vec<usize> {
+    let mut sums = Vec::with_capacity(text.len().div_ceil(CHUNK_BYTES));
+    let mut sum = 0;
+    for chunk in text.chunks(CHUNK_BYTES) {
+        sums.push(sum);
+        sum += utf16_units(chunk);
+    }
+    sums
+}
+
+/// Counts each character at its first byte, so that a chunk may end in the middle of one.
+fn utf16_units(utf8: &[u8]) -> usize {
+    utf8.iter()
+        .map(|byte| match byte {
+            0x80..0xc0 => 0,
+            0xf0.. => 2,
+            _ => 1,
+        })
+        .sum()
 }

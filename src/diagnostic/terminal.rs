@@ -48,38 +48,54 @@ fn draw(report: &Report, sources: &Sources) -> Diagnostic<usize> {
     let mut drawing = Diagnostic::new(severity)
         .with_code(&report.code)
         .with_message(short(&report.message));
-    let mut mark = |style, span: Span, text: &str| {
-        let (file, range) = sources.locate(span);
-        if sources.line(file, range.start).1.len() > LONGEST_LINE {
-            drawing
-                .notes
-                .push(format!("at {}: {}", sources.position(span), short(text)));
-        } else {
-            drawing
-                .labels
-                .push(drawn::Label::new(style, file.0, range).with_message(short(text)));
-        }
-    };
     if let Some(span) = report.span {
-        mark(LabelStyle::Primary, span, &report.field);
+        mark(
+            &mut drawing,
+            LabelStyle::Primary,
+            span,
+            &report.field,
+            sources,
+        );
     }
     for label in &report.related {
-        mark(LabelStyle::Secondary, label.span, &label.text);
+        mark(
+            &mut drawing,
+            LabelStyle::Secondary,
+            label.span,
+            &label.text,
+            sources,
+        );
     }
-    drawing.notes.extend(
-        report
-            .help
-            .iter()
-            .map(|help| format!("help: {}", short(help))),
-    );
-    let already_said = |text| {
-        report
-            .help
-            .as_ref()
-            .is_some_and(|help| help.contains(&format!("`{text}`")))
-    };
-    if let Some(fix) = report.fix.as_ref().filter(|fix| !already_said(&fix.text)) {
-        drawing.notes.push(format!("fix: {}", fix.advice()));
+    if let Some(help) = &report.help {
+        drawing.notes.push(format!("help: {}", short(help)));
+    }
+    if let Some(fix) = &report.fix {
+        let help = report.help.as_deref().unwrap_or("");
+        let is_said_in_help = help.contains(&format!("`{}`", fix.text));
+        if !is_said_in_help {
+            drawing.notes.push(format!("fix: {}", fix.advice()));
+        }
     }
     drawing
+}
+
+fn mark(
+    drawing: &mut Diagnostic<usize>,
+    style: LabelStyle,
+    span: Span,
+    text: &str,
+    sources: &Sources,
+) {
+    let (file, range) = sources.locate(span);
+    let (_, line) = sources.line(file, range.start);
+    let text = short(text);
+    if line.len() > LONGEST_LINE {
+        drawing
+            .notes
+            .push(format!("at {}: {text}", sources.position(span)));
+    } else {
+        drawing
+            .labels
+            .push(drawn::Label::new(style, file.0, range).with_message(text));
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-/// Control characters, line separators and direction marks: text that changes how other text looks.
+/// Control characters, line separators and direction marks, which change how other text looks.
 pub fn is_hidden(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text on one line, with hidden characters spelt out.
@@ -42,7 +43,7 @@ pub fn indexed(list: &str, index: usize) -> String {
 }
 
 /// The printable text, cut to a length that a message can hold.
-pub(super) fn short(text: &str) -> String {
+pub fn short(text: &str) -> String {
     const LONGEST_MESSAGE: usize = 1000;
     let kept = text
         .get(..text.floor_char_boundary(LONGEST_MESSAGE))
@@ -52,9 +53,11 @@ pub(super) fn short(text: &str) -> String {
 
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
-    if text.bytes().fold(true, |is_plain, byte| {
+    // Unlike `all`, a fold never stops early, so the compiler can test many bytes at once.
+    let is_plain = text.bytes().fold(true, |is_plain, byte| {
         is_plain & matches!(byte, b' '..=b'~' | b'\n')
-    }) {
+    });
+    if is_plain {
         return text.to_owned();
     }
     let mut chars = text.chars().peekable();
@@ -71,7 +74,8 @@ pub(super) fn masked(text: &str) -> String {
     shown
 }
 
-/// Among more, thousands of unknown names would take minutes, and no list of them would be read.
+/// How many known names are compared or listed. With more, thousands of unknown names would take
+/// minutes, and nobody would read the list.
 const MOST_CHOICES: usize = 100;
 
 /// The known word that `word` most likely stands for.
@@ -82,22 +86,23 @@ pub fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     }
     let word = word.to_lowercase();
     let limit = word.len().div_ceil(3);
-    let distances = known.iter().take(MOST_CHOICES).map(|name| {
-        let is_start = word.len() > 2 && name.starts_with(&word);
-        let distance = strsim::osa_distance(&word, &name.to_lowercase());
-        (
-            if is_start {
-                distance.min(limit)
-            } else {
-                distance
-            },
-            *name,
-        )
-    });
-    distances
-        .filter(|(distance, _)| *distance <= limit)
-        .min_by_key(|near| near.0)
-        .map(|near| near.1)
+    known
+        .iter()
+        .take(MOST_CHOICES)
+        .map(|name| (*name, distance(&word, name, limit)))
+        .filter(|(_, distance)| *distance <= limit)
+        .min_by_key(|(_, distance)| *distance)
+        .map(|(name, _)| name)
+}
+
+/// The number of edits between them. The start of a name is never further from it than `limit`.
+fn distance(word: &str, name: &str, limit: usize) -> usize {
+    let edits = strsim::osa_distance(word, &name.to_lowercase());
+    if word.len() > 2 && name.starts_with(word) {
+        edits.min(limit)
+    } else {
+        edits
+    }
 }
 
 pub fn did_you_mean(word: &str, known: &[&str]) -> String {

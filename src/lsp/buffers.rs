@@ -15,12 +15,12 @@ pub struct Buffer {
     /// As [`Document::key`]: the file's real path, or the URI of a text that has no file.
     pub key: String,
     pub path: Option<PathBuf>,
-    pub version: Option<i64>,
+    pub version: i32,
     pub text: Arc<str>,
 }
 
 impl Buffer {
-    pub fn new(uri: &str, version: Option<i64>, text: &str) -> Self {
+    pub fn new(uri: &str, version: i32, text: &str) -> Self {
         let path = path_of(uri);
         let mut buffer = Self {
             key: path.as_deref().map_or(uri.to_owned(), key_of),
@@ -34,9 +34,10 @@ impl Buffer {
 
     /// An editor that sends a byte-order mark counts a column for it, as it would for a space.
     pub fn set_text(&mut self, text: &str) {
-        self.text = text
-            .strip_prefix('\u{feff}')
-            .map_or_else(|| text.into(), |rest| format!(" {rest}").into());
+        self.text = match text.strip_prefix('\u{feff}') {
+            Some(rest) => format!(" {rest}").into(),
+            None => text.into(),
+        };
     }
 
     fn document(&self) -> Document {
@@ -53,13 +54,15 @@ impl Buffer {
     }
 }
 
-/// By URI, spelt as the editor spells it.
 #[derive(Clone, Default)]
-pub struct Buffers(pub BTreeMap<String, Buffer>);
+pub struct Buffers {
+    /// Each URI is spelt as the editor spells it.
+    pub by_uri: BTreeMap<String, Buffer>,
+}
 
 impl Buffers {
     fn find(&self, key: &str) -> Option<(&String, &Buffer)> {
-        self.0.iter().find(|(_, buffer)| buffer.key == key)
+        self.by_uri.iter().find(|(_, buffer)| buffer.key == key)
     }
 
     pub fn open_document(&self, key: &str) -> Option<Document> {
@@ -67,24 +70,28 @@ impl Buffers {
     }
 
     pub fn document(&self, key: &str) -> Result<Document, String> {
-        self.open_document(key)
-            .map_or_else(|| source::file(Path::new(key)), Ok)
+        match self.open_document(key) {
+            Some(open) => Ok(open),
+            None => source::file(Path::new(key)),
+        }
     }
 
     pub fn uri(&self, key: &str) -> Option<String> {
-        self.find(key)
-            .map(|(uri, _)| uri.clone())
-            .or_else(|| Some(Url::from_file_path(key).ok()?.into()))
+        match self.find(key) {
+            Some((uri, _)) => Some(uri.clone()),
+            None => Url::from_file_path(key).ok().map(String::from),
+        }
     }
 }
 
 impl Loader for Buffers {
     fn include(&self, from: &Document, path: &str) -> Result<Document, String> {
-        let open = from
-            .path
-            .as_ref()
-            .and_then(|_| self.open_document(&key_beside(&from.key, path)));
-        open.map_or_else(|| Disk.include(from, path), Ok)
+        if from.path.is_some()
+            && let Some(open) = self.open_document(&key_beside(&from.key, path))
+        {
+            return Ok(open);
+        }
+        Disk.include(from, path)
     }
 }
 
@@ -98,21 +105,15 @@ pub fn path_of(uri: &str) -> Option<PathBuf> {
 
 /// The real path, also of a file that has not been saved yet.
 pub fn key_of(path: &Path) -> String {
-    let real = path.ancestors().find_map(|known| {
-        let (real, rest) = (
-            fs::canonicalize(known).ok()?,
-            path.strip_prefix(known).ok()?,
-        );
-        Some(
-            real.components()
-                .chain(rest.components())
-                .collect::<PathBuf>(),
-        )
-    });
-    real.as_deref()
-        .unwrap_or(path)
-        .to_string_lossy()
-        .into_owned()
+    for ancestor in path.ancestors() {
+        if let Ok(mut real) = fs::canonicalize(ancestor)
+            && let Ok(unsaved) = path.strip_prefix(ancestor)
+        {
+            real.extend(unsaved);
+            return real.to_string_lossy().into_owned();
+        }
+    }
+    path.to_string_lossy().into_owned()
 }
 
 /// The key of the file that `from` includes as `path`.

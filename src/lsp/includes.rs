@@ -1,4 +1,4 @@
-//! Which file includes which, so that a file can be judged as part of its policy.
+//! Which file includes which, so that a file can be checked as part of its policy.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
@@ -12,100 +12,108 @@ use crate::syntax::{self, Kind};
 const MOST_NAMES: usize = 20_000;
 const SKIPPED: [&str; 4] = [".git", ".venv", "node_modules", "target"];
 
-/// Each file's own includes, by key.
 #[derive(Default)]
-pub struct Includes(BTreeMap<String, Vec<String>>);
+pub struct Includes {
+    /// The keys of the files that each file includes directly.
+    by_key: BTreeMap<String, Vec<String>>,
+}
 
 impl Includes {
-    /// Reads the open files and the policies around them. `folders` are the editor's.
-    pub fn survey(buffers: &Buffers, folders: &[PathBuf]) -> Self {
-        let (mut includes, mut searched) = (Self::default(), BTreeSet::new());
-        let paths = buffers
-            .0
-            .values()
-            .filter_map(|buffer| buffer.path.as_deref());
-        let around: Vec<String> = paths
-            .flat_map(|path| policies_around(path, folders, &mut searched))
-            .collect();
-        includes.learn(
-            buffers
-                .0
-                .values()
-                .map(|buffer| buffer.key.clone())
-                .chain(around)
-                .collect(),
-            buffers,
-        );
+    /// Reads the open files and the policies around them.
+    pub fn search(buffers: &Buffers, editor_folders: &[PathBuf]) -> Self {
+        let mut keys = Vec::new();
+        let mut searched = BTreeSet::new();
+        for buffer in buffers.by_uri.values() {
+            keys.push(buffer.key.clone());
+            if let Some(path) = &buffer.path {
+                keys.extend(policies_around(path, editor_folders, &mut searched));
+            }
+        }
+        let mut includes = Self::default();
+        includes.read(keys, buffers);
         includes
     }
 
     pub fn update(&mut self, key: &str, buffers: &Buffers) {
-        self.0.remove(key);
-        self.learn(vec![key.to_owned()], buffers);
+        self.by_key.remove(key);
+        self.read(vec![key.to_owned()], buffers);
     }
 
-    fn learn(&mut self, mut keys: Vec<String>, buffers: &Buffers) {
+    /// Reads those of the files that are not known yet, and all that they include.
+    fn read(&mut self, mut keys: Vec<String>, buffers: &Buffers) {
         while let Some(key) = keys.pop() {
-            if !self.0.contains_key(&key)
+            if !self.by_key.contains_key(&key)
                 && let Ok(document) = buffers.document(&key)
             {
-                let own: Vec<String> = included(&document.bytes)
-                    .iter()
-                    .map(|path| key_beside(&key, path))
-                    .collect();
-                keys.extend(own.iter().cloned());
-                self.0.insert(key, own);
+                let paths = included_paths(&document.bytes);
+                let included: Vec<_> = paths.iter().map(|path| key_beside(&key, path)).collect();
+                keys.extend(included.iter().cloned());
+                self.by_key.insert(key, included);
             }
         }
     }
 
-    /// The files that lead to `key` and that nothing includes, which may be that file itself. A loop has none.
+    /// The files that lead to `key` and that nothing includes, which may be that file itself.
+    /// A loop has none.
     pub fn policies_of<'a>(&'a self, key: &'a str) -> Vec<&'a str> {
-        let (mut seen, mut pending, mut found) = (BTreeSet::from([key]), vec![key], Vec::new());
+        let mut policies = Vec::new();
+        let mut seen = BTreeSet::from([key]);
+        let mut pending = vec![key];
         while let Some(key) = pending.pop() {
-            let including = self
-                .0
-                .iter()
-                .filter(|(_, own)| own.iter().any(|own| own == key));
-            let including: Vec<&str> = including.map(|(from, _)| from.as_str()).collect();
-            found.extend(including.is_empty().then_some(key));
-            pending.extend(including.into_iter().filter(|from| seen.insert(from)));
+            let includers = self.includers_of(key);
+            if includers.is_empty() {
+                policies.push(key);
+            }
+            for includer in includers {
+                if seen.insert(includer) {
+                    pending.push(includer);
+                }
+            }
         }
-        found
+        policies
+    }
+
+    fn includers_of(&self, key: &str) -> Vec<&str> {
+        self.by_key
+            .iter()
+            .filter(|(_, included)| included.iter().any(|included| included == key))
+            .map(|(includer, _)| includer.as_str())
+            .collect()
     }
 }
 
-fn included(bytes: &[u8]) -> Vec<String> {
-    let text = syntax::decode(bytes).0;
+fn included_paths(bytes: &[u8]) -> Vec<String> {
+    let (text, _) = syntax::decode(bytes);
     // Most files include nothing, and are then spared a second parse with each edit.
     if !text.to_ascii_lowercase().contains("include") {
         return Vec::new();
     }
-    let tree = syntax::parse(&text, 0);
-    let statements = tree
-        .statements
-        .iter()
-        .flat_map(|statement| statement.body().iter().chain([statement]));
-    let paths = statements.filter_map(|statement| match &statement.kind {
-        Kind::Include(path) => Some(path.plain()),
-        _ => None,
-    });
-    paths.collect()
+    let mut paths = Vec::new();
+    for outer in &syntax::parse(&text, 0).statements {
+        for statement in outer.body().iter().chain([outer]) {
+            if let Kind::Include(path) = &statement.kind {
+                paths.push(path.plain());
+            }
+        }
+    }
+    paths
 }
 
-/// In the file's repository, else in the editor's folder that holds it, else in its own.
+/// The file's repository, else the editor's folder that holds it, else its own folder.
+fn top_folder<'a>(file: &'a Path, editor_folders: &'a [PathBuf]) -> Option<&'a Path> {
+    let mut folders = editor_folders.iter().map(PathBuf::as_path);
+    work_tree(file)
+        .or_else(|| folders.find(|folder| file.starts_with(folder)))
+        .or(file.parent())
+}
+
+/// The keys of the `.fence` files below the file's top folder, but for the folders in `searched`.
 fn policies_around(
     file: &Path,
-    folders: &[PathBuf],
+    editor_folders: &[PathBuf],
     searched: &mut BTreeSet<PathBuf>,
 ) -> Vec<String> {
-    let editors = || {
-        folders
-            .iter()
-            .map(PathBuf::as_path)
-            .find(|folder| file.starts_with(folder))
-    };
-    let Some(top) = work_tree(file).or_else(editors).or(file.parent()) else {
+    let Some(top) = top_folder(file, editor_folders) else {
         return Vec::new();
     };
     let above = file
@@ -113,30 +121,25 @@ fn policies_around(
         .skip(1)
         .take_while(|folder| folder.starts_with(top));
     let mut pending: VecDeque<PathBuf> = above.map(Path::to_owned).collect();
-    let (mut found, mut left) = (Vec::new(), MOST_NAMES);
-    while let Some(folder) = pending.pop_front().filter(|_| left > 0) {
+    let mut found = Vec::new();
+    let mut names_left = MOST_NAMES;
+    while names_left > 0
+        && let Some(folder) = pending.pop_front()
+    {
         if !searched.insert(folder.clone()) {
             continue;
         }
-        for entry in fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .take(left)
-        {
-            left -= 1;
+        let Ok(entries) = fs::read_dir(&folder) else {
+            continue;
+        };
+        for entry in entries.flatten().take(names_left) {
+            names_left -= 1;
             let path = entry.path();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                pending.extend(
-                    SKIPPED
-                        .iter()
-                        .all(|name| entry.file_name() != *name)
-                        .then_some(path),
-                );
-            } else if path
-                .extension()
-                .is_some_and(|extension| extension == "fence")
-            {
+                if !SKIPPED.iter().any(|name| entry.file_name() == *name) {
+                    pending.push_back(path);
+                }
+            } else if path.extension() == Some("fence".as_ref()) {
                 found.push(key_of(&path));
             }
         }

@@ -2,76 +2,88 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use gen_lsp_types::{PrepareRenameParams, Range, RenameParams, TextEdit, Uri, WorkspaceEdit};
 
-use super::params::Rename;
-use super::requests::Open;
-use super::wire::{Answer, Code, Error};
-use crate::diagnostic::json::range;
-use crate::lsp::editor::names::{Name, name_at};
+use super::editor::names::{Name, name_at};
+use super::error::{Answer, Refusal};
+use super::open_file::OpenFile;
+use super::workspace::Workspace;
+use crate::diagnostic::json;
 use crate::session::Effort;
 
-fn refusal(why: String) -> Error {
-    Error(Code::RequestFailed, why)
+/// By URI.
+type Places = BTreeMap<String, BTreeSet<Range>>;
+
+pub fn prepare(workspace: &Workspace, params: PrepareRenameParams) -> Answer<Option<Range>> {
+    let (open, offset) = OpenFile::at_cursor(workspace, &params.text_document_position_params)?;
+    Ok(renamable(open, offset)?.map(|name| open.range(name.span)))
 }
 
-fn renamable(open: Open, offset: usize) -> Answer<Option<Name>> {
+pub fn rename(workspace: &Workspace, params: RenameParams) -> Answer<Option<WorkspaceEdit>> {
+    let (open, offset) = OpenFile::at_cursor(workspace, &params.text_document_position_params)?;
+    let Some(name) = renamable(open, offset)? else {
+        return Ok(None);
+    };
+    let changes = places(open, name, &params.new_name)?
+        .into_iter()
+        .map(|(uri, ranges)| (Uri(uri), edits(ranges, &params.new_name)));
+    Ok(Some(WorkspaceEdit {
+        changes: Some(changes.collect()),
+        ..Default::default()
+    }))
+}
+
+fn renamable(open: OpenFile, offset: usize) -> Answer<Option<Name>> {
     let Some(name) = name_at(open.file, offset) else {
         return Ok(None);
     };
-    if open
-        .workspace
-        .owner()
-        .is_ok_and(|owner| owner.is_some_and(|owner| owner.key == open.judged.key))
+    if let Ok(Some(owner)) = open.workspace.setup.owner_file()
+        && owner.key == open.policy.key
     {
-        return Err(refusal(
-            "any policy on this machine may use a name of the owner file".to_owned(),
+        return Err(Refusal::failed(
+            "any policy on this machine may use a name of the owner file",
         ));
     }
-    name.check_is_own(open.file.resolved).map_err(refusal)?;
+    name.check_is_own(open.file.resolved)
+        .map_err(Refusal::failed)?;
     Ok(Some(name))
 }
 
-pub fn prepare(open: Open, offset: usize) -> Answer {
-    Ok(renamable(open, offset)?.map_or(Value::Null, |name| open.range(name.span)))
-}
-
-pub fn rename(open: Open, Rename { position, new_name }: &Rename) -> Answer {
-    let Some(name) = renamable(open, open.offset(position))? else {
-        return Ok(Value::Null);
-    };
-    let mut places: BTreeMap<String, BTreeMap<usize, Value>> = BTreeMap::new();
-    let (mut pending, mut seen) = (
-        vec![open.judged.key.clone()],
-        BTreeSet::from([open.judged.key.clone()]),
-    );
+/// Every place of the name. Refuses if any policy on the way cannot take `new_name`.
+fn places(open: OpenFile, name: Name, new_name: &str) -> Answer<Places> {
+    let mut places = Places::new();
+    let mut pending = vec![open.policy.key.clone()];
+    let mut seen = BTreeSet::from([open.policy.key.clone()]);
     while let Some(key) = pending.pop() {
-        let Some(judged) = open.workspace.judge(&key, Effort::Gaps) else {
+        let Some(policy) = open.workspace.check(&key, Effort::Gaps) else {
             continue;
         };
-        let resolved = &judged.session.resolved;
-        name.check_is_own(resolved)
-            .and_then(|()| name.check_is_free(new_name, resolved))
-            .map_err(refusal)?;
-        for (span, _) in name.occurrences(resolved) {
-            let Some((key, uri)) = judged.place(span) else {
+        let resolved = &policy.session.resolved;
+        name.check_is_own(resolved).map_err(Refusal::failed)?;
+        name.check_is_free(new_name, resolved)
+            .map_err(Refusal::failed)?;
+        for occurrence in name.occurrences(resolved) {
+            let Some(address) = policy.address(occurrence.span) else {
                 continue;
             };
-            let edit = json!({"range": range(Some(span), &resolved.sources), "newText": new_name});
-            places
-                .entry(uri.clone())
-                .or_default()
-                .insert(resolved.sources.locate(span).1.start, edit);
-            let policies = open
-                .workspace
-                .policies_of(key)
-                .into_iter()
-                .map(str::to_owned);
-            pending.extend(policies.filter(|policy| seen.insert(policy.clone())));
+            let range = json::range(occurrence.span, &resolved.sources);
+            places.entry(address.uri.clone()).or_default().insert(range);
+            for other in open.workspace.policies_of(&address.key) {
+                if seen.insert(other.to_owned()) {
+                    pending.push(other.to_owned());
+                }
+            }
         }
     }
-    let changes = places
+    Ok(places)
+}
+
+fn edits(ranges: BTreeSet<Range>, new_name: &str) -> Vec<TextEdit> {
+    ranges
         .into_iter()
-        .map(|(uri, edits)| (uri, edits.into_values().collect::<Value>()));
-    Ok(json!({"changes": changes.collect::<Value>()}))
+        .map(|range| TextEdit {
+            range,
+            new_text: new_name.to_owned(),
+        })
+        .collect()
 }

@@ -4,85 +4,107 @@ use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 
 use super::error::SyntaxError;
+use super::grammar::{Grammar, Rule};
 use super::strings::hidden_fault;
-use super::{Grammar, Rule};
 use crate::diagnostic::{Report, Span, closest, is_hidden, one_of};
 
-/// `tokens` are the pieces of `source`, which starts at offset `start`.
-pub fn diagnose(source: &str, start: usize, tokens: &[(&str, Span)]) -> Report {
-    let is_odd = |c: char| {
-        c != '\t' && is_hidden(c)
-            || (!c.is_ascii() && c.is_whitespace())
-            || matches!(c, '\u{200b}' | '\u{feff}')
+/// A word, a string or a sign of a broken statement.
+pub struct Piece<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl Piece<'_> {
+    fn is_string(&self) -> bool {
+        self.text.starts_with('"')
+    }
+}
+
+/// `pieces` make up `source`, which starts at offset `start`.
+pub fn diagnose(source: &str, start: usize, pieces: &[Piece]) -> Report {
+    hidden_character(pieces)
+        .or_else(|| missing_quote(pieces, start + source.len()))
+        .unwrap_or_else(|| unexpected(source, start, pieces))
+}
+
+fn hidden_character(pieces: &[Piece]) -> Option<Report> {
+    pieces
+        .iter()
+        .filter(|piece| !piece.is_string())
+        .find_map(|piece| hidden_fault(piece.text, piece.span.start, is_hard_to_see))
+}
+
+fn is_hard_to_see(c: char) -> bool {
+    (c != '\t' && is_hidden(c))
+        || (!c.is_ascii() && c.is_whitespace())
+        || matches!(c, '\u{200b}' | '\u{feff}')
+}
+
+/// `end` is that of the statement.
+fn missing_quote(pieces: &[Piece], end: usize) -> Option<Report> {
+    let lone_quote = pieces.iter().find(|piece| piece.text == "\"")?;
+    let error = SyntaxError::MissingQuote {
+        which: "closing quote is",
     };
-    let outside_strings = tokens.iter().filter(|(text, _)| !text.starts_with('"'));
-    if let Some(fault) = outside_strings
-        .into_iter()
-        .find_map(|(text, span)| hidden_fault(text, span.start, is_odd))
-    {
-        return fault;
-    }
-    if let Some((_, lone)) = tokens.iter().find(|(text, _)| *text == "\"") {
-        // The string that swallowed the next one's opening quote is the one that lacks its own.
-        let swallower = tokens
-            .iter()
-            .find(|(text, _)| text.starts_with('"') && text.ends_with(" \""));
-        let error = SyntaxError::MissingQuote {
-            which: "closing quote is",
-        };
-        return match swallower {
-            Some((text, span)) => {
-                let kept = text.trim_end_matches(['"', ' ', ',']);
-                Report::new(error, Span::new(span.start, span.start + kept.len()))
-                    .with_fix(format!("{kept}\""))
-            }
-            None => Report::new(error, Span::new(lone.start, start + source.len())),
-        };
-    }
-    let (at, rules) = match Grammar::parse(Rule::retry, source)
-        .map_err(|error| (error.location, error.variant))
-    {
-        Err((InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. })) => {
-            (at, positives)
-        }
-        _ => (0, Vec::new()),
+    // In `"a, "b"` it is the first string that lacks a quote: it ends at the second's opening one.
+    let unclosed = pieces
+        .iter()
+        .find(|piece| piece.is_string() && piece.text.ends_with(" \""));
+    let Some(Piece { text, span }) = unclosed else {
+        return Some(Report::new(error, Span::new(lone_quote.span.start, end)));
     };
-    let mut expected: Vec<&str> = rules.into_iter().filter_map(describe).collect();
-    expected.sort_by_key(|text| (text.starts_with("the"), *text));
-    expected.dedup();
-    if at == 0 || expected.is_empty() {
-        expected = vec!["a statement"];
-    }
-    let token = tokens.iter().find(|(_, span)| span.end > start + at);
-    let (found, span) = match token {
-        Some((text, span)) => (format!("`{text}`"), *span),
+    let kept = text.trim_end_matches(['"', ' ', ',']);
+    let span = Span::new(span.start, span.start + kept.len());
+    Some(Report::new(error, span).with_fix(format!("{kept}\"")))
+}
+
+fn unexpected(source: &str, start: usize, pieces: &[Piece]) -> Report {
+    let (at, expected) = parse_again(source);
+    let piece = pieces.iter().find(|piece| piece.span.end > start + at);
+    let end = start + source.len();
+    let (found, span) = match piece {
+        Some(piece) => (format!("`{}`", piece.text), piece.span),
         None if source.is_empty() => ("`{`".to_owned(), Span::new(start, start + 1)),
-        None => (
-            "nothing more".to_owned(),
-            Span::new(start + source.len(), start + source.len()),
-        ),
+        None => ("nothing more".to_owned(), Span::new(end, end)),
     };
     let keywords: Vec<&str> = expected
         .iter()
         .filter_map(|text| text.strip_prefix('`')?.strip_suffix('`'))
         .collect();
-    let meant = token
-        .filter(|(text, _)| text.len() > 1)
-        .and_then(|(text, _)| closest(text, &keywords));
+    let meant = piece
+        .filter(|piece| piece.text.len() > 1)
+        .and_then(|piece| closest(piece.text, &keywords));
     let help = match meant {
         Some(word) => format!("did you mean `{word}`?"),
-        None => usage(tokens.first().map_or("", |(text, _)| text)),
+        None => usage(pieces.first().map_or("", |first| first.text)),
     };
     let expected = one_of(expected.into_iter().map(str::to_owned));
-    Report::new(
-        SyntaxError::Unexpected {
-            expected,
-            found,
-            help,
-        },
-        span,
-    )
-    .with_fix(meant.map(str::to_owned))
+    let error = SyntaxError::Unexpected {
+        expected,
+        found,
+        help,
+    };
+    Report::new(error, span).with_fix(meant.map(str::to_owned))
+}
+
+/// The byte at which the strict grammar stops, and what it would have taken there.
+fn parse_again(source: &str) -> (usize, Vec<&'static str>) {
+    let mut at = 0;
+    let mut expected = Vec::new();
+    if let Err(error) = Grammar::parse(Rule::retry, source)
+        && let InputLocation::Pos(position) = error.location
+        && let ErrorVariant::ParsingError { positives, .. } = error.variant
+    {
+        at = position;
+        expected.extend(positives.into_iter().filter_map(describe));
+    }
+    // "The end of the statement" reads best as the last choice.
+    expected.sort_by_key(|text| (Some(*text) == describe(Rule::end), *text));
+    expected.dedup();
+    if at == 0 || expected.is_empty() {
+        expected = vec!["a statement"];
+    }
+    (at, expected)
 }
 
 fn describe(rule: Rule) -> Option<&'static str> {

@@ -1,49 +1,45 @@
 //! Bytes to text.
 
-use super::error::SyntaxError;
+use super::error::{SyntaxError, limit};
 use crate::diagnostic::{Report, Span};
 
 pub const LARGEST_FILE: usize = 8 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// The text to show, and the fault that keeps it from being read, to be placed at the text's offset.
-pub fn decode(bytes: &[u8]) -> (String, Option<impl FnOnce(usize) -> Report + use<>>) {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let encoding = |encoding| SyntaxError::Encoding { encoding };
-    let (text, fault) = match (bytes, std::str::from_utf8(bytes)) {
-        _ if bytes.len() > LARGEST_FILE => {
-            let what = format!("this file is larger than {} MiB", LARGEST_FILE >> 20);
-            (
-                String::new(),
-                Some((
-                    SyntaxError::Limit {
-                        what,
-                        help: "is it a policy at all?",
-                    },
-                    0..0,
-                )),
-            )
-        }
-        (
-            [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [1..=255, 0, 1..=255, 0, ..]
-            | [0, 1..=255, 0, 1..=255, ..],
-            _,
-        ) => (String::new(), Some((encoding("UTF-16"), 0..0))),
-        (_, Ok(text)) => (text.to_owned(), None),
-        (_, Err(error)) => {
-            let at = error.valid_up_to();
-            let replaced = at..at + char::REPLACEMENT_CHARACTER.len_utf8();
-            (
-                String::from_utf8_lossy(bytes).into_owned(),
-                Some((encoding("not valid UTF-8"), replaced)),
-            )
-        }
-    };
+/// Why a text may be quoted in a report, but must not be parsed.
+pub enum Unreadable {
+    TooLarge,
+    NotUtf8 { at: usize },
+}
+
+pub fn decode(bytes: &[u8]) -> (String, Option<Unreadable>) {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    if bytes.len() > LARGEST_FILE {
+        return (String::new(), Some(Unreadable::TooLarge));
+    }
     (
-        text,
-        fault.map(|(error, at)| {
-            move |start| Report::new(error, Span::new(start + at.start, start + at.end))
-        }),
+        String::from_utf8_lossy(bytes).into_owned(),
+        first_invalid_byte(bytes),
     )
+}
+
+fn first_invalid_byte(bytes: &[u8]) -> Option<Unreadable> {
+    let at = str::from_utf8(bytes).err()?.valid_up_to();
+    Some(Unreadable::NotUtf8 { at })
+}
+
+impl Unreadable {
+    /// `start` is the offset of the text's first byte.
+    pub fn report(self, start: usize) -> Report {
+        match self {
+            Self::TooLarge => {
+                let what = format!("this file is larger than {} MiB", LARGEST_FILE >> 20);
+                limit(what, "is it a policy at all?", Span::new(start, start))
+            }
+            Self::NotUtf8 { at } => {
+                let end = at + char::REPLACEMENT_CHARACTER.len_utf8();
+                Report::new(SyntaxError::Encoding, Span::new(start + at, start + end))
+            }
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use miette::Diagnostic;
 use thiserror::Error;
 
-use crate::diagnostic::Span;
+use crate::diagnostic::{Report, Span};
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum SyntaxError {
@@ -77,11 +77,15 @@ pub enum SyntaxError {
     #[diagnostic(code("outer-space"))]
     OuterSpace,
 
-    #[error("this file is {encoding}")]
+    #[error("this file is not valid UTF-8")]
     #[diagnostic(code("encoding"), help("save it as UTF-8"))]
-    Encoding { encoding: &'static str },
+    Encoding,
 
     #[error("{what}")]
     #[diagnostic(code("limit"), help("{help}"))]
     Limit { what: String, help: &'static str },
+}
+
+pub fn limit(what: String, help: &'static str, span: Span) -> Report {
+    Report::new(SyntaxError::Limit { what, help }, span)
 }

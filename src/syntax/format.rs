@@ -2,16 +2,12 @@
 
 use std::collections::VecDeque;
 
-use pest::Parser;
-use pest::iterators::Pair;
-
-use super::{Grammar, Rule, parse};
+use super::grammar::{Node, Rule, file};
+use super::parse::parse;
 use crate::diagnostic::Report;
 
 const WIDTH: usize = 120;
 const INDENT: &str = "  ";
-
-type Node<'a> = Pair<'a, Rule>;
 
 pub enum Unformatted {
     Faults(Vec<Report>),
@@ -26,17 +22,11 @@ pub fn format(text: &str, start: usize) -> Result<String, Unformatted> {
         return Err(Unformatted::Faults(faults));
     }
     let before = file(text).ok_or(Unformatted::Changed)?;
-    let comments = before
-        .clone()
-        .into_inner()
-        .flatten()
-        .filter(|node| node.as_rule() == Rule::COMMENT)
-        .collect();
     let mut printer = Printer {
         source: text,
-        comments,
+        comments: comments(&before).collect(),
         out: String::new(),
-        read: 0,
+        written_to: 0,
         ends_in_comment: false,
     };
     printer.statements(&statements(before.clone()), 0);
@@ -53,30 +43,46 @@ pub fn format(text: &str, start: usize) -> Result<String, Unformatted> {
     }
 }
 
-fn file(text: &str) -> Option<Node<'_>> {
-    Grammar::parse(Rule::file, text).ok()?.next()
-}
-
 /// Whether `after` is free of faults, and has the same tree and the same comments.
 fn is_same(before: &Node, after: &str) -> bool {
-    fn outline<'a>(file: &Node<'a>) -> (Vec<(Rule, usize, &'a str)>, Vec<&'a str>) {
-        let is_content = |node: &Node| !matches!(node.as_rule(), Rule::COMMENT | Rule::comma);
-        let all = || file.clone().into_inner().flatten();
-        let nodes = all().filter(is_content).map(|node| {
-            let children = node.clone().into_inner().filter(is_content).count();
-            (
-                node.as_rule(),
-                children,
-                if children == 0 { node.as_str() } else { "" },
-            )
-        });
-        let comments = all()
-            .filter(|node| node.as_rule() == Rule::COMMENT)
-            .map(|node| node.as_str().trim_end());
-        (nodes.collect(), comments.collect())
-    }
     parse(after, 0).into_faults().is_empty()
-        && file(after).is_some_and(|after| outline(before) == outline(&after))
+        && file(after).is_some_and(|after| {
+            shapes(before).eq(shapes(&after)) && comment_texts(before).eq(comment_texts(&after))
+        })
+}
+
+/// All of a node that the layout must leave as it is.
+#[derive(PartialEq)]
+struct Shape<'a> {
+    rule: Rule,
+    children: usize,
+    /// Empty for a node with children.
+    text: &'a str,
+}
+
+fn shapes<'a>(file: &Node<'a>) -> impl Iterator<Item = Shape<'a>> {
+    let nodes = file.clone().into_inner().flatten();
+    nodes.filter(is_content).map(|node| {
+        let children = node.clone().into_inner().filter(is_content).count();
+        Shape {
+            rule: node.as_rule(),
+            children,
+            text: if children == 0 { node.as_str() } else { "" },
+        }
+    })
+}
+
+fn is_content(node: &Node) -> bool {
+    !matches!(node.as_rule(), Rule::COMMENT | Rule::comma)
+}
+
+fn comments<'a>(file: &Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let nodes = file.clone().into_inner().flatten();
+    nodes.filter(|node| node.as_rule() == Rule::COMMENT)
+}
+
+fn comment_texts<'a>(file: &Node<'a>) -> impl Iterator<Item = &'a str> {
+    comments(file).map(|comment| comment.as_str().trim_end())
 }
 
 struct Statement<'a> {
@@ -103,7 +109,8 @@ fn statements(parent: Node) -> Vec<Statement> {
 }
 
 fn statement(node: Node) -> Option<Statement> {
-    let (rule, start) = (node.as_rule(), node.as_span().start());
+    let rule = node.as_rule();
+    let start = node.as_span().start();
     let mut found = Statement {
         phrases: vec![Vec::new()],
         block: None,
@@ -184,7 +191,7 @@ struct Printer<'a> {
     comments: VecDeque<Node<'a>>,
     out: String,
     /// How far the source has been written.
-    read: usize,
+    written_to: usize,
     ends_in_comment: bool,
 }
 
@@ -197,20 +204,26 @@ impl Printer<'_> {
             .count()
     }
 
-    fn write(&mut self, text: &str, read: usize) {
+    fn write(&mut self, text: &str, source_end: usize) {
         self.out += text;
-        self.read = self.read.max(read);
+        self.written_to = self.written_to.max(source_end);
     }
 
-    /// Starts the line for what stands at `next`, after one blank line if the source has any.
-    fn start_line(&mut self, next: usize, depth: usize, may_be_apart: bool) {
+    fn start_line(&mut self, depth: usize) {
         if !self.out.is_empty() {
-            let is_apart =
-                may_be_apart && !self.follows_open_brace() && self.line_ends(self.read, next) > 1;
-            self.out += if is_apart { "\n\n" } else { "\n" };
+            self.out += "\n";
         }
         self.out += &INDENT.repeat(depth);
         self.ends_in_comment = false;
+    }
+
+    /// Starts the line for what stands at `next`, after one blank line if the source has any.
+    fn start_line_for(&mut self, next: usize, depth: usize) {
+        let may_be_apart = !self.out.is_empty() && !self.follows_open_brace();
+        if may_be_apart && self.line_ends(self.written_to, next) > 1 {
+            self.out += "\n";
+        }
+        self.start_line(depth);
     }
 
     fn follows_open_brace(&self) -> bool {
@@ -225,9 +238,9 @@ impl Printer<'_> {
             let span = comment.as_span();
             if self.out.is_empty()
                 || self.ends_in_comment
-                || self.line_ends(self.read, span.start()) > 0
+                || self.line_ends(self.written_to, span.start()) > 0
             {
-                self.start_line(span.start(), depth, true);
+                self.start_line_for(span.start(), depth);
             } else {
                 self.out += " ";
             }
@@ -238,30 +251,32 @@ impl Printer<'_> {
 
     fn break_before(&mut self, next: usize, depth: usize) {
         self.comments_before(next, depth);
-        self.start_line(next, depth, true);
+        self.start_line_for(next, depth);
     }
 
     fn statements(&mut self, statements: &[Statement], depth: usize) {
         for statement in statements {
             self.break_before(statement.start, depth);
             let was_one_line = self.line_ends(statement.start, statement.end) == 0;
-            match statement
-                .on_one_line()
-                .filter(|line| was_one_line && fits(line, depth))
-            {
-                Some(line) => self.write(&line, statement.end),
-                None => self.spread(statement, depth),
+            match statement.on_one_line() {
+                Some(line) if was_one_line && fits(&line, depth) => {
+                    self.write(&line, statement.end)
+                }
+                _ => self.on_several_lines(statement, depth),
             }
         }
     }
 
-    fn spread(&mut self, statement: &Statement, depth: usize) {
-        for (index, phrase) in statement.phrases.iter().enumerate() {
-            let depth = depth + usize::from(index > 0);
-            if let Some(clause) = phrase.first().filter(|_| index > 0) {
-                self.break_before(clause.start, depth);
+    fn on_several_lines(&mut self, statement: &Statement, depth: usize) {
+        let mut phrases = statement.phrases.iter();
+        if let Some(first) = phrases.next() {
+            self.phrase(first, depth);
+        }
+        for clause in phrases {
+            if let Some(keyword) = clause.first() {
+                self.break_before(keyword.start, depth + 1);
             }
-            self.phrase(phrase, depth);
+            self.phrase(clause, depth + 1);
         }
         let Some(Block { open, body }) = &statement.block else {
             return;
@@ -270,7 +285,7 @@ impl Printer<'_> {
         self.statements(body, depth + 1);
         self.comments_before(statement.end, depth + 1);
         if !self.follows_open_brace() {
-            self.start_line(statement.end, depth, false);
+            self.start_line(depth);
         }
         self.write("}", statement.end);
     }

@@ -8,18 +8,19 @@ mod build;
 mod decode;
 mod error;
 mod format;
+mod grammar;
 mod measure;
+mod parse;
+mod parts;
 mod strings;
 mod tokens;
 mod tree;
 
-pub use build::{FIRST_FEW, MOST_ERRORS, parse};
+pub use build::MOST_ERRORS;
 pub use decode::{LARGEST_FILE, decode};
 pub use format::{Unformatted, format};
 pub use measure::{MOST_ENTRIES, MOST_TOKENS};
+pub use parse::{FIRST_FEW, parse};
+pub use strings::ESCAPABLE;
 pub use tokens::tokens;
 pub use tree::{Kind, Statement, Text, Tree, Word};
-
-#[derive(pest_derive::Parser)]
-#[grammar = "grammar/fence.pest"]
-struct Grammar;

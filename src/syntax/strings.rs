@@ -1,9 +1,11 @@
-//! What may stand inside a string or a comment, and the slips that people make with quotes.
+//! What may stand inside a string or a comment, and the near misses with quotes.
 
-use super::error::SyntaxError;
+use super::error::{SyntaxError, limit};
 use super::tree::Text;
 use crate::diagnostic::{Report, Span, is_hidden};
 
+/// What may follow a backslash.
+pub const ESCAPABLE: &str = "\"\\*?{}";
 const LONGEST_STRING: usize = 4096;
 const QUOTES: [char; 7] = ['"', '\'', '‘', '’', '“', '”', '„'];
 
@@ -26,7 +28,8 @@ pub fn text(source: &str, span: Span) -> Text {
 
 fn quote_fault(source: &str) -> Option<SyntaxError> {
     let mut chars = source.chars();
-    let (first, last) = (chars.next()?, chars.next_back().unwrap_or(' '));
+    let first = chars.next()?;
+    let last = chars.next_back().unwrap_or(' ');
     Some(match (first, last) {
         ('"', '"') => return None,
         _ if !QUOTES.contains(&first) && !QUOTES.contains(&last) => SyntaxError::MissingQuote {
@@ -46,39 +49,38 @@ fn quote_fault(source: &str) -> Option<SyntaxError> {
 fn content_fault(raw: &str, span: Span) -> Option<Report> {
     if raw.len() > LONGEST_STRING {
         let what = format!("this string is longer than {LONGEST_STRING} bytes");
-        return Some(Report::new(
-            SyntaxError::Limit {
-                what,
-                help: "no path, host or name is that long",
-            },
-            span,
-        ));
+        return Some(limit(what, "no path, host or name is that long", span));
     }
     let start = span.start + 1;
-    if let Some(fault) = hidden_fault(raw, start, is_hidden) {
-        return Some(fault);
-    }
+    hidden_fault(raw, start, is_hidden)
+        .or_else(|| escape_fault(raw, start))
+        .or_else(|| outer_space_fault(raw, span))
+}
+
+fn escape_fault(raw: &str, start: usize) -> Option<Report> {
     let mut chars = raw.char_indices();
     while let Some((at, _)) = chars.find(|(_, c)| *c == '\\') {
         let character = chars.next().map_or('"', |(_, c)| c);
-        if !"\"\\*?{}".contains(character) || at + 1 == raw.len() {
+        if !ESCAPABLE.contains(character) || at + 1 == raw.len() {
             let escape = Span::new(start + at, start + at + 1 + character.len_utf8());
             return Some(Report::new(SyntaxError::BadEscape { character }, escape));
         }
     }
-    (raw.trim() != raw)
-        .then(|| Report::new(SyntaxError::OuterSpace, span).with_fix(format!("\"{}\"", raw.trim())))
+    None
+}
+
+fn outer_space_fault(raw: &str, span: Span) -> Option<Report> {
+    let trimmed = raw.trim();
+    if trimmed == raw {
+        return None;
+    }
+    Some(Report::new(SyntaxError::OuterSpace, span).with_fix(format!("\"{trimmed}\"")))
 }
 
 pub fn comment_fault(source: &str, span: Span) -> Option<Report> {
     if source.starts_with("//") {
-        return Some(
-            Report::new(
-                SyntaxError::SlashComment,
-                Span::new(span.start, span.start + 2),
-            )
-            .with_fix("#".to_owned()),
-        );
+        let slashes = Span::new(span.start, span.start + 2);
+        return Some(Report::new(SyntaxError::SlashComment, slashes).with_fix("#".to_owned()));
     }
     hidden_fault(source, span.start, |c| c != '\t' && is_hidden(c))
 }

@@ -1,9 +1,7 @@
 //! Any text as a row of tokens, for an editor that must make sense of half a statement.
 
-use pest::Parser;
-
+use super::grammar::{self, Rule};
 use super::measure::{MOST_TOKENS, count_tokens};
-use super::{Grammar, Rule};
 use crate::diagnostic::Span;
 
 pub struct Token<'a> {
@@ -18,20 +16,18 @@ pub fn tokens(text: &str, start: usize) -> Vec<Token<'_>> {
     if count_tokens(text) > MOST_TOKENS {
         return Vec::new();
     }
-    let nodes = Grammar::parse(Rule::file, text)
-        .into_iter()
-        .flat_map(|file| file.flatten());
-    let (mut tokens, mut starts_statement) = (Vec::new(), false);
-    for node in nodes {
-        let (rule, span) = (node.as_rule(), node.as_span());
+    let Some(file) = grammar::file(text) else {
+        return Vec::new();
+    };
+    let mut tokens = Vec::new();
+    let mut starts_statement = false;
+    for node in file.into_inner().flatten() {
+        let rule = node.as_rule();
+        let span = node.as_span();
         match rule {
-            Rule::file
-            | Rule::block
-            | Rule::strings
-            | Rule::names
-            | Rule::except
-            | Rule::because => {}
+            Rule::block | Rule::strings | Rule::names | Rule::except | Rule::because => {}
             Rule::end | Rule::EOI => {}
+            // Any other node with children is a statement.
             _ if node.into_inner().next().is_some() => starts_statement = true,
             _ => tokens.push(Token {
                 text: span.as_str(),

@@ -2,6 +2,8 @@
 
 use crate::diagnostic::{Report, Span};
 
+pub(super) const LONGEST_NAME: usize = 256;
+
 #[derive(Debug, Default)]
 pub struct Tree {
     pub statements: Vec<Statement>,
@@ -28,34 +30,34 @@ impl Tree {
         } = self;
         while let Some(statement) = statements.pop() {
             faults.extend(statement.faults);
-            let (texts, body): (Vec<Text>, _) = match statement.kind {
-                Kind::Version(_) | Kind::Names(_) | Kind::Setting(_) | Kind::Listen(_) => continue,
-                Kind::Include(text) | Kind::Tolerate { because: text, .. } => (vec![text], None),
-                Kind::Agent { id, body, .. } => (id.into_iter().collect(), Some(body)),
-                Kind::Class { body, .. } | Kind::Section(body) | Kind::Expect { body, .. } => {
-                    (Vec::new(), Some(body))
+            let mut texts = Vec::new();
+            match statement.kind {
+                Kind::Version(_) | Kind::Names(_) | Kind::Setting(_) | Kind::Listen(_) => {}
+                Kind::Include(text) | Kind::Tolerate { because: text, .. } => texts.push(text),
+                Kind::Agent { id, body, .. } => {
+                    texts.extend(id);
+                    statements.extend(body);
                 }
-                Kind::Members(texts) | Kind::Grant { only: texts, .. } => (texts, None),
+                Kind::Class { body, .. } | Kind::Section(body) | Kind::Expect { body, .. } => {
+                    statements.extend(body)
+                }
+                Kind::Members(members) | Kind::Grant { only: members, .. } => texts = members,
                 Kind::Rule {
                     entries,
                     except,
                     because,
-                } => (
-                    entries.into_iter().chain(except).chain(because).collect(),
-                    None,
-                ),
-                Kind::Set { name, value } => (vec![name, value], None),
-                Kind::Mask { name, hosts } => (hosts.into_iter().chain([name]).collect(), None),
+                } => texts.extend(entries.into_iter().chain(except).chain(because)),
+                Kind::Set { name, value } => texts.extend([name, value]),
+                Kind::Mask { name, hosts } => texts.extend(hosts.into_iter().chain([name])),
                 Kind::Claim {
                     subjects, except, ..
-                } => (subjects.into_iter().chain(except).collect(), None),
+                } => texts.extend(subjects.into_iter().chain(except)),
                 Kind::Broken { fault, body, .. } => {
                     faults.push(*fault);
-                    (Vec::new(), body)
+                    statements.extend(body.unwrap_or_default());
                 }
-            };
+            }
             faults.extend(texts.into_iter().filter_map(|text| Some(*text.fault?)));
-            statements.extend(body.into_iter().flatten());
         }
         faults.sort_by_key(|fault| fault.span);
         faults
@@ -161,6 +163,16 @@ pub struct Word {
     pub span: Span,
 }
 
+impl Word {
+    /// A long name is cut, since every field beneath it would repeat it.
+    pub(super) fn new(text: &str, span: Span) -> Self {
+        Self {
+            text: text[..text.floor_char_boundary(LONGEST_NAME)].to_owned(),
+            span,
+        }
+    }
+}
+
 /// A string.
 #[derive(Debug)]
 pub struct Text {
@@ -178,11 +190,13 @@ impl Text {
 
     pub fn unescape(raw: &str) -> String {
         let mut chars = raw.chars();
-        std::iter::from_fn(|| {
-            chars
-                .next()
-                .and_then(|c| if c == '\\' { chars.next() } else { Some(c) })
-        })
-        .collect()
+        let mut plain = String::with_capacity(raw.len());
+        while let Some(c) = chars.next() {
+            match c {
+                '\\' => plain.extend(chars.next()),
+                _ => plain.push(c),
+            }
+        }
+        plain
     }
 }

@@ -19,7 +19,7 @@ pub fn format(document: &Document) -> Result<Formatted> {
     let mut sources = Sources::default();
     let (_, start) = sources.add(&document.name, None, &text);
     if let Some(fault) = fault {
-        return Ok(Formatted::Faulty(vec![fault(start)], sources));
+        return Ok(Formatted::Faulty(vec![fault.report(start)], sources));
     }
     match syntax::format(&text, start) {
         Ok(formatted) => Ok(Formatted::Text(formatted)),

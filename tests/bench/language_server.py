@@ -36,7 +36,7 @@ def measure(program: str, policy: Path, edits: int) -> None:
             return receive(answers)
 
         exchange(frame(id=1, method="initialize", params={"capabilities": {}}))
-        opened = {"uri": uri, "version": 0, "text": text}
+        opened = {"uri": uri, "languageId": "fence", "version": 0, "text": text}
         exchange(frame(method="textDocument/didOpen", params={"textDocument": opened}))
         milliseconds: list[float] = []
         memory: list[str] = []

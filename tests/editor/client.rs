@@ -29,16 +29,15 @@ fn read(from: &mut impl BufRead) -> Option<Value> {
     from.read_line(&mut header)
         .and_then(|_| from.read_line(&mut header))
         .ok()?;
-    let mut body = vec![
-        0;
-        header
-            .strip_prefix("Content-Length: ")?
-            .trim()
-            .parse()
-            .ok()?
-    ];
+    let length = header.strip_prefix("Content-Length: ")?.trim();
+    let mut body = vec![0; length.parse().ok()?];
     from.read_exact(&mut body).ok()?;
     serde_json::from_slice(&body).ok()
+}
+
+pub fn with_header(body: &[u8]) -> Vec<u8> {
+    let header = format!("Content-Length: {}\r\n\r\n", body.len());
+    [header.as_bytes(), body].concat()
 }
 
 impl<'a> Client<'a> {
@@ -50,10 +49,14 @@ impl<'a> Client<'a> {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut output, (sender, inbox)) =
-            (BufReader::new(server.stdout.take().unwrap()), channel());
+        let mut output = BufReader::new(server.stdout.take().unwrap());
+        let (sender, inbox) = channel();
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read(&mut output)).all(|message| sender.send(message).is_ok())
+            while let Some(message) = read(&mut output) {
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
         });
         Self {
             world,
@@ -76,32 +79,20 @@ impl<'a> Client<'a> {
 
     /// A name with a scheme is a URI already.
     pub fn uri(&self, name: &str) -> String {
-        Url::parse(name).map_or_else(
-            |_| Url::from_file_path(self.world.text(name)).unwrap().into(),
-            |_| name.to_owned(),
-        )
+        if Url::parse(name).is_ok() {
+            return name.to_owned();
+        }
+        Url::from_file_path(self.world.text(name)).unwrap().into()
     }
 
-    pub fn send(&mut self, body: &[u8]) {
-        let framed = [
-            format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(),
-            body,
-        ]
-        .concat();
-        self.server
-            .stdin
-            .as_ref()
-            .unwrap()
-            .write_all(&framed)
-            .unwrap();
+    pub fn send(&mut self, message: Value) {
+        let bytes = with_header(message.to_string().as_bytes());
+        let input = self.server.stdin.as_mut().unwrap();
+        input.write_all(&bytes).unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
-        self.send(
-            json!({"jsonrpc": "2.0", "method": method, "params": params})
-                .to_string()
-                .as_bytes(),
-        );
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
     pub fn receive(&mut self) -> Value {
@@ -129,11 +120,7 @@ impl<'a> Client<'a> {
 
     /// The whole response.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(
-            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-                .to_string()
-                .as_bytes(),
-        );
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         self.response()
     }
 
@@ -154,7 +141,12 @@ impl<'a> Client<'a> {
 
     /// Returns the position of the cursor's mark, which is no part of the text.
     pub fn open(&mut self, name: &str, marked: &str) -> Value {
-        let item = json!({"uri": self.uri(name), "languageId": "fence", "version": 1, "text": marked.replace(CURSOR, "")});
+        let item = json!({
+            "uri": self.uri(name),
+            "languageId": "fence",
+            "version": 1,
+            "text": marked.replace(CURSOR, ""),
+        });
         self.notify("textDocument/didOpen", json!({"textDocument": item}));
         json!({"position": position(marked, marked.find(CURSOR).unwrap_or(0))})
     }
@@ -219,14 +211,18 @@ pub fn each(list: &Value, key: &str) -> Vec<String> {
 
 pub fn position(text: &str, offset: usize) -> Value {
     let before = &text[..offset];
-    json!({"line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().encode_utf16().count()})
+    let on_this_line = before.rsplit('\n').next().unwrap();
+    json!({"line": before.matches('\n').count(), "character": on_this_line.encode_utf16().count()})
+}
+
+fn offset(text: &str, wanted: &Value) -> Option<usize> {
+    (0..=text.len()).find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted)
 }
 
 fn bytes(text: &str, range: &Value) -> std::ops::Range<usize> {
-    let offset = |wanted: &Value| {
-        (0..=text.len()).find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted)
-    };
-    offset(&range["start"]).unwrap()..offset(&range["end"]).unwrap_or(text.len())
+    let start = offset(text, &range["start"]).unwrap();
+    let end = offset(text, &range["end"]).unwrap_or(text.len());
+    start..end
 }
 
 pub fn quote<'t>(text: &'t str, range: &Value) -> &'t str {

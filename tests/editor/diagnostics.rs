@@ -9,10 +9,18 @@ use crate::common::{World, diagnostics, project};
 
 const NONE: [&str; 0] = [];
 
+/// An editor is not shown the related places that it cannot open.
+fn without_related(diagnostic: &Value) -> Value {
+    let mut diagnostic = diagnostic.clone();
+    diagnostic["relatedInformation"].take();
+    diagnostic
+}
+
 #[test]
 fn they_are_those_of_check_and_each_fix_is_offered() {
     let world = World::new();
-    let (mut client, mut fixes) = (Client::new(&world), 0);
+    let mut client = Client::new(&world);
+    let mut fixes = 0;
     let faults = fs::read_dir(project("tests/compile/faults")).unwrap();
     let policies = faults.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok());
     for policy in policies.filter(|policy| !policy.contains("--- ")) {
@@ -20,23 +28,16 @@ fn they_are_those_of_check_and_each_fix_is_offered() {
         client.open("policy.fence", &policy);
         let expected = diagnostics(&world.fencec(&["check", "--os=linux", "--format=json"]).out);
         let shown = client.diagnostics("policy.fence");
-        let essence = |found: &Value| {
-            ["range", "severity", "code", "message", "data"].map(|key| found[key].clone())
-        };
-        let (expected, essences): (Vec<_>, Vec<_>) = (
-            expected.iter().map(essence).collect(),
-            shown.iter().map(essence).collect(),
-        );
-        assert!(
-            expected.iter().all(|found| essences.contains(found)),
-            "{policy}"
-        );
-        assert!(
-            essences
-                .iter()
-                .all(|found| expected.contains(found) || !found[4]["gap"].is_null()),
-            "{policy}"
-        );
+        let expected: Vec<Value> = expected.iter().map(without_related).collect();
+        let comparable: Vec<Value> = shown.iter().map(without_related).collect();
+        for found in &expected {
+            assert!(comparable.contains(found), "{policy}");
+        }
+        for found in &comparable {
+            // An editor marks a gap on more rules than `check` does.
+            let is_gap = !found["data"]["gap"].is_null();
+            assert!(is_gap || expected.contains(found), "{policy}");
+        }
         for found in shown.iter().filter(|found| !found["data"]["fix"].is_null()) {
             let edit = json!({"changes": {client.uri("policy.fence"): [found["data"]["fix"]]}});
             let actions = client.actions("policy.fence", &found["range"]);
@@ -110,7 +111,7 @@ fn an_edit_is_held_to_the_targets_at_once_and_proved_in_the_next_pause() {
 }
 
 #[test]
-fn an_included_file_is_judged_in_its_policy() {
+fn an_included_file_is_checked_in_its_policy() {
     let world = World::new();
     world.file(
         "app/policy.fence",
@@ -185,7 +186,8 @@ fn they_go_to_the_uri_as_the_editor_spells_it() {
 
 #[test]
 fn the_owner_file_counts_saved_or_not() {
-    let (world, owner) = (World::new(), "~/.config/fencec/owner.fence");
+    let world = World::new();
+    let owner = "~/.config/fencec/owner.fence";
     world.file(owner, "");
     let mut client = Client::new(&world);
     client.open("policy.fence", "grant containers");
@@ -274,7 +276,8 @@ fn a_tolerate_line_goes_into_the_policy_and_settles_the_gap() {
 
 #[test]
 fn no_fix_offers_to_widen_the_owners_rule() {
-    let (world, owner) = (World::new(), "~/.config/fencec/owner.fence");
+    let world = World::new();
+    let owner = "~/.config/fencec/owner.fence";
     world.file(owner, "");
     let mut client = Client::new(&world);
     client.open(owner, "reads { deny \"/proc/cpuinfo\" }");

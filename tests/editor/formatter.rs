@@ -12,7 +12,8 @@ fn the_style() {
     let too_long = (
         format!("reads {{ deny {long}, {long}, {long} except {long}, {long} because \"x\" }}"),
         format!(
-            "reads {{\n  deny {long},\n    {long},\n    {long}\n    except {long}, {long}\n    because \"x\"\n}}\n"
+            "reads {{\n  deny {long},\n    {long},\n    {long}\n    \
+             except {long}, {long}\n    because \"x\"\n}}\n"
         ),
     );
     let world = World::new();
@@ -85,7 +86,7 @@ fn check_shows_the_difference_and_writes_nothing() {
 #[test]
 fn a_file_with_a_syntax_error_is_left_and_the_others_are_done() {
     let world = World::new();
-    let faulty: [&[u8]; 8] = [
+    let faulty: [&[u8]; 9] = [
         b"reads  {",
         b"}  ",
         b"Use  go",
@@ -93,6 +94,8 @@ fn a_file_with_a_syntax_error_is_left_and_the_others_are_done() {
         b"env { deny  'A' }",
         b"agent a {  oops }",
         b"use  go #\xff",
+        // UTF-16 without a byte-order mark, which is valid UTF-8 too.
+        b"#\0 \0a\0\n\0",
         b"include  \"\\x\"",
     ];
     for text in faulty {

@@ -7,7 +7,8 @@ use crate::common::World;
 
 #[test]
 fn definitions_lie_across_files() {
-    let (world, team) = (World::new(), "agent same {}\n# 🦀\nclass same {}");
+    let world = World::new();
+    let team = "agent same {}\n# 🦀\nclass same {}";
     world.file("my team.fence", team);
     let mut client = Client::new(&world);
     for (usage, line, name) in [
@@ -80,7 +81,8 @@ fn a_rename_reaches_every_policy_that_shares_the_name() {
 
 #[test]
 fn a_rename_that_would_change_the_meaning_is_refused() {
-    let (world, owner) = (World::new(), "~/.config/fencec/owner.fence");
+    let world = World::new();
+    let owner = "~/.config/fencec/owner.fence";
     world.file(owner, "agent held { mode strict }\nclass theirs {}");
     let mut client = Client::new(&world);
     for (name, policy, new, why) in [
@@ -133,10 +135,8 @@ fn a_rename_that_would_change_the_meaning_is_refused() {
 
 #[test]
 fn symbols_nest_as_the_blocks_do() {
-    let (world, policy) = (
-        World::new(),
-        "mode strict\nclass prod {}\nagent ci {\n  reads {}\n} # end\nhosts {",
-    );
+    let world = World::new();
+    let policy = "mode strict\nclass prod {}\nagent ci {\n  reads {}\n} # end\nhosts {";
     let mut client = Client::new(&world);
     client.open("policy.fence", policy);
     let symbols = client.ask("documentSymbol", "policy.fence", json!({}));
@@ -153,10 +153,9 @@ fn symbols_nest_as_the_blocks_do() {
 
 #[test]
 fn tokens_are_coloured_by_their_place() {
-    let (world, policy) = (
-        World::new(),
-        "agent use { grant use only \"🦀\"; use go } # 🦀\r\n\nhosts { listen 80; mode open; oops }",
-    );
+    let world = World::new();
+    let policy = "agent use { grant use only \"🦀\"; use go } # 🦀\r\n\n\
+        hosts { listen 80; mode open; oops }";
     let mut client = Client::uninitialized(&world);
     let capabilities = &client.request("initialize", json!({}))["result"]["capabilities"];
     let types = &capabilities["semanticTokensProvider"]["legend"]["tokenTypes"];
@@ -165,39 +164,43 @@ fn tokens_are_coloured_by_their_place() {
         client.ask("semanticTokens/full", "policy.fence", json!({}))["data"].take(),
     )
     .unwrap();
-    let (mut line, mut column) = (0, 0);
-    let tokens = data.chunks(5).map(|token| {
-        (line, column) = (line + token[0], token[1] + if token[0] == 0 { column } else { 0 });
-        let range = json!({"start": {"line": line, "character": column}, "end": {"line": line, "character": column + token[2]}});
-        format!("{}={}", quote(policy, &range), text(&types[token[3]]))
-    });
-    let expected = "agent=keyword use=function grant=keyword use=class only=keyword \"🦀\"=string use=keyword go=namespace \
-        # 🦀=comment hosts=keyword listen=keyword 80=number mode=keyword open=enumMember";
-    assert_eq!(tokens.collect::<Vec<_>>().join(" "), expected);
+    let mut line = 0;
+    let mut column = 0;
+    let mut tokens = Vec::new();
+    for &[lines_down, columns_on, length, kind, _] in data.as_chunks().0 {
+        if lines_down > 0 {
+            column = 0;
+        }
+        line += lines_down;
+        column += columns_on;
+        let range = json!({
+            "start": {"line": line, "character": column},
+            "end": {"line": line, "character": column + length},
+        });
+        tokens.push(format!("{}={}", quote(policy, &range), text(&types[kind])));
+    }
+    let expected = "agent=keyword use=function grant=keyword use=class only=keyword \
+        \"🦀\"=string use=keyword go=namespace # 🦀=comment \
+        hosts=keyword listen=keyword 80=number mode=keyword open=enumMember";
+    assert_eq!(tokens.join(" "), expected);
+}
+
+fn format(client: &mut Client, policy: &str) -> Value {
+    client.open("policy.fence", policy);
+    let params = json!({"options": {"tabSize": 8, "insertSpaces": false}});
+    client.ask("formatting", "policy.fence", params)
 }
 
 #[test]
 fn formatting_edits_only_what_parses() {
     let world = World::new();
     let mut client = Client::new(&world);
-    let mut format = |policy| {
-        client.open("policy.fence", policy);
-        client.ask(
-            "formatting",
-            "policy.fence",
-            json!({"options": {"tabSize": 8, "insertSpaces": false}}),
-        )
-    };
+    let policy = "use   go;use rust #🦀";
     assert_eq!(
-        apply("use   go;use rust #🦀", &format("use   go;use rust #🦀")),
+        apply(policy, &format(&mut client, policy)),
         "use go\nuse rust #🦀\n"
     );
-    assert_eq!(
-        [
-            format("use go\n"),
-            format("use  go {"),
-            format("use  go # \u{1b}")
-        ],
-        [json!([]), Value::Null, Value::Null]
-    );
+    assert_eq!(format(&mut client, "use go\n"), json!([]));
+    assert_eq!(format(&mut client, "use  go {"), Value::Null);
+    assert_eq!(format(&mut client, "use  go # \u{1b}"), Value::Null);
 }

@@ -1,65 +1,79 @@
-//! Nothing that an editor sends brings the server down.
+//! A wrong request gets an error, and input that is no message ends the server with one.
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, position};
-use crate::common::World;
+use crate::client::{Client, position, with_header};
 use crate::common::random::{damaged, samples};
+use crate::common::{Ran, World};
+
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const NOT_INITIALIZED: i32 = -32002;
 
 #[test]
-fn a_malformed_request_gets_an_error_and_the_server_lives_on() {
+fn a_wrong_request_gets_an_error_and_the_server_lives_on() {
     let world = World::new();
     let mut client = Client::new(&world);
-    client.open("policy.fence", "mode strict");
-    let hover = |params| {
-        json!({"jsonrpc": "2.0", "id": 7, "method": "textDocument/hover", "params": params})
-            .to_string()
-    };
-    let (open, start) = (
-        json!({"uri": client.uri("policy.fence")}),
-        json!({"line": 0, "character": 0}),
+    let start = client.open("policy.fence", "mode strict");
+    assert_eq!(
+        client.request("dance", Value::Null)["error"]["code"],
+        METHOD_NOT_FOUND
     );
-    for (body, id, code) in [
-        (b"{\"id\": 7, ".to_vec(), Value::Null, -32700),
-        (b"\"\xff\"".to_vec(), Value::Null, -32700),
-        (b"[".repeat(100_000), Value::Null, -32700),
-        (b"[1]".to_vec(), Value::Null, -32600),
-        (
-            b"{\"id\": \"a\", \"method\": 5}".to_vec(),
-            json!("a"),
-            -32600,
-        ),
-        (
-            b"{\"id\": 7, \"method\": \"dance\"}".to_vec(),
-            json!(7),
-            -32601,
-        ),
-        (hover(json!(5)).into(), json!(7), -32602),
-        (
-            hover(json!({"textDocument": open, "position": {"line": -1, "character": 0}})).into(),
-            json!(7),
-            -32602,
-        ),
-        (
-            hover(json!({"textDocument": {"uri": "file:///closed"}, "position": start})).into(),
-            json!(7),
-            -32602,
-        ),
+    let negative = json!({"position": {"line": -1, "character": 0}});
+    let too_far = json!({"position": {"line": u64::MAX, "character": 0}});
+    for response in [
+        client.request("textDocument/hover", json!(5)),
+        client.try_ask("hover", "policy.fence", negative),
+        client.try_ask("hover", "policy.fence", too_far),
+        client.try_ask("hover", "file:///closed", start.clone()),
     ] {
-        client.send(&body);
-        let response = client.response();
-        assert_eq!(
-            (&response["id"], &response["error"]["code"]),
-            (&id, &json!(code))
-        );
+        assert_eq!(response["id"], 1);
+        assert_eq!(response["error"]["code"], INVALID_PARAMS);
     }
     client.notify("textDocument/didOpen", json!({"textDocument": 5}));
-    assert!(
-        client.ask("hover", "policy.fence", json!({"position": start}))["contents"].is_object()
-    );
+    assert!(client.ask("hover", "policy.fence", start)["contents"].is_object());
     assert_eq!(client.other[0]["method"], "window/logMessage");
-    let far = json!({"position": {"line": u64::MAX, "character": u64::MAX}});
+    let far = json!({"position": {"line": u32::MAX, "character": u32::MAX}});
     assert!(client.ask("completion", "policy.fence", far).is_array());
+}
+
+#[test]
+fn input_that_is_no_message_ends_the_server_with_one_short_line() {
+    let world = World::new();
+    for (input, why) in [
+        (with_header(b"{\"id\": 7, "), "malformed LSP payload"),
+        (with_header(b"\"\xff\""), "invalid utf-8"),
+        (with_header(&b"[".repeat(100_000)), "malformed LSP payload"),
+        (with_header(b"[1]"), "malformed LSP payload"),
+        (
+            with_header(b"{\"id\": \"a\", \"method\": 5}"),
+            "malformed LSP payload",
+        ),
+        (b"hello\n".to_vec(), "malformed header"),
+        (b"Content-Type: x\r\n\r\n{}".to_vec(), "no Content-Length"),
+        (b"a: b\r\n".repeat(1000), "header is too long"),
+        (
+            b"Content-Length: 99999999999999\r\n\r\n{}".to_vec(),
+            "larger than 256 MiB",
+        ),
+        (
+            format!("content-length: +{}\r\n\r\n", u64::MAX).into(),
+            "larger than 256 MiB",
+        ),
+    ] {
+        let ran = Ran::of(
+            world.command(env!("CARGO_BIN_EXE_fencec")).arg("lsp"),
+            &input,
+        );
+        assert_eq!(ran.code, 2, "{ran:?}");
+        assert!(ran.err.contains("cannot read from the editor: "), "{ran:?}");
+        assert!(ran.err.contains(why), "{ran:?}");
+        assert!(
+            ran.err.lines().count() == 1 && ran.err.len() < 2000,
+            "{ran:?}"
+        );
+    }
 }
 
 #[test]
@@ -68,14 +82,15 @@ fn a_session_has_a_start_and_an_end() {
     let mut client = Client::uninitialized(&world);
     assert_eq!(
         client.request("shutdown", Value::Null)["error"]["code"],
-        -32002
+        NOT_INITIALIZED
     );
+    let workspace = json!({"didChangeWatchedFiles": {"dynamicRegistration": true}});
     client.request(
         "initialize",
-        json!({"capabilities": {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": true}}}}),
+        json!({"capabilities": {"workspace": workspace}}),
     );
     client.notify("initialized", json!({}));
-    client.send(b"{\"id\": \"client/registerCapability\", \"result\": null}");
+    client.send(json!({"id": "client/registerCapability", "result": null}));
     assert_eq!(
         client.request("shutdown", Value::Null).get("result"),
         Some(&Value::Null)
@@ -83,17 +98,14 @@ fn a_session_has_a_start_and_an_end() {
     assert_eq!(client.other[0]["method"], "client/registerCapability");
     assert_eq!(
         client.request("shutdown", Value::Null)["error"]["code"],
-        -32600
+        INVALID_REQUEST
     );
     client.notify("exit", Value::Null);
     assert_eq!(client.server.wait().unwrap().code(), Some(0));
 
-    for (input, code) in [
-        ("", 1),
-        ("Content-Length: 99999999999999\r\n\r\n{}", 1),
-        ("hello\n", 2),
-    ] {
-        assert_eq!(world.feed(&["lsp", "--stdio"], input).code, code, "{input}");
+    for cut_short in ["", "Content-Length: 99\r\n\r\n{}"] {
+        let ran = world.feed(&["lsp", "--stdio"], cut_short);
+        assert!(ran.code == 1 && ran.err.is_empty(), "{ran:?}");
     }
 }
 
@@ -115,7 +127,13 @@ fn damaged_text_gets_an_answer_to_every_request() {
         };
         client.open("policy.fence", &policy);
         let at = position(&policy, cursor);
-        let params = json!({"position": at, "range": {"start": at, "end": at}, "newName": "x"});
+        let params = json!({
+            "position": at,
+            "range": {"start": at, "end": at},
+            "context": {"diagnostics": [], "triggerKind": 1},
+            "options": {"tabSize": 2, "insertSpaces": true},
+            "newName": "x",
+        });
         for method in [
             "codeAction",
             "completion",

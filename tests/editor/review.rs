@@ -143,10 +143,8 @@ fn explain_prints_the_books_section_and_needs_no_policy() {
 
 #[test]
 fn each_step_of_the_books_job_stops_its_own_kind_of_change() {
-    let (policy, job) = (
-        from_book("ci.md", "fence", ""),
-        from_book("ci.md", "yaml", "name:"),
-    );
+    let policy = from_book("ci.md", "fence", "");
+    let job = from_book("ci.md", "yaml", "name:");
     let steps = job
         .lines()
         .filter_map(|line| line.trim().strip_prefix("run: "));
@@ -156,7 +154,8 @@ fn each_step_of_the_books_job_stops_its_own_kind_of_change() {
     let mut world = with_fencec(World::with(&policy));
     world.set("GITHUB_BASE_REF", "main");
     world.set("GITHUB_STEP_SUMMARY", &world.text("~/summary"));
-    world.sh("fencec snapshot && git init -q && git add . && git commit -qm base && git update-ref refs/remotes/origin/main HEAD");
+    world.sh("fencec snapshot && git init -q && git add . && git commit -qm base");
+    world.sh("git update-ref refs/remotes/origin/main HEAD");
     for (change, stopped_by) in [
         ("true", None),
         ("echo 'use nodejs' >>policy.fence", Some(0)),
@@ -172,8 +171,10 @@ fn each_step_of_the_books_job_stops_its_own_kind_of_change() {
         ),
     ] {
         world.sh(&format!("git checkout -q . && {change}"));
-        let fails = |step: &&str| Ran::of(world.command("sh").args(["-c", step]), b"").code != 0;
-        assert_eq!(steps.iter().position(fails), stopped_by, "{change}");
+        let first_to_fail = steps
+            .iter()
+            .position(|step| Ran::of(world.command("sh").args(["-c", step]), b"").code != 0);
+        assert_eq!(first_to_fail, stopped_by, "{change}");
     }
     assert!(world.sh("cat ~/summary").contains("a.test"));
 }

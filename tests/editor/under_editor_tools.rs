@@ -54,30 +54,27 @@ fn helix_finds_the_server() {
     assert!(health.contains(env!("CARGO_BIN_EXE_fencec")), "{health}");
 }
 
+/// A line for each token, with its scope.
+fn tokenize(text: &str) -> String {
+    let world = World::new();
+    let mut node = world.command("node");
+    node.current_dir(project(""))
+        .env("NODE_PATH", tool("node_modules"))
+        .arg("tests/editor/lab/tokenize.js")
+        .arg("grammar/vscode/fence.tmLanguage.json");
+    Ran::of(&mut node, text.as_bytes()).ok()
+}
+
 #[test]
 #[ignore = "needs VS Code's tokenizer; use tests/run"]
 fn the_textmate_grammar_tokenizes() {
-    let tokenize = |text: &str| {
-        let world = World::new();
-        let mut node = world.command("node");
-        node.current_dir(project(""))
-            .env("NODE_PATH", tool("node_modules"));
-        Ran::of(
-            node.args([
-                "tests/editor/lab/tokenize.js",
-                "grammar/vscode/fence.tmLanguage.json",
-            ]),
-            text.as_bytes(),
-        )
-        .ok()
-    };
-    let lines = |pattern: &str| {
-        keywords()
-            .iter()
-            .map(|word| pattern.replace('%', word))
-            .collect::<String>()
-    };
-    assert_eq!(tokenize(&lines("%\n")), lines("keyword.control %\n"));
+    let mut lines = String::new();
+    let mut scopes = String::new();
+    for keyword in keywords() {
+        lines += &format!("{keyword}\n");
+        scopes += &format!("keyword.control {keyword}\n");
+    }
+    assert_eq!(tokenize(&lines), scopes);
     let expected = r##"keyword.control agent
 entity.name use
 punctuation.separator {
@@ -100,6 +97,24 @@ keyword.control deny
     );
 }
 
+fn sarif_log(world: &World, policies: &[String]) -> String {
+    let mut fencec = world.command(env!("CARGO_BIN_EXE_fencec"));
+    fencec.args(["check", "--format=sarif"]).args(policies);
+    Ran::of(&mut fencec, b"use x").out
+}
+
+fn validate_sarif(world: &World, log: &str) -> Ran {
+    world.file("log.json", log);
+    let mut validator = world.command(tool("python/bin/check-jsonschema"));
+    // One of the schema's own patterns is valid only in this dialect.
+    validator
+        .arg("--regex-variant=nonunicode")
+        .arg("--schemafile")
+        .arg(tool("sarif-2.1.0-rtm.5.json"))
+        .arg("log.json");
+    Ran::of(&mut validator, b"")
+}
+
 #[test]
 #[ignore = "needs the SARIF schema and a validator; use tests/run"]
 fn sarif_is_valid() {
@@ -113,41 +128,21 @@ fn sarif_is_valid() {
         .map(|file| file.unwrap().path().display().to_string());
     let mut arguments: Vec<String> = faults.collect();
     arguments.extend(["../outside", "missing", "-"].map(String::from));
-    let check = |arguments: &[String]| {
-        Ran::of(
-            world
-                .command(env!("CARGO_BIN_EXE_fencec"))
-                .args(["check", "--format=sarif"])
-                .args(arguments),
-            b"use x",
-        )
-        .out
-    };
-    let log = check(&arguments);
+    let log = sarif_log(&world, &arguments);
     assert!(
         log.matches("\"ruleId\"").count() > 50
             && log.contains("\"deletedRegion\"")
             && log.contains("\"gap\"")
     );
-    let validate = |log: &str| {
-        let mut validator = world
-            .file("log.json", log)
-            .command(tool("python/bin/check-jsonschema"));
-        // One of the schema's own patterns is valid only in this dialect.
-        validator.arg("--regex-variant=nonunicode");
-        Ran::of(
-            validator
-                .arg("--schemafile")
-                .arg(tool("sarif-2.1.0-rtm.5.json"))
-                .arg("log.json"),
-            b"",
-        )
-    };
-    validate(&log).ok();
+    validate_sarif(&world, &log).ok();
     world.file("policy.fence", "");
-    validate(&check(&[])).ok();
+    validate_sarif(&world, &sarif_log(&world, &[])).ok();
     assert_eq!(
-        validate(&log.replace("\"level\": \"note\"", "\"level\": \"notice\"")).code,
+        validate_sarif(
+            &world,
+            &log.replace("\"level\": \"note\"", "\"level\": \"notice\"")
+        )
+        .code,
         1
     );
 }
@@ -167,7 +162,8 @@ fn the_job_passes_actionlint() {
 #[test]
 #[ignore = "needs pre-commit; use tests/run"]
 fn the_hooks_run_under_pre_commit() {
-    let (world, pre_commit) = (with_fencec(World::new()), tool("python/bin/pre-commit"));
+    let world = with_fencec(World::new());
+    let pre_commit = tool("python/bin/pre-commit");
     let hooks = project(".pre-commit-hooks.yaml");
     Ran::of(
         world

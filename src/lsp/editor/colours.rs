@@ -1,6 +1,6 @@
 //! What each token is, for an editor to colour.
 
-use super::slots::{Slot, Sort};
+use super::tokens::{NameKind, Token, TokenKind};
 use super::{File, keywords};
 use crate::diagnostic::Span;
 
@@ -17,27 +17,27 @@ pub enum Colour {
 }
 
 pub fn colours(file: File) -> impl Iterator<Item = (Span, Colour)> {
-    file.tokens().into_iter().filter_map(|token| {
-        let colour = match token.slot {
-            Slot::Comment => Colour::Comment,
-            _ if token.is_string() => Colour::String,
-            Slot::Statement(_) | Slot::Keyword(_) => {
-                keywords::meaning(token.text).and(Some(Colour::Keyword))?
-            }
-            Slot::Name {
-                sort: Sort::Class, ..
-            } => Colour::Class,
-            Slot::Name {
-                sort: Sort::Agent, ..
-            } => Colour::Agent,
-            Slot::Preset => Colour::Preset,
-            Slot::Value(_) | Slot::GapKind => Colour::Value,
-            _ => token
-                .text
-                .bytes()
-                .all(|byte| byte.is_ascii_digit())
-                .then_some(Colour::Number)?,
-        };
-        Some((token.span, colour))
+    file.tokens()
+        .into_iter()
+        .filter_map(|token| Some((token.span, colour(&token)?)))
+}
+
+fn colour(token: &Token) -> Option<Colour> {
+    Some(match token.kind {
+        TokenKind::Comment => Colour::Comment,
+        _ if token.is_string() => Colour::String,
+        TokenKind::Statement(_) | TokenKind::Keyword(_)
+            if keywords::meaning(token.text).is_some() =>
+        {
+            Colour::Keyword
+        }
+        TokenKind::Declaration(kind) | TokenKind::Reference(kind) => match kind {
+            NameKind::Class => Colour::Class,
+            NameKind::Agent => Colour::Agent,
+        },
+        TokenKind::Preset => Colour::Preset,
+        TokenKind::Value(_) | TokenKind::GapKind => Colour::Value,
+        _ if token.text.bytes().all(|byte| byte.is_ascii_digit()) => Colour::Number,
+        _ => return None,
     })
 }

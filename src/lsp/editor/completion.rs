@@ -1,11 +1,13 @@
 //! What may be typed at the cursor.
 
-use super::slots::{self, Slot, Sort};
+use std::collections::HashMap;
+
+use super::tokens::{self, NameKind, TokenKind};
 use super::{File, hover, keywords, names};
 use crate::backend::vocabulary;
 use crate::diagnostic::{Span, is_hidden};
 use crate::policy::resolve::PRESETS;
-use crate::syntax::{Kind, Text};
+use crate::syntax::{ESCAPABLE, Kind, Text};
 
 pub struct Choice {
     pub label: String,
@@ -26,90 +28,74 @@ pub enum ChoiceKind {
     File,
 }
 
-/// A folder as the policy spells it: from the including file's own, or else as in a rule.
-pub struct Folder {
-    pub path: String,
-    pub is_of_include: bool,
+/// What a path is for, which settles where it starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathKind {
+    /// It starts at the folder of the including file.
+    Include,
+    Rule,
 }
 
-/// `list` gives the names in a folder, and whether each is a folder itself.
-pub fn complete(
-    file: File,
-    offset: usize,
-    list: &dyn Fn(&Folder) -> Vec<(String, bool)>,
-) -> Vec<Choice> {
+pub struct FolderEntry {
+    pub name: String,
+    pub is_folder: bool,
+}
+
+/// Lists a folder, which is given as the policy spells it.
+pub type ListFolder<'a> = &'a dyn Fn(&str, PathKind) -> Vec<FolderEntry>;
+
+const RULE_PATH_STARTS: [&str; 4] = ["./", "~/", "**/", "@cache/"];
+
+impl Choice {
+    fn new(kind: ChoiceKind, word: &str, span: Span) -> Self {
+        Self {
+            label: word.to_owned(),
+            kind,
+            text: word.to_owned(),
+            span,
+            about: None,
+        }
+    }
+
+    fn with_about(self, about: Option<String>) -> Self {
+        Self { about, ..self }
+    }
+}
+
+pub fn complete(file: File, offset: usize, list: ListFolder) -> Vec<Choice> {
     let typed = file.quote(Span::new(file.start(), offset));
-    // Finishing the token gives it a slot, even where nothing of it is typed yet.
-    let finished = format!("{typed}{}", if ends_in_string(typed) { "x\"" } else { "x" });
-    let Some(token) = slots::place(&finished, file.start()).pop() else {
+    // Finishing the token gives it a kind, even where nothing of it is typed yet.
+    let ending = if ends_in_string(typed) { "x\"" } else { "x" };
+    let finished = format!("{typed}{ending}");
+    let Some(token) = tokens::classify(&finished, file.start()).pop() else {
         return Vec::new();
     };
-    let span = Span::new(
-        offset.min(token.span.start + usize::from(token.is_string())),
-        offset,
-    );
-    let choice = |kind, word: &str, about| Choice {
-        label: word.to_owned(),
-        kind,
-        text: word.to_owned(),
-        span,
-        about,
-    };
-    let keyword = |word: &&str| {
-        choice(
-            ChoiceKind::Keyword,
-            word,
-            keywords::meaning(word).map(str::to_owned),
-        )
-    };
-    match token.slot {
-        Slot::Statement(place) => place.keywords().iter().map(keyword).collect(),
-        Slot::Keyword(words) => words.iter().map(keyword).collect(),
-        Slot::Value(words) => words
-            .iter()
-            .map(|word| choice(ChoiceKind::Value, word, None))
-            .collect(),
-        Slot::GapKind => vocabulary()
-            .gap_kinds
-            .iter()
-            .map(|kind| choice(ChoiceKind::Value, kind, hover::gap_kind(kind)))
-            .collect(),
-        Slot::Preset => PRESETS
-            .iter()
-            .map(|own| choice(ChoiceKind::Name, own.name, hover::preset(own.name)))
-            .collect(),
-        Slot::Name {
-            sort,
-            is_declaration: false,
-        } => {
-            let classes = if sort == Sort::Class {
-                hover::classes(file.resolved)
-            } else {
-                Default::default()
-            };
-            let name = |name: &&str| choice(ChoiceKind::Name, name, classes.get(*name).cloned());
-            names::declared(file.resolved, sort)
-                .iter()
-                .map(name)
-                .collect()
-        }
-        Slot::Member(class) => members(file, &class)
-            .iter()
-            .map(|text| choice(ChoiceKind::Value, text, None))
-            .collect(),
-        Slot::Path | Slot::Include => {
-            paths(file.quote(span), span, token.slot == Slot::Include, list)
-        }
-        Slot::Name { .. } | Slot::Comment | Slot::Other => Vec::new(),
+    let after_quote = token.span.start + usize::from(token.is_string());
+    let span = Span::new(offset.min(after_quote), offset);
+    match token.kind {
+        TokenKind::Statement(place) => keyword_choices(&place.keywords(), span),
+        TokenKind::Keyword(words) => keyword_choices(words, span),
+        TokenKind::Value(words) => value_choices(&words, span),
+        TokenKind::GapKind => gap_kind_choices(span),
+        TokenKind::Preset => preset_choices(span),
+        TokenKind::Reference(kind) => name_choices(file, kind, span),
+        TokenKind::Member(class) => value_choices(&members(file, &class), span),
+        TokenKind::Path => path_choices(file, span, PathKind::Rule, list),
+        TokenKind::Include => path_choices(file, span, PathKind::Include, list),
+        TokenKind::Declaration(_) | TokenKind::Comment | TokenKind::Other => Vec::new(),
     }
 }
 
 fn ends_in_string(text: &str) -> bool {
-    let (mut chars, mut is_inside) = (text.rsplit('\n').next().unwrap_or("").chars(), false);
+    let last_line = text.rsplit('\n').next().unwrap_or("");
+    let mut chars = last_line.chars();
+    let mut is_inside = false;
     while let Some(c) = chars.next() {
         match c {
             '"' => is_inside = !is_inside,
-            '\\' => _ = chars.next(),
+            '\\' => {
+                chars.next();
+            }
             '#' if !is_inside => break,
             _ => {}
         }
@@ -117,91 +103,113 @@ fn ends_in_string(text: &str) -> bool {
     is_inside
 }
 
-/// The members that `only` can name as they stand.
+fn keyword_choices(words: &[&str], span: Span) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    for word in words {
+        let meaning = keywords::meaning(word).map(str::to_owned);
+        choices.push(Choice::new(ChoiceKind::Keyword, word, span).with_about(meaning));
+    }
+    choices
+}
+
+fn value_choices(words: &[impl AsRef<str>], span: Span) -> Vec<Choice> {
+    words
+        .iter()
+        .map(|word| Choice::new(ChoiceKind::Value, word.as_ref(), span))
+        .collect()
+}
+
+fn gap_kind_choices(span: Span) -> Vec<Choice> {
+    vocabulary()
+        .gap_kinds
+        .iter()
+        .map(|kind| Choice::new(ChoiceKind::Value, kind, span).with_about(hover::gap_kind(kind)))
+        .collect()
+}
+
+fn preset_choices(span: Span) -> Vec<Choice> {
+    let names = PRESETS.iter().map(|preset| preset.name);
+    names
+        .map(|name| Choice::new(ChoiceKind::Name, name, span).with_about(hover::preset(name)))
+        .collect()
+}
+
+fn name_choices(file: File, kind: NameKind, span: Span) -> Vec<Choice> {
+    let about = match kind {
+        NameKind::Class => hover::classes(file.resolved),
+        NameKind::Agent => HashMap::new(),
+    };
+    names::declared(file.resolved, kind)
+        .into_iter()
+        .map(|name| Choice::new(ChoiceKind::Name, name, span).with_about(about.get(name).cloned()))
+        .collect()
+}
+
+/// The members of a class that `only` can name as they stand.
 fn members(file: File, class: &str) -> Vec<String> {
-    let Some(name) = file
-        .resolved
-        .policy
-        .class(class)
-        .and_then(|class| class.origin.span)
-    else {
+    let class = file.resolved.policy.class(class);
+    let Some(name) = class.and_then(|class| class.origin.span) else {
         return Vec::new();
     };
     let tree = File::holding(file.resolved, name).tree();
-    let declaration = tree
+    let Some(declaration) = tree
         .statements
         .iter()
-        .filter(|statement| statement.span.holds(name));
-    let texts = declaration
-        .flat_map(|statement| statement.body())
-        .flat_map(|line| match &line.kind {
-            Kind::Members(texts) => texts.as_slice(),
-            _ => &[],
-        });
-    let is_refused = |raw: &str| raw.contains('$') || (raw.contains("**") && raw.contains('/'));
-    texts
-        .map(|text| text.raw.clone())
-        .filter(|raw| !is_refused(raw))
-        .collect()
+        .find(|statement| statement.span.holds(name))
+    else {
+        return Vec::new();
+    };
+    let mut members = Vec::new();
+    for line in declaration.body() {
+        if let Kind::Members(texts) = &line.kind {
+            members.extend(texts.iter().map(|text| text.raw.clone()));
+        }
+    }
+    members.retain(|member| !is_refused_after_only(member));
+    members
 }
 
-fn paths(
-    typed: &str,
-    span: Span,
-    is_of_include: bool,
-    list: &dyn Fn(&Folder) -> Vec<(String, bool)>,
-) -> Vec<Choice> {
+fn is_refused_after_only(member: &str) -> bool {
+    member.contains('$') || (member.contains("**") && member.contains('/'))
+}
+
+/// `span` holds what is typed of the path. A choice replaces only its last name.
+fn path_choices(file: File, span: Span, path_kind: PathKind, list: ListFolder) -> Vec<Choice> {
+    let typed = file.quote(span);
     let folder = typed.rfind('/').map_or("", |slash| &typed[..=slash]);
     let span = Span::new(span.start + folder.len(), span.end);
-    let choice = |label: String, start: &str, is_folder| {
-        let kind = if is_folder {
-            ChoiceKind::Folder
-        } else {
-            ChoiceKind::File
-        };
-        Choice {
-            text: format!("{start}{label}"),
-            label,
-            kind,
-            span,
-            about: None,
+    let starts_rule = folder.is_empty() && path_kind == PathKind::Rule;
+
+    let mut choices = Vec::new();
+    if starts_rule {
+        choices.extend(RULE_PATH_STARTS.map(|start| Choice::new(ChoiceKind::Folder, start, span)));
+    }
+    for FolderEntry { name, is_folder } in list(&Text::unescape(folder), path_kind) {
+        let is_of_use = path_kind == PathKind::Rule || is_folder || name.ends_with(".fence");
+        if !is_of_use || name.contains(is_hidden) {
+            continue;
         }
-    };
-    let starts_rule = folder.is_empty() && !is_of_include;
-    let starts = ["./", "~/", "**/", "@cache/"]
-        .into_iter()
-        .filter(|_| starts_rule);
-    let entries = list(&Folder {
-        path: Text::unescape(folder),
-        is_of_include,
-    })
-    .into_iter();
-    let entries = entries.filter(|(name, is_folder)| {
-        !name.contains(is_hidden) && (!is_of_include || *is_folder || name.ends_with(".fence"))
-    });
-    // A bare name would earn a warning.
-    let start = if starts_rule { "./" } else { "" };
-    let entries = entries.map(|(name, is_folder)| {
-        choice(
-            escape(&name) + if is_folder { "/" } else { "" },
-            start,
-            is_folder,
-        )
-    });
-    starts
-        .map(|start| choice(start.to_owned(), "", true))
-        .chain(entries)
-        .collect()
+        let mut choice = if is_folder {
+            Choice::new(ChoiceKind::Folder, &(escape(&name) + "/"), span)
+        } else {
+            Choice::new(ChoiceKind::File, &escape(&name), span)
+        };
+        if starts_rule {
+            // A bare name would earn a warning.
+            choice.text.insert_str(0, "./");
+        }
+        choices.push(choice);
+    }
+    choices
 }
 
 fn escape(name: &str) -> String {
-    name.chars()
-        .flat_map(|c| {
-            "\"\\*?{}"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect()
+    let mut escaped = String::with_capacity(name.len());
+    for c in name.chars() {
+        if ESCAPABLE.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }

@@ -7,8 +7,7 @@ use serde_json::Value;
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
 use super::{File, markdown};
-use crate::backend::Target;
-use crate::backend::{Gap, Options, Syntax};
+use crate::backend::{Gap, Options, Syntax, Target};
 use crate::diagnostic::{Span, printable};
 use crate::host::{Layout, Os, Portable};
 use crate::policy::resolve::Resolved;
@@ -17,14 +16,21 @@ use crate::session::BoundAgent;
 use crate::syntax::{Kind, Statement};
 
 /// Past this, a coarser difference will do.
-const PATIENCE: Duration = Duration::from_millis(200);
+const DIFF_TIME_LIMIT: Duration = Duration::from_millis(200);
 
-/// The means to compile the policy, as it is and otherwise.
-pub struct Bench<'a> {
-    pub os: Os,
-    pub layout: &'a dyn Fn(Os) -> Layout,
+/// What it takes to compile the policy again, with a rule and without it.
+pub trait Compiler {
+    fn os(&self) -> Os;
+    fn layout(&self, os: Os) -> Layout;
     /// The policy, had this span of the file been blank.
-    pub without: &'a dyn Fn(Span) -> Option<Resolved>,
+    fn resolve_without(&self, span: Span) -> Option<Resolved>;
+}
+
+/// One agent of a policy, or its top level.
+#[derive(Clone, Copy)]
+struct Agent<'a> {
+    policy: &'a Policy,
+    profile: &'a Profile,
 }
 
 struct Rule {
@@ -36,47 +42,65 @@ struct Rule {
     anchor: Span,
 }
 
-pub(super) fn describe(file: File, token: Span, bench: &Bench) -> Option<String> {
+pub(super) fn describe(file: File, token: Span, compiler: &dyn Compiler) -> Option<String> {
     let rule = rule_at(&file.tree().statements, token, None)?;
     let policy = &file.resolved.policy;
     let profile = policy
         .profiles
         .iter()
         .find(|profile| profile.blocks.iter().any(|block| has(block, rule.anchor)))?;
-    let other = (bench.without)(rule.cut)?.policy;
-    let other_profile = other
-        .profiles
-        .iter()
-        .find(|own| own.name() == profile.name())?;
-
-    let mut parts = Vec::from_iter(profile.name().map(|name| format!("For agent `{name}`:")));
-    for target in Target::chosen_by(policy) {
-        let machine = Portable::new((bench.layout)(target.os_or(bench.os)));
-        let (with, gaps) = lower(policy, profile, target, &machine);
-        let changes = difference(&lower(&other, other_profile, target, &machine).0, &with);
-        let gaps = gaps
+    let with_rule = Agent { policy, profile };
+    let reduced = compiler.resolve_without(rule.cut)?.policy;
+    let without_rule = Agent {
+        policy: &reduced,
+        profile: reduced
+            .profiles
             .iter()
-            .filter(|gap| gap.origin.span.is_some_and(|span| rule.span.holds(span)));
-        let gaps = gaps.map(|gap| {
+            .find(|other| other.name() == profile.name())?,
+    };
+
+    let mut paragraphs = Vec::new();
+    if let Some(name) = profile.name() {
+        paragraphs.push(format!("For agent `{name}`:"));
+    }
+    for target in Target::chosen_by(policy) {
+        let machine = Portable::new(compiler.layout(target.os_or(compiler.os())));
+        let (lines, gaps) = lower(with_rule, target, &machine);
+        let (lines_without, _) = lower(without_rule, target, &machine);
+        let changes = difference(&lines_without, &lines);
+        if changes.is_empty() {
+            paragraphs.push(format!("**{target}**: {}", no_change_remark(target)));
+            paragraphs.extend(gap_items(&gaps, &rule));
+        } else {
+            paragraphs.push(format!("**{target}**"));
+            paragraphs.extend(gap_items(&gaps, &rule));
+            paragraphs.push(markdown::block("diff", &changes));
+        }
+    }
+    Some(paragraphs.join("\n\n"))
+}
+
+fn no_change_remark(target: Target) -> &'static str {
+    if target.backend().only_os().is_some() {
+        "the artifact is the same without it; `fencec run` sees to hosts and variables itself"
+    } else {
+        "the artifact is the same without it"
+    }
+}
+
+/// An item of a Markdown list for each gap of the rule.
+fn gap_items(gaps: &[Gap], rule: &Rule) -> BTreeSet<String> {
+    gaps.iter()
+        .filter(|gap| gap.origin.span.is_some_and(|span| rule.span.holds(span)))
+        .map(|gap| {
             format!(
                 "- {} gap `{}`: {}",
                 gap.direction.word(),
                 gap.kind,
                 gap.detail
             )
-        });
-        let remark = match target.backend().only_os() {
-            _ if !changes.is_empty() => "",
-            Some(_) => {
-                ": the artifact is the same without it; `fencec run` sees to hosts and variables itself"
-            }
-            None => ": the artifact is the same without it",
-        };
-        parts.push(format!("**{target}**{remark}"));
-        parts.extend(gaps.collect::<BTreeSet<_>>());
-        parts.extend((!changes.is_empty()).then(|| markdown::block("diff", &changes)));
-    }
-    Some(parts.join("\n\n"))
+        })
+        .collect()
 }
 
 fn rule_at(statements: &[Statement], token: Span, section: Option<Span>) -> Option<Rule> {
@@ -109,6 +133,7 @@ fn rule_at(statements: &[Statement], token: Span, section: Option<Span>) -> Opti
     }
 }
 
+/// Whether the section or setting at `anchor` belongs to the block.
 fn has(block: &Block, anchor: Span) -> bool {
     let Settings {
         mode,
@@ -125,13 +150,8 @@ fn has(block: &Block, anchor: Span) -> bool {
 }
 
 /// The artifact's lines and gaps, as `check` lowers it.
-fn lower(
-    policy: &Policy,
-    profile: &Profile,
-    target: Target,
-    machine: &Portable,
-) -> (Vec<String>, Vec<Gap>) {
-    let agent = BoundAgent::new(policy, profile, Some(target), machine);
+fn lower(agent: Agent, target: Target, machine: &Portable) -> (Vec<String>, Vec<Gap>) {
+    let agent = BoundAgent::new(agent.policy, agent.profile, Some(target), machine);
     let candidate = agent.lower(target, Options::for_launcher());
     let lowered = candidate.lowered();
     let text = lowered.text();
@@ -170,7 +190,11 @@ fn flatten(keys: &str, value: &Value, lines: &mut Vec<String>) {
                 flatten(&format!("{keys}.{key}"), value, lines);
             }
         }
-        Value::Array(items) => items.iter().for_each(|item| flatten(keys, item, lines)),
+        Value::Array(items) => {
+            for item in items {
+                flatten(keys, item, lines);
+            }
+        }
         _ => lines.push(format!("{}: {value}", keys.trim_start_matches('.'))),
     }
 }
@@ -180,7 +204,7 @@ fn difference(before: &[String], after: &[String]) -> String {
         Algorithm::Myers,
         before,
         after,
-        Some(Instant::now() + PATIENCE),
+        Some(Instant::now() + DIFF_TIME_LIMIT),
     );
     let changes = steps
         .iter()

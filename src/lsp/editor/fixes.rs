@@ -16,49 +16,52 @@ pub fn on_every_rule(mut report: Report) -> Vec<Report> {
     let Some(gap) = &mut report.gap else {
         return vec![report];
     };
-    let (others, heading) = (std::mem::take(&mut gap.others), gap.heading.clone());
-    let again = others.into_iter().map(|(label, field)| Report {
-        span: Some(label.span),
-        field,
-        message: format!("{heading}: {}", label.text),
-        related: Vec::new(),
-        ..report.clone()
-    });
-    let mut reports: Vec<Report> = again.collect();
-    reports.insert(0, report);
+    let others = std::mem::take(&mut gap.others);
+    let heading = gap.heading.clone();
+    let mut reports = vec![report.clone()];
+    for (label, field) in others {
+        reports.push(Report {
+            span: Some(label.span),
+            field,
+            message: format!("{heading}: {}", label.text),
+            related: Vec::new(),
+            ..report.clone()
+        });
+    }
     reports
 }
 
 pub fn quick_fixes(report: &Report, file: File) -> Vec<QuickFix> {
-    let own = report.fix.iter().map(|fix| QuickFix {
-        title: fix.advice(),
-        fix: fix.clone(),
-        is_preferred: true,
-    });
-    let directions = report.gap.iter().flat_map(|gap| {
-        gap.directions
-            .iter()
-            .map(move |direction| tolerate(gap, direction, file))
-    });
-    own.chain(directions).collect()
+    let mut fixes = Vec::new();
+    if let Some(fix) = &report.fix {
+        fixes.push(QuickFix {
+            title: fix.advice(),
+            fix: fix.clone(),
+            is_preferred: true,
+        });
+    }
+    if let Some(gap) = &report.gap {
+        for direction in &gap.directions {
+            fixes.push(tolerate(gap, direction, file));
+        }
+    }
+    fixes
 }
 
 /// At the end of the policy's own file, where it holds for every agent and has the most authority.
 fn tolerate(gap: &GapTag, direction: &str, from: File) -> QuickFix {
     let Resolved { sources, main, .. } = from.resolved;
-    let (text, line) = (
-        sources.text(*main),
-        format!("tolerate {direction} {} on {}", gap.kind, gap.target),
-    );
+    let text = sources.text(*main);
+    let line = format!("tolerate {direction} {} on {}", gap.kind, gap.target);
     let end = sources.start(*main) + text.len();
-    let lead = if text.is_empty() || text.ends_with('\n') {
+    let line_end = if text.is_empty() || text.ends_with('\n') {
         ""
     } else {
         "\n"
     };
     let fix = Fix {
         span: Span::new(end, end),
-        text: format!("{lead}{line} because \"why this is acceptable\"\n"),
+        text: format!("{line_end}{line} because \"why this is acceptable\"\n"),
     };
     let name = sources.name(*main).rsplit('/').next().unwrap_or("");
     let place = if from.id == *main {

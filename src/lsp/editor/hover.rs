@@ -2,24 +2,26 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::effect::{self, Bench};
-use super::slots::{Slot, Sort};
+use super::effect::{self, Compiler};
+use super::tokens::{NameKind, TokenKind};
 use super::{File, keywords, markdown};
 use crate::backend::Target;
 use crate::diagnostic::{Span, manual};
 use crate::policy::resolve::{PRESETS, Resolved};
 use crate::syntax::Kind;
 
-pub fn hover(file: File, offset: usize, bench: &Bench) -> Option<(Span, String)> {
+pub fn hover(file: File, offset: usize, compiler: &dyn Compiler) -> Option<(Span, String)> {
     let token = file.token_at(offset)?;
-    let text = match token.slot {
-        Slot::Statement(_) | Slot::Keyword(_) => keywords::meaning(token.text).map(str::to_owned),
-        Slot::Name {
-            sort: Sort::Class, ..
-        } => classes(file.resolved).remove(token.text),
-        Slot::Preset => preset(token.text),
-        Slot::GapKind => gap_kind(token.text),
-        _ => effect::describe(file, token.span, bench),
+    let text = match token.kind {
+        TokenKind::Statement(_) | TokenKind::Keyword(_) => {
+            keywords::meaning(token.text).map(str::to_owned)
+        }
+        TokenKind::Declaration(NameKind::Class) | TokenKind::Reference(NameKind::Class) => {
+            classes(file.resolved).remove(token.text)
+        }
+        TokenKind::Preset => preset(token.text),
+        TokenKind::GapKind => gap_kind(token.text),
+        _ => effect::describe(file, token.span, compiler),
     };
     Some((token.span, text?))
 }
@@ -31,7 +33,7 @@ pub(super) fn classes(resolved: &Resolved) -> HashMap<String, String> {
         .classes
         .iter()
         .filter_map(|class| class.origin.span);
-    let files: BTreeSet<_> = names.map(|name| File::holding(resolved, name).id).collect();
+    let files: BTreeSet<_> = names.map(|name| resolved.sources.file_of(name)).collect();
     let mut found = HashMap::new();
     for file in files.into_iter().map(|id| File { resolved, id }) {
         for statement in file.tree().statements {
@@ -59,17 +61,15 @@ pub(super) fn gap_kind(kind: &str) -> Option<String> {
     for target in Target::ALL {
         let page = target.backend().manual();
         let gaps = page.split_once("\n## Gaps").map_or("", |(_, rest)| rest);
-        let rows = gaps.lines().filter_map(|line| {
-            line.strip_prefix(&start)?
-                .strip_suffix(" |")?
-                .split_once(" | ")
-        });
-        lines.extend(rows.map(|(direction, when)| {
-            format!(
-                "- **{target}** ({direction}): {}",
-                manual::without_links(when)
-            )
-        }));
+        for row in gaps.lines() {
+            if let Some(cells) = row.strip_prefix(&start)
+                && let Some(cells) = cells.strip_suffix(" |")
+                && let Some((direction, when)) = cells.split_once(" | ")
+            {
+                let when = manual::without_links(when);
+                lines.push(format!("- **{target}** ({direction}): {when}"));
+            }
+        }
     }
     (!lines.is_empty()).then(|| lines.join("\n"))
 }

@@ -22,25 +22,30 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
         }
         "delegate" => "In the owner file: lets a policy grant these owner-only classes.",
         "deny" => {
-            "Closes these entries. Among paths the deepest rule wins, but a deny with `**` beats every allow. \
+            "Closes these entries. Among paths the deepest rule wins, but a deny with `**` beats \
+             every allow. \
              In the other sections any deny does."
         }
         "env" => {
-            "Which variables keep their inherited value. By default all do, but for those in a closed class."
+            "Which variables keep their inherited value. By default all do, but for those in a \
+             closed class."
         }
         "except" => {
-            "What this `deny` or `cannot` leaves out; after `expect`, the agents that the block is not about."
+            "What this `deny` or `cannot` leaves out; after `expect`, the agents that the block \
+             is not about."
         }
         "expect" => {
             "What the policy is meant to achieve. `check` proves it, and it changes no rule."
         }
         "fence" => "The version of the language, which is 1.",
         "for" => {
-            "The hosts whose requests carry the masked variable's real value. They still need an `allow`."
+            "The hosts whose requests carry the masked variable's real value. They still need an \
+             `allow`."
         }
         "grant" => "Opens a class and allows its members.",
         "hosts" => {
-            "Which hosts are reachable. `*.a.test` is every name below `a.test`, and `**.a.test` that name too."
+            "Which hosts are reachable. `*.a.test` is every name below `a.test`, and `**.a.test` \
+             that name too."
         }
         "id" => "The agent's UUID. A block with a `sandbox` statement needs one.",
         "include" => "Adds a file to this layer. Its path starts at this file's folder.",
@@ -49,42 +54,52 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
         "mode" => {
             "What holds where no rule speaks, with the default first.\n\n\
              - For files: `blocklist`, or `strict`, which hides the home folder.\n\
-             - In `hosts`: `allowlist`; `open`, for all that is not denied; or `none`, whatever is listed.\n\
-             - In `env`: `blocklist`, or `allowlist`, which passes what is allowed and basics such as `PATH`."
+             - In `hosts`: `allowlist`; `open`, for all that is not denied; or `none`, whatever \
+             is listed.\n\
+             - In `env`: `blocklist`, or `allowlist`, which passes what is allowed and basics \
+             such as `PATH`."
         }
         "on" => "The target whose gap is tolerated.",
         "only" => "Grants just this part of the class.",
         "owner-only" => {
-            "Only the owner, or the file that declares this class, may grant it, unless it is delegated."
+            "Only the owner, or the file that declares this class, may grant it, unless it is \
+             delegated."
         }
         "prompts" => {
-            "Under `keep`, Codex and Claude Code may ask their user about what the policy leaves unsaid. \
+            "Under `keep`, Codex and Claude Code may ask their user about what the policy leaves \
+             unsaid. \
              Under `never` they refuse it."
         }
         "reads" => {
-            "Which paths are readable; by default all. A rule covers all below its path, and a deny stops writing too."
+            "Which paths are readable; by default all. A rule covers all below its path, and a \
+             deny stops writing too."
         }
         "sandbox" => {
             "`os` confines commands. `none` allows everything, and only the owner may write it."
         }
         "services" => {
-            "Which Mach services of macOS are reachable; by default none. Only the owner may allow one."
+            "Which Mach services of macOS are reachable; by default none. Only the owner may \
+             allow one."
         }
         "set" => {
             "Gives a variable a value inside the sandbox. A leading `~/` or `@cache` is expanded."
         }
         "sockets" => {
-            "Which Unix sockets of the machine are reachable; by default none. Only the owner may allow one."
+            "Which Unix sockets of the machine are reachable; by default none. Only the owner may \
+             allow one."
         }
         "targets" => {
-            "The targets that `check` holds this policy to: it reports their gaps and proves their artifacts."
+            "The targets that `check` holds this policy to: it reports their gaps and proves \
+             their artifacts."
         }
         "tolerate" => {
-            "Accepts one kind of gap on one target, which makes it a note. `wider` also picks the wider form."
+            "Accepts one kind of gap on one target, which makes it a note. `wider` also picks the \
+             wider form."
         }
         "use" => "Adds presets: ready-made rules for a toolchain or an agent.",
         "writes" => {
-            "Which paths are writable; by default the workspace and the temp folder. An allow lets them be read too."
+            "Which paths are writable; by default the workspace and the temp folder. An allow \
+             lets them be read too."
         }
         _ => return None,
     })

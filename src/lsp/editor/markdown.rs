@@ -5,13 +5,18 @@ const LONGEST_LINE: usize = 200;
 
 /// A block of code that nothing in `text` can close.
 pub fn block(language: &str, text: &str) -> String {
-    let cut = |line: &str| match line.char_indices().nth(LONGEST_LINE) {
-        Some((at, _)) => format!("{}…\n", &line[..at]),
-        None => format!("{line}\n"),
-    };
-    let mut shown: String = text.lines().take(MOST_LINES).map(cut).collect();
-    shown.extend(text.lines().nth(MOST_LINES).map(|_| "…\n"));
+    let mut shown: String = text.lines().take(MOST_LINES).map(shortened_line).collect();
+    if text.lines().nth(MOST_LINES).is_some() {
+        shown += "…\n";
+    }
     let longest_run = shown.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(3.max(longest_run + 1));
     format!("{fence}{language}\n{shown}{fence}")
+}
+
+fn shortened_line(line: &str) -> String {
+    match line.char_indices().nth(LONGEST_LINE) {
+        Some((at, _)) => format!("{}…\n", &line[..at]),
+        None => format!("{line}\n"),
+    }
 }

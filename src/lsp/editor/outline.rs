@@ -6,10 +6,16 @@ use crate::syntax::{Kind, Statement, Word};
 
 pub struct Symbol {
     pub name: Word,
-    /// The keyword of the block.
-    pub keyword: String,
+    pub kind: BlockKind,
     pub whole: Span,
     pub children: Vec<Symbol>,
+}
+
+pub enum BlockKind {
+    Agent,
+    Class,
+    /// A section or `expect`, whose keyword stands as its name.
+    Other,
 }
 
 pub fn symbols(file: File) -> Vec<Symbol> {
@@ -17,15 +23,16 @@ pub fn symbols(file: File) -> Vec<Symbol> {
 }
 
 fn symbol(statement: &Statement) -> Option<Symbol> {
-    let name = match &statement.kind {
-        Kind::Agent { name, .. } | Kind::Class { name, .. } => name,
-        Kind::Section(_) | Kind::Expect { .. } => &statement.keyword,
+    let (kind, name) = match &statement.kind {
+        Kind::Agent { name, .. } => (BlockKind::Agent, name),
+        Kind::Class { name, .. } => (BlockKind::Class, name),
+        Kind::Section(_) | Kind::Expect { .. } => (BlockKind::Other, &statement.keyword),
         _ => return None,
     };
     let children = statement.body().iter().filter_map(symbol).collect();
     Some(Symbol {
         name: name.clone(),
-        keyword: statement.keyword.text.clone(),
+        kind,
         whole: statement.whole,
         children,
     })

@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
             let (text, fault) = syntax::decode(&document.bytes);
             let (file, start) = sources.add(&document.name, document.path.clone(), &text);
             let tree = match fault {
-                Some(fault) => Tree::refused(vec![fault(start)]),
+                Some(fault) => Tree::refused(vec![fault.report(start)]),
                 None => syntax::parse(&text, start),
             };
             (file, Arc::new(tree))

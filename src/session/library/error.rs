@@ -125,7 +125,7 @@ impl Diagnostic {
 impl Location {
     pub(super) fn of(span: Span, sources: &Sources) -> Self {
         let (file, range) = sources.locate(span);
-        let line = sources.line_and_column(span.start).0 + 1;
+        let line = sources.line_and_column(span.start).line + 1;
         Self {
             file: sources.name(file).to_owned(),
             span: range,
