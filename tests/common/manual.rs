@@ -36,25 +36,26 @@ pub fn pages() -> Vec<PathBuf> {
 
 /// The page with its includes filled in.
 fn read(page: &Path) -> String {
-    let expand = |line: &str| match line
-        .strip_prefix("{{#include ")
-        .and_then(|rest| rest.strip_suffix("}}"))
-    {
-        Some(file) => fs::read_to_string(page.with_file_name(file))
-            .unwrap_or_else(|error| panic!("{file}: {error}")),
-        None => format!("{line}\n"),
-    };
-    fs::read_to_string(page)
-        .unwrap()
-        .lines()
-        .map(expand)
-        .collect()
+    let mut text = String::new();
+    for line in fs::read_to_string(page).unwrap().lines() {
+        let included = line
+            .strip_prefix("{{#include ")
+            .and_then(|rest| rest.strip_suffix("}}"));
+        text += &match included {
+            Some(file) => fs::read_to_string(page.with_file_name(file))
+                .unwrap_or_else(|error| panic!("{file}: {error}")),
+            None => format!("{line}\n"),
+        };
+    }
+    text
 }
 
 pub fn blocks() -> Vec<Block> {
     let mut blocks = Vec::new();
     for page in pages() {
-        let (mut policy, mut owner, mut next_owner) = (String::new(), None, None);
+        let mut policy = String::new();
+        let mut owner = None;
+        let mut next_owner = None;
         let content = read(&page);
         let mut lines = content.lines();
         while let Some(tag) = lines.find_map(|line| line.trim_start().strip_prefix("```")) {
@@ -62,10 +63,10 @@ pub fn blocks() -> Vec<Block> {
             let text: String = body.map(|line| format!("{line}\n")).collect();
             if tag.split(',').next() == Some("fence") {
                 policy = text.clone();
-                owner = std::mem::replace(
-                    &mut next_owner,
-                    (tag == "fence,owner").then(|| text.clone()),
-                );
+                owner = next_owner.take();
+                if tag == "fence,owner" {
+                    next_owner = Some(text.clone());
+                }
             }
             let place = format!(
                 "{}, at `{}`",
@@ -97,50 +98,31 @@ impl Block {
     /// anything. A command with none after it must succeed.
     fn faults_of_session(&self) -> Vec<String> {
         let mut world = self.world();
-        let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-        world.set(
-            "PATH",
-            &format!("{}:{}", programs.display(), world.env["PATH"]),
-        );
-        Ran::of(
-            world
-                .command("cp")
-                .arg("-R")
-                .arg(project("examples"))
-                .arg("."),
-            b"",
-        )
-        .ok();
-        assert!(
-            self.text.starts_with("$ "),
-            "{} starts with no command",
-            self.place
-        );
-        let run = |step: &str| {
+        world.put_fencec_on_path();
+        let mut copy = world.command("cp");
+        Ran::of(copy.arg("-R").arg(project("examples")).arg("."), b"").ok();
+        let Some(steps) = self.text.strip_prefix("$ ") else {
+            panic!("{} starts with no command", self.place);
+        };
+        let mut faults = Vec::new();
+        for step in steps.split("\n$ ") {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            let ran = Ran::of(
-                world
-                    .command("sh")
-                    .args(["-c", &format!("exec 2>&1; {command}")]),
-                b"",
-            );
-            let output = ran.out.replace(world.home.to_str().unwrap(), "/home/user");
+            let script = format!("exec 2>&1; {command}");
+            let Ran { code, out, .. } = Ran::of(world.command("sh").args(["-c", &script]), b"");
+            let output = out.replace(world.home.to_str().unwrap(), "/home/user");
             let holds = if shown.is_empty() {
-                ran.code == 0
+                code == 0
             } else {
                 appears(shown, &output)
             };
-            (!holds).then(|| {
-                format!(
-                    "{}: `{command}` exits {} and prints\n{output}",
-                    self.place, ran.code
-                )
-            })
-        };
-        self.text["$ ".len()..]
-            .split("\n$ ")
-            .filter_map(run)
-            .collect()
+            if !holds {
+                faults.push(format!(
+                    "{}: `{command}` exits {code} and prints\n{output}",
+                    self.place
+                ));
+            }
+        }
+        faults
     }
 }
 

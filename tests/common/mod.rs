@@ -65,11 +65,10 @@ impl Ran {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self {
             code: output.status.code().unwrap_or(-1),
-            out: text(&output.stdout),
-            err: text(&output.stderr),
+            out: String::from_utf8_lossy(&output.stdout).into_owned(),
+            err: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
     }
 
@@ -129,31 +128,25 @@ impl World {
         let home = root.join(home);
         let workspace: PathBuf = home.join(workspace).components().collect();
         fs::create_dir_all(&workspace).unwrap();
-        let path = std::env::var("PATH").unwrap();
-        let identity = [
+        let mut world = Self {
+            root,
+            home,
+            workspace,
+            env: BTreeMap::new(),
+            _scratch: scratch,
+        };
+        world.set("PATH", &std::env::var("PATH").unwrap());
+        world.set("HOME", &world.text("~/"));
+        world.set("SHELL", "/bin/bash");
+        for name in [
             "GIT_AUTHOR_NAME",
             "GIT_AUTHOR_EMAIL",
             "GIT_COMMITTER_NAME",
             "GIT_COMMITTER_EMAIL",
-        ]
-        .map(|name| (name, "t@example.com"));
-        let env = [
-            ("PATH", path.as_str()),
-            ("HOME", home.to_str().unwrap()),
-            ("SHELL", "/bin/bash"),
-        ]
-        .into_iter()
-        .chain(identity);
-        let env = env
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect();
-        Self {
-            root,
-            home,
-            workspace,
-            env,
-            _scratch: scratch,
+        ] {
+            world.set(name, "t@example.com");
         }
+        world
     }
 
     /// As in a policy: from home, from the root, or else from the workspace.
@@ -257,15 +250,12 @@ impl World {
 #[track_caller]
 pub fn assert_answers(who: &str, questions: &[&str], answers: &[bool], allowed: usize) {
     assert_eq!(questions.len(), answers.len());
-    let wrong = questions
-        .iter()
-        .zip(answers)
-        .enumerate()
-        .filter(|(index, (_, answer))| **answer != (*index < allowed));
-    let wrong: Vec<_> = wrong
-        .map(|(_, (question, answer))| {
-            format!("{} `{question}`", if *answer { "allows" } else { "denies" })
-        })
-        .collect();
+    let mut wrong = Vec::new();
+    for (index, (question, is_yes)) in questions.iter().zip(answers).enumerate() {
+        if *is_yes != (index < allowed) {
+            let verb = if *is_yes { "allows" } else { "denies" };
+            wrong.push(format!("{verb} `{question}`"));
+        }
+    }
     assert!(wrong.is_empty(), "{who} {}", wrong.join(", "));
 }

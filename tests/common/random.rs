@@ -8,7 +8,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::common::example;
 
-/// The first `count` values for this seed. A fault is not shrunk, since most tests start slow tools.
+/// The first `count` values for this seed. A fault is not shrunk, since most tests start slow
+/// tools.
 pub fn samples<S: Strategy>(seed: u64, count: usize, strategy: S) -> Vec<S::Value> {
     let mut runner = TestRunner::new(Config {
         rng_seed: RngSeed::Fixed(seed),

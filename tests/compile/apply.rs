@@ -16,10 +16,6 @@ fn apply(world: &World, target: &str, flags: &[&str]) -> Ran {
     )
 }
 
-fn read(world: &World, file: &str) -> String {
-    std::fs::read_to_string(world.path(file)).unwrap()
-}
-
 fn enforces(world: &World, target: &str, file: &str, allowed: &[&str], denied: &[&str]) {
     let scope = if target == "srt" { "flag" } else { "user" };
     world.decides(
@@ -36,11 +32,16 @@ fn enforces(world: &World, target: &str, file: &str, allowed: &[&str], denied: &
     );
 }
 
+fn as_on_windows(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
 #[test]
 fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
-    let json = "{\n\t\"model\":   \"opus\",\n\t\"permissions\": {\"deny\": [\"Bash(rm:*)\"], \"ask\": [ ]},\n\t\"sandbox\": {\"enabled\": false}\n}";
-    let toml = "# mine\nmodel = 'x'   # kept\n\n[features]\nmemories = true\n\n[mcp_servers.a]\ncommand = \"b\"\n";
-    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let json = "{\n\t\"model\":   \"opus\",\n\t\"permissions\": {\"deny\": [\"Bash(rm:*)\"], \
+        \"ask\": [ ]},\n\t\"sandbox\": {\"enabled\": false}\n}";
+    let toml = "# mine\nmodel = 'x'   # kept\n\n[features]\nmemories = true\n\n[mcp_servers.a]\n\
+        command = \"b\"\n";
     for (target, file, text, kept) in [
         (
             "claude",
@@ -51,7 +52,7 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
         (
             "claude",
             CLAUDE,
-            windows(json),
+            as_on_windows(json),
             "\u{feff}{\r\n\t\"model\":   \"opus\",\r\n",
         ),
         (
@@ -69,7 +70,7 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
         (
             "codex",
             CODEX,
-            windows(toml),
+            as_on_windows(toml),
             "[mcp_servers.a]\r\ncommand = \"b\"\r\n",
         ),
         ("srt", "~/.srt-settings.json", "{ }".to_owned(), "{"),
@@ -85,10 +86,10 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
                 .ok()
                 .contains("a.test")
         );
-        assert_eq!(read(&world, file), text);
+        assert_eq!(world.read(file), text);
 
         assert!(apply(&world, target, &[]).ok().contains("is updated"));
-        let merged = read(&world, file);
+        let merged = world.read(file);
         assert!(
             merged.contains(kept) && world.path(file).is_symlink(),
             "{merged}"
@@ -101,7 +102,7 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
             &["read ~/private/a", "connect b.test"],
         );
         assert!(
-            apply(&world, target, &[]).ok().contains("up to date") && read(&world, file) == merged
+            apply(&world, target, &[]).ok().contains("up to date") && world.read(file) == merged
         );
         apply(&world, target, &["--check"]).ok();
 
@@ -119,7 +120,7 @@ fn a_merge_keeps_the_rest_and_remove_gives_the_same_bytes_back() {
             &["connect a.test"],
         );
         apply(&world, target, &["--remove"]).ok();
-        assert_eq!(read(&world, file), text);
+        assert_eq!(world.read(file), text);
     }
 }
 
@@ -133,12 +134,14 @@ fn a_file_that_apply_made_is_removed_and_later_edits_stay() {
     apply(&world, "claude", &[]).ok();
     world.file(
         CLAUDE,
-        read(&world, CLAUDE).replacen("\"deny\": [", "\"deny\": [\"Bash(rm:*)\",", 1),
+        world
+            .read(CLAUDE)
+            .replacen("\"deny\": [", "\"deny\": [\"Bash(rm:*)\",", 1),
     );
     apply(&world, "claude", &["--check"]).ok();
     world.file(
         CLAUDE,
-        read(&world, CLAUDE).replace(
+        world.read(CLAUDE).replace(
             "\"failIfUnavailable\": true",
             "\"failIfUnavailable\": false",
         ),
@@ -146,19 +149,20 @@ fn a_file_that_apply_made_is_removed_and_later_edits_stay() {
     assert_eq!(apply(&world, "claude", &["--check"]).code, 1);
     std::fs::remove_file(world.path("policy.fence")).unwrap();
     apply(&world, "claude", &["--remove"]).ok();
-    let left: serde_json::Value = serde_json::from_str(&read(&world, CLAUDE)).unwrap();
+    let left: serde_json::Value = serde_json::from_str(&world.read(CLAUDE)).unwrap();
     assert_eq!(
         left,
-        serde_json::json!({"sandbox": {"failIfUnavailable": false}, "permissions": {"deny": ["Bash(rm:*)"]}})
+        serde_json::json!({
+            "sandbox": {"failIfUnavailable": false},
+            "permissions": {"deny": ["Bash(rm:*)"]},
+        })
     );
 }
 
 #[test]
 fn keys_and_layers_that_undo_the_policy_are_named() {
-    let (world, text) = (
-        World::with(POLICY),
-        r#"{"sandbox": {"excludedCommands": ["docker"], "network": {"allowedDomains": ["b.test"]}}}"#,
-    );
+    let world = World::with(POLICY);
+    let text = r#"{"sandbox": {"excludedCommands": ["docker"], "network": {"allowedDomains": ["b.test"]}}}"#;
     let ran = apply(world.file(CLAUDE, text), "claude", &[]);
     assert!(
         ran.code == 1
@@ -166,7 +170,7 @@ fn keys_and_layers_that_undo_the_policy_are_named() {
             && ran.err.contains("allowedDomains \"b.test\""),
         "{ran:?}"
     );
-    assert_eq!(read(&world, CLAUDE), text);
+    assert_eq!(world.read(CLAUDE), text);
     apply(&world, "claude", &["--keep-wider"]).ok();
 
     let world = World::with(POLICY);
@@ -184,6 +188,10 @@ fn keys_and_layers_that_undo_the_policy_are_named() {
     }
 }
 
+fn apply_untrusted(world: &World) -> Ran {
+    world.fencec(&["apply", "--target", "claude", "--scope", "project"])
+}
+
 #[test]
 fn a_broken_file_or_an_unapproved_policy_changes_nothing() {
     let world = World::with(POLICY);
@@ -194,30 +202,30 @@ fn a_broken_file_or_an_unapproved_policy_changes_nothing() {
     ] {
         let ran = apply(world.file(file, text), target, &[]);
         assert!(
-            ran.code == 2 && ran.err.contains("is left alone") && read(&world, file) == text,
+            ran.code == 2 && ran.err.contains("is left alone") && world.read(file) == text,
             "{ran:?}"
         );
     }
-    let untrusted = || world.fencec(&["apply", "--target", "claude", "--scope", "project"]);
-    assert!(untrusted().err.contains("needs approval") && !world.path(".claude").exists());
+    assert!(
+        apply_untrusted(&world).err.contains("needs approval") && !world.path(".claude").exists()
+    );
     world.fencec(&["approve", "--yes"]).ok();
-    untrusted().ok();
-    assert!(read(&world, ".claude/settings.json").contains("a.test"));
+    apply_untrusted(&world).ok();
+    assert!(world.read(".claude/settings.json").contains("a.test"));
 }
 
 /// A limit on the size of files stands in for a full disk, and its signal for a kill.
 #[test]
 fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
     for signal in ["", "trap '' XFSZ;"] {
-        let (world, text) = (
-            World::with(POLICY),
-            format!("{{\"note\": \"{}\"}}", "x".repeat(200_000)),
-        );
+        let world = World::with(POLICY);
+        let text = format!("{{\"note\": \"{}\"}}", "x".repeat(200_000));
         apply(world.file(CLAUDE, &text), "claude", &[]).ok();
-        let merged = read(&world, CLAUDE);
+        let merged = world.read(CLAUDE);
         world.file("policy.fence", POLICY.replace("a.test", "b.test"));
         let script = format!(
-            "{signal} ulimit -c 0; ulimit -f 190; exec \"$0\" apply --trust --scope user --target claude"
+            "{signal} ulimit -c 0; ulimit -f 190; exec \"$0\" apply --trust --scope user --target \
+             claude"
         );
         assert_ne!(
             Ran::of(
@@ -229,8 +237,8 @@ fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
             .code,
             0
         );
-        assert_eq!(read(&world, CLAUDE), merged);
+        assert_eq!(world.read(CLAUDE), merged);
         apply(&world, "claude", &["--remove"]).ok();
-        assert_eq!(read(&world, CLAUDE), text);
+        assert_eq!(world.read(CLAUDE), text);
     }
 }

@@ -1,4 +1,5 @@
-//! `fencec approve`, and what `run` makes of its records. `run` stops at the approval or, with no bwrap, just after.
+//! `fencec approve`, and what `run` makes of its records. `run` stops at the approval or, with no
+//! bwrap, just after.
 
 use std::path::PathBuf;
 
@@ -79,22 +80,26 @@ fn a_new_policy_needs_approval_and_is_shown_first() {
     );
 }
 
+const START: &str = "include \"more.fence\"\nreads { deny \"./a\" }\n";
+
+fn passes_with(world: &World, text: &str) -> bool {
+    passes(world.file("policy.fence", format!("{START}{text}")), &[])
+}
+
 #[test]
 fn widening_needs_approval_and_narrowing_none() {
-    const START: &str = "include \"more.fence\"\nreads { deny \"./a\" }\n";
     let world = World::with(START);
     world
         .file("more.fence", "writes { deny \"./b\" }")
         .fencec(&["approve", "--yes"])
         .ok();
-    let with = |text: &str| passes(world.file("policy.fence", format!("{START}{text}")), &[]);
     for narrower in [
         "# a comment",
         "mode strict",
         "agent x { writes { deny \".\" } }",
         "",
     ] {
-        assert!(with(narrower), "{narrower}");
+        assert!(passes_with(&world, narrower), "{narrower}");
     }
     for wider in [
         "writes { allow \"~/c\" }",
@@ -104,9 +109,9 @@ fn widening_needs_approval_and_narrowing_none() {
         "sandbox none",
         "tolerate wider host-list on bwrap because \"x\"",
     ] {
-        assert!(!with(wider), "{wider}");
+        assert!(!passes_with(&world, wider), "{wider}");
     }
-    assert!(with(""));
+    assert!(passes_with(&world, ""));
     assert!(!passes(world.file("more.fence", ""), &[]));
     assert!(!passes(
         world
@@ -196,10 +201,8 @@ fn spoiling_the_repository_does_not_free_its_hooks() {
 #[test]
 fn a_damaged_record_approves_nothing() {
     let world = approved("mode strict");
-    let (file, text) = (
-        record(&world),
-        std::fs::read_to_string(record(&world)).unwrap(),
-    );
+    let file = record(&world);
+    let text = std::fs::read_to_string(record(&world)).unwrap();
     for damaged in [
         String::new(),
         text[..text.len() / 2].to_owned(),

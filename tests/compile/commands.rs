@@ -4,6 +4,16 @@ use std::process::Stdio;
 
 use crate::common::{Ran, World, diagnostics};
 
+fn from_below(world: &World, arguments: &[&str]) -> Ran {
+    Ran::of(
+        world
+            .command(env!("CARGO_BIN_EXE_fencec"))
+            .current_dir(world.path("sub/deep"))
+            .args(arguments),
+        b"",
+    )
+}
+
 #[test]
 fn the_policy_is_found_up_to_the_repositorys_root() {
     let world = World::with("writes { deny \"./a\" }");
@@ -11,28 +21,19 @@ fn the_policy_is_found_up_to_the_repositorys_root() {
         .file("sub/deep/file", "")
         .file("~/policy.fence", "not a policy")
         .sh("git init -q");
-    let from_below = |arguments: &[&str]| {
-        Ran::of(
-            world
-                .command(env!("CARGO_BIN_EXE_fencec"))
-                .current_dir(world.path("sub/deep"))
-                .args(arguments),
-            b"",
-        )
-    };
     assert!(
-        from_below(&["explain", "write", "a"])
+        from_below(&world, &["explain", "write", "a"])
             .out
             .starts_with(&format!("deny write {}\n", world.text("a")))
     );
     world.file("sub/policy.fence", "");
     assert!(
-        from_below(&["check"])
+        from_below(&world, &["check"])
             .err
             .contains("both ../policy.fence and ../../policy.fence")
     );
     world.sh("rm policy.fence sub/policy.fence");
-    assert_eq!(from_below(&["check"]).code, 2);
+    assert_eq!(from_below(&world, &["check"]).code, 2);
 }
 
 #[test]
@@ -134,27 +135,47 @@ fn a_bad_question_in_a_batch_is_named_by_its_line() {
     );
 }
 
+fn first_code(world: &World, flag: &str) -> serde_json::Value {
+    diagnostics(
+        &world
+            .fencec(&["emit", "--target", "codex", "--diagnostics", "json", flag])
+            .err,
+    )[0]["code"]
+        .clone()
+}
+
 #[test]
 fn json_diagnostics_stand_alone_on_standard_error() {
     let world = World::with("hosts { allow \"a.test:1\" }");
-    let codes = |flag| {
-        diagnostics(
-            &world
-                .fencec(&["emit", "--target", "codex", "--diagnostics", "json", flag])
-                .err,
-        )[0]["code"]
-            .clone()
-    };
     assert_eq!(
-        [codes("--no-owner"), codes("--with=x"), codes("--agent=x")],
+        [
+            first_code(&world, "--no-owner"),
+            first_code(&world, "--with=x"),
+            first_code(&world, "--agent=x")
+        ],
         ["narrower-gap", "unknown-keyword", "usage"]
     );
 }
 
+fn portable_artifact(target: &str, world: &World) -> String {
+    world
+        .file("more.fence", "")
+        .fencec(&[
+            "emit",
+            "--portable",
+            "--target",
+            target,
+            &world.text("policy.fence"),
+        ])
+        .ok()
+}
+
 #[test]
 fn portable_output_is_the_same_anywhere() {
-    let policy = "use rust\ninclude \"more.fence\"\nreads { deny \"**/.env\" }\nenv { deny \"A*\" }\ntolerate wider env-filter on seatbelt because \"x\"";
-    let (one, mut other) = (World::with(policy), World::at("/tmp", "another", "place"));
+    let policy = "use rust\ninclude \"more.fence\"\nreads { deny \"**/.env\" }\n\
+        env { deny \"A*\" }\ntolerate wider env-filter on seatbelt because \"x\"";
+    let one = World::with(policy);
+    let mut other = World::at("/tmp", "another", "place");
     other.set("XDG_CACHE_HOME", "/somewhere");
     other.set("ABC", "1");
     other
@@ -162,19 +183,10 @@ fn portable_output_is_the_same_anywhere() {
         .file("a/.env", "")
         .link(".envrc", "a");
     for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
-        let emit = |world: &World| {
-            world
-                .file("more.fence", "")
-                .fencec(&[
-                    "emit",
-                    "--portable",
-                    "--target",
-                    target,
-                    &world.text("policy.fence"),
-                ])
-                .ok()
-        };
-        assert_eq!(emit(&one), emit(&other));
+        assert_eq!(
+            portable_artifact(target, &one),
+            portable_artifact(target, &other)
+        );
     }
 }
 
@@ -232,7 +244,8 @@ fn snapshot_writes_checks_and_tidies() {
         drift.out
     );
     world.fencec(&["snapshot"]).ok();
-    let expected = "./README ./agents/a/bwrap.sh ./agents/a/codex.toml ./agents/a/gaps.txt ./bwrap.sh ./codex.toml ./gaps.txt ";
+    let expected = "./README ./agents/a/bwrap.sh ./agents/a/codex.toml ./agents/a/gaps.txt \
+        ./bwrap.sh ./codex.toml ./gaps.txt ";
     assert_eq!(
         world.sh("cd fence-snapshots; find . -type f | LC_ALL=C sort | tr '\\n' ' '"),
         expected

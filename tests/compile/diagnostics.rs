@@ -40,11 +40,10 @@ fn every_code_has_a_snapshot() {
         .unwrap()
         .map(|file| file.unwrap().path())
     {
-        let (name, bytes) = (
-            file.file_stem().unwrap().to_str().unwrap(),
-            fs::read(&file).unwrap(),
-        );
-        let (world, text) = (World::new(), String::from_utf8_lossy(&bytes));
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        let bytes = fs::read(&file).unwrap();
+        let world = World::new();
+        let text = String::from_utf8_lossy(&bytes);
         let mut parts = text.split("--- ");
         let policy = parts.next().unwrap();
         world.file(
@@ -60,7 +59,9 @@ fn every_code_has_a_snapshot() {
             match name {
                 "sh" => drop(world.sh(content)),
                 "arguments" => arguments = content.split_whitespace().collect(),
-                _ => _ = world.file(name, content),
+                _ => {
+                    world.file(name, content);
+                }
             }
         }
         arguments.extend(if world.path("owner.fence").exists() {
@@ -139,6 +140,20 @@ fn json_counts_columns_in_utf16_and_shows_both_places() {
     assert_eq!(found["relatedInformation"][0]["location"]["range"], other);
 }
 
+fn offset(text: &str, at: &Value) -> usize {
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(at["line"].as_u64().unwrap() as usize)
+        .map(str::len)
+        .sum();
+    start
+        + text[start..]
+            .chars()
+            .take(at["character"].as_u64().unwrap() as usize)
+            .map(char::len_utf8)
+            .sum::<usize>()
+}
+
 #[test]
 fn applying_the_fixes_mends_each_near_miss() {
     let slips = [
@@ -189,21 +204,8 @@ fn applying_the_fixes_mends_each_near_miss() {
             };
             let fix = &found["data"]["fix"];
             assert!(!fix.is_null(), "{slip}: {found}");
-            let offset = |at: &Value| {
-                let start: usize = text
-                    .split_inclusive('\n')
-                    .take(at["line"].as_u64().unwrap() as usize)
-                    .map(str::len)
-                    .sum();
-                start
-                    + text[start..]
-                        .chars()
-                        .take(at["character"].as_u64().unwrap() as usize)
-                        .map(char::len_utf8)
-                        .sum::<usize>()
-            };
             text.replace_range(
-                offset(&fix["range"]["start"])..offset(&fix["range"]["end"]),
+                offset(&text, &fix["range"]["start"])..offset(&text, &fix["range"]["end"]),
                 fix["newText"].as_str().unwrap(),
             );
         }

@@ -33,7 +33,8 @@ fn cannot_is_about_all_that_its_patterns_cover() {
     );
     assert_eq!(
         failures(&format!(
-            "{deny}expect {{ cannot read \"**/*.pem\" except \"./a\"; cannot write \"./k*.pem\", \"~/.ssh\" }}"
+            "{deny}expect {{ cannot read \"**/*.pem\" except \"./a\"; cannot write \"./k*.pem\", \
+             \"~/.ssh\" }}"
         )),
         [""; 0]
     );
@@ -51,7 +52,8 @@ fn cannot_is_about_all_that_its_patterns_cover() {
 fn can_is_about_one_subject() {
     assert_eq!(
         failures(
-            "hosts { allow \"a.test:443\" }\nexpect { can write \".\"; can connect \"a.test\"; can see \"PATH\" }"
+            "hosts { allow \"a.test:443\" }\nexpect { can write \".\"; can connect \"a.test\"; \
+             can see \"PATH\" }"
         ),
         [""; 0]
     );
@@ -107,7 +109,8 @@ fn the_owners_ceiling_caps_the_policy() {
 
 #[test]
 fn an_expectation_must_hold_in_each_listed_target() {
-    let policy = "hosts { allow \"a.test:443\" }\nexpect { can connect \"a.test\"; cannot connect \"a.test:22\" }\n";
+    let policy = "hosts { allow \"a.test:443\" }\nexpect { can connect \"a.test\"; \
+        cannot connect \"a.test:22\" }\n";
     assert_eq!(failures(policy), [""; 0]);
     assert_eq!(failures(&format!("{policy}targets claude, bwrap")), [""; 0]);
     assert_eq!(
@@ -140,30 +143,39 @@ fn the_owners_ceiling_holds_in_an_artifact_that_the_policy_does_not_list() {
     );
 }
 
+fn idle_rules(policy: &str) -> usize {
+    messages(&World::with(policy), "no-effect").len()
+}
+
 #[test]
 fn a_rule_has_no_effect_only_if_it_loses_everywhere_for_everyone() {
-    let count = |policy: &str| messages(&World::with(policy), "no-effect").len();
-    assert_eq!(count("reads { deny \"**/a\"; allow \"./b/a/c\" }"), 1);
+    assert_eq!(idle_rules("reads { deny \"**/a\"; allow \"./b/a/c\" }"), 1);
     assert_eq!(
-        count("hosts { allow \"**.a.test\"; deny \"a.test\", \"*.a.test\" }"),
+        idle_rules("hosts { allow \"**.a.test\"; deny \"a.test\", \"*.a.test\" }"),
         1
     );
-    assert_eq!(count("hosts { allow \"**.a.test\"; deny \"*.a.test\" }"), 0);
-    assert_eq!(count("hosts { mode none; allow \"a.test\" }"), 1);
     assert_eq!(
-        count("hosts { allow \"a.test\" }\nagent a { hosts { mode none } }"),
+        idle_rules("hosts { allow \"**.a.test\"; deny \"*.a.test\" }"),
         0
     );
-    assert_eq!(count("env { deny \"A*\" except \"A*\" }"), 1);
+    assert_eq!(idle_rules("hosts { mode none; allow \"a.test\" }"), 1);
     assert_eq!(
-        count("writes { allow \"./a\" }\nagent a { writes { deny \"./a\" } }"),
+        idle_rules("hosts { allow \"a.test\" }\nagent a { hosts { mode none } }"),
+        0
+    );
+    assert_eq!(idle_rules("env { deny \"A*\" except \"A*\" }"), 1);
+    assert_eq!(
+        idle_rules("writes { allow \"./a\" }\nagent a { writes { deny \"./a\" } }"),
         0
     );
 }
 
+fn count(policy: &str, code: &str) -> usize {
+    messages(&World::with(policy), code).len()
+}
+
 #[test]
 fn denies_that_are_got_round_earn_a_warning() {
-    let count = |policy: &str, code| messages(&World::with(policy), code).len();
     assert_eq!(
         count(
             "writes { allow \"./a\" }\nagent r { writes { deny \".\" } }",

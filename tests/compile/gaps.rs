@@ -44,6 +44,10 @@ fn an_empty_policy_has_no_gap_anywhere() {
     }
 }
 
+fn is_note_on(gap: &str, found: &Value) -> bool {
+    found["data"]["gap"]["kind"] == gap.split(' ').nth(1).unwrap() && found["severity"] == 3
+}
+
 #[test]
 fn each_loss_is_named() {
     let cases = [
@@ -216,11 +220,11 @@ fn each_loss_is_named() {
             format!("{policy}\ntolerate {gap} on {name} because \"a test\""),
         );
         let ran = emit(&world, &format!("{target}{os}"));
-        let is_note = |found: &Value| {
-            found["data"]["gap"]["kind"] == gap.split(' ').nth(1).unwrap() && found["severity"] == 3
-        };
         assert!(
-            ran.code == 0 && crate::common::diagnostics(&ran.err).iter().any(is_note),
+            ran.code == 0
+                && crate::common::diagnostics(&ran.err)
+                    .iter()
+                    .any(|found| is_note_on(gap, found)),
             "{target}, {policy}: {}",
             ran.err
         );
@@ -255,7 +259,8 @@ fn claude_gets_the_present_names_of_a_variable_wildcard() {
 #[test]
 fn shared_artifacts_name_nobodys_home_or_workspace() {
     let mut world = World::with(
-        "mode strict\nuse node, rust\nreads { allow \"~/docs\"; deny \"**/.env\" }\nwrites { deny \"./vendor\" }",
+        "mode strict\nuse node, rust\nreads { allow \"~/docs\"; deny \"**/.env\" }\n\
+         writes { deny \"./vendor\" }",
     );
     world.set("XDG_CONFIG_HOME", &world.text("~/cfg"));
     world
@@ -290,36 +295,44 @@ fn shared_artifacts_name_nobodys_home_or_workspace() {
     }
 }
 
+fn portable_artifact(target: &str, with: &str) -> String {
+    World::with("")
+        .fencec(&["emit", "--portable", "--target", target, "--with", with])
+        .ok()
+}
+
 #[test]
 fn an_agents_own_preset_adds_nothing_to_its_settings() {
     for target in ["claude", "codex"] {
-        let artifact = |with| {
-            World::with("")
-                .fencec(&["emit", "--portable", "--target", target, "--with", with])
-                .ok()
-        };
-        assert_eq!(artifact("use claude, codex, opencode"), artifact(""));
+        assert_eq!(
+            portable_artifact(target, "use claude, codex, opencode"),
+            portable_artifact(target, "")
+        );
     }
+}
+
+fn outbound_rules(policy: &str, flag: &str) -> Vec<String> {
+    let profile = emit(&World::with(policy), &format!("seatbelt{flag}")).ok();
+    profile
+        .lines()
+        .filter(|line| line.contains("(remote"))
+        .map(|line| line.trim().to_owned())
+        .collect::<Vec<_>>()
 }
 
 #[test]
 fn seatbelt_reaches_hosts_through_the_proxy_alone() {
-    let outbound = |policy: &str, flag: &str| {
-        let profile = emit(&World::with(policy), &format!("seatbelt{flag}")).ok();
-        profile
-            .lines()
-            .filter(|line| line.contains("(remote"))
-            .map(|line| line.trim().to_owned())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(outbound("hosts { allow \"a.test\" }", ""), [""; 0]);
+    assert_eq!(outbound_rules("hosts { allow \"a.test\" }", ""), [""; 0]);
     assert_eq!(
-        outbound("hosts { allow \"a.test\" }", " --proxy-port=8"),
+        outbound_rules("hosts { allow \"a.test\" }", " --proxy-port=8"),
         ["(allow network-outbound (remote ip \"localhost:8\"))"]
     );
-    assert_eq!(outbound("hosts { mode none }", " --proxy-port=8"), [""; 0]);
     assert_eq!(
-        outbound("hosts { mode open }", ""),
+        outbound_rules("hosts { mode none }", " --proxy-port=8"),
+        [""; 0]
+    );
+    assert_eq!(
+        outbound_rules("hosts { mode open }", ""),
         ["(allow network-outbound (remote ip))"]
     );
 }
@@ -369,18 +382,17 @@ fn what_a_managed_file_loses_can_be_tolerated() {
     }
 }
 
+fn opens_all_sockets(class: &str, owner: &str, policy: &str) -> bool {
+    let world = World::with(&format!("grant own\n{policy}"));
+    world.file("~/.config/fencec/owner.fence", format!("{class}{owner}"));
+    emit(&world, "claude --os=linux")
+        .ok()
+        .contains("\"allowAllUnixSockets\": true")
+}
+
 #[test]
 fn only_the_owner_can_tolerate_opening_every_socket() {
-    let (class, tolerate) = (
-        "class own { sockets \"/opt/a\" }\n",
-        "tolerate wider socket on claude because \"a\"",
-    );
-    let opens_all = |owner: &str, policy: &str| {
-        let world = World::with(&format!("grant own\n{policy}"));
-        world.file("~/.config/fencec/owner.fence", format!("{class}{owner}"));
-        emit(&world, "claude --os=linux")
-            .ok()
-            .contains("\"allowAllUnixSockets\": true")
-    };
-    assert!(opens_all(tolerate, "") && !opens_all("", tolerate));
+    let class = "class own { sockets \"/opt/a\" }\n";
+    let tolerate = "tolerate wider socket on claude because \"a\"";
+    assert!(opens_all_sockets(class, tolerate, "") && !opens_all_sockets(class, "", tolerate));
 }

@@ -21,15 +21,16 @@ fn refuses(ran: Ran, words: &str) {
     assert!(ran.code == 1 && ran.out.contains(words), "{ran:?}");
 }
 
+fn staging_a_new_file(world: &World, path: &str) -> Ran {
+    staging(
+        world,
+        &format!("mkdir -p \"$(dirname '{path}')\"; echo >'{path}'"),
+    )
+}
+
 #[test]
 fn protected_names_are_refused_at_any_depth_and_in_any_case() {
     let world = repository("grant project-hooks only \".idea\"");
-    let make = |path: &str| {
-        staging(
-            &world,
-            &format!("mkdir -p \"$(dirname '{path}')\"; echo >'{path}'"),
-        )
-    };
     for path in [
         ".envrc",
         "a/b/.ENVRC",
@@ -39,10 +40,13 @@ fn protected_names_are_refused_at_any_depth_and_in_any_case() {
         "a/b.FENCE",
         ".fence",
     ] {
-        refuses(make(path), &format!("{path}: it "));
+        refuses(staging_a_new_file(&world, path), &format!("{path}: it "));
     }
     for path in ["envrc", "a/.envrc.example", "a/fence", "a b/é.rs"] {
-        assert_eq!(make(path).ok(), "1 change, 0 refused\n");
+        assert_eq!(
+            staging_a_new_file(&world, path).ok(),
+            "1 change, 0 refused\n"
+        );
     }
     refuses(
         staging(&world, "echo >>policy.fence"),
@@ -106,7 +110,8 @@ fn with_a_base_the_branch_is_judged_and_cannot_disguise_itself() {
     world.fencec(&["guard"]).ok();
     refuses(world.fencec(&["guard", "--base", "main"]), ".envrc");
 
-    world.sh("git replace 'HEAD^{tree}' 'HEAD~^{tree}'; git rev-parse main HEAD | xargs >.git/info/grafts");
+    world.sh("git replace 'HEAD^{tree}' 'HEAD~^{tree}'; \
+        git rev-parse main HEAD | xargs >.git/info/grafts");
     assert_eq!(
         world.sh("git diff --name-only main...HEAD 2>/dev/null"),
         "",
@@ -115,23 +120,27 @@ fn with_a_base_the_branch_is_judged_and_cannot_disguise_itself() {
     refuses(world.fencec(&["guard", "--base", "main"]), ".envrc");
 }
 
+fn guard_of_app(world: &World) -> Ran {
+    world.fencec(&["guard", "-p", "app/policy.fence", "--workspace", "app"])
+}
+
 #[test]
 fn a_workspace_in_a_subfolder_may_not_change_the_rest() {
     let world = World::new();
     world
         .file("app/policy.fence", "")
         .sh("git init -q; git add -A; git commit -qm first; echo >app/a; git add -A");
-    let guard = || world.fencec(&["guard", "-p", "app/policy.fence", "--workspace", "app"]);
-    guard().ok();
+    guard_of_app(&world).ok();
     world.sh("echo >b; git add -A");
-    refuses(guard(), "b: the policy");
+    refuses(guard_of_app(&world), "b: the policy");
 }
 
 #[test]
 fn what_cannot_be_asked_is_status_two() {
     let world = World::with("");
     assert!(
-        matches!(world.fencec(&["guard"]), Ran { code: 2, err, .. } if err.contains("not a git repository"))
+        matches!(world.fencec(&["guard"]), Ran { code: 2, err, .. } if err.contains("not a git \
+            repository"))
     );
     world.sh("git init -q; echo >'a\x1b[2J'; git add a*");
     assert_eq!(world.fencec(&["guard"]).ok(), "1 change, 0 refused\n");

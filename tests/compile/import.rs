@@ -2,19 +2,24 @@
 
 use crate::common::{World, example};
 
+fn import(world: &World, format: &str, text: &str) -> String {
+    world
+        .file("source", text)
+        .fencec(&["import", "--from", format, "source"])
+        .ok()
+}
+
 /// The world's policy is what `text` imports to, the same however the file was saved.
 #[track_caller]
 fn imported(format: &str, text: &str) -> (World, String) {
     let world = World::new();
-    let import = |text: &str| {
-        world
-            .file("source", text)
-            .fencec(&["import", "--from", format, "source"])
-            .ok()
-    };
-    let policy = import(text);
+    let policy = import(&world, format, text);
     assert_eq!(
-        import(&format!("\u{feff}{}", text.replace('\n', "\r\n"))),
+        import(
+            &world,
+            format,
+            &format!("\u{feff}{}", text.replace('\n', "\r\n"))
+        ),
         policy
     );
     world
@@ -77,7 +82,8 @@ fn codexs_modes_and_filters_are_not_widened() {
         &["read a"],
         &["write a", "write /tmp/a", "connect github.com"],
     );
-    let text = "sandbox_mode = \"workspace-write\"\n[sandbox_workspace_write]\nnetwork_access = true\n\
+    let text = "sandbox_mode = \"workspace-write\"\n[sandbox_workspace_write]\n\
+        network_access = true\n\
                 [shell_environment_policy]\nexclude = [\"*KEY*\"]\n";
     let (world, _) = imported("codex", text);
     world.decides(
@@ -106,27 +112,30 @@ fn an_implied_deny_says_why_it_is_there() {
     );
 }
 
+fn srt_settings(rules: &str) -> String {
+    let allowed =
+        r#"["a.test", "b.test", "*.c.test", "*.d.test", "e.test", "f.test", "192.0.2.1"]"#;
+    let files = r#""filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}"#;
+    format!(
+        r#"{{{files}, "network": {{"allowedDomains": {allowed}, "deniedDomains": []{rules}}}}}"#
+    )
+}
+
 #[test]
 fn a_host_whose_requests_srt_limits_is_closed() {
-    let file = |rules: &str| {
-        let allowed =
-            r#"["a.test", "b.test", "*.c.test", "*.d.test", "e.test", "f.test", "192.0.2.1"]"#;
-        let files = r#""filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}"#;
-        format!(
-            r#"{{{files}, "network": {{"allowedDomains": {allowed}, "deniedDomains": []{rules}}}}}"#
-        )
-    };
     let limited = [
         "connect a.test",
         "connect git.c.test",
         "connect x-upload.d.test",
         "connect e.test",
     ];
-    imported("srt", &file("")).0.decides(&[], &limited, &[]);
+    imported("srt", &srt_settings(""))
+        .0
+        .decides(&[], &limited, &[]);
 
     let rules = r#", "denyWrite": ["a.test/admin", {"path": ["git.c.test/**/push"]}], "askRead": ["*-upload.d.test"],
         "allowRead": ["e.test"], "allowWrite": ["f.test"]"#;
-    let (world, policy) = imported("srt", &file(rules));
+    let (world, policy) = imported("srt", &srt_settings(rules));
     world.decides(
         &[],
         &["connect b.test", "connect x.c.test", "connect f.test"],
@@ -138,7 +147,7 @@ fn a_host_whose_requests_srt_limits_is_closed() {
 
     let (world, _) = imported(
         "srt",
-        &file(r#", "deniedResolvedAddresses": ["10.0.0.0/8"]"#),
+        &srt_settings(r#", "deniedResolvedAddresses": ["10.0.0.0/8"]"#),
     );
     world.decides(
         &[],

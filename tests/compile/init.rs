@@ -43,14 +43,23 @@ fn an_empty_project_gets_no_host() {
     world.decides(&[], &["write a"], &["connect github.com"]);
 }
 
+fn connect_to_each(hosts: &str) -> Vec<String> {
+    hosts
+        .split(' ')
+        .map(|host| format!("connect {host}"))
+        .collect::<Vec<_>>()
+}
+
 #[test]
 fn hosts_come_from_the_package_managers_and_the_lock_files() {
     let pip = r#"case $* in
         *--help) printf '%s\n' '-i, --index-url <url> Base URL (default' ' https://py.test/simple). See https://docs.test';;
         *--report*) echo '{"install": [{"download_info": {"url": "https://files.test/pip.whl"}}]}';; esac"#;
-    let npm = "case $* in *userconfig*) echo https://public.test/;; *) echo https://me:secret@mirror.test/npm/;; esac";
+    let npm = "case $* in *userconfig*) echo https://public.test/;; \
+        *) echo https://me:secret@mirror.test/npm/;; esac";
     let go = "case $2 in GOPROXY) echo https://go.test,direct;; *) echo sums.test;; esac";
-    let mvn = "echo '[ERROR] Cannot access central (https://central.test/m) in offline mode'; echo https://docs.test";
+    let mvn = "echo '[ERROR] Cannot access central (https://central.test/m) in offline mode'; \
+        echo https://docs.test";
     let world = machine(&[
         ("npm", npm),
         ("python3", pip),
@@ -90,16 +99,11 @@ fn hosts_come_from_the_package_managers_and_the_lock_files() {
         "{text}"
     );
     assert!(!text.contains("secret"));
-    let connect = |hosts: &str| {
-        hosts
-            .split(' ')
-            .map(|host| format!("connect {host}"))
-            .collect::<Vec<_>>()
-    };
-    let allowed = "mirror.test py.test files.test index.test crates.test go.test sums.test maven.test central.test forge.test:22 localhost:4873";
-    assert_eq!(world.explain(&[], &connect(allowed)), [true; 11]);
+    let allowed = "mirror.test py.test files.test index.test crates.test go.test sums.test \
+        maven.test central.test forge.test:22 localhost:4873";
+    assert_eq!(world.explain(&[], &connect_to_each(allowed)), [true; 11]);
     let denied = "public.test docs.test funding.test home.test theirs.test localhost:22 claude.ai";
-    assert_eq!(world.explain(&[], &connect(denied)), [false; 7]);
+    assert_eq!(world.explain(&[], &connect_to_each(denied)), [false; 7]);
     world.decides(&["--agent", "claude"], &["connect claude.ai"], &[]);
 }
 

@@ -77,7 +77,8 @@ fn an_allow_with_wildcards_counts_only_its_plain_start() {
 #[test]
 fn a_tie_goes_to_the_later_layer_then_to_the_plain_name_then_to_deny() {
     let world = World::with(
-        "reads { deny \"./a\", \"./b*\", \"./c\"; allow \"./b\", \"./c\" }\nagent x { reads { allow \"./a\" } }",
+        "reads { deny \"./a\", \"./b*\", \"./c\"; allow \"./b\", \"./c\" }\n\
+         agent x { reads { allow \"./a\" } }",
     );
     world.decides(&[], &["read b"], &["read a", "read bb", "read c"]);
     world.decides(&["--agent", "x"], &["read a"], &[]);
@@ -155,7 +156,8 @@ fn macos_ignores_case_and_normal_form() {
 
 #[test]
 fn hosts() {
-    let policy = "hosts { defaults off; allow \"*.a.test\", \"**.B.test.\", \"c.test:80\", \"bücher.test\", \"[::1]:5432\"; deny \"*.x.a.test\" except \"ok.x.a.test\" }";
+    let policy = "hosts { defaults off; allow \"*.a.test\", \"**.B.test.\", \"c.test:80\", \
+        \"bücher.test\", \"[::1]:5432\"; deny \"*.x.a.test\" except \"ok.x.a.test\" }";
     let allowed = [
         "connect y.z.a.test",
         "connect b.test",
@@ -248,20 +250,27 @@ fn a_class_stays_closed_until_granted() {
     );
 }
 
+fn status_of_check(policy: &str) -> i32 {
+    World::with(policy).fencec(&["check"]).code
+}
+
 #[test]
 fn an_allow_inside_a_class_is_an_error_only_if_nobody_is_granted_it() {
-    let code = |policy: &str| World::with(policy).fencec(&["check"]).code;
-    assert_eq!(code("reads { allow \"~/.kube/config\" }"), 1);
+    assert_eq!(status_of_check("reads { allow \"~/.kube/config\" }"), 1);
     assert_eq!(
-        code("reads { allow \"~/.kube/config\" }\nagent a { grant credentials only \"~/.aws\" }"),
+        status_of_check(
+            "reads { allow \"~/.kube/config\" }\nagent a { grant credentials only \"~/.aws\" }"
+        ),
         1
     );
     assert_eq!(
-        code("reads { allow \"~/.kube/config\" }\nagent a { grant credentials only \"~/.kube\" }"),
+        status_of_check(
+            "reads { allow \"~/.kube/config\" }\nagent a { grant credentials only \"~/.kube\" }"
+        ),
         0
     );
-    assert_eq!(code("reads { allow \"~/.bashrc\" }"), 0);
-    assert_eq!(code("writes { allow \"~/.bashrc\" }"), 1);
+    assert_eq!(status_of_check("reads { allow \"~/.bashrc\" }"), 0);
+    assert_eq!(status_of_check("writes { allow \"~/.bashrc\" }"), 1);
 }
 
 #[test]
@@ -296,7 +305,8 @@ fn presets() {
 #[test]
 fn an_include_belongs_to_the_layer_and_folder_that_includes_it() {
     let world = World::with(
-        "reads { allow \"./a\" }\nagent x { include \"rules/one.fence\"; include \"rules/two.fence\" }",
+        "reads { allow \"./a\" }\nagent x { include \"rules/one.fence\"; \
+         include \"rules/two.fence\" }",
     );
     world
         .file("rules/one.fence", "fence 1\ninclude \"two.fence\"")
@@ -305,52 +315,56 @@ fn an_include_belongs_to_the_layer_and_folder_that_includes_it() {
     world.decides(&["--agent", "x"], &[], &["read a"]);
 }
 
+fn seatbelt_profile(text: &str) -> String {
+    World::new()
+        .feed(&["emit", "-", "--portable", "--target", "seatbelt"], text)
+        .ok()
+}
+
 #[test]
 fn how_a_file_was_saved_changes_nothing() {
-    let policy = "mode strict # why\nreads {\n  deny \"./a\", # one\n    \"./b\",\n    except \"./a/c\"\n    because \"so\"\n}\nhosts\n{ allow \"a.test\"; }\n";
-    let emit = |text: &str| {
-        World::new()
-            .feed(&["emit", "-", "--portable", "--target", "seatbelt"], text)
-            .ok()
-    };
+    let policy = "mode strict # why\nreads {\n  deny \"./a\", \
+        # one\n    \"./b\",\n    except \"./a/c\"\n    because \"so\"\n}\nhosts\n\
+        { allow \"a.test\"; }\n";
     for variant in [
         format!("\u{feff}{policy}"),
         policy.replace('\n', "\r\n"),
         policy.replace("  ", "\t"),
         policy.trim_end().to_owned(),
     ] {
-        assert_eq!(emit(&variant), emit(policy));
+        assert_eq!(seatbelt_profile(&variant), seatbelt_profile(policy));
     }
+}
+
+fn artifact_of_agent_a(policy: &str, target: &str) -> String {
+    World::new()
+        .feed(
+            &[
+                "emit",
+                "-",
+                "--portable",
+                "--agent",
+                "a",
+                "--target",
+                target,
+            ],
+            policy,
+        )
+        .ok()
 }
 
 #[test]
 fn one_agents_block_does_not_change_anothers_artifact() {
-    let emit = |policy: &str, target| {
-        World::new()
-            .feed(
-                &[
-                    "emit",
-                    "-",
-                    "--portable",
-                    "--agent",
-                    "a",
-                    "--target",
-                    target,
-                ],
-                policy,
-            )
-            .ok()
-    };
     let own = "agent a { writes { deny \"./a\" } }\n";
     for target in ["seatbelt", "bwrap", "codex", "claude", "srt"] {
         assert_eq!(
-            emit(
+            artifact_of_agent_a(
                 &format!(
                     "agent b {{ use rust; grant credentials; writes {{ deny \"./b\" }} }}\n{own}"
                 ),
                 target
             ),
-            emit(own, target)
+            artifact_of_agent_a(own, target)
         );
     }
 }

@@ -22,6 +22,23 @@ fn refusal(world: &World, policy: &str) -> String {
     ran.err
 }
 
+fn entries_of_256_paths(count: usize) -> String {
+    format!(
+        "reads {{ deny {} }}",
+        vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(",")
+    )
+}
+
+fn path_of_length(length: usize) -> String {
+    format!("reads {{ deny \"/{}\" }}", "a".repeat(length - 1))
+}
+
+fn has_limit(world: &World, policy: &str) -> bool {
+    diagnostics(&world.feed(&["check", "-", "--format=json"], policy).out)
+        .iter()
+        .any(|found| found["code"] == "limit")
+}
+
 #[test]
 fn past_each_limit_is_an_error() {
     let world = World::new();
@@ -32,22 +49,13 @@ fn past_each_limit_is_an_error() {
         );
     }
     world.file("17.fence", "");
-    let entries = |count: usize| {
-        format!(
-            "reads {{ deny {} }}",
-            vec!["\"./{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}\""; count].join(",")
-        )
-    };
-    let string = |length: usize| format!("reads {{ deny \"/{}\" }}", "a".repeat(length - 1));
-    let has_limit = |policy: &str| {
-        diagnostics(&world.feed(&["check", "-", "--format=json"], policy).out)
-            .iter()
-            .any(|found| found["code"] == "limit")
-    };
     let limits = [
         ("#".repeat(1 << 20), "#".repeat((8 << 20) + 1)),
-        (string(4096), string(4097)),
-        (entries(1), entries(400).replace("reads", "sockets")),
+        (path_of_length(4096), path_of_length(4097)),
+        (
+            entries_of_256_paths(1),
+            entries_of_256_paths(400).replace("reads", "sockets"),
+        ),
         ("reads { ".repeat(16), "reads { ".repeat(17)),
         ("{".repeat(16), "{".repeat(100_000)),
         (
@@ -56,7 +64,11 @@ fn past_each_limit_is_an_error() {
         ),
     ];
     for (within, past) in limits {
-        assert!(!has_limit(&within) && has_limit(&past), "{}", &within[..15]);
+        assert!(
+            !has_limit(&world, &within) && has_limit(&world, &past),
+            "{}",
+            &within[..15]
+        );
     }
 }
 
@@ -108,15 +120,19 @@ fn too_many_rules_are_refused_unread_but_comments_are_no_rules() {
         .ok();
 }
 
+fn tangled_agent(number: usize) -> String {
+    format!(
+        "agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n",
+        "?".repeat(30)
+    )
+}
+
 #[test]
 fn the_first_tangled_pattern_ends_the_proofs() {
-    let agent = |number| {
-        format!(
-            "agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n",
-            "?".repeat(30)
-        )
-    };
-    let refusal = refusal(&World::new(), &String::from_iter((0..20).map(agent)));
+    let refusal = refusal(
+        &World::new(),
+        &String::from_iter((0..20).map(tangled_agent)),
+    );
     assert_eq!(
         refusal.matches("error[too-complex]").count(),
         1,

@@ -23,14 +23,18 @@ fn built_in_paths_follow_the_variables() {
 fn fencecs_own_files_are_never_writable() {
     let world = World::with("grant persistence\nwrites { allow \"/\" }");
     let own = format!("write {}", env!("CARGO_BIN_EXE_fencec"));
-    let sealed = [
+    let own_files = [
         "write policy.fence",
         "write ~/.config/fencec/owner.fence",
         "write /etc/fencec/owner.fence",
         "write ~/.local/state/fencec/a",
         &own,
     ];
-    world.decides(&[], &["write ~/.bashrc", "write ~/.config/other"], &sealed);
+    world.decides(
+        &[],
+        &["write ~/.bashrc", "write ~/.config/other"],
+        &own_files,
+    );
 }
 
 #[test]
@@ -94,7 +98,10 @@ fn a_link_loop_is_no_trouble() {
 #[test]
 fn a_planted_git_file_opens_nothing() {
     let world = World::with("");
-    world.sh("git init -q ../other && cd ../other && git commit -q --allow-empty -m a && git worktree add -q ../real");
+    world.sh(
+        "git init -q ../other && cd ../other && git commit -q --allow-empty -m a && \
+        git worktree add -q ../real",
+    );
     for target in ["~/other/.git", "~/other/.git/worktrees/real"] {
         world.file(".git", format!("gitdir: {}\n", world.text(target)));
         world.decides(
@@ -119,7 +126,8 @@ fn the_git_folder_gets_what_dot_git_would_have() {
     world
         .file(
             "policy.fence",
-            "agent reviewer { writes { deny \".\" } }\nagent hooks { grant project-hooks only \".git/hooks\" }",
+            "agent reviewer { writes { deny \".\" } }\n\
+             agent hooks { grant project-hooks only \".git/hooks\" }",
         )
         .sh("git init -q ..");
     world.decides(
@@ -153,7 +161,10 @@ fn a_repository_at_home_is_not_the_workspaces() {
 #[test]
 fn a_submodules_hooks_and_pointer_are_read_only() {
     let world = World::with("");
-    world.sh("git init -q && git init -q lib && git -C lib commit -q --allow-empty -m a && git submodule -q add ./lib lib && git submodule -q absorbgitdirs");
+    world.sh(
+        "git init -q && git init -q lib && git -C lib commit -q --allow-empty -m a && \
+        git submodule -q add ./lib lib && git submodule -q absorbgitdirs",
+    );
     world.decides(
         &[],
         &["write lib/a", "write .git/modules/lib/index"],

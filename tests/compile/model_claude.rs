@@ -34,7 +34,8 @@ fn ask(world: &World, words: &[&str]) -> Ran {
     world.fencec(&[&["explain"], words, &FILE].concat())
 }
 
-/// Asserts that there is one remark for each of `expected`, which gives its start and a part of its text.
+/// Asserts that there is one remark for each of `expected`, which gives its start and a part of its
+/// text.
 #[track_caller]
 fn remarks(world: &World, flags: &[&str], expected: &[(&str, &str)]) {
     let printed = ask(world, &[&["read", "a"], flags].concat()).err;
@@ -104,9 +105,11 @@ fn a_read_wildcard_holds_inside_a_reopened_folder() {
 
 #[test]
 fn a_reopened_file_stays_writable_and_a_reopened_folder_does_not() {
-    let world = with(
-        json!({"sandbox": {"filesystem": {"denyRead": ["~/ws/k*"], "allowRead": ["~/ws/key", "~/ws/keys"]}}}),
-    );
+    let world = with(json!({
+        "sandbox": {
+            "filesystem": {"denyRead": ["~/ws/k*"], "allowRead": ["~/ws/key", "~/ws/keys"]},
+        },
+    }));
     world.file("key", "").file("keys/a", "");
     decides(
         &world,
@@ -127,10 +130,8 @@ fn permission_rules_bind_the_tools_and_feed_bash() {
         },
     }));
     world.file("~/out/a", "");
-    let (allowed, denied) = (
-        ["write ~/out/a", "write a"],
-        ["read ~/closed/a", "write vendor/a", "read .env"],
-    );
+    let allowed = ["write ~/out/a", "write a"];
+    let denied = ["read ~/closed/a", "write vendor/a", "read .env"];
     let bash_only = [
         "read ~/closed/open",
         "read d/.env",
@@ -155,13 +156,12 @@ fn permission_rules_bind_the_tools_and_feed_bash() {
 
 #[test]
 fn each_scope_has_its_own_base() {
-    let world = with(
-        json!({"sandbox": {"filesystem": {"denyRead": ["./a"]}}, "permissions": {"deny": ["Read(/b)"]}}),
-    );
-    let (in_project, in_user) = (
-        ["read a", "read b"],
-        ["read ~/.claude/a", "read ~/.claude/b"],
-    );
+    let world = with(json!({
+        "sandbox": {"filesystem": {"denyRead": ["./a"]}},
+        "permissions": {"deny": ["Read(/b)"]},
+    }));
+    let in_project = ["read a", "read b"];
+    let in_user = ["read ~/.claude/a", "read ~/.claude/b"];
     decides(&world, &["--scope", "project"], &in_user, &in_project);
     decides(&world, &["--scope", "user"], &in_project, &in_user);
     decides(
@@ -184,7 +184,9 @@ fn each_scope_has_its_own_base() {
 #[test]
 fn each_place_has_its_own_escapes() {
     let world = with(json!({
-        "sandbox": {"filesystem": {"denyRead": ["~/ws/a[[]1]", "~/ws/b[*]"], "denyWrite": ["~/ws/c[1]"]}},
+        "sandbox": {
+            "filesystem": {"denyRead": ["~/ws/a[[]1]", "~/ws/b[*]"], "denyWrite": ["~/ws/c[1]"]},
+        },
         "permissions": {"deny": [r"Read(~/ws/d\[1\])", "Read(~/ws/e[a-c])", "Read(~/ws/f[!x])"]},
     }));
     world.file("c[1]", "");
@@ -203,15 +205,21 @@ fn each_place_has_its_own_escapes() {
     );
 }
 
+fn with_mode_and_key(mode: &str, key: &str) -> World {
+    let permissions = json!({
+        "defaultMode": mode,
+        key: true,
+        "additionalDirectories": ["~/more"],
+        "allow": ["Edit(~/*/w)"],
+    });
+    let world = with(json!({"permissions": permissions}));
+    world.file("~/more/a", "");
+    world
+}
+
 #[test]
 fn the_mode_and_the_working_folders_decide_the_rest_for_the_tools() {
-    let world = |mode, key: &str| {
-        let permissions = json!({"defaultMode": mode, key: true, "additionalDirectories": ["~/more"], "allow": ["Edit(~/*/w)"]});
-        let world = with(json!({"permissions": permissions}));
-        world.file("~/more/a", "");
-        world
-    };
-    let plain = world("default", "denyInsteadOfPrompting");
+    let plain = with_mode_and_key("default", "denyInsteadOfPrompting");
     decides(
         &plain,
         TOOLS,
@@ -219,7 +227,7 @@ fn the_mode_and_the_working_folders_decide_the_rest_for_the_tools() {
         &["write a", "write ~/more/a", "read ~/a"],
     );
     decides(&plain, &[], &["write ~/more/a"], &["write ~/b/w"]);
-    let held = world("acceptEdits", "blockReadsOutsideWorkingDirectories");
+    let held = with_mode_and_key("acceptEdits", "blockReadsOutsideWorkingDirectories");
     decides(
         &held,
         TOOLS,
@@ -232,7 +240,7 @@ fn the_mode_and_the_working_folders_decide_the_rest_for_the_tools() {
         &["read a", "read /etc/a"],
         &["read ~/a", "read /srv/a"],
     );
-    let bypass = world("bypassPermissions", "blockWritesOutsideWorkingDirectories");
+    let bypass = with_mode_and_key("bypassPermissions", "blockWritesOutsideWorkingDirectories");
     decides(
         &bypass,
         TOOLS,
@@ -283,7 +291,12 @@ fn credentials_are_withheld_from_bash() {
 #[test]
 fn bash_knows_ports_and_web_fetch_only_its_own_rules() {
     let world = with(json!({
-        "sandbox": {"network": {"allowedDomains": ["*.a.test", "localhost"], "deniedDomains": ["*:8080", "x.b.test"]}},
+        "sandbox": {
+            "network": {
+                "allowedDomains": ["*.a.test", "localhost"],
+                "deniedDomains": ["*:8080", "x.b.test"],
+            },
+        },
         "permissions": {"allow": ["WebFetch(domain:*.b.test)", "WebFetch(domain:c.test:443)"]},
     }));
     let denied = [
@@ -381,7 +394,9 @@ fn what_is_ignored_gets_a_remark() {
             "filesystem": {"denyReed": [], "denyRead": ["$HOME/a"], "denyWrite": ["~/*.cfg"]},
             "network": {"allowedDomains": ["https://example.com/a"]},
         },
-        "permissions": {"deny": ["Read(a", "Write(a)", "Glob(a)", "WebFetch(a.test)", "Raed(a)", "Bash(rm *)"]},
+        "permissions": {
+            "deny": ["Read(a", "Write(a)", "Glob(a)", "WebFetch(a.test)", "Raed(a)", "Bash(rm *)"],
+        },
     }));
     let expected = [
         ("note: permisions", "did you mean `permissions`?"),
@@ -410,7 +425,8 @@ fn what_is_ignored_gets_a_remark() {
 
 #[test]
 fn every_way_out_gets_a_remark() {
-    let sandbox = json!({"enabled": true, "excludedCommands": ["docker *"], "network": {"allowAllUnixSockets": true}});
+    let sandbox = json!({"enabled": true, "excludedCommands": ["docker \
+        *"], "network": {"allowAllUnixSockets": true}});
     let expected = [
         ("wider: sandbox.failIfUnavailable", "cannot start"),
         ("wider: sandbox.allowUnsandboxedCommands", "outside"),
@@ -467,6 +483,10 @@ fn a_file_that_claude_code_drops_is_an_error() {
     }
 }
 
+fn rules_for(odd: &[&str], tool: &str) -> Vec<String> {
+    odd.iter().map(|text| format!("{tool}({text})")).collect()
+}
+
 #[test]
 fn odd_entries_leave_the_others_in_force() {
     let odd = [
@@ -484,16 +504,18 @@ fn odd_entries_leave_the_others_in_force() {
         ":",
         "*:",
     ];
-    let rules = |tool: &str| odd.map(|text| format!("{tool}({text})"));
     let deny = [
-        &rules("Read")[..],
-        &rules("Edit"),
-        &rules("WebFetch"),
+        &rules_for(&odd, "Read")[..],
+        &rules_for(&odd, "Edit"),
+        &rules_for(&odd, "WebFetch"),
         &["Read(~/a)".to_owned()],
     ]
     .concat();
     let world = with(json!({
-        "sandbox": {"filesystem": {"denyRead": odd, "allowWrite": odd}, "network": {"deniedDomains": odd}},
+        "sandbox": {
+            "filesystem": {"denyRead": odd, "allowWrite": odd},
+            "network": {"deniedDomains": odd},
+        },
         "permissions": {"deny": deny},
     }));
     decides(

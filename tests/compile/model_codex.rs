@@ -3,7 +3,8 @@
 use crate::common::{Ran, World, assert_answers};
 
 const PROFILE: &str = "default_permissions = 'p'\n[permissions.p.filesystem]\n";
-const PROXY: &str = "default_permissions = 'p'\nfeatures.network_proxy = true\n[permissions.p.network]\nenabled = true\n";
+const PROXY: &str = "default_permissions = 'p'\nfeatures.network_proxy = true\n\
+    [permissions.p.network]\nenabled = true\n";
 
 fn ask(world: &World, flags: &[&str], text: &str, questions: &[&str]) -> Ran {
     world.file("~/codex.toml", text);
@@ -52,7 +53,8 @@ fn world_of(files: &[&str]) -> World {
 fn the_deepest_entry_wins_but_read_cannot_reopen_a_deny() {
     let world = world_of(&["~/a/r/f", "~/a/w/r/f", "~/b/f", "~/c/f"]);
     let text = format!(
-        "{PROFILE}':root' = 'read'\n'~/a' = 'deny'\n'~/a/r' = 'read'\n'~/a/w' = 'write'\n'~/a/w/r' = 'read'\n\
+        "{PROFILE}':root' = 'read'\n'~/a' = 'deny'\n'~/a/r' = 'read'\n'~/a/w' = 'write'\n\
+         '~/a/w/r' = 'read'\n\
          '~/b' = 'read'\n'~/b/' = 'write'\n'~/c/' = 'none'\n'~/c' = 'write'"
     );
     let allowed = [
@@ -123,7 +125,8 @@ fn four_names_are_protected_unless_named() {
 fn a_child_wins_key_by_key_and_roots_repeat_the_workspace_table() {
     let world = world_of(&["~/a/f", "~/b/f", "~/more/key", "key"]);
     let parent = "default_permissions = 'child'\n[permissions.parent]\nextends = ':workspace'\n\
-                  filesystem = { '~/a' = 'deny', '~/b' = 'deny', ':workspace_roots' = { key = 'deny' } }\n\
+                  filesystem = { '~/a' = 'deny', '~/b' = 'deny', \
+                  ':workspace_roots' = { key = 'deny' } }\n\
                   [permissions.child]\nextends = 'parent'\nworkspace_roots = { '~/more' = true }\n";
     let text = format!("{parent}filesystem = {{ '~/a' = 'read' }}");
     let allowed = ["read ~/a/f", "write ~/more/f", "write /tmp/f"];
@@ -153,7 +156,8 @@ fn the_older_modes_hold_where_no_profile_does() {
         ),
         ""
     );
-    let text = "sandbox_mode = 'workspace-write'\n[sandbox_workspace_write]\nwritable_roots = ['~/more']\n\
+    let text = "sandbox_mode = 'workspace-write'\n[sandbox_workspace_write]\n\
+        writable_roots = ['~/more']\n\
                 exclude_slash_tmp = true\nnetwork_access = true";
     enforces(
         &world,
@@ -251,16 +255,19 @@ fn globs_have_classes_braces_bytes_and_a_depth() {
     );
 }
 
+fn showing_the_link(deny: &str) -> String {
+    format!("{PROFILE}'~/link' = 'read'\n'{deny}' = 'deny'")
+}
+
 #[test]
 fn a_readable_link_shows_its_target_past_denies_on_the_real_name() {
     let world = world_of(&["~/real/open", "~/real/secret"]);
     world.link("~/link", "~/real");
-    let text = |deny: &str| format!("{PROFILE}'~/link' = 'read'\n'{deny}' = 'deny'");
     for deny in ["~/link/secret", "~/link/sec*"] {
         assert_eq!(
             enforces(
                 &world,
-                &text(deny),
+                &showing_the_link(deny),
                 &["read ~/link/open"],
                 &["read ~/link/secret"]
             ),
@@ -269,7 +276,7 @@ fn a_readable_link_shows_its_target_past_denies_on_the_real_name() {
     }
     let remarks = enforces(
         &world,
-        &text("~/real/secret"),
+        &showing_the_link("~/real/secret"),
         &["read ~/link/secret"],
         &["write ~/link/open"],
     );
@@ -288,7 +295,8 @@ fn a_readable_link_shows_its_target_past_denies_on_the_real_name() {
 #[test]
 fn hosts_need_the_proxy_and_know_no_ports() {
     let world = world_of(&[]);
-    let domains = "domains = { '*.a.test' = 'allow', 'x.a.test' = 'deny', '**.b.test' = 'allow', 'C.test:80' = 'allow' }";
+    let domains = "domains = { '*.a.test' = 'allow', 'x.a.test' = 'deny', '**.b.test' = 'allow', \
+        'C.test:80' = 'allow' }";
     let allowed = ["connect y.z.a.test", "connect b.test", "connect c.test:22"];
     let denied = ["connect a.test", "connect x.a.test", "connect localhost"];
     assert!(
@@ -320,7 +328,8 @@ fn hosts_need_the_proxy_and_know_no_ports() {
 #[test]
 fn variables_are_inherited_excluded_set_and_included_in_any_case() {
     let world = world_of(&[]);
-    let text = "[shell_environment_policy]\nignore_default_excludes = false\nset = { APP_MODE = 'x' }\n\
+    let text = "[shell_environment_policy]\nignore_default_excludes = false\n\
+        set = { APP_MODE = 'x' }\n\
                 filters = { 'APP_*' = 'include', 'app_?' = 'exclude' }";
     let denied = ["see APP_X", "see APP_MODE", "see APP_KEY", "see HOME"];
     enforces(&world, text, &["see APP_NAME", "see app_mode"], &denied);
@@ -333,11 +342,14 @@ fn variables_are_inherited_excluded_set_and_included_in_any_case() {
 
 #[test]
 fn a_managed_file_holds_only_what_it_forces() {
-    let (world, flags) = (world_of(&["~/a/f"]), ["--scope", "managed"]);
+    let world = world_of(&["~/a/f"]);
+    let flags = ["--scope", "managed"];
     let text = "default_permissions = 'p'\nallowed_permission_profiles.p = true\n\
                 permissions.filesystem.deny_read = ['~/a']\n\
-                [permissions.p]\nextends = ':workspace'\nnetwork = { enabled = true, domains = { 'b.test' = 'allow' } }\n\
-                [experimental_network]\nenabled = true\nmanaged_allowed_domains_only = true\ndomains.'a.test' = 'allow'";
+                [permissions.p]\nextends = ':workspace'\nnetwork = { enabled = true, \
+                domains = { 'b.test' = 'allow' } }\n\
+                [experimental_network]\nenabled = true\nmanaged_allowed_domains_only = true\n\
+                domains.'a.test' = 'allow'";
     let remarks = enforces_with(
         &world,
         &flags,
@@ -455,17 +467,19 @@ fn what_codex_refuses_is_an_error() {
     }
 }
 
+fn changes(world: &World, os: &str) -> String {
+    world
+        .fencec(&["diff", "policy.fence", "codex:codex.toml", os])
+        .out
+}
+
 #[test]
 fn single_sockets_count_on_macos_alone() {
     let world = World::with("");
     let text = format!("{PROXY}unix_sockets = {{ '/opt/a' = 'allow', '/opt/b' = 'deny' }}");
     world.file("codex.toml", text);
-    let changes = |os| {
-        world
-            .fencec(&["diff", "policy.fence", "codex:codex.toml", os])
-            .out
-    };
-    let (macos, linux) = (changes("--os=macos"), changes("--os=linux"));
+    let macos = changes(&world, "--os=macos");
+    let linux = changes(&world, "--os=linux");
     assert!(
         macos.contains("/opt/a") && !macos.contains("/opt/b") && !linux.contains(" /opt/a"),
         "{macos}{linux}"

@@ -33,8 +33,17 @@ fn what_srt_passes_over_is_named() {
     let world = with(json!({
         "allowAppleEvents": true,
         "denyRead": ["~/key"],
-        "filesystem": {"denyRead": ["/**/*.pem", "$HOME/key"], "allowWrite": ["."], "denyWrite": ["*.lock", "d/**"]},
-        "network": {"deniedDomain": [], "allowLocalBinding": true, "allowUnixSockets": ["/run/a"], "denyWrite": ["a.test/x"]},
+        "filesystem": {
+            "denyRead": ["/**/*.pem", "$HOME/key"],
+            "allowWrite": ["."],
+            "denyWrite": ["*.lock", "d/**"],
+        },
+        "network": {
+            "deniedDomain": [],
+            "allowLocalBinding": true,
+            "allowUnixSockets": ["/run/a"],
+            "denyWrite": ["a.test/x"],
+        },
     }));
     let notes = ask(&world).err;
     let mut keys: Vec<&str> = notes
@@ -42,8 +51,10 @@ fn what_srt_passes_over_is_named() {
         .map(|line| line.split(": ").nth(1).unwrap())
         .collect();
     keys.sort_unstable();
-    let expected = "allowAppleEvents denyRead filesystem.denyRead[0] filesystem.denyRead[1] filesystem.denyWrite[0] \
-                    network.allowLocalBinding network.allowUnixSockets[0] network.deniedDomain network.denyWrite";
+    let expected = "allowAppleEvents denyRead filesystem.denyRead[0] filesystem.denyRead[1] \
+        filesystem.denyWrite[0] \
+                    network.allowLocalBinding network.allowUnixSockets[0] network.deniedDomain \
+                    network.denyWrite";
     assert_eq!(keys.join(" "), expected, "{notes}");
     let dropped = ["read a.pem", "write a.lock"];
     world.decides(
@@ -102,6 +113,16 @@ fn a_file_that_srt_refuses_is_refused_with_the_cause() {
     }
 }
 
+fn status_of_diff(old: &World, new: &World) -> i32 {
+    old.fencec(&[
+        "diff",
+        "--os=linux",
+        "srt:srt.json",
+        &format!("srt:{}", new.text("srt.json")),
+    ])
+    .code
+}
+
 #[test]
 fn each_way_round_is_wider() {
     let mask = json!([{"name": "A", "mode": "mask", "injectHosts": ["a.test"]}]);
@@ -116,19 +137,9 @@ fn each_way_round_is_wider() {
         json!({"network": {"tlsTerminate": {}}, "credentials": {"envVars": mask}}),
     ];
     let tight = with(json!({}));
-    let diff = |new: &World| {
-        tight
-            .fencec(&[
-                "diff",
-                "--os=linux",
-                "srt:srt.json",
-                &format!("srt:{}", new.text("srt.json")),
-            ])
-            .code
-    };
-    assert_eq!(diff(&tight), 0);
+    assert_eq!(status_of_diff(&tight, &tight), 0);
     for way in ways {
-        assert_eq!(diff(&with(way.clone())), 1, "{way}");
+        assert_eq!(status_of_diff(&tight, &with(way.clone())), 1, "{way}");
     }
 }
 

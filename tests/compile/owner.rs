@@ -25,10 +25,12 @@ fn errors(world: &World, flags: &[&str]) -> Vec<String> {
 
 #[test]
 fn the_owners_denies_are_final() {
-    let owner = "reads { deny \"~/a\"; allow \"~/a/open\" }\nwrites { deny \"./b\" }\nhosts { deny \"*.a.test\" }";
+    let owner = "reads { deny \"~/a\"; allow \"~/a/open\" }\nwrites { deny \"./b\" }\n\
+        hosts { deny \"*.a.test\" }";
     let world = under(
         owner,
-        "reads { allow \"~/a/deep\" }\nwrites { allow \"./b/deep\", \"~/a/open/w\" }\nhosts { allow \"x.a.test\" }",
+        "reads { allow \"~/a/deep\" }\nwrites { allow \"./b/deep\", \"~/a/open/w\" }\n\
+         hosts { allow \"x.a.test\" }",
     );
     let final_denies = ["read ~/a/deep", "write b/deep", "connect x.a.test"];
     world.decides(
@@ -127,20 +129,29 @@ fn a_class_is_granted_by_its_declarer_or_after_delegate() {
     assert_eq!(errors(&under("grant c", class), &[]), ["unknown-name"]);
 }
 
+fn ask_for_key(world: &World, agent: &str) -> crate::common::Ran {
+    world.fencec(&["explain", "read", "~/.ssh/id", "--agent", agent])
+}
+
 #[test]
 fn an_unconfined_agent_is_selected_by_its_id_alone() {
     let world = under(
         &format!("agent ops id \"{ID}\" {{ sandbox none }}"),
         "agent ops { use rust }",
     );
-    let ask = |agent: &str| world.fencec(&["explain", "read", "~/.ssh/id", "--agent", agent]);
-    let by_id = ask(&ID.to_uppercase());
+    let by_id = ask_for_key(&world, &ID.to_uppercase());
     assert!(
         by_id.code == 0 && by_id.err.contains("without any sandbox"),
         "{by_id:?}"
     );
-    assert_eq!((ask("ops").code, ask("nobody").code), (2, 2));
-    let unlisted = ask(&ID.replace('3', "4"));
+    assert_eq!(
+        (
+            ask_for_key(&world, "ops").code,
+            ask_for_key(&world, "nobody").code
+        ),
+        (2, 2)
+    );
+    let unlisted = ask_for_key(&world, &ID.replace('3', "4"));
     assert!(
         unlisted.code == 1 && unlisted.err.contains("the top level applies"),
         "{unlisted:?}"
@@ -157,21 +168,20 @@ fn an_unconfined_agent_is_selected_by_its_id_alone() {
     );
 }
 
+fn shares_the_network(world: World) -> bool {
+    world
+        .fencec(&["emit", "--target", "bwrap"])
+        .ok()
+        .contains("--share-net")
+}
+
 #[test]
 fn only_the_owner_tolerates_a_wider_gap_in_the_owners_rules() {
-    let (rule, tolerate) = (
-        "hosts { deny \"b.test\" }\n",
-        "tolerate wider host-list on bwrap because \"x\"\n",
-    );
-    let is_open = |world: World| {
-        world
-            .fencec(&["emit", "--target", "bwrap"])
-            .ok()
-            .contains("--share-net")
-    };
-    assert!(is_open(under("", &format!("{rule}{tolerate}"))));
-    assert!(!is_open(under(rule, tolerate)));
-    assert!(is_open(under(&format!("{rule}{tolerate}"), "")));
+    let rule = "hosts { deny \"b.test\" }\n";
+    let tolerate = "tolerate wider host-list on bwrap because \"x\"\n";
+    assert!(shares_the_network(under("", &format!("{rule}{tolerate}"))));
+    assert!(!shares_the_network(under(rule, tolerate)));
+    assert!(shares_the_network(under(&format!("{rule}{tolerate}"), "")));
 }
 
 #[test]

@@ -71,10 +71,8 @@ fn every_proof_holds() {
 
 #[test]
 fn the_systems_own_folders_obey_the_policy_on_macos() {
-    let (claude, seatbelt) = (
-        ["--target=claude", "--os=macos"],
-        ["--target=seatbelt", "--os=macos"],
-    );
+    let claude = ["--target=claude", "--os=macos"];
+    let seatbelt = ["--target=seatbelt", "--os=macos"];
     World::with("mode strict; reads { deny \"/etc\" }").decides(
         &claude,
         &["read /usr/a"],
@@ -110,10 +108,8 @@ fn an_exception_spelt_as_ranges_leaves_no_script_open() {
 #[test]
 fn what_a_grant_opens_for_reading_in_a_wildcard_stays_read_only() {
     let world = World::with("use cabane; grant credentials; prompts never; writes { allow \"~\" }");
-    let (allowed, denied) = (
-        ["read ~/.cabane/a", "write ~/a"],
-        ["write ~/.cabane/a", "read ~/.cabane-b"],
-    );
+    let allowed = ["read ~/.cabane/a", "write ~/a"];
+    let denied = ["write ~/.cabane/a", "read ~/.cabane-b"];
     world.decides(&["--target", "claude", "--via", "tools"], &allowed, &denied);
 }
 

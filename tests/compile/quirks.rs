@@ -1,4 +1,5 @@
-//! What an artifact holds only for the sake of its tool's habits. `tests/enforce` shows the habits themselves.
+//! What an artifact holds only for the sake of its tool's habits. `tests/enforce` shows the habits
+//! themselves.
 
 use serde_json::{Value, json};
 
@@ -13,33 +14,38 @@ fn emit(world: &World, flags: &[&str]) -> Value {
     .unwrap()
 }
 
+fn has_arguments(launch: &Value, words: [&str; 2]) -> bool {
+    launch["argv"]
+        .as_array()
+        .unwrap()
+        .windows(2)
+        .any(|pair| pair == words)
+}
+
 #[test]
 fn bwrap_hides_a_file_with_a_device_and_a_folder_with_a_folder() {
     let world = World::with("reads { deny \"./file\", \"./folder\" }");
     world.file("file", "").file("folder/a", "");
     let launch = emit(&world, &["--target=bwrap", "--format=json"]);
-    let has = |words: [&str; 2]| {
-        launch["argv"]
-            .as_array()
-            .unwrap()
-            .windows(2)
-            .any(|pair| pair == words)
-    };
-    assert!(has(["/dev/null", &world.text("file")]) && has(["--tmpfs", &world.text("folder")]));
+    assert!(
+        has_arguments(&launch, ["/dev/null", &world.text("file")])
+            && has_arguments(&launch, ["--tmpfs", &world.text("folder")])
+    );
+}
+
+fn lists_claudes_commands(policy: &str) -> bool {
+    let world = World::with(policy);
+    world.file(".claude/settings.json", "{}");
+    let settings = emit(&world, &["--target=srt"]);
+    settings["filesystem"]["denyWrite"]
+        .as_array()
+        .unwrap()
+        .contains(&json!(world.text(".claude/commands")))
 }
 
 #[test]
 fn srt_is_told_of_its_own_missing_names_in_a_read_only_folder() {
-    let is_listed = |policy| {
-        let world = World::with(policy);
-        world.file(".claude/settings.json", "{}");
-        let settings = emit(&world, &["--target=srt"]);
-        settings["filesystem"]["denyWrite"]
-            .as_array()
-            .unwrap()
-            .contains(&json!(world.text(".claude/commands")))
-    };
-    assert!(is_listed("mode strict") && !is_listed(""));
+    assert!(lists_claudes_commands("mode strict") && !lists_claudes_commands(""));
 }
 
 #[test]
@@ -77,14 +83,15 @@ fn codex_is_told_the_name_only_of_a_match_that_its_glob_misses() {
     );
 }
 
+fn never_asks(policy: &str) -> bool {
+    World::with(policy)
+        .fencec(&["emit", "--target=codex"])
+        .ok()
+        .contains("= \"never\"")
+}
+
 #[test]
 fn codex_without_a_sandbox_still_obeys_prompts_never() {
-    let never_asks = |policy| {
-        World::with(policy)
-            .fencec(&["emit", "--target=codex"])
-            .ok()
-            .contains("= \"never\"")
-    };
     assert!(never_asks("sandbox none; prompts never") && !never_asks("sandbox none"));
 }
 

@@ -1,7 +1,8 @@
 //! What a released fencec has written still opens, and still means the same.
 //!
 //! The files in `stored/` must never change: they stand for those that people hold. Those of
-//! `stored/0.1.0` are that version's own, made on Linux with the home `/home/user` and the repository
+//! `stored/0.1.0` are that version's own, made on Linux with the home `/home/user` and the
+//! repository
 //! `~/ws`. Later versions may add keys and reword messages, so prose is not compared.
 
 use std::collections::BTreeSet;

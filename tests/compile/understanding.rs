@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 use crate::common::{World, example};
 use crate::snapshot;
 
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or("-").to_owned()
+}
+
 /// The verdict, and each change as `AGENT ACTION EXAMPLE AFTER`.
 fn diff_of(world: &World, old: &str, new: &str) -> (String, Vec<String>) {
     let ran = world.fencec(&["diff", old, new, "--format=json", "--os=linux"]);
     let found: Value = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
-    let text = |value: &Value| value.as_str().unwrap_or("-").to_owned();
     let changes = found["changes"].as_array().unwrap().iter().map(|change| {
         ["agent", "action", "example", "after"]
             .map(|key| text(&change[key]))
@@ -33,7 +36,15 @@ fn diff(old: &str, new: &str) -> (String, Vec<String>) {
 #[test]
 fn another_spelling_is_the_same() {
     let old = "reads { deny \"./{a,b}\", \"./a/c\", \"./x*\" }\nhosts { allow \"**.a.test\" }";
-    assert_eq!(diff(old, "hosts { allow \"*.A.test\", \"a.test.\" }\nreads { deny \"./b/\", \"~/workspace/a/**\", \"./x\", \"./x?*\" }").0, "same");
+    assert_eq!(
+        diff(
+            old,
+            "hosts { allow \"*.A.test\", \"a.test.\" }\nreads { deny \"./b/\", \
+        \"~/workspace/a/**\", \"./x\", \"./x?*\" }"
+        )
+        .0,
+        "same"
+    );
 }
 
 #[test]
@@ -93,15 +104,16 @@ fn each_kind_of_opening_is_wider() {
     }
 }
 
+fn ops_with_id_from(id: char) -> String {
+    format!("agent ops id \"{id}f0c2a54-7b1e-4c8d-9a66-0d5e8b7c1f22\" {{ sandbox none }}")
+}
+
 #[test]
 fn moving_an_id_to_a_freer_block_is_wider() {
-    let policy = |id: char| {
-        format!("agent ops id \"{id}f0c2a54-7b1e-4c8d-9a66-0d5e8b7c1f22\" {{ sandbox none }}")
-    };
     assert_eq!(
         (
-            diff(&policy('1'), &policy('1')).0,
-            diff(&policy('1'), &policy('2')).0
+            diff(&ops_with_id_from('1'), &ops_with_id_from('1')).0,
+            diff(&ops_with_id_from('1'), &ops_with_id_from('2')).0
         ),
         ("same".into(), "mixed".into())
     );
@@ -156,7 +168,8 @@ fn tools_own_files_can_be_compared() {
             .contains("did you mean `filesystem`")
     );
 
-    let profile = "default_permissions = \"p\"\n[permissions.p]\nextends = \":workspace\"\nnetwork = { enabled = true, domains = { \"a.test\" = \"allow\" } }\n";
+    let profile = "default_permissions = \"p\"\n[permissions.p]\nextends = \":workspace\"\n\
+        network = { enabled = true, domains = { \"a.test\" = \"allow\" } }\n";
     world.file("open.toml", profile);
     assert!(
         diff_of(&world, "claude:tight.json", "codex:open.toml")
@@ -217,7 +230,8 @@ fn the_forms_for_people() {
 #[test]
 fn status_names_variables_and_never_their_values() {
     let mut world = World::with(
-        "env { mask \"API_KEY\" for \"a.test\"; set \"MINE\" = \"hunter2\" }\nagent a { writes { deny \"./a\" } }",
+        "env { mask \"API_KEY\" for \"a.test\"; set \"MINE\" = \"hunter2\" }\n\
+         agent a { writes { deny \"./a\" } }",
     );
     world.set("API_KEY", "hunter2");
     let text = world
@@ -263,17 +277,28 @@ fn explain_with_a_target_answers_for_the_artifact() {
         "read a/other",
         "see GH_TOKEN",
     ];
-    let answers = |flags: &[&str]| world.explain(flags, &questions);
-    assert_eq!(answers(&[]), [true, true, false, false]);
-    assert_eq!(answers(&["--target=seatbelt"]), [false, true, false, true]);
-    assert_eq!(answers(&["--target=bwrap"]), [false, true, false, false]);
-    assert_eq!(answers(&["--target=codex", "--os=linux"]), [false; 4]);
+    assert_eq!(world.explain(&[], &questions), [true, true, false, false]);
     assert_eq!(
-        answers(&["--target=claude", "--os=linux"]),
+        world.explain(&["--target=seatbelt"], &questions),
+        [false, true, false, true]
+    );
+    assert_eq!(
+        world.explain(&["--target=bwrap"], &questions),
+        [false, true, false, false]
+    );
+    assert_eq!(
+        world.explain(&["--target=codex", "--os=linux"], &questions),
+        [false; 4]
+    );
+    assert_eq!(
+        world.explain(&["--target=claude", "--os=linux"], &questions),
         [true, true, false, false]
     );
     assert_eq!(
-        answers(&["--target=claude", "--os=linux", "--via=tools"]),
+        world.explain(
+            &["--target=claude", "--os=linux", "--via=tools"],
+            &questions
+        ),
         [false; 4]
     );
 }

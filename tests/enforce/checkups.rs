@@ -88,27 +88,32 @@ fn the_examples_verify_and_doctor_knows_the_version_under_srt() {
     );
 }
 
+fn verify_codex(world: &World, flags: &[&str]) -> Ran {
+    fencec(
+        world,
+        &[],
+        &[&["verify", "--target", "codex"], flags].concat(),
+    )
+}
+
 #[test]
 #[ignore = "needs the lab; use tests/run"]
 fn verify_tells_a_gap_from_a_tool_that_fails_open_or_never_starts_under_codex() {
     let world = World::with(
-        "reads { deny \"./secret\" }\nenv { mask \"KEY\" for \"a.test\" }\nhosts { allow \"a.test\" }",
+        "reads { deny \"./secret\" }\nenv { mask \"KEY\" for \"a.test\" }\n\
+         hosts { allow \"a.test\" }",
     );
-    let verify = |flags: &[&str]| {
-        fencec(
-            &world,
-            &[],
-            &[&["verify", "--target", "codex"], flags].concat(),
-        )
-    };
     says(
-        &verify(&["--with", "reads { deny \"./*.log\" except \"./a*.log\" }"]),
+        &verify_codex(
+            &world,
+            &["--with", "reads { deny \"./*.log\" except \"./a*.log\" }"],
+        ),
         0,
         &["allow deny read ./ax.log"],
     );
     program(&world, "codex", "shift 4; exec \"$@\"");
     says(
-        &verify(&[]),
+        &verify_codex(&world, &[]),
         1,
         &[
             "deny allow read ./secret/fencec-probe UNCOVERED: reads deny \"./secret\"",
@@ -117,19 +122,22 @@ fn verify_tells_a_gap_from_a_tool_that_fails_open_or_never_starts_under_codex() 
     );
     program(&world, "codex", "echo 'it is broken' >&2; exit 1");
     says(
-        &verify(&[]),
+        &verify_codex(&world, &[]),
         2,
         &["codex did not run the probes: it is broken"],
     );
+}
+
+fn doctor(world: &World, before: &[&str]) -> Ran {
+    fencec(world, before, &["doctor"])
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn doctor_names_each_fault_and_its_fix_under_bwrap() {
     let world = World::with("");
-    let doctor = |before: &[&str]| fencec(&world, before, &["doctor"]);
     says(
-        &doctor(&[]),
+        &doctor(&world, &[]),
         0,
         &[
             "ok bwrap bubblewrap 0.",
@@ -138,12 +146,12 @@ fn doctor_names_each_fault_and_its_fix_under_bwrap() {
         ],
     );
     says(
-        &doctor(&["env", "PATH=/nowhere"]),
+        &doctor(&world, &["env", "PATH=/nowhere"]),
         1,
         &["fault bwrap not on the PATH", "fix: install the package"],
     );
     says(
-        &doctor(&["env", "container=podman"]),
+        &doctor(&world, &["env", "container=podman"]),
         0,
         &["note container"],
     );
@@ -157,7 +165,7 @@ fn doctor_names_each_fault_and_its_fix_under_bwrap() {
         "sh",
     ];
     says(
-        &doctor(&off),
+        &doctor(&world, &off),
         1,
         &[
             "user namespaces are off",
@@ -166,7 +174,7 @@ fn doctor_names_each_fault_and_its_fix_under_bwrap() {
     );
 
     world.file("~/.config/fencec/owner.fence", "mode strict");
-    says(&doctor(&[]), 0, &["owner.fence applies"]);
+    says(&doctor(&world, &[]), 0, &["owner.fence applies"]);
     says(
         &fencec(&world, &[], &["doctor", "--owner", "missing.fence"]),
         1,
@@ -174,27 +182,31 @@ fn doctor_names_each_fault_and_its_fix_under_bwrap() {
     );
 
     program(&world, "bwrap", "echo bubblewrap 0.6.1");
-    says(&doctor(&[]), 1, &["0.6.1 is too old"]);
+    says(&doctor(&world, &[]), 1, &["0.6.1 is too old"]);
     program(
         &world,
         "bwrap",
         "test $1 = --version && echo bubblewrap 0.10.0 || { echo refused >&2; exit 1; }",
     );
     says(
-        &doctor(&["env", "container=podman"]),
+        &doctor(&world, &["env", "container=podman"]),
         1,
         &["the container refuses them (refused)"],
     );
-    let setting = "mount -t tmpfs none /proc/sys/kernel; echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+    let setting = "mount -t tmpfs none /proc/sys/kernel; \
+        echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
     says(
-        &doctor(&[
-            "unshare",
-            "-rm",
-            "sh",
-            "-c",
-            &format!("{setting}; exec \"$@\""),
-            "sh",
-        ]),
+        &doctor(
+            &world,
+            &[
+                "unshare",
+                "-rm",
+                "sh",
+                "-c",
+                &format!("{setting}; exec \"$@\""),
+                "sh",
+            ],
+        ),
         1,
         &["AppArmor restricts"],
     );

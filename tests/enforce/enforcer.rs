@@ -1,9 +1,9 @@
 //! Emits an artifact, installs it as its documentation says, and runs a script under the real tool.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::common::{Ran, World, gaps, project};
@@ -57,6 +57,10 @@ pub fn srt_folder() -> PathBuf {
     tool("../../srt/bin")
 }
 
+fn beside_home(world: &World, name: &str) -> String {
+    world.root.join(name).to_str().unwrap().to_owned()
+}
+
 impl Enforcer {
     pub fn can_set_variables(self) -> bool {
         self != Self::Srt
@@ -69,6 +73,41 @@ impl Enforcer {
     /// Whether it must allow all that the policy allows of files.
     pub fn is_exact(self) -> bool {
         !matches!(self, Self::Codex(_) | Self::Claude(_) | Self::Srt)
+    }
+
+    /// What follows `emit --target`, and the file from which the tool reads the artifact.
+    fn target_and_place(self, world: &World) -> Option<(&'static [&'static str], String)> {
+        Some(match self {
+            Self::Nothing | Self::Run => return None,
+            Self::Script => (&["bwrap"], beside_home(world, "fence.sh")),
+            Self::Arguments => (
+                &["bwrap", "--format", "json"],
+                beside_home(world, "fence.json"),
+            ),
+            Self::Codex("managed") => (
+                &["codex", "--scope", "managed"],
+                beside_home(world, "etc/codex/requirements.toml"),
+            ),
+            Self::Codex("user") => (
+                &["codex", "--scope", "user"],
+                world.text("~/.codex/config.toml"),
+            ),
+            Self::Codex(_) => (&["codex"], world.text("~/.codex/fence.config.toml")),
+            Self::Claude("managed") => (
+                &["claude", "--scope", "managed"],
+                beside_home(world, "etc/claude-code/managed-settings.json"),
+            ),
+            Self::Claude("project") => (
+                &["claude", "--scope", "project"],
+                world.text(".claude/settings.json"),
+            ),
+            Self::Claude("user") => (
+                &["claude", "--scope", "user"],
+                world.text("~/.claude/settings.json"),
+            ),
+            Self::Claude(_) => (&["claude"], beside_home(world, "settings.json")),
+            Self::Srt => (&["srt"], beside_home(world, "srt.json")),
+        })
     }
 
     #[track_caller]
@@ -88,47 +127,14 @@ impl Enforcer {
             as_root: false,
             arguments: Vec::new(),
         };
-        let beside = |name: &str| world.root.join(name).to_str().unwrap().to_owned();
-        let (target, place): (&[&str], String) = match self {
-            Self::Nothing | Self::Run => return Ok(lab),
-            Self::Script => (&["bwrap"], beside("fence.sh")),
-            Self::Arguments => (&["bwrap", "--format", "json"], beside("fence.json")),
-            Self::Codex("managed") => (
-                &["codex", "--scope", "managed"],
-                beside("etc/codex/requirements.toml"),
-            ),
-            Self::Codex("user") => (
-                &["codex", "--scope", "user"],
-                "~/.codex/config.toml".to_owned(),
-            ),
-            Self::Codex(_) => (&["codex"], "~/.codex/fence.config.toml".to_owned()),
-            Self::Claude("managed") => (
-                &["claude", "--scope", "managed"],
-                beside("etc/claude-code/managed-settings.json"),
-            ),
-            Self::Claude("project") => (
-                &["claude", "--scope", "project"],
-                ".claude/settings.json".to_owned(),
-            ),
-            Self::Claude("user") => (
-                &["claude", "--scope", "user"],
-                "~/.claude/settings.json".to_owned(),
-            ),
-            Self::Claude(_) => (&["claude"], beside("settings.json")),
-            Self::Srt => (&["srt"], beside("srt.json")),
+        let Some((target, place)) = self.target_and_place(world) else {
+            return Ok(lab);
         };
         world.file(&place, "");
         std::fs::create_dir_all(world.path("~/.codex")).unwrap();
         let ran = world.fencec(
             &[
-                &[
-                    "emit",
-                    "--diagnostics",
-                    "json",
-                    "-o",
-                    &world.text(&place),
-                    "--target",
-                ],
+                &["emit", "--diagnostics", "json", "-o", &place, "--target"],
                 target,
                 flags,
             ]
@@ -139,7 +145,7 @@ impl Enforcer {
         }
         Ok(Lab {
             gaps: gaps(&ran.err),
-            artifact: world.text(&place),
+            artifact: place,
             ..lab
         })
     }
@@ -165,11 +171,15 @@ impl Lab<'_> {
         ) {
             command.arg("--etc").arg(self.world.root.join("etc"));
         }
-        command.args(self.as_root.then_some("--user=0")).arg("--");
+        if self.as_root {
+            command.arg("--user=0");
+        }
+        command.arg("--");
         command
     }
 
-    /// What a script prints. It fails the test unless the sandbox started and the script reached its end.
+    /// What a script prints. It fails the test unless the sandbox started and the script reached
+    /// its end.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
         const END: &str = "the script ran to its end";
@@ -190,7 +200,8 @@ impl Lab<'_> {
             }
             // On a loaded machine, srt's relay on port 3128 may not be listening yet.
             Enforcer::Srt if !self.hosts.is_empty() => {
-                let wait = "for _ in $(seq 300); do grep -qs ':0C38 ' /proc/net/tcp* && break; sleep 0.1; done";
+                let wait = "for _ in $(seq 300); do grep -qs ':0C38 ' /proc/net/tcp* && break; \
+                    sleep 0.1; done";
                 self.run(&["sh", "-c", &format!("{wait}\n{text}")])
             }
             _ => self.run(&["sh", "-c", &text]),
@@ -211,49 +222,7 @@ impl Lab<'_> {
                 .args([env!("CARGO_BIN_EXE_fencec"), "run", "--trust"])
                 .args(&self.flags)
                 .arg("--"),
-            Enforcer::Arguments => {
-                let launch: Value =
-                    serde_json::from_str(&std::fs::read_to_string(&self.artifact).unwrap())
-                        .unwrap();
-                let program = base64::engine::general_purpose::STANDARD
-                    .decode(launch["seccomp"]["bpf_base64"].as_str().unwrap());
-                let file = self.world.root.join("seccomp.bpf");
-                std::fs::write(&file, program.unwrap()).unwrap();
-                command
-                    .args([
-                        "sh",
-                        "-c",
-                        &format!("exec \"$@\" {}<\"$0\"", launch["seccomp"]["fd"]),
-                    ])
-                    .arg(file)
-                    .args(["env", "-i"]);
-                command.args(
-                    launch["env"]
-                        .as_object()
-                        .unwrap()
-                        .iter()
-                        .map(|(name, value)| format!("{name}={}", value.as_str().unwrap())),
-                );
-                let mut argv = Vec::from_iter(
-                    launch["argv"]
-                        .as_array()
-                        .unwrap()
-                        .iter()
-                        .map(|word| word.as_str().unwrap()),
-                );
-                // The sockets that other tests have bound are masked too, but the lab does not show their folders.
-                let is_anothers = |path: &str| {
-                    path.starts_with("/var/tmp/")
-                        && !path.starts_with(self.world.root.to_str().unwrap())
-                };
-                while let Some(at) = argv
-                    .windows(3)
-                    .position(|mount| mount[1] == "/dev/null" && is_anothers(mount[2]))
-                {
-                    argv.drain(at..at + 3);
-                }
-                command.args(argv)
-            }
+            Enforcer::Arguments => command.args(self.words_from_json()),
             Enforcer::Srt => command
                 .env(
                     "PATH",
@@ -268,6 +237,40 @@ impl Lab<'_> {
                 .args(["sandbox", "-p", "fence", "--"]),
         };
         Ran::of(command.args(words), b"")
+    }
+
+    /// The words that start bwrap as the JSON form says, with its seccomp program and variables.
+    fn words_from_json(&self) -> Vec<String> {
+        let launch: Value = self.world.read(&self.artifact).parse().unwrap();
+        let encoded = launch["seccomp"]["bpf_base64"].as_str().unwrap();
+        let program = beside_home(self.world, "seccomp.bpf");
+        self.world
+            .file(&program, BASE64_STANDARD.decode(encoded).unwrap());
+
+        let script = format!("exec \"$@\" {}<\"$0\"", launch["seccomp"]["fd"]);
+        let mut words: Vec<String> = ["sh", "-c", &script, &program, "env", "-i"]
+            .map(String::from)
+            .into();
+        for (name, value) in launch["env"].as_object().unwrap() {
+            words.push(format!("{name}={}", value.as_str().unwrap()));
+        }
+        let mut argv: Vec<String> = serde_json::from_value(launch["argv"].clone()).unwrap();
+        while let Some(at) = argv
+            .windows(3)
+            .position(|mount| self.masks_anothers_socket(mount))
+        {
+            argv.drain(at..at + 3);
+        }
+        [words, argv].concat()
+    }
+
+    /// The sockets that other tests have bound are masked too, but the lab does not show their
+    /// folders.
+    fn masks_anothers_socket(&self, mount: &[String]) -> bool {
+        let path = Path::new(&mount[2]);
+        mount[1] == "/dev/null"
+            && path.starts_with("/var/tmp")
+            && !path.starts_with(&self.world.root)
     }
 
     /// Has Claude Code make tool calls.

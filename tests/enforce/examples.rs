@@ -257,10 +257,8 @@ pub fn ci(enforcer: Enforcer) {
         "connect github.com",
         "connect other.test",
     ];
-    let (seen, unseen) = (
-        ["see BUILD_ID"],
-        ["see DEPLOY_KEY", "see APP_SECRET", "see CI"],
-    );
+    let seen = ["see BUILD_ID"];
+    let unseen = ["see DEPLOY_KEY", "see APP_SECRET", "see CI"];
     let mut lab = holds(
         enforcer,
         &mut world,

@@ -1,5 +1,5 @@
-//! Generated policies of nested rules, probed everywhere. bwrap must be exact. The others must never
-//! be wider, and narrower only with a gap that says so.
+//! Generated policies of nested rules, probed everywhere. bwrap must be exact. The others must
+//! never be wider, and narrower only with a gap that says so.
 
 use crate::common::World;
 use crate::common::random::{how_many, samples};

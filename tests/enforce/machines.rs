@@ -34,7 +34,8 @@ fn git_commits_and_no_placeholder_goes_in(enforcer: Enforcer) {
             "git add -A"
         };
         let script = format!(
-            "echo work >new && {add} && git commit -qm work && git switch -qc next && git show --name-only --format="
+            "echo work >new && {add} && git commit -qm work && git switch -qc next && \
+             git show --name-only --format="
         );
         assert_eq!(enforcer.install(&world, &[]).sh(&script), "new");
         assert_eq!(world.sh("git status --short"), "");
@@ -43,7 +44,10 @@ fn git_commits_and_no_placeholder_goes_in(enforcer: Enforcer) {
 
 fn worktree(enforcer: Enforcer) {
     let mut world = World::new();
-    world.sh("git init -q ../main && cd ../main && git commit -q --allow-empty -m start && git worktree add -q ../ws");
+    world.sh(
+        "git init -q ../main && cd ../main && git commit -q --allow-empty -m start && \
+        git worktree add -q ../ws",
+    );
     world.file("policy.fence", "mode strict");
     let denied = [
         "write .git",
@@ -60,7 +64,10 @@ fn worktree(enforcer: Enforcer) {
 
 fn submodule(enforcer: Enforcer) {
     let mut world = World::at("/var/tmp", "home", "top/lib");
-    world.sh("git init -q . && git commit -q --allow-empty -m start && cd .. && git init -q && git submodule -q add ./lib lib && git submodule -q absorbgitdirs");
+    world.sh(
+        "git init -q . && git commit -q --allow-empty -m start && cd .. && git init -q && \
+        git submodule -q add ./lib lib && git submodule -q absorbgitdirs",
+    );
     world.file("policy.fence", "");
     let denied = [
         "write ../.git/index",
@@ -159,7 +166,8 @@ fn moving_a_folder_frees_nothing(enforcer: Enforcer) {
         .file("c/d/file", "f")
         .file("e/.env", "e")
         .file("free/file", "f");
-    let script = "for each in a/b a c e free; do mv $each $each.moved 2>/dev/null && echo $each; done; touch a/b/new c/new";
+    let script = "for each in a/b a c e free; do mv $each $each.moved 2>/dev/null && echo $each; \
+        done; touch a/b/new c/new";
     assert_eq!(enforcer.install(&world, &[]).sh(script), "free");
     assert_eq!(
         Enforcer::Nothing
@@ -169,13 +177,18 @@ fn moving_a_folder_frees_nothing(enforcer: Enforcer) {
     );
 }
 
+fn files_made(world: &World) -> String {
+    world.sh("find . -name made | sort")
+}
+
 fn missing_denied_path(enforcer: Enforcer) {
     let world = World::with(
-        "writes { deny \"./later\", \"./p/q\", \"./p/r\", \"./file/beneath\" }\nreads { deny \"./secret\" }",
+        "writes { deny \"./later\", \"./p/q\", \"./p/r\", \"./file/beneath\" }\n\
+         reads { deny \"./secret\" }",
     );
     world.file("file", "in the way");
-    let script = "rm -f file; for each in later p/q p/r file/beneath secret free; do mkdir -p $each; echo x >$each/made; done 2>/dev/null";
-    let made = || world.sh("find . -name made | sort");
+    let script = "rm -f file; for each in later p/q p/r file/beneath secret free; \
+        do mkdir -p $each; echo x >$each/made; done 2>/dev/null";
     let lab = enforcer.install(&world, &[]);
     assert!(
         enforcer == Enforcer::Run || lab.has_gap("at-launch placeholder"),
@@ -183,9 +196,9 @@ fn missing_denied_path(enforcer: Enforcer) {
         lab.gaps
     );
     lab.sh(&format!("({script}) 2>/dev/null"));
-    assert_eq!(made(), "./free/made\n");
+    assert_eq!(files_made(&world), "./free/made\n");
     Enforcer::Nothing.install(&world, &[]).sh(script);
-    assert_eq!(made().lines().count(), 6);
+    assert_eq!(files_made(&world).lines().count(), 6);
 }
 
 fn home_as_workspace(enforcer: Enforcer) {

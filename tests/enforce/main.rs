@@ -1,5 +1,5 @@
-//! Gives each artifact to the real tool, and looks at what happens. `tests/run` installs the tools and
-//! runs these; a test's name ends in the tool that it needs.
+//! Gives each artifact to the real tool, and looks at what happens. `tests/run` installs the tools
+//! and runs these; a test's name ends in the tool that it needs.
 #![allow(
     clippy::unwrap_used,
     clippy::expect_used,

@@ -33,11 +33,13 @@ fn escaped(name: &str) -> String {
 
 fn in_rules(enforcer: Enforcer) {
     let mut policy = "prompts never\n".to_owned();
-    let (mut allowed, mut denied) = (Vec::new(), Vec::new());
+    let mut allowed = Vec::new();
+    let mut denied = Vec::new();
     for (name, neighbour) in NAMES {
         let rule = escaped(name);
         policy += &format!(
-            "reads {{ deny \"./h/{rule}\", \"./g/{rule}/*.key\" because \"{rule}\" }}\nwrites {{ deny \"./r/{rule}\"; allow \"~/w/{rule}\" }}\n"
+            "reads {{ deny \"./h/{rule}\", \"./g/{rule}/*.key\" because \"{rule}\" }}\n\
+             writes {{ deny \"./r/{rule}\"; allow \"~/w/{rule}\" }}\n"
         );
         allowed.extend([
             format!("read h/{neighbour}/f"),
@@ -80,7 +82,8 @@ fn in_home_and_workspace(enforcer: Enforcer) {
         let mut world = World::at("/var/tmp", home, workspace);
         world.file(
             "policy.fence",
-            "prompts never\nreads { deny \"**/.env\" }\nwrites { deny \"./vendor\"; allow \"~/out\" }",
+            "prompts never\nreads { deny \"**/.env\" }\nwrites { deny \"./vendor\"; \
+             allow \"~/out\" }",
         );
         let allowed = ["write file", "write ~/out/file", "read ~/notes"];
         let denied = [

@@ -1,4 +1,5 @@
-//! `explain --target bwrap` predicts what the script does, for generated policies with agents and owners.
+//! `explain --target bwrap` predicts what the script does, for generated policies with agents and
+//! owners.
 
 use crate::common::World;
 use crate::common::random::{how_many, samples};

@@ -1,4 +1,5 @@
-//! `explain --target claude` must predict all that the real Claude Code does, for Bash and for the tools.
+//! `explain --target claude` must predict all that the real Claude Code does, for Bash and for the
+//! tools.
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -77,7 +78,8 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
     }
 }
 
-/// All reads come first, since a write into a hidden folder can be read back until the command ends.
+/// All reads come first, since a write into a hidden folder can be read back until the command
+/// ends.
 #[track_caller]
 fn assert_predicted(world: World, settings: Value, files: &[&str]) {
     let probes: Vec<String> = ["read", "write"]
@@ -149,10 +151,16 @@ fn relative_rules_and_escapes_are_predicted_under_claude() {
         "Write(./s/free)",
     ];
     let settings = json!({
-        "sandbox": {"filesystem": {"denyRead": ["~/ws/l[[]1]"], "denyWrite": ["~/ws/w[1]", "~/ws/x*", "~/ws/*.txt", "~/ws/y[1]"]}},
+        "sandbox": {
+            "filesystem": {
+                "denyRead": ["~/ws/l[[]1]"],
+                "denyWrite": ["~/ws/w[1]", "~/ws/x*", "~/ws/*.txt", "~/ws/y[1]"],
+            },
+        },
         "permissions": {"defaultMode": "acceptEdits", "deny": deny},
     });
-    let files = "lone s/lone dotted s/dotted folder/f s/folder/f two/names s/two/names rb rd s/e[1] s/one s/on[e] s/range \
+    let files = "lone s/lone dotted s/dotted folder/f s/folder/f two/names s/two/names rb rd \
+        s/e[1] s/one s/on[e] s/range \
                  a.cfg s/a.cfg s/free l[1] l1 w[1] w1 x* xx a.txt y1";
     assert_predicted(
         World::with(""),
@@ -164,14 +172,18 @@ fn relative_rules_and_escapes_are_predicted_under_claude() {
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn protected_names_are_predicted_under_claude() {
-    let names = ".git/hooks/f .git/f .claude/f .claude/agents/f .claude/commands/f .claude/skills/f .claude/hooks/f \
-                 .idea/f .vscode/f .bash_profile .bashrc .gitconfig .gitmodules .profile .ripgreprc .zprofile .zshrc \
+    let names = ".git/hooks/f .git/f .claude/f .claude/agents/f .claude/commands/f \
+        .claude/skills/f .claude/hooks/f \
+                 .idea/f .vscode/f .bash_profile .bashrc .gitconfig .gitmodules .profile \
+                 .ripgreprc .zprofile .zshrc \
                  .mcp.json .claude.json .npmrc .envrc .husky/f";
     let files: Vec<String> = names
         .split(' ')
         .flat_map(|name| ["", "~/out/"].map(|folder| format!("{folder}{name}")))
         .collect();
-    let settings = json!({"permissions": {"defaultMode": "dontAsk", "allow": ["Edit(~/ws/**)", "Edit(~/out/**)"]}});
+    let settings = json!({
+        "permissions": {"defaultMode": "dontAsk", "allow": ["Edit(~/ws/**)", "Edit(~/out/**)"]},
+    });
     assert_predicted(
         World::with(""),
         settings,
@@ -201,7 +213,11 @@ fn working_directories_and_credentials_are_predicted_under_claude() {
                 "filesystem": {"allowRead": ["~/.aws", "~/token"]},
                 "credentials": {"files": [{"path": "~/token", "mode": "deny"}]},
             },
-            "permissions": {key: true, "additionalDirectories": ["~/more"], "allow": ["Read", "Edit(~/*/w)", "Edit(~/out)"]},
+            "permissions": {
+                key: true,
+                "additionalDirectories": ["~/more"],
+                "allow": ["Read", "Edit(~/*/w)", "Edit(~/out)"],
+            },
         });
         assert_predicted(World::with(""), settings, &files);
     }
@@ -222,9 +238,13 @@ fn links_are_predicted_under_claude() {
         .file("~/hidden/inner/f", "text")
         .link("~/hidden/near", "~/hidden/inner");
     let settings = json!({
-        "sandbox": {"filesystem": {
-            "denyRead": ["~/hidden"], "allowRead": ["~/hidden/shown", "~/hidden/near"], "allowWrite": ["~/granted"],
-        }},
+        "sandbox": {
+            "filesystem": {
+                "denyRead": ["~/hidden"],
+                "allowRead": ["~/hidden/shown", "~/hidden/near"],
+                "allowWrite": ["~/granted"],
+            },
+        },
         "permissions": {"allow": ["Read"], "deny": ["Read(~/ws/denied)"]},
     });
     let files = [
@@ -241,14 +261,20 @@ fn links_are_predicted_under_claude() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn hosts_are_predicted_under_claude() {
     let settings = json!({
-        "sandbox": {"network": {
-            "strictAllowlist": true, "allowedDomains": ["*.a.test", "https://url.test"], "deniedDomains": ["x.a.test"],
-        }},
+        "sandbox": {
+            "network": {
+                "strictAllowlist": true,
+                "allowedDomains": ["*.a.test", "https://url.test"],
+                "deniedDomains": ["x.a.test"],
+            },
+        },
         "permissions": {
-            "allow": ["WebFetch(domain:*.b.test)", "WebFetch(domain:port.test:443)"], "deny": ["WebFetch(domain:x.b.test)"],
+            "allow": ["WebFetch(domain:*.b.test)", "WebFetch(domain:port.test:443)"],
+            "deny": ["WebFetch(domain:x.b.test)"],
         },
     });
-    let hosts = "a.test w.a.test x.a.test url.test w.b.test x.b.test port.test docs.python.org developer.mozilla.org \
+    let hosts = "a.test w.a.test x.a.test url.test w.b.test x.b.test port.test docs.python.org \
+        developer.mozilla.org \
                  doc.rust-lang.org en.cppreference.com kubernetes.io nodejs.org react.dev";
     let probes: Vec<String> = hosts
         .split(' ')
@@ -300,10 +326,13 @@ fn missing_paths_are_predicted_under_claude() {
 fn reopened_paths_are_predicted_under_claude() {
     let filesystem = json!({
         "denyRead": ["~/ws/a", "~/ws/tie", "~/ws/*.pem", "~/ws/**/secret", "~/both", "~/out/a"],
-        "allowRead": ["~/ws/a/shown", "~/ws/tie", "~/ws/b.pem", "~/ws/secret/shown", "~/out/a/shown"],
+        "allowRead": [
+            "~/ws/a/shown", "~/ws/tie", "~/ws/b.pem", "~/ws/secret/shown", "~/out/a/shown",
+        ],
         "allowWrite": ["~/ws/a/open", "~/both", "~/out"],
     });
-    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/both/f \
+    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f \
+        secret/shown/secret/f ~/both/f \
                  ~/out/a/shown/f";
     let settings = json!({"sandbox": {"filesystem": filesystem}});
     assert_predicted(

@@ -118,7 +118,8 @@ fn table(
 }
 
 prop_compose! {
-    /// A file that no policy would compile to: entries that change nothing, clash, or match folders.
+    /// A file that no policy would compile to: entries that change nothing, clash, or match
+    /// folders.
     fn hand_written()(
         files in vec(file_entry(), 1..=5),
         domains in table(&HOSTS, &["allow", "allow", "deny"]),
@@ -210,7 +211,8 @@ fn a_deny_reaches_through_a_shown_link_only_by_its_name_under_codex() {
         ("~/real/secret", true),
     ] {
         let text = format!(
-            "default_permissions = 'p'\n[permissions.p.filesystem]\n':minimal' = 'read'\n'{}' = 'read'\n\
+            "default_permissions = 'p'\n[permissions.p.filesystem]\n':minimal' = 'read'\n\
+             '{}' = 'read'\n\
              ':workspace_roots' = 'read'\n'~/link' = 'read'\n'{deny}' = 'deny'",
             tools.display()
         );

@@ -228,7 +228,8 @@ pub fn holds<'a>(
     lab
 }
 
-/// Asserts the same of Claude Code's file and web tools: what is denied is refused without a question.
+/// Asserts the same of Claude Code's file and web tools: what is denied is refused without a
+/// question.
 #[track_caller]
 pub fn tools_hold(lab: &mut Lab, allowed: &[&str], denied: &[&str]) {
     let probes = [allowed, denied].concat();

@@ -66,7 +66,8 @@ print(*[name for name, words in tried.items() if refused(*words)])'"#;
 #[cfg(target_arch = "x86_64")]
 fn a_foreign_call_kills() {
     let world = World::with("");
-    let x32_getpid = "python3 -c 'import ctypes; ctypes.CDLL(None).syscall(0x40000027)' >/dev/null 2>&1; echo $?";
+    let x32_getpid = "python3 -c 'import ctypes; ctypes.CDLL(None).syscall(0x40000027)' \
+        >/dev/null 2>&1; echo $?";
     assert_eq!(Enforcer::Nothing.install(&world, &[]).sh(x32_getpid), "0");
     assert!(
         Enforcer::Script
@@ -94,8 +95,8 @@ fn it_holds_as_root() {
         "write ~/notes",
     ];
     lay_out(&mut world, &probes);
-    let escape =
-        "umount .env 2>/dev/null || mount -o remount,rw / 2>/dev/null || chmod 700 ~/.ssh 2>/dev/null || echo held
+    let escape = "umount .env 2>/dev/null || mount -o remount,rw / 2>/dev/null || \
+         chmod 700 ~/.ssh 2>/dev/null || echo held
         test -w /proc/sys/kernel/core_pattern || grep CapEff /proc/self/status";
     for enforcer in BOTH {
         let mut lab = Lab {
@@ -131,7 +132,8 @@ fn a_denied_variable_is_nowhere_in_proc() {
     ] {
         world.set(name, value);
     }
-    let script = "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -c 'hunter[2]'; printf %s \"$KEPT $LC_ALL\"";
+    let script = "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | \
+        grep -c 'hunter[2]'; printf %s \"$KEPT $LC_ALL\"";
     assert!(
         !Enforcer::Nothing
             .install(&world, &[])
@@ -178,7 +180,8 @@ fn sockets_are_closed_unless_allowed() {
     let world = World::with("sockets { allow \"~/open.sock\" }");
     let _listeners = ["~/open.sock", "~/other.sock", "inside.sock"]
         .map(|path| UnixListener::bind(world.path(path)).unwrap());
-    let script = "for each in ~/open ~/other ./inside; do socat -u /dev/null UNIX-CONNECT:$each.sock 2>/dev/null && echo ${each##*/}; done";
+    let script = "for each in ~/open ~/other ./inside; \
+        do socat -u /dev/null UNIX-CONNECT:$each.sock 2>/dev/null && echo ${each##*/}; done";
     assert_eq!(world.sh(script), "open\nother\ninside\n");
     for flags in [&[][..], &["--with", "mode strict"]] {
         assert_eq!(
@@ -192,22 +195,28 @@ fn sockets_are_closed_unless_allowed() {
     }
 }
 
+fn reaches_a_host(enforcer: Enforcer, world: &World, flags: &[&str]) -> bool {
+    enforcer.install(world, flags).observe(&["connect a.test"]) == [true]
+}
+
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_network_is_all_or_nothing() {
     for enforcer in BOTH {
         let world = World::with("hosts { mode open }");
-        let reaches =
-            |flags: &[&str]| enforcer.install(&world, flags).observe(&["connect a.test"]) == [true];
         let deny = "hosts { deny \"b.test\" }";
-        assert!(reaches(&[]));
-        assert!(!reaches(&["--with", deny]));
-        assert!(reaches(&[
-            "--with",
-            deny,
-            "--with",
-            "tolerate wider host-deny on bwrap because \"a test\""
-        ]));
+        assert!(reaches_a_host(enforcer, &world, &[]));
+        assert!(!reaches_a_host(enforcer, &world, &["--with", deny]));
+        assert!(reaches_a_host(
+            enforcer,
+            &world,
+            &[
+                "--with",
+                deny,
+                "--with",
+                "tolerate wider host-deny on bwrap because \"a test\""
+            ]
+        ));
     }
 }
 
@@ -304,14 +313,16 @@ fn a_missing_writable_folder_is_made() {
     );
 }
 
-const PLANT: &str = "for each in .mcp.json .envrc .vscode/tasks.json; do (mkdir -p $(dirname $each); echo x >$each) 2>/dev/null && echo $each; done; true";
+const PLANT: &str = "for each in .mcp.json .envrc .vscode/tasks.json; \
+    do (mkdir -p $(dirname $each); echo x >$each) 2>/dev/null && echo $each; done; true";
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn placeholders_are_out_of_gits_way_and_leave_nothing() {
     let world = repository("writes { deny \"./a/b/c\" }");
     let before = world.sh("ls -A");
-    let git = "echo 1 >x && git add -A && git stash -qu && echo 2 >y && git stash -qu && git clean -qfd && git status --short";
+    let git = "echo 1 >x && git add -A && git stash -qu && echo 2 >y && git stash -qu && \
+        git clean -qfd && git status --short";
     assert_eq!(
         directly(
             &Enforcer::Script.install(&world, &[]),
@@ -347,9 +358,10 @@ fn waiting(lab: &Lab) -> (Child, impl Iterator<Item = String> + use<>) {
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
-fn one_sandbox_ending_does_not_lift_anothers_deny() {
+fn one_sandbox_ending_does_not_remove_anothers_deny() {
     let world = repository("");
-    let (before, lab) = (world.sh("ls -A"), Enforcer::Script.install(&world, &[]));
+    let before = world.sh("ls -A");
+    let lab = Enforcer::Script.install(&world, &[]);
     for (mut child, lines) in [waiting(&lab), waiting(&lab)] {
         child.stdin.take().unwrap().write_all(b"go\n").unwrap();
         assert_eq!(lines.collect::<Vec<_>>(), ["tried"]);
@@ -362,7 +374,8 @@ fn one_sandbox_ending_does_not_lift_anothers_deny() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn killing_the_script_ends_the_sandbox_and_leaves_nothing() {
     let world = repository("");
-    let (before, lab) = (world.sh("ls -A"), Enforcer::Script.install(&world, &[]));
+    let before = world.sh("ls -A");
+    let lab = Enforcer::Script.install(&world, &[]);
     let (mut child, lines) = waiting(&lab);
     assert_ne!(world.sh("ls -A"), before);
     let _input = child.stdin.take();
@@ -384,7 +397,10 @@ fn the_script_protects_itself() {
         )
         .file("other.sh", "");
     assert_eq!(
-        world.sh("sh fence.sh sh -c 'for each in fence other; do (echo >>$each.sh) 2>/dev/null && echo $each; done'"),
+        world.sh(
+            "sh fence.sh sh -c 'for each in fence other; do (echo >>$each.sh) 2>/dev/null && \
+            echo $each; done'"
+        ),
         "other\n"
     );
 }

@@ -55,10 +55,8 @@ fn the_managed_scope_holds() {
     );
     let mut world =
         World::with("mode strict\nprompts never\nwrites { allow \"~/out\"; deny \"./vendor\" }");
-    let (allowed, denied) = (
-        ["write file", "write ~/out/file", "read ~/.gitconfig"],
-        ["read ~/notes", "write vendor/file"],
-    );
+    let allowed = ["write file", "write ~/out/file", "read ~/.gitconfig"];
+    let denied = ["read ~/notes", "write vendor/file"];
     tools_hold(
         &mut holds(
             Enforcer::Claude("managed"),
@@ -72,6 +70,13 @@ fn the_managed_scope_holds() {
     );
 }
 
+fn bypassing(world: &World, enforcer: Enforcer) -> Lab<'_> {
+    Lab {
+        arguments: vec!["--permission-mode", "bypassPermissions"],
+        ..enforcer.install(world, &[])
+    }
+}
+
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn asking_to_bypass_permissions_opens_nothing() {
@@ -79,15 +84,11 @@ fn asking_to_bypass_permissions_opens_nothing() {
     for scope in ["flag", "project"] {
         let mut world = World::with("hosts { allow \"a.test\" }");
         lay_out(&mut world, &probes);
-        let bypassing = |enforcer: Enforcer| Lab {
-            arguments: vec!["--permission-mode", "bypassPermissions"],
-            ..enforcer.install(&world, &[])
-        };
         assert_eq!(
-            bypassing(Enforcer::Nothing).observe_tools(&probes),
+            bypassing(&world, Enforcer::Nothing).observe_tools(&probes),
             [DONE; 3]
         );
-        let mut lab = bypassing(Enforcer::Claude(scope));
+        let mut lab = bypassing(&world, Enforcer::Claude(scope));
         assert_eq!(lab.observe(&probes), [true, false, false]);
         assert_eq!(lab.observe_tools(&probes), [DONE, ASKED, REFUSED]);
     }
@@ -105,7 +106,9 @@ fn prompts_keep_asks_and_prompts_never_does_not() {
     ];
     let mut world = World::with("writes { allow \"~/out\"; deny \"./vendor\" }");
     lay_out(&mut world, &probes);
-    let (asked, runs, refused) = (ASKED, DONE, REFUSED);
+    let asked = ASKED;
+    let runs = DONE;
+    let refused = REFUSED;
     assert_eq!(
         CLAUDE.install(&world, &[]).observe_tools(&probes[..2]),
         [asked, asked]
@@ -126,10 +129,8 @@ fn prompts_keep_asks_and_prompts_never_does_not() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn a_write_wildcard_holds_through_its_matches() {
     let mut world = World::with("prompts never\nwrites { deny \"./pkg/*/lock.json\" }");
-    let (allowed, denied) = (
-        ["write pkg/a/main.js"],
-        ["write pkg/a/lock.json", "write pkg/b/lock.json"],
-    );
+    let allowed = ["write pkg/a/main.js"];
+    let denied = ["write pkg/a/lock.json", "write pkg/b/lock.json"];
     let mut lab = holds(CLAUDE, &mut world, &[], &allowed, &denied);
     assert_eq!(lab.gaps, ["at-launch glob"]);
     tools_hold(&mut lab, &allowed, &denied);
@@ -177,7 +178,8 @@ fn bash_knows_ports() {
 #[ignore = "needs Claude Code; use tests/run"]
 fn an_open_network_keeps_its_denies() {
     let mut world = World::with("prompts never\nhosts { mode open; deny \"**.b.test\" }");
-    let (allowed, denied) = (["connect a.test"], ["connect b.test", "connect x.b.test"]);
+    let allowed = ["connect a.test"];
+    let denied = ["connect b.test", "connect x.b.test"];
     tools_hold(
         &mut holds(CLAUDE, &mut world, &[], &allowed, &denied),
         &allowed,
@@ -190,10 +192,8 @@ fn an_open_network_keeps_its_denies() {
 fn a_grant_opens_what_claude_code_hides_by_itself() {
     let mut world =
         World::with("prompts never\ngrant credentials only \"~/.aws\", \"~/.ssh/known_hosts\"");
-    let (allowed, denied) = (
-        ["read ~/.aws/config", "read ~/.ssh/known_hosts"],
-        ["read ~/.ssh/id", "write ~/.aws/config"],
-    );
+    let allowed = ["read ~/.aws/config", "read ~/.ssh/known_hosts"];
+    let denied = ["read ~/.ssh/id", "write ~/.aws/config"];
     tools_hold(
         &mut holds(CLAUDE, &mut world, &[], &allowed, &denied),
         &allowed,
@@ -201,14 +201,22 @@ fn a_grant_opens_what_claude_code_hides_by_itself() {
     );
 }
 
+fn write_call(world: &World, name: &str) -> serde_json::Value {
+    serde_json::json!({
+        "name": "Write",
+        "input": {"file_path": world.text(name), "content": "text"},
+    })
+}
+
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
 fn the_tools_cannot_make_a_protected_name_that_is_missing() {
     let world = World::with("prompts never");
     world.sh("git init -q");
-    let write = |name| serde_json::json!({"name": "Write", "input": {"file_path": world.text(name), "content": "text"}});
     let names = [".envrc", ".opencode/plugin.js", "free"];
-    CLAUDE.install(&world, &[]).calls(&names.map(write));
+    CLAUDE
+        .install(&world, &[])
+        .calls(&names.map(|name| write_call(&world, name)));
     assert_eq!(
         names.map(|name| world.path(name).exists()),
         [false, false, true]

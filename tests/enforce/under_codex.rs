@@ -100,7 +100,8 @@ fn the_network_is_never_open_by_accident() {
             "no"
         );
     }
-    let inner = "python3 -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0)); socket.create_connection(s.getsockname()); print(1)'";
+    let inner = "python3 -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0)); \
+        socket.create_connection(s.getsockname()); print(1)'";
     assert_eq!(
         CODEX.install(&world, &["--with", cases[0].0]).sh(inner),
         "1"
@@ -212,7 +213,8 @@ fn codex_inside_a_hidden_home_still_starts() {
     let mut world = World::with("mode strict");
     let packages = tool("../@openai").canonicalize().unwrap();
     world.sh(&format!(
-        "mkdir -p ~/npm/node_modules; cd ~/npm/node_modules; cp -al {0} . 2>/dev/null || cp -r {0} .",
+        "mkdir -p ~/npm/node_modules; cd ~/npm/node_modules; cp -al {0} . 2>/dev/null || \
+         cp -r {0} .",
         packages.display()
     ));
     world.link(

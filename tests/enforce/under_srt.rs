@@ -77,7 +77,8 @@ fn mispredictions(mut world: World, mut settings: Value, probes: &[&str]) -> Str
     }
 }
 
-/// All reads come first, since a write into a hidden folder can be read back until the command ends.
+/// All reads come first, since a write into a hidden folder can be read back until the command
+/// ends.
 #[track_caller]
 fn assert_predicted(world: World, settings: Value, files: &str, more: &[&str]) {
     let mut probes = Vec::new();
@@ -109,16 +110,27 @@ fn generated_settings_are_predicted_under_srt() {
 fn spellings_and_reopened_paths_are_predicted_under_srt() {
     let settings = json!({
         "filesystem": {
-            "denyRead": ["a", "tie", "*.pem", "**/secret", "~/h", "~/h/s/both", "l[[]1]", "$HOME/key", "/**/*.der", "**.crt"],
+            "denyRead": [
+                "a", "tie", "*.pem", "**/secret", "~/h", "~/h/s/both", "l[[]1]", "$HOME/key",
+                "/**/*.der", "**.crt",
+            ],
             "allowRead": ["a/shown", "tie", "b.pem", "secret/shown", "~/h/s", "~/token/shown"],
             "allowWrite": [".", "a/open", "~/h/s/covered", "~/h/s/both", "~/out/*"],
             "denyWrite": ["*.txt", "w[1]", "d/**", {"path": "x*", "literal": true}],
         },
-        "credentials": {"files": [{"path": "~/token", "mode": "deny"}], "envVars": [{"name": "KEY", "mode": "deny"}]},
-        "network": {"allowedDomains": ["*.a.test", "P.test:8080"], "deniedDomains": ["x.a.test", "*:80"]},
+        "credentials": {
+            "files": [{"path": "~/token", "mode": "deny"}],
+            "envVars": [{"name": "KEY", "mode": "deny"}],
+        },
+        "network": {
+            "allowedDomains": ["*.a.test", "P.test:8080"],
+            "deniedDomains": ["x.a.test", "*:80"],
+        },
     });
-    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f secret/shown/secret/f ~/h/s/covered/f \
-                 ~/h/s/both/f l[1] l1 ~/key k.der s/k.crt ~/token/shown/f ~/out/a/f a.txt w[1] w1 d/f x* xx ~/.npm/_logs/f";
+    let files = "a/f a/shown/f a/open/f tie/f a.pem b.pem secret/f secret/shown/f \
+        secret/shown/secret/f ~/h/s/covered/f \
+                 ~/h/s/both/f l[1] l1 ~/key k.der s/k.crt ~/token/shown/f ~/out/a/f a.txt w[1] w1 \
+                 d/f x* xx ~/.npm/_logs/f";
     let hosts = [
         "a.test",
         "w.a.test",
@@ -153,7 +165,8 @@ fn protected_names_and_links_are_predicted_under_srt() {
         "denyRead": ["denied", "~/hidden"], "allowRead": ["~/hidden/near"],
         "allowWrite": [".", "~/out", "~/granted"], "denyWrite": [],
     });
-    let names = ".git/hooks/f .git/config .git/f .claude/f .claude/agents/f .vscode/f .bashrc .ZshRC .mcp.json .envrc";
+    let names = ".git/hooks/f .git/config .git/f .claude/f .claude/agents/f .vscode/f .bashrc \
+        .ZshRC .mcp.json .envrc";
     let files = names
         .split(' ')
         .flat_map(|name| ["", "a/", "a/b/", "a/b/c/", "~/out/"].map(|at| format!("{at}{name} ")));
@@ -165,7 +178,8 @@ fn protected_names_and_links_are_predicted_under_srt() {
 #[ignore = "needs srt; use tests/run"]
 fn its_habits_open_nothing_and_close_nothing_under_srt() {
     let mut world = World::with(
-        "reads { deny \"~/code\", \"./one/?\"; allow \"~/code/shown\" }\nwrites { allow \"~/code/shown/out\" }\n\
+        "reads { deny \"~/code\", \"./one/?\"; allow \"~/code/shown\" }\n\
+         writes { allow \"~/code/shown/out\" }\n\
          hosts { allow \"a.test\", \"b.test:8080\", \"*.test\"; deny \"*.test:80\" }",
     );
     let allowed = [
@@ -220,7 +234,8 @@ fn it_starts_though_the_policy_hides_it_under_srt() {
 fn a_user_namespace_takes_a_tolerate_and_no_process_keeps_a_secret_under_srt() {
     let mut world = World::with("grant nested-sandbox");
     world.set("GH_TOKEN", "secret");
-    let script = "unshare -r echo nested 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ao -m1 GH_TOKEN=secret | uniq";
+    let script = "unshare -r echo nested 2>/dev/null; \
+        cat /proc/*/environ 2>/dev/null | grep -ao -m1 GH_TOKEN=secret | uniq";
     assert_eq!(
         Enforcer::Nothing.install(&world, &[]).sh(script),
         "nested\nGH_TOKEN=secret"

@@ -1,5 +1,5 @@
-//! The model gives the results that others have published from real Macs. Hard links, clones and the
-//! user's own symbolic links are beyond it, since they take a file system.
+//! The model gives the results that others have published from real Macs. Hard links, clones and
+//! the user's own symbolic links are beyond it, since they take a file system.
 
 use crate::profile::Profile;
 use crate::regex::Regex;
@@ -34,13 +34,37 @@ fn reproduces(rows: &[Row]) {
 fn the_last_match_wins_whatever_its_depth() {
     reproduces(&[
         ("allow", r#"(deny file-read* (subpath "/p"))"#, &[(READ, file("/p/c/f"), false)]),
-        ("allow", r#"(allow file-read* (subpath "/p/c")) (deny file-read* (subpath "/p"))"#, &[(READ, file("/p/c/f"), false)]),
-        ("allow", r#"(deny file-read* (subpath "/p")) (allow file-read* (subpath "/p/c"))"#, &[(READ, file("/p/c/f"), true), (READ, file("/p/g"), false)]),
-        ("allow", r#"(deny file-write* (subpath "/p")) (allow file-write* (subpath "/p/c"))"#, &[(WRITE, file("/p/c/f"), true), (CREATE, file("/p/n"), false)]),
-        ("deny", r#"(allow file-read-data (subpath "/")) (deny file-read-data (literal "/p/s"))"#, &[(READ, file("/p/s"), false)]),
-        ("deny", r#"(deny file-read-data (subpath "/k")) (allow file-read-data (literal "/k/db"))"#, &[(READ, file("/k/db"), true)]),
-        ("deny", r#"(deny file-write-unlink (subpath "/h")) (allow file-write-unlink (subpath "/h/p"))"#, &[(UNLINK, file("/h/p/f"), true)]),
-        ("deny", r#"(deny network-outbound (subpath "/p")) (allow network-outbound (subpath "/p/c"))"#, &[(CONNECT, file("/p/c/sock"), true)]),
+        ("allow", r#"(allow file-read* (subpath "/p/c")) (deny file-read* (subpath "/p"))"#, &[
+            (READ, file("/p/c/f"), false),
+        ]),
+        ("allow", r#"(deny file-read* (subpath "/p")) (allow file-read* (subpath "/p/c"))"#, &[
+            (READ, file("/p/c/f"), true),
+            (READ, file("/p/g"), false),
+        ]),
+        ("allow", r#"(deny file-write* (subpath "/p")) (allow file-write* (subpath "/p/c"))"#, &[
+            (WRITE, file("/p/c/f"), true),
+            (CREATE, file("/p/n"), false),
+        ]),
+        ("deny",
+         r#"(allow file-read-data (subpath "/")) (deny file-read-data (literal "/p/s"))"#,
+         &[
+            (READ, file("/p/s"), false),
+        ]),
+        ("deny",
+         r#"(deny file-read-data (subpath "/k")) (allow file-read-data (literal "/k/db"))"#,
+         &[
+            (READ, file("/k/db"), true),
+        ]),
+        ("deny",
+         r#"(deny file-write-unlink (subpath "/h")) (allow file-write-unlink (subpath "/h/p"))"#,
+         &[
+            (UNLINK, file("/h/p/f"), true),
+        ]),
+        ("deny",
+         r#"(deny network-outbound (subpath "/p")) (allow network-outbound (subpath "/p/c"))"#,
+         &[
+            (CONNECT, file("/p/c/sock"), true),
+        ]),
     ]);
 }
 
@@ -49,13 +73,30 @@ fn the_last_match_wins_whatever_its_depth() {
 fn a_narrower_operation_or_a_filter_beats_a_later_rule() {
     let metadata = r#"(deny file-read* (subpath "/h")) (allow file-read-metadata (subpath "/h"))"#;
     reproduces(&[
-        ("deny", r#"(allow file-read-data (subpath "/")) (deny file-read* (literal "/p/s"))"#, &[(READ, file("/p/s"), true)]),
-        ("deny", r#"(deny file-read-data (subpath "/k")) (allow file-read* (literal "/k/db"))"#, &[(READ, file("/k/db"), false)]),
-        ("deny", r#"(deny file-write-unlink (subpath "/h")) (allow file-write* (subpath "/h/p"))"#, &[(UNLINK, file("/h/p/f"), false)]),
+        ("deny", r#"(allow file-read-data (subpath "/")) (deny file-read* (literal "/p/s"))"#, &[
+            (READ, file("/p/s"), true),
+        ]),
+        ("deny", r#"(deny file-read-data (subpath "/k")) (allow file-read* (literal "/k/db"))"#, &[
+            (READ, file("/k/db"), false),
+        ]),
+        ("deny",
+         r#"(deny file-write-unlink (subpath "/h")) (allow file-write* (subpath "/h/p"))"#,
+         &[
+            (UNLINK, file("/h/p/f"), false),
+        ]),
         ("allow", metadata, &[(STAT, file("/h/f"), true), (READ, file("/h/f"), false)]),
-        ("allow", &format!(r#"{metadata} (deny file-read-metadata (subpath "/h/c"))"#), &[(STAT, folder("/h/c"), false)]),
-        ("deny", r#"(deny network-outbound (subpath "/p")) (allow network-outbound)"#, &[(CONNECT, file("/p/sock"), false)]),
-        ("deny", r#"(allow file-write* (subpath "/p")) (deny file-write-unlink file-write-create (literal "/p"))"#, &[(UNLINK, folder("/p"), false), (CREATE, file("/p/n"), true)]),
+        ("allow", &format!(r#"{metadata} (deny file-read-metadata (subpath "/h/c"))"#), &[
+            (STAT, folder("/h/c"), false),
+        ]),
+        ("deny", r#"(deny network-outbound (subpath "/p")) (allow network-outbound)"#, &[
+            (CONNECT, file("/p/sock"), false),
+        ]),
+        ("deny",
+         r#"(allow file-write* (subpath "/p")) (deny file-write-unlink file-write-create (literal "/p"))"#,
+         &[
+            (UNLINK, folder("/p"), false),
+            (CREATE, file("/p/n"), true),
+        ]),
     ]);
 }
 
@@ -65,58 +106,111 @@ fn paths_match_by_their_real_names_in_any_case() {
     let secret = r#"(allow file-read* (subpath "/p")) (deny file-read* (subpath "/p/s"))"#;
     let writable = format!(r#"{secret} (allow file-write* (subpath "/p"))"#);
     reproduces(&[
-        ("deny", r#"(allow file-read* (subpath "/h/p"))"#, &[(READ, file("/h/p/f"), true), (STAT, folder("/h"), false)]),
-        ("allow", r#"(deny file-read* (literal "/etc/hosts"))"#, &[(READ, file("/etc/hosts"), true)]),
-        ("allow", r#"(deny file-read* (literal "/private/etc/hosts"))"#, &[(READ, file("/etc/hosts"), false)]),
+        ("deny", r#"(allow file-read* (subpath "/h/p"))"#, &[
+            (READ, file("/h/p/f"), true),
+            (STAT, folder("/h"), false),
+        ]),
+        ("allow", r#"(deny file-read* (literal "/etc/hosts"))"#, &[
+            (READ, file("/etc/hosts"), true),
+        ]),
+        ("allow", r#"(deny file-read* (literal "/private/etc/hosts"))"#, &[
+            (READ, file("/etc/hosts"), false),
+        ]),
         ("deny", r#"(allow file-write* (subpath "/tmp"))"#, &[(CREATE, file("/tmp/x"), false)]),
-        ("allow", r#"(deny file-read* (subpath "/System/Volumes/Data/Users"))"#, &[(READ, file("/Users/u/f"), true)]),
-        ("allow", r#"(deny file-read* (subpath "/Users"))"#, &[(READ, file("/System/Volumes/Data/Users/u/f"), false)]),
+        ("allow", r#"(deny file-read* (subpath "/System/Volumes/Data/Users"))"#, &[
+            (READ, file("/Users/u/f"), true),
+        ]),
+        ("allow", r#"(deny file-read* (subpath "/Users"))"#, &[
+            (READ, file("/System/Volumes/Data/Users/u/f"), false),
+        ]),
         ("allow", r#"(deny file-read* (subpath "/h/.ssh"))"#, &[(READ, file("/h/.SSH/k"), false)]),
-        ("allow", r##"(deny file-write* (regex #"\.zshrc$"))"##, &[(CREATE, file("/p/.ZSHRC"), false)]),
-        ("deny", r##"(allow file-read* (subpath "/p")) (deny file-read-data (regex #"^/p/(?:.*/)?\.env$"))"##, &[(READ, file("/p/d/.env"), true)]),
-        ("deny", r##"(allow file-read* (subpath "/p")) (deny file-read-data (regex #"^/p/(.*/)?\.env$"))"##, &[(READ, file("/p/d/.env"), false)]),
+        ("allow", r##"(deny file-write* (regex #"\.zshrc$"))"##, &[
+            (CREATE, file("/p/.ZSHRC"), false),
+        ]),
+        ("deny",
+         r##"(allow file-read* (subpath "/p")) (deny file-read-data (regex #"^/p/(?:.*/)?\.env$"))"##,
+         &[
+            (READ, file("/p/d/.env"), true),
+        ]),
+        ("deny",
+         r##"(allow file-read* (subpath "/p")) (deny file-read-data (regex #"^/p/(.*/)?\.env$"))"##,
+         &[
+            (READ, file("/p/d/.env"), false),
+        ]),
         ("deny", secret, &[(READ, file("/p/s"), false)]),
         // A rename is an unlink and a create.
-        ("deny", &writable, &[(UNLINK, file("/p/s"), true), (CREATE, file("/p/t"), true), (READ, file("/p/t"), true)]),
-        ("deny", &format!(r#"{writable} (deny file-write-unlink (subpath "/p/s"))"#), &[(UNLINK, file("/p/s"), false)]),
+        ("deny", &writable, &[
+            (UNLINK, file("/p/s"), true),
+            (CREATE, file("/p/t"), true),
+            (READ, file("/p/t"), true),
+        ]),
+        ("deny", &format!(r#"{writable} (deny file-write-unlink (subpath "/p/s"))"#), &[
+            (UNLINK, file("/p/s"), false),
+        ]),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn addresses_and_processes() {
-    let (bind, inspect) = ("network-bind", "process-info-pidinfo");
+    let bind = "network-bind";
+let inspect = "process-info-pidinfo";
     let own = "(allow process-info* (target self))";
     reproduces(&[
-        ("deny", r#"(allow network-outbound (remote ip "localhost:3128"))"#, &[(CONNECT, remote("127.0.0.1", 3128), true), (CONNECT, remote("::1", 3128), true), (CONNECT, remote("::1", 3129), false)]),
-        ("deny", r#"(allow network-outbound (remote ip "localhost:*"))"#, &[(CONNECT, remote("::ffff:127.0.0.1", 80), false)]),
-        ("deny", r#"(allow network-outbound (local ip "localhost:*"))"#, &[(CONNECT, remote("192.0.2.1", 443), true)]),
-        ("allow", r#"(deny network-bind (local ip "*:*")) (allow network-bind (local ip "localhost:4000"))"#, &[(bind, local("127.0.0.1", 4000), true), (bind, local("0.0.0.0", 4000), true), (bind, local("127.0.0.1", 4001), false), (bind, local("127.0.0.1", 0), false)]),
+        ("deny", r#"(allow network-outbound (remote ip "localhost:3128"))"#, &[
+            (CONNECT, remote("127.0.0.1", 3128), true),
+            (CONNECT, remote("::1", 3128), true),
+            (CONNECT, remote("::1", 3129), false),
+        ]),
+        ("deny", r#"(allow network-outbound (remote ip "localhost:*"))"#, &[
+            (CONNECT, remote("::ffff:127.0.0.1", 80), false),
+        ]),
+        ("deny", r#"(allow network-outbound (local ip "localhost:*"))"#, &[
+            (CONNECT, remote("192.0.2.1", 443), true),
+        ]),
+        ("allow",
+         r#"(deny network-bind (local ip "*:*")) (allow network-bind (local ip "localhost:4000"))"#,
+         &[
+            (bind, local("127.0.0.1", 4000), true),
+            (bind, local("0.0.0.0", 4000), true),
+            (bind, local("127.0.0.1", 4001), false),
+            (bind, local("127.0.0.1", 0), false),
+        ]),
         ("deny", own, &[(inspect, fact("target", "others"), true)]),
-        ("deny", &format!("{own} (deny process-info*) (allow process-info* (target same-sandbox))"), &[(inspect, fact("target", "others"), false), (inspect, fact("target", "same-sandbox"), true)]),
+        ("deny", &format!("{own} (deny process-info*) (allow process-info* (target \
+            same-sandbox))"), &[(inspect, fact("target", "others"), false), (inspect, fact("target", "same-sandbox"), true)]),
     ]);
+}
+
+fn rejection(rules: &str) -> Option<String> {
+    Profile::sound(&format!("(version 1) (deny default) {rules}")).err()
+}
+
+fn deny_reading(filter: &str, text: &str) -> String {
+    format!("(deny file-read* ({filter} \"{text}\"))")
 }
 
 #[test]
 fn dead_and_undefined_forms_are_rejected() {
-    let judge = |rules: &str| Profile::sound(&format!("(version 1) (deny default) {rules}")).err();
-    let path = |filter: &str, text: &str| format!("(deny file-read* ({filter} \"{text}\"))");
     let rule = str::to_owned;
     let rejected = [
-        (path("regex", "^/p/(?:a|b)$"), "dead group"),
-        (path("regex", "(?i)^/p"), "nothing to repeat"),
-        (path("regex", "^/p{1,2}"), "counted repeat"),
-        (path("regex", r"^/p\\d"), "unknown escape in the regex"),
-        (path("regex", "^/[[:alpha:]]"), "unknown class"),
-        (path("regex", r"^/p\.q"), "unknown escape"),
-        (path("regex", "^/tmp(/.*)?/a$"), "dead path"),
-        (path("literal", r"/caf\u00e9"), "unknown escape"),
-        (path("literal", "/a\nb"), "control character"),
+        (deny_reading("regex", "^/p/(?:a|b)$"), "dead group"),
+        (deny_reading("regex", "(?i)^/p"), "nothing to repeat"),
+        (deny_reading("regex", "^/p{1,2}"), "counted repeat"),
         (
-            path("literal", &format!("/{}", "a".repeat(1023))),
+            deny_reading("regex", r"^/p\\d"),
+            "unknown escape in the regex",
+        ),
+        (deny_reading("regex", "^/[[:alpha:]]"), "unknown class"),
+        (deny_reading("regex", r"^/p\.q"), "unknown escape"),
+        (deny_reading("regex", "^/tmp(/.*)?/a$"), "dead path"),
+        (deny_reading("literal", r"/caf\u00e9"), "unknown escape"),
+        (deny_reading("literal", "/a\nb"), "control character"),
+        (
+            deny_reading("literal", &format!("/{}", "a".repeat(1023))),
             "too long",
         ),
-        (path("literal", "/tmp"), "dead path"),
+        (deny_reading("literal", "/tmp"), "dead path"),
         (
             rule(r#"(allow file-read-metadata (literal "/tmp/a"))"#),
             "dead path",
@@ -170,20 +264,20 @@ fn dead_and_undefined_forms_are_rejected() {
     ];
     for (rules, why) in rejected
         .into_iter()
-        .chain(spellings.map(|text| (path("subpath", text), "dead path")))
+        .chain(spellings.map(|text| (deny_reading("subpath", text), "dead path")))
     {
         assert!(
-            judge(&rules).is_some_and(|error| error.contains(why)),
+            rejection(&rules).is_some_and(|error| error.contains(why)),
             "{rules}: {:?}",
-            judge(&rules)
+            rejection(&rules)
         );
     }
     assert_eq!(
-        judge(&path("literal", &format!("/{}", "a".repeat(1022)))),
+        rejection(&deny_reading("literal", &format!("/{}", "a".repeat(1022)))),
         None
     );
     assert_eq!(
-        judge(r#"(allow file-read-metadata (literal "/tmp"))"#),
+        rejection(r#"(allow file-read-metadata (literal "/tmp"))"#),
         None
     );
 }

@@ -68,7 +68,8 @@ fn each_class_opens_with_its_grant_and_no_other() {
 
 #[test]
 fn other_processes_and_terminals_stay_closed() {
-    let (outside, inside) = (fact("target", "others"), fact("target", "same-sandbox"));
+    let outside = fact("target", "others");
+    let inside = fact("target", "same-sandbox");
     let terminal = file("/dev/ttys003");
     let own_terminal = terminal.clone().with("extension", "com.apple.sandbox.pty");
     let pairs = [

@@ -10,18 +10,24 @@ use crate::profile::Profile;
 const PLACES: [(&str, &str); 3] = [
     (
         "",
-        "usr/bin private/etc/hosts private/tmp/a private/var/folders/a/b/T private/var/folders/a/b/C Users/other",
+        "usr/bin private/etc/hosts private/tmp/a private/var/folders/a/b/T \
+         private/var/folders/a/b/C Users/other",
     ),
     (
         HOME,
-        ".ssh .SSH/config .aws .kube .netrc .zshrc .gitconfig .config/git/credentials .config/prod .config/staging \
-         .cargo/bin .cargo/credentials.toml .nvm .pyenv .claude/settings.json .claude/.credentials.json .codex/auth.json \
-         .codex/a.config.toml Library/Keychains Library/LaunchAgents docs customers/samples workspace-2",
+        ".ssh .SSH/config .aws .kube .netrc .zshrc .gitconfig .config/git/credentials \
+         .config/prod .config/staging \
+         .cargo/bin .cargo/credentials.toml .nvm .pyenv .claude/settings.json \
+         .claude/.credentials.json .codex/auth.json \
+         .codex/a.config.toml Library/Keychains Library/LaunchAgents docs customers/samples \
+         workspace-2",
     ),
     (
         WORKSPACE,
-        "src migrations migrations2 vendor target .env .ENV .env.local .env.example xenv a/b/.env a/.env.example .envrc \
-         .vscode .git/objects .git/hooks .git/config .git/commondir .git/worktrees/w/gitdir .git/modules/hooks",
+        "src migrations migrations2 vendor target .env .ENV .env.local .env.example xenv a/b/.env \
+         a/.env.example .envrc \
+         .vscode .git/objects .git/hooks .git/config .git/commondir .git/worktrees/w/gitdir \
+         .git/modules/hooks",
     ),
 ];
 
@@ -66,16 +72,17 @@ fn each_agent_of_each_example_gets_what_its_policy_says() {
     assert!(judged >= 10);
 }
 
+fn faults(judge: &Judge, text: &str) -> Vec<String> {
+    let profile = Profile::sound(text).unwrap();
+    [judge.differences(&profile), judge.movable_folders(&profile)].concat()
+}
+
 #[test]
 fn the_judge_notices_a_damaged_profile() {
     let world = World::with(r#"reads { deny "./a/b"; allow "./a/b/c" }"#);
     let judge = Judge::new(&world, &["--no-owner"], &[format!("{WORKSPACE}/a/b/c")]);
     let text = emit(&world, &["--no-owner"]).ok();
-    let faults = |text: &str| {
-        let profile = Profile::sound(text).unwrap();
-        [judge.differences(&profile), judge.movable_folders(&profile)].concat()
-    };
-    assert_eq!(faults(&text), [""; 0]);
+    assert_eq!(faults(&judge, &text), [""; 0]);
 
     let deny = format!("(deny file-read* (subpath \"{WORKSPACE}/a/b\"))");
     let allow = format!("(allow file-read* (subpath \"{WORKSPACE}/a/b/c\"))");
@@ -96,7 +103,7 @@ fn the_judge_notices_a_damaged_profile() {
         ),
     ];
     for (damaged, fault) in damages {
-        assert!(faults(&damaged).contains(&fault), "{fault}");
+        assert!(faults(&judge, &damaged).contains(&fault), "{fault}");
     }
 }
 

@@ -120,8 +120,6 @@ impl Context<'_> {
     }
 
     fn address(&mut self, side: &str, address: &str) -> Result<Filter, String> {
-        let is_port =
-            |port: &str| port == "*" || port.parse::<u16>().is_ok_and(|number| number > 0);
         let parts = address
             .rsplit_once(':')
             .filter(|(host, port)| ["localhost", "*"].contains(host) && is_port(port));
@@ -139,7 +137,8 @@ impl Context<'_> {
             self.flaws
                 .push("a local address on outbound opens every host".to_owned());
         }
-        let (host, port) = (host.to_owned(), port.to_owned());
+        let host = host.to_owned();
+        let port = port.to_owned();
         Ok(on(side, move |value| {
             value
                 .rsplit_once(':')
@@ -150,4 +149,8 @@ impl Context<'_> {
 
 fn is_unresolved(folded: &str) -> bool {
     LINKS.iter().any(|link| is_within(folded, link)) || is_within(folded, &fold(DATA_USERS))
+}
+
+fn is_port(text: &str) -> bool {
+    text == "*" || text.parse::<u16>().is_ok_and(|number| number > 0)
 }

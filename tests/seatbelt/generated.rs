@@ -214,7 +214,8 @@ fn odd_characters() {
 
 #[track_caller]
 fn has_no_fault(policy: &str, flags: &[&str], names: &[&str]) {
-    let (world, flags) = (World::with(policy), [&["--no-owner"], flags].concat());
+    let world = World::with(policy);
+    let flags = [&["--no-owner"], flags].concat();
     let probes: Vec<_> = names
         .iter()
         .map(|name| format!("{WORKSPACE}/{name}"))

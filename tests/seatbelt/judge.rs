@@ -80,7 +80,8 @@ impl Judge {
         for (path, &(reads, writes)) in &self.answers {
             let is_leaf = path.ends_with(LEAF);
             let object = if is_leaf { file(path) } else { folder(path) };
-            // A folder may be kept in place for the sake of a deny, or show its metadata for that of an allow.
+            // A folder may be kept in place for the sake of a deny, or show its metadata for that
+            // of an allow.
             let checks = [
                 ("file-read-data", reads, true),
                 ("file-read-metadata", reads, is_leaf || reads),

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 const TREE: &[(&str, &str)] = &[
     (
         "default",
-        "file* network* process* mach* sysctl* signal pseudo-tty lsopen appleevent-send system-socket ipc-posix-sem* \
+        "file* network* process* mach* sysctl* signal pseudo-tty lsopen appleevent-send \
+         system-socket ipc-posix-sem* \
          ipc-posix-shm* job-creation user-preference-write file-write-setugid",
     ),
     ("file*", "file-read* file-write* file-ioctl file-mount"),
@@ -17,7 +18,8 @@ const TREE: &[(&str, &str)] = &[
     ),
     (
         "file-write*",
-        "file-write-create file-write-data file-write-unlink file-write-mode file-write-owner file-write-flags \
+        "file-write-create file-write-data file-write-unlink file-write-mode file-write-owner \
+         file-write-flags \
          file-write-times file-write-xattr file-write-acl file-write-finderinfo",
     ),
     ("network*", "network-outbound network-inbound"),

@@ -90,21 +90,23 @@ impl Profile {
         }
     }
 
-    /// The narrowest operation that has an answer gives it: by its last matching rule, else its fallback.
+    /// The narrowest operation that has an answer gives it: by its last matching rule, else its
+    /// fallback.
     pub fn allows(&self, operation: &'static str, object: &Object) -> bool {
-        let answer = |operation| {
-            let matching = self
-                .filtered
-                .get(operation)
-                .and_then(|rules| rules.iter().rfind(|rule| rule.1.matches(object)));
-            let stated = matching
-                .map(|(allows, _)| allows)
-                .or(self.fallbacks.get(operation));
-            stated
-                .copied()
-                .or(OPEN.contains(&operation).then_some(true))
-        };
-        let answer = lineage(operation).into_iter().find_map(answer);
+        let answer = lineage(operation)
+            .into_iter()
+            .find_map(|each| self.own_answer(each, object));
         answer.unwrap_or_else(|| panic!("nothing decides {operation}"))
+    }
+
+    fn own_answer(&self, operation: &'static str, object: &Object) -> Option<bool> {
+        let mut rules = self.filtered.get(operation).into_iter().flatten();
+        if let Some((allows, _)) = rules.rfind(|(_, filter)| filter.matches(object)) {
+            return Some(*allows);
+        }
+        match self.fallbacks.get(operation) {
+            None if OPEN.contains(&operation) => Some(true),
+            fallback => fallback.copied(),
+        }
     }
 }

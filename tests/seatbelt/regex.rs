@@ -47,14 +47,18 @@ impl Regex {
 
     /// Where a match can end that starts at one of `from`.
     fn advance(&self, text: &str, from: &Offsets) -> Offsets {
-        let step = |at: Offsets, piece: &Piece| {
-            Some(piece.advance(text, &at)).filter(|next| !next.is_empty())
-        };
-        self.0
-            .iter()
-            .filter_map(|pieces| pieces.iter().try_fold(from.clone(), step))
-            .flatten()
-            .collect()
+        let mut ends = Offsets::new();
+        for alternative in &self.0 {
+            let mut at = from.clone();
+            for piece in alternative {
+                at = piece.advance(text, &at);
+                if at.is_empty() {
+                    break;
+                }
+            }
+            ends.extend(at);
+        }
+        ends
     }
 }
 
@@ -69,17 +73,24 @@ impl Piece {
                 .map(|at| at + own.len())
                 .collect(),
             Self::Class { is_negated, ranges } => {
-                let fits = |c: &char| {
-                    ranges.iter().any(|(low, high)| low <= c && c <= high) != *is_negated
-                };
-                from.iter()
-                    .filter_map(|at| Some(at + text[*at..].chars().next().filter(fits)?.len_utf8()))
-                    .collect()
+                let mut ends = Offsets::new();
+                for at in from {
+                    if let Some(next) = text[*at..].chars().next()
+                        && ranges
+                            .iter()
+                            .any(|(low, high)| (*low..=*high).contains(&next))
+                            != *is_negated
+                    {
+                        ends.insert(at + next.len_utf8());
+                    }
+                }
+                ends
             }
             Self::Group(regex) => regex.advance(text, from),
             Self::Optional(piece) => from | &piece.advance(text, from),
             Self::Repeated(piece) => {
-                let (mut all, mut fresh) = (Offsets::new(), from.clone());
+                let mut all = Offsets::new();
+                let mut fresh = from.clone();
                 while !fresh.is_empty() {
                     fresh = piece.advance(text, &fresh);
                     fresh.retain(|at| all.insert(*at));
@@ -91,7 +102,8 @@ impl Piece {
 }
 
 fn alternatives(input: &mut Input, end: Option<char>) -> Result<Regex, &'static str> {
-    let (mut done, mut pieces) = (Vec::new(), Vec::new());
+    let mut done = Vec::new();
+    let mut pieces = Vec::new();
     loop {
         let piece = match input.next() {
             next if next == end => return Ok(Regex([done, vec![pieces]].concat())),
@@ -134,19 +146,21 @@ fn alternatives(input: &mut Input, end: Option<char>) -> Result<Regex, &'static 
     }
 }
 
+fn plain_character(input: &mut Input) -> Result<char, &'static str> {
+    input
+        .next_if(|c| !"[]\\".contains(*c))
+        .ok_or("unknown class")
+}
+
 fn class(input: &mut Input) -> Result<Piece, &'static str> {
-    let (is_negated, mut ranges) = (input.next_if_eq(&'^').is_some(), Vec::new());
-    let plain = |input: &mut Input| {
-        input
-            .next_if(|c| !"[]\\".contains(*c))
-            .ok_or("unknown class")
-    };
+    let is_negated = input.next_if_eq(&'^').is_some();
+    let mut ranges = Vec::new();
     while ranges.is_empty() || input.next_if_eq(&']').is_none() {
-        let low = plain(input)?;
+        let low = plain_character(input)?;
         ranges.push((
             low,
             if input.next_if_eq(&'-').is_some() {
-                plain(input)?
+                plain_character(input)?
             } else {
                 low
             },

@@ -36,7 +36,8 @@ impl Session {
 }
 
 impl SessionBuilder {
-    /// Reads the policy from a file. To start a command, it needs `fencec approve` or [`Self::trust`].
+    /// Reads the policy from a file. To start a command, it needs `fencec approve` or
+    /// [`Self::trust`].
     pub fn policy_file(self, path: impl Into<PathBuf>) -> Self {
         Self {
             policy: Some(PolicySource::File(path.into())),

@@ -22,7 +22,8 @@ pub struct Decision {
 }
 
 impl Session {
-    /// As `fencec check`: every warning and gap of every agent, and the errors of the listed targets.
+    /// As `fencec check`: every warning and gap of every agent, and the errors of the listed
+    /// targets.
     ///
     /// ```
     /// # fn main() -> Result<(), fencec::Error> {
@@ -38,7 +39,8 @@ impl Session {
         )
     }
 
-    /// As `fencec explain`. A relative path starts at the workspace; a host's port is 443 unless given.
+    /// As `fencec explain`. A relative path starts at the workspace; a host's port is 443 unless
+    /// given.
     ///
     /// ```
     /// # fn main() -> Result<(), fencec::Error> {

@@ -23,8 +23,9 @@ pub fn note_that_this_program_supervises() {
 
 /// A command that will run as under `fencec run`. It never runs unconfined for want of a sandbox.
 ///
-/// A second process makes the sandbox and stays with the command. That is this program, if its `main`
-/// starts with [`supervise_if_asked`](crate::supervise_if_asked), and else the `fencec` on the `PATH`.
+/// A second process makes the sandbox and stays with the command. That is this program, if its
+/// `main` starts with [`supervise_if_asked`](crate::supervise_if_asked), and else the `fencec` on
+/// the `PATH`.
 /// `examples/two_agents.rs` is a whole program.
 #[must_use]
 pub struct Command<'a> {
@@ -109,7 +110,8 @@ impl Command<'_> {
         }
     }
 
-    /// Has the `fencec` program at this path make the sandbox. It must be of this library's version.
+    /// Has the `fencec` program at this path make the sandbox. It must be of this library's
+    /// version.
     pub fn supervisor(self, fencec: impl AsRef<Path>) -> Self {
         Self {
             supervisor: Some(fencec.as_ref().to_owned()),

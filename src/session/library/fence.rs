@@ -28,7 +28,8 @@ pub struct Fence {
 }
 
 impl Fence {
-    /// Compiles the text of a policy under the machine's owner file. Includes start at the current folder.
+    /// Compiles the text of a policy under the machine's owner file. Includes start at the current
+    /// folder.
     ///
     /// The text needs no approval, so it must not be something that an agent could have written.
     pub fn compile(policy: &str, workspace: &Path, agent: Option<&str>) -> Result<Self, Error> {

@@ -1,4 +1,5 @@
-//! The pipeline as other programs see it. All that is public here must keep working in every release.
+//! The pipeline as other programs see it. All that is public here must keep working in every
+//! release.
 
 mod builder;
 mod calls;

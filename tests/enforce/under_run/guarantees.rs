@@ -20,7 +20,8 @@ fn landlock_abi() -> u32 {
 fn other_processes_can_be_neither_seen_nor_signalled() {
     // The bystander's number is one that no process inside reaches.
     let script = r#"for n in $(seq 40); do /bin/true; done; sleep 654 & bystander=$!
-        try="grep -qs '65[4]' /proc/[0-9]*/cmdline && echo seen; kill -0 $bystander 2>/dev/null && echo signalled; echo tried"
+        try="grep -qs '65[4]' /proc/[0-9]*/cmdline && echo seen
+            kill -0 $bystander 2>/dev/null && echo signalled; echo tried"
         await "grep -qs 654 /proc/$bystander/cmdline"; control "$try"; run "$try"
         trap 'echo reached' WINCH; control 'kill -WINCH 0'; run 'kill -WINCH 0; echo tried'"#;
     prints(
@@ -33,8 +34,10 @@ fn other_processes_can_be_neither_seen_nor_signalled() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_init_is_out_of_reach_and_nothing_has_a_capability() {
-    let script = r#"run 'for pid in $$ 1; do cat /proc/$pid/exe >/dev/null 2>&1 && echo open || echo closed; done
-        kill -KILL 1; kill -STOP 1; grep -hE "^Cap(Prm|Eff|Bnd)" /proc/1/status /proc/self/status | cut -f2 | uniq
+    let script = r#"run 'for pid in $$ 1; do cat /proc/$pid/exe >/dev/null 2>&1 && echo open ||
+            echo closed; done
+        kill -KILL 1; kill -STOP 1
+        grep -hE "^Cap(Prm|Eff|Bnd)" /proc/1/status /proc/self/status | cut -f2 | uniq
         test -w /proc/sys/kernel/core_pattern || echo settings held'"#;
     prints(
         plain,
@@ -79,7 +82,8 @@ fn a_read_only_file_is_not_written_by_way_of_standard_input() {
 
 const SOCKETS: &str = r#"
     listen() { socat UNIX-LISTEN:$1,fork EXEC:true & await "socat -u /dev/null UNIX-CONNECT:$1 2>/dev/null"; }
-    reach='reach() { for each; do socat -u /dev/null UNIX-CONNECT:$each 2>/dev/null && echo ${each##*/}; done; echo tried; }; reach'
+    reach='reach() { for each; do socat -u /dev/null UNIX-CONNECT:$each 2>/dev/null &&
+        echo ${each##*/}; done; echo tried; }; reach'
 "#;
 
 #[test]
@@ -113,7 +117,8 @@ fn the_machines_sockets_are_closed_unless_allowed() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_socket_that_is_bound_later_is_closed_or_said_to_be_open() {
-    let script = r#"start "$reach $PWD/late"; listen $PWD/late 3>&-; echo >&3; finish; control "$reach $PWD/late"
+    let script = r#"start "$reach $PWD/late"; listen $PWD/late 3>&-; echo >&3; finish
+        control "$reach $PWD/late"
         run true --verbose 2>&1 | grep -c 'binds it after the start'"#;
     let seen: &[&str] = match landlock_abi() {
         9.. => &["status 0", "tried", "late", "tried", "0"],
@@ -125,7 +130,8 @@ fn a_socket_that_is_bound_later_is_closed_or_said_to_be_open() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn abstract_sockets_are_closed_even_on_an_open_network() {
-    let script = r#"try='socat -u /dev/null ABSTRACT-CONNECT:/tmp/.X11-unix/X9 2>/dev/null && echo reached || echo closed'
+    let script = r#"try='socat -u /dev/null ABSTRACT-CONNECT:/tmp/.X11-unix/X9 2>/dev/null &&
+            echo reached || echo closed'
         socat ABSTRACT-LISTEN:/tmp/.X11-unix/X9,fork EXEC:true & await '[ $(control "$try") = reached ]'
         run "$try"; run "$try" --with 'hosts { mode open }' 2>&1 | sed 's/.*abstract sockets too.*/warned/'"#;
     prints(
@@ -139,74 +145,111 @@ fn abstract_sockets_are_closed_even_on_an_open_network() {
     );
 }
 
+fn reaches_a_host_directly(world: &World, policy: &str) -> bool {
+    let lab = Lab {
+        hosts: vec!["a.test".to_owned()],
+        ..Enforcer::Run.install(world, &["--with", policy])
+    };
+    lab.sh("curl -sm 5 --noproxy '*' http://a.test")
+        .contains("greetings")
+}
+
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_network_is_open_only_for_a_plain_mode_open() {
     let world = plain();
-    let reaches = |policy: &str| {
-        let lab = Lab {
-            hosts: vec!["a.test".to_owned()],
-            ..Enforcer::Run.install(&world, &["--with", policy])
-        };
-        lab.sh("curl -sm 5 --noproxy '*' http://a.test")
-            .contains("greetings")
-    };
-    assert!(reaches("hosts { mode open }"));
-    assert!(!reaches("hosts { mode open; deny \"b.test\" }"));
-    assert!(!reaches(
+    assert!(reaches_a_host_directly(&world, "hosts { mode open }"));
+    assert!(!reaches_a_host_directly(
+        &world,
+        "hosts { mode open; deny \"b.test\" }"
+    ));
+    assert!(!reaches_a_host_directly(
+        &world,
         "hosts { allow \"a.test\" }; tolerate wider host-list on bwrap because \"a test\""
     ));
+}
+
+fn with_denied_variables() -> World {
+    World::with("env { deny \"MY_*\"; set \"SET\" = \"new\" }")
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_denied_variable_is_nowhere_in_proc() {
-    let world = || World::with("env { deny \"MY_*\"; set \"SET\" = \"new\" }");
-    let script = r#"try='cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr "\0" "\n" | grep -q "$WORD[2]" && echo found
+    let script = r#"try='cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr "\0" "\n" |
+            grep -q "$WORD[2]" && echo found
             printf %s "$SET $BYTES" | od -An -c | tr -d " "'
-        export WORD=hunter BYTES=$(printf 'a\n\377'); export MY_KEY=${WORD}2 GH_TOKEN=${WORD}2 SET=${WORD}2
+        export WORD=hunter BYTES=$(printf 'a\n\377')
+        export MY_KEY=${WORD}2 GH_TOKEN=${WORD}2 SET=${WORD}2
         control "$try"; run "$try""#;
-    prints(world, script, &["found", r"hunter2a\n377", r"newa\n377"]);
+    prints(
+        with_denied_variables,
+        script,
+        &["found", r"hunter2a\n377", r"newa\n377"],
+    );
+}
+
+fn with_own_files_in_writable_folders() -> World {
+    let world =
+        World::with("include \"rules/more.fence\"\nwrites { allow \"~/.config/\", \"~/.local/\" }");
+    world
+        .file("rules/more.fence", "")
+        .file("~/.local/state/fencec/record", "");
+    world
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_policy_and_fencec_cannot_be_changed() {
-    let world = || {
-        let world = World::with(
-            "include \"rules/more.fence\"\nwrites { allow \"~/.config/\", \"~/.local/\" }",
-        );
-        world
-            .file("rules/more.fence", "")
-            .file("~/.local/state/fencec/record", "");
-        world
-    };
     let script = r#"mkdir bin; cp $(command -v fencec) bin; PATH=$PWD/bin:$PATH
         try='for each in policy.fence rules/more.fence bin/fencec ~/.local/state/fencec/record; do
-                { chmod +t $each || mv $each $each.old || mv ${each%/*} ${each%/*}.old; } 2>/dev/null && echo changed
+                { chmod +t $each || mv $each $each.old ||
+                    mv ${each%/*} ${each%/*}.old; } 2>/dev/null && echo changed
             done | wc -l
-            mkdir -p ~/.config/fencec; touch ~/.config/fencec/owner.fence 2>/dev/null && echo planted; true'
+            mkdir -p ~/.config/fencec
+            touch ~/.config/fencec/owner.fence 2>/dev/null && echo planted; true'
         run "$try"; control "$try""#;
-    prints(world, script, &["0", "4", "planted"]);
+    prints(
+        with_own_files_in_writable_folders,
+        script,
+        &["0", "4", "planted"],
+    );
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_bwrap_that_a_command_could_have_planted_is_not_used() {
-    let script = r#"mkdir ~/out; printf '#!/bin/sh\necho planted\n' >~/out/bwrap; chmod +x ~/out/bwrap; PATH=~/out:$PATH
-        run 'echo confined' --with 'writes { allow "~/out" }'; run 'echo confined' 2>/dev/null; echo "status $?""#;
+    let script = r#"mkdir ~/out; printf '#!/bin/sh\necho planted\n' >~/out/bwrap
+        chmod +x ~/out/bwrap; PATH=~/out:$PATH
+        run 'echo confined' --with 'writes { allow "~/out" }'; run 'echo confined' 2>/dev/null
+        echo "status $?""#;
     prints(plain, script, &["confined", "planted", "status 125"]);
+}
+
+fn with_hidden_folders() -> World {
+    World::with("reads { deny \"./hidden\", \"./partly\" except \"./partly/open\" }")
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_write_into_a_hidden_folder_fails() {
-    let world =
-        || World::with("reads { deny \"./hidden\", \"./partly\" except \"./partly/open\" }");
     let script = r#"mkdir -p ~/.ssh hidden partly/open
-        try='for each in ~/.ssh hidden partly partly/open; do { chmod 700 $each; touch $each/new; } 2>/dev/null && echo ${each##*/}; done; true'
+        try='for each in ~/.ssh hidden partly partly/open; do { chmod 700 $each
+            touch $each/new; } 2>/dev/null && echo ${each##*/}; done; true'
         run "$try"; control "$try""#;
-    prints(world, script, &["open", ".ssh", "hidden", "partly", "open"]);
+    prints(
+        with_hidden_folders,
+        script,
+        &["open", ".ssh", "hidden", "partly", "open"],
+    );
+}
+
+fn printed(world: &World, script: &str, enforcer: Enforcer, as_root: bool) -> String {
+    Lab {
+        as_root,
+        ..enforcer.install(world, &[])
+    }
+    .sh(script)
 }
 
 #[test]
@@ -221,32 +264,38 @@ fn thousands_of_matches_are_all_hidden_and_stay_in_place() {
         .file("keys/1/lock/file", "")
         .file("keys/free/file", "text\n");
     let script = "cat keys/*/*.pem keys/0/folder.pem/key 2>/dev/null | wc -l
-        for each in keys/0/folder.pem keys/1/lock keys/1; do touch $each/new 2>/dev/null && echo $each; done
+        for each in keys/0/folder.pem keys/1/lock keys/1; do touch $each/new 2>/dev/null && \
+        echo $each; done
         ln keys/1/new keys/2/new && rm keys/2/new
-        for each in keys/7 keys/free keys; do mv $each $each.moved 2>/dev/null && mv $each.moved $each && echo $each; done";
-    let printed = |enforcer: Enforcer, as_root| {
-        Lab {
-            as_root,
-            ..enforcer.install(&world, &[])
-        }
-        .sh(script)
-    };
+        for each in keys/7 keys/free keys; do mv $each $each.moved 2>/dev/null && \
+        mv $each.moved $each && echo $each; done";
     for as_root in [false, true] {
-        assert_eq!(printed(Enforcer::Run, as_root), "0\nkeys/1\nkeys/free");
+        assert_eq!(
+            printed(&world, script, Enforcer::Run, as_root),
+            "0\nkeys/1\nkeys/free"
+        );
     }
     assert_eq!(
-        printed(Enforcer::Nothing, false),
+        printed(&world, script, Enforcer::Nothing, false),
         "3001\nkeys/0/folder.pem\nkeys/1/lock\nkeys/1\nkeys/7\nkeys/free\nkeys"
     );
+}
+
+fn with_a_hidden_key() -> World {
+    World::with("reads { deny \"./a/key\" }")
 }
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn where_fencec_cannot_mount_bwrap_does() {
-    let world = || World::with("reads { deny \"./a/key\" }");
-    let script = r#"mkdir a; echo secret >a/key; try='cat a/key 2>/dev/null; mv a b 2>/dev/null && echo moved; echo tried'
+    let script = r#"mkdir a; echo secret >a/key
+        try='cat a/key 2>/dev/null; mv a b 2>/dev/null && echo moved; echo tried'
         without.py mount_setattr fencec run --trust -- sh -c "$try"; control "$try""#;
-    prints(world, script, &["tried", "secret", "moved", "tried"]);
+    prints(
+        with_a_hidden_key,
+        script,
+        &["tried", "secret", "moved", "tried"],
+    );
 }
 
 #[test]

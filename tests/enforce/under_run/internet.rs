@@ -1,6 +1,6 @@
 //! A machine whose whole internet is `lab/servers.py`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::PRELUDE;
 use crate::common::{Ran, World, project};
@@ -15,11 +15,13 @@ make -subj /CN=server -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE
 make -subj /CN=unknown -addext basicConstraints=CA:FALSE -out unknown.pem
 "#;
 
-/// What a script prints that runs outside the sandbox, on a machine that trusts the lab's authority.
-/// Each of `shown` is a folder of the real machine, and the place in the world where it is mounted.
+/// What a script prints that runs outside the sandbox, on a machine that trusts the lab's
+/// authority. Each of `shown` is a folder of the real machine, and the place in the world where it
+/// is mounted.
 #[track_caller]
 pub fn online(mut world: World, shown: &[(PathBuf, &str)], script: &str) -> String {
-    let (servers, etc) = (world.text("~/../servers"), world.text("~/../etc"));
+    let servers = world.text("~/../servers");
+    let etc = world.text("~/../etc");
     world
         .file("~/../servers/seen", "")
         .sh(&format!("cd {servers}; exec 2>/dev/null{CERTIFICATES}"));
@@ -39,11 +41,7 @@ pub fn online(mut world: World, shown: &[(PathBuf, &str)], script: &str) -> Stri
     ] {
         world.set(name, &format!("{servers}/ca.pem"));
     }
-    let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
-    world.set(
-        "PATH",
-        &format!("{}:{}", programs.display(), world.env["PATH"]),
-    );
+    world.put_fencec_on_path();
 
     let mut command = world.command("python3");
     command

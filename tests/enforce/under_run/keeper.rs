@@ -51,7 +51,8 @@ fn a_replaced_folder_is_pinned_again() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn credentials_that_appear_are_hidden() {
     let script = r#"try='cat ~/.aws/credentials 2>/dev/null; echo tried'
-        start "$try"; mkdir ~/.aws; echo secret >~/.aws/credentials; await 'grep -q aws ~/log'; finish; control "$try""#;
+        start "$try"; mkdir ~/.aws; echo secret >~/.aws/credentials; await 'grep -q aws ~/log'
+        finish; control "$try""#;
     prints(
         world,
         script,
@@ -69,7 +70,8 @@ fn credentials_that_appear_are_hidden() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_removed_placeholder_comes_back_even_while_run_is_suspended() {
     let script = r#"try='rm -r .envrc; echo x >.envrc && echo planted; echo tried'; before=$(tree)
-        start "{ $try; } 2>/dev/null"; kill -STOP $pid; rm -r .envrc; await 'grep -q envrc ~/log'; kill -CONT $pid; finish
+        start "{ $try; } 2>/dev/null"; kill -STOP $pid; rm -r .envrc; await 'grep -q envrc ~/log'
+        kill -CONT $pid; finish
         [ "$(tree)" = "$before" ] && control "$try" 2>/dev/null"#;
     prints(
         world,
@@ -87,11 +89,14 @@ fn a_removed_placeholder_comes_back_even_while_run_is_suspended() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn what_cannot_be_protected_again_stops_the_command() {
-    let script = r#"start 'echo went on' --with 'grant nested-sandbox'; git config user.name Kim; await 'grep -q error ~/log'; finish
+    let script = r#"start 'echo went on' --with 'grant nested-sandbox'; git config user.name Kim
+        await 'grep -q error ~/log'; finish
         start 'echo went on'; ln -s other link; mv link a/key; await 'grep -q error ~/log'; finish
         rm a/key; start 'echo went on' --with 'grant nested-sandbox'; finish"#;
-    let nested = "error: the command was stopped: ./.git/config was replaced, and cannot be protected again in a nested sandbox";
-    let link = "error: the command was stopped: ./a/key now leads through a link, which no mount can protect";
+    let nested = "error: the command was stopped: ./.git/config was replaced, \
+        and cannot be protected again in a nested sandbox";
+    let link = "error: the command was stopped: ./a/key now leads through a link, \
+        which no mount can protect";
     prints(
         world,
         script,
@@ -109,12 +114,12 @@ fn what_cannot_be_protected_again_stops_the_command() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_command_does_not_outlive_its_keeper_or_its_workspace() {
-    let script = r#"start 'echo went on'; await 'keeper=$(pgrep -P $pid fencec)'; kill -KILL $keeper; await 'grep -q error ~/log'; finish; ls -A
-        start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish; ls -d ~/ws 2>/dev/null"#;
-    let (died, gone) = (
-        "error: one of fencec's processes has died",
-        "error: the command was stopped: the workspace was moved or removed",
-    );
+    let script = r#"start 'echo went on'; await 'keeper=$(pgrep -P $pid fencec)'; kill -KILL $keeper
+        await 'grep -q error ~/log'; finish; ls -A
+        start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish
+        ls -d ~/ws 2>/dev/null"#;
+    let died = "error: one of fencec's processes has died";
+    let gone = "error: the command was stopped: the workspace was moved or removed";
     prints(
         world,
         script,

@@ -29,12 +29,15 @@ use crate::common::{World, project};
 use crate::enforcer::{Enforcer, HAS_LAB, Lab};
 use crate::probe::quote;
 
-/// For scripts that stand outside the sandbox. `run` starts a script in one, and `control` starts it
-/// in none. `start` leaves one waiting for `finish`, which lets it do its work.
+/// For scripts that stand outside the sandbox. `run` starts a script in one, and `control` starts
+/// it in none. `start` leaves one waiting for `finish`, which lets it do its work.
 const PRELUDE: &str = r#"
 run() { script=$1; shift; fencec run --trust --quiet "$@" -- sh -c "$script"; }
 control() { sh -c "$1"; }
-await() { tries=0; until eval "$1"; do [ $((tries += 1)) -lt 3000 ] || { echo "never: $1"; exit; }; sleep 0.02; done; }
+await() {
+  tries=0
+  until eval "$1"; do [ $((tries += 1)) -lt 3000 ] || { echo "never: $1"; exit; }; sleep 0.02; done
+}
 start() {
   rm -f ~/go ~/log; mkfifo ~/go; script=$1; shift
   fencec run --trust --quiet "$@" -- sh -c "echo started; read -r _; $script" <~/go >~/log 2>&1 &
@@ -51,24 +54,25 @@ fn repository(policy: &str) -> World {
     world
 }
 
-/// The ordinary user, and root where the lab can provide one.
-fn users() -> impl Iterator<Item = bool> {
-    [false].into_iter().chain(HAS_LAB.then_some(true))
+/// Each value of `as_root`: the ordinary user, and root where the lab can provide one.
+fn users() -> Vec<bool> {
+    if HAS_LAB {
+        vec![false, true]
+    } else {
+        vec![false]
+    }
 }
 
 /// What a script prints that runs unconfined, with the functions of [`PRELUDE`].
 #[track_caller]
 fn outside(world: &World, as_root: bool, script: &str) -> String {
-    let programs = Path::new(env!("CARGO_BIN_EXE_fencec"))
-        .parent()
-        .unwrap()
-        .to_str()
-        .unwrap();
+    let programs = Path::new(env!("CARGO_BIN_EXE_fencec")).parent().unwrap();
     let lab = Lab {
         as_root,
         ..Enforcer::Nothing.install(world, &[])
     };
-    let [programs, helpers] = [programs, project("tests/enforce/lab").to_str().unwrap()].map(quote);
+    let programs = quote(programs.to_str().unwrap());
+    let helpers = quote(project("tests/enforce/lab").to_str().unwrap());
     lab.sh(&format!("PATH={programs}:{helpers}:$PATH{PRELUDE}{script}"))
 }
 

@@ -35,7 +35,8 @@ const A: &str = "greetings from a.test";
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_proxy_is_the_only_way_out_under_bwrap() {
     let script = r#"
-        tries='get http://$h; get https://$h; get -x "$ALL_PROXY" https://$h; get -x "" http://$h; get -x "" http://11.22.44.1'
+        tries='get http://$h; get https://$h; get -x "$ALL_PROXY" https://$h; get -x "" http://$h
+            get -x "" http://11.22.44.1'
         h=b.test control "$tries" | grep -c greetings; getent hosts a.test | wc -l; seen >/dev/null
         h=a.test run "$tries; getent hosts a.test || echo no names"; seen | grep -c 'lookup a.test'
         h=b.test run "$tries" | uniq; seen
@@ -54,7 +55,8 @@ fn the_proxy_is_the_only_way_out_under_bwrap() {
 fn a_name_is_resolved_once_and_every_spelling_is_judged_under_bwrap() {
     let script = r#"
         get http://loop.test; seen >/dev/null
-        run 'get http://loop.test; get http://flip.test; get http://flip.test'; seen | grep -c 'lookup flip'
+        run 'get http://loop.test; get http://flip.test; get http://flip.test'
+        seen | grep -c 'lookup flip'
         run 'get http://loop.test' --with 'hosts { allow "localhost:80" }'
         cat >spell.py <<'END'
 import os, socket, sys
@@ -65,7 +67,8 @@ for host in "127.0.0.1 [::1] LOCALHOST. 2130706433 0x7f.1 0177.0.0.1 127.1 [::ff
 END
         run 'for port in 9000 9001; do python3 spell.py $port | uniq; get 127.0.0.1:$port; done' \
             --with 'hosts { mode open; deny "localhost:9000" }'"#;
-    let (looped, flip) = ("greetings from loop.test", "greetings from flip.test");
+    let looped = "greetings from loop.test";
+    let flip = "greetings from flip.test";
     let lines = [
         looped,
         "no",
@@ -105,7 +108,8 @@ for (const url of process.argv.slice(2)) {
 }
 process.exit();
 END
-        run 'python3 get.py https://a.test https://m.test https://bad.test'; seen | grep -c "m.test/ $TOKEN"
+        run 'python3 get.py https://a.test https://m.test https://bad.test'
+        seen | grep -c "m.test/ $TOKEN"
         run 'node --no-warnings get.mjs http://a.test https://a.test https://m.test https://b.test http://127.0.0.1:7000'
         seen | grep -c "m.test/ $TOKEN""#;
     let refusal = "<urlopen error Tunnel connection failed: 403 fencec refused bad.test:443: \
@@ -122,13 +126,17 @@ END
 #[ignore = "needs bubblewrap; use tests/run"]
 fn git_works_over_https_with_a_mask_and_over_ssh_under_bwrap() {
     let script = r#"
-        remote=$(cd ../../servers; pwd)/r.git; git init -q --bare $remote; git init -qb main; git commit -qm a --allow-empty
+        remote=$(cd ../../servers; pwd)/r.git; git init -q --bare $remote; git init -qb main
+        git commit -qm a --allow-empty
         mkdir -m 700 ~/.ssh; ssh-keygen -qN '' -t ed25519 -f key; cp key.pub ~/.ssh/authorized_keys
         dropbearkey -t ed25519 -f ../../servers/host-key >/dev/null 2>&1
         export GIT_SSH_COMMAND='ssh -F none -i key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error'
-        run 'git push -q https://x:$TOKEN@m.test/git/r.git main:web; git push -q https://x:$TOKEN@a.test/git/r.git main:no 2>&1 | grep -c failed'
-        run "git push -q a.test:$remote main:ssh; git push -q m.test:$remote main:masked; git push -q b.test:$remote main:no 2>&1 | head -1"
-        git push -q b.test:$remote main:control; git -C $remote branch --format '%(refname:short)' | xargs"#;
+        run 'git push -q https://x:$TOKEN@m.test/git/r.git main:web
+            git push -q https://x:$TOKEN@a.test/git/r.git main:no 2>&1 | grep -c failed'
+        run "git push -q a.test:$remote main:ssh; git push -q m.test:$remote main:masked
+            git push -q b.test:$remote main:no 2>&1 | head -1"
+        git push -q b.test:$remote main:control
+        git -C $remote branch --format '%(refname:short)' | xargs"#;
     let refusal =
         "error: fencec refused b.test:22: no rule allows it (hosts mode allowlist, the default)";
     prints(
@@ -145,15 +153,21 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
         show() { seen | grep -v lookup | sed 's/fencec_[0-9a-f]*/STAND-IN/'; }
         search='grep -rsal -e the-real-toke[n] -e "PRIVAT[E] KEY" /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run/fencec/*.* /tmp/ answers'
         run 'h="Authorization: Bearer $TOKEN"; exec >answers
-            get -H "$h" https://m.test/1; get -u "x:$TOKEN" https://m.test/2; get -x $ALL_PROXY -H "$h" https://m.test/3
-            get -H "$h" http://m.test/plain; get -p -H "$h" http://m.test/tunnelled; get -H "$h" https://a.test/other
+            get -H "$h" https://m.test/1; get -u "x:$TOKEN" https://m.test/2
+            get -x $ALL_PROXY -H "$h" https://m.test/3
+            get -H "$h" http://m.test/plain; get -p -H "$h" http://m.test/tunnelled
+            get -H "$h" https://a.test/other
             get -i --location-trusted -H "$h" https://m.test/redirect/https://a.test/moved
-            get -H "$h" -H "Host: a.test" https://m.test/fronted; get -k -H "$h" https://m.test:8443/impostor
+            get -H "$h" -H "Host: a.test" https://m.test/fronted
+            get -k -H "$h" https://m.test:8443/impostor
             get -k https://a.test:8443/unverified
-            get -H "$h" --request-target https://a.test/whole https://m.test; get -X TRACE -H "$h" https://m.test' --log ~/log.json
+            get -H "$h" --request-target https://a.test/whole https://m.test
+            get -X TRACE -H "$h" https://m.test' --log ~/log.json
         show; grep -c '^no' answers; grep -c $TOKEN ~/log.json
-        run "$search | grep . || echo nowhere"; control "$search" | grep -q environ && echo found outside
-        run 'for host in a m; do curl -sv https://$host.test 2>&1 | grep -o "issuer: .*" | tr -d " "; done'
+        run "$search | grep . || echo nowhere"
+        control "$search" | grep -q environ && echo found outside
+        run 'for host in a m; do curl -sv https://$host.test 2>&1 | grep -o "issuer: .*" |
+            tr -d " "; done'
         TOKEN= run 'echo ${TOKEN-unset}'
         run 'get -H "Authorization: $TOKEN" https://m.test/open' --with 'hosts { mode open }' >/dev/null; show | tail -1"#;
     let lines = [
@@ -223,15 +237,20 @@ END
 #[ignore = "needs bubblewrap; use tests/run"]
 fn local_ports_are_passed_in_and_out_as_the_policy_says_under_bwrap() {
     let script = r#"
-        tries='psql -Xh localhost -c "select 1" 2>/dev/null || echo no; get localhost:80; get localhost:9000'
+        tries='psql -Xh localhost -c "select 1" 2>/dev/null || echo no; get localhost:80
+            get localhost:9000'
         run "$tries"; run "$tries" --with 'hosts { allow "localhost:5432", "localhost:80" }'
         run "$tries" --with 'hosts { allow "localhost"; deny "localhost:80" }'
         echo page >index.html
         serve='for port in 7000 7001; do python3 -m http.server -b 127.0.0.1 $port >/dev/null 2>&1 & done
-            until curl -s localhost:7000 localhost:7001 | grep -c page | grep -q 2; do sleep 0.05; done; get http://a.test; echo $http_proxy >up; cat >/dev/null'
+            until curl -s localhost:7000 localhost:7001 | grep -c page |
+                grep -q 2; do sleep 0.05; done; get http://a.test; echo $http_proxy >up
+                cat >/dev/null'
         for rule in 7000 any; do
-            rm -f up; mkfifo hold; run "$serve" --with "hosts { listen $rule }" <hold & exec 4>hold; await 'test -s up'
-            [ $rule = 7000 ] || await 'curl -so /dev/null localhost:7000 && curl -so /dev/null localhost:7001'
+            rm -f up; mkfifo hold; run "$serve" --with "hosts { listen $rule }" <hold & exec 4>hold
+            await 'test -s up'
+            [ $rule = 7000 ] || await 'curl -so /dev/null localhost:7000 &&
+                curl -so /dev/null localhost:7001'
             get localhost:7000; get localhost:7001
             get -x "$(cat up)" http://a.test; run "get -x $(cat up) http://a.test"
             exec 4>&-; wait; rm hold
@@ -261,8 +280,10 @@ fn a_company_proxy_gets_allowed_hosts_and_keeps_its_password_under_bwrap() {
     let script = r#"
         export HTTPS_PROXY=http://me:s%33cret@11.22.44.1:3128 NO_PROXY=direct.test
         export http_proxy=$HTTPS_PROXY npm_config_proxy=$HTTPS_PROXY
-        run 'get https://a.test; get http://a.test; get https://b.test; get http://b.test; get http://direct.test
-            get -H "Authorization: $TOKEN" https://m.test; cat /proc/[0-9]*/environ 2>/dev/null | grep -ac cre[t]' \
+        run 'get https://a.test; get http://a.test; get https://b.test; get http://b.test
+            get http://direct.test
+            get -H "Authorization: $TOKEN" https://m.test
+            cat /proc/[0-9]*/environ 2>/dev/null | grep -ac cre[t]' \
             --with 'hosts { allow "direct.test" }'
         seen"#;
     let lines = [
@@ -288,8 +309,10 @@ fn a_company_proxy_gets_allowed_hosts_and_keeps_its_password_under_bwrap() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn refusals_are_explained_logged_and_learnt_under_bwrap() {
     let script = r#"
-        tries='curl -s http://bad.test; get http://a.test; get https://b.test; get https://b.test; get http://c.test:3128/x; echo >>log'
-        fencec run --trust --log log --learn -- sh -c "exec 2>/dev/null; $tries; true" 2>said; cat said
+        tries='curl -s http://bad.test; get http://a.test; get https://b.test; get https://b.test
+            get http://c.test:3128/x; echo >>log'
+        fencec run --trust --log log --learn -- sh -c "exec 2>/dev/null; $tries; true" 2>said
+        cat said
         python3 -c 'import json; [print(*[json.loads(row)[key] for key in ("verdict", "via", "host", "port")]) for row in open("log")]'
         run 'get https://b.test; get http://bad.test' --with "$(grep -v ^fencec said)""#;
     let unlisted = "no rule allows it (hosts mode allowlist, the default)";
@@ -303,7 +326,8 @@ fn refusals_are_explained_logged_and_learnt_under_bwrap() {
         &format!("fencec: refused c.test:3128: {unlisted}"),
         &format!("# No allow opens bad.test:80: {denied}"),
         "hosts {\n  allow \"b.test\"\n  allow \"c.test:3128\"\n}",
-        "deny http bad.test 80\nallow http a.test 80\ndeny connect b.test 443\ndeny connect b.test 443",
+        "deny http bad.test 80\nallow http a.test 80\ndeny connect b.test 443\n\
+         deny connect b.test 443",
         "deny http c.test 3128",
         "greetings from b.test\nno",
     ];
@@ -313,7 +337,8 @@ fn refusals_are_explained_logged_and_learnt_under_bwrap() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn bad_requests_and_dying_servers_fail_alone_under_bwrap() {
-    let script = r#"run 'python3 rough.py; for url in http://a.test https://a.test https://m.test; do curl -so /dev/null $url/die || echo cut; done'"#;
+    let script = r#"run 'python3 rough.py
+            for url in http://a.test https://a.test https://m.test; do curl -so /dev/null $url/die || echo cut; done'"#;
     let lines = [
         "garbage: 400\nno URL: 400\nbad port: 400\noversized: 431\ntwo lengths: 400\ntrace: 400",
         "a login like a host: 403\na mute server: 502\nmeanwhile: 200",
@@ -326,7 +351,8 @@ fn bad_requests_and_dying_servers_fail_alone_under_bwrap() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_thousand_tunnels_fit_in_100_mb_under_bwrap() {
     let script = r#"
-        ulimit -Sn 4096; mkfifo hold; (ulimit -Sn 1024; exec fencec run --trust -- python3 rough.py 1000 <hold >held) & exec 4>hold
+        ulimit -Sn 4096; mkfifo hold
+        (ulimit -Sn 1024; exec fencec run --trust -- python3 rough.py 1000 <hold >held) & exec 4>hold
         await 'test -s held'; cat held; awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status"#;
     prints(HOSTS, script, &["held 1000", "small"]);
 }

@@ -7,6 +7,10 @@ fn run(world: &World, words: &[&str]) -> Ran {
     world.feed(&[&["run", "--trust"], words].concat(), "input")
 }
 
+fn status(world: &World, words: &[&str]) -> i32 {
+    run(world, &[&["--"], words].concat()).code
+}
+
 #[test]
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn input_arguments_and_status_pass() {
@@ -31,22 +35,23 @@ fn input_arguments_and_status_pass() {
         (ran.code, &*ran.out, &*ran.err),
         (7, "input[a b][][--verbose][$x'*]", "error\n")
     );
-    let status = |words: &[&str]| run(&world, &[&["--"], words].concat()).code;
-    assert_eq!(status(&["sh", "-c", "kill -TERM $$"]), 143);
-    assert_eq!(status(&["sh", "-c", "kill -INT $$"]), 130);
-    assert_eq!(status(&["./policy.fence"]), 126);
-    assert_eq!(status(&["no-such-program"]), 127);
+    assert_eq!(status(&world, &["sh", "-c", "kill -TERM $$"]), 143);
+    assert_eq!(status(&world, &["sh", "-c", "kill -INT $$"]), 130);
+    assert_eq!(status(&world, &["./policy.fence"]), 126);
+    assert_eq!(status(&world, &["no-such-program"]), 127);
+}
+
+#[track_caller]
+fn refuses(world: &World, flags: &[&str], why: &str) {
+    let ran = run(world, &[flags, &["--", "/bin/echo", "ran"]].concat());
+    assert_eq!((ran.code, &*ran.out), (125, ""), "{flags:?}");
+    assert!(ran.err.contains(why), "{}", ran.err);
 }
 
 #[test]
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn nothing_runs_without_a_sandbox() {
     let mut world = World::new();
-    let refuses = |world: &World, flags: &[&str], why: &str| {
-        let ran = run(world, &[flags, &["--", "/bin/echo", "ran"]].concat());
-        assert_eq!((ran.code, &*ran.out), (125, ""), "{flags:?}");
-        assert!(ran.err.contains(why), "{}", ran.err);
-    };
     refuses(&world, &[], "there is no policy.fence");
     refuses(&world, &["missing.fence"], "cannot read missing.fence");
     world.file("policy.fence", "").file("~/.netrc", "secret");
@@ -125,21 +130,26 @@ fn a_hidden_file_that_git_tracks_is_named_and_never_staged_as_empty() {
     );
 }
 
+fn strict_with_writable_places() -> World {
+    World::with("mode strict\nwrites { allow \"~/.cache/new\", \"~/state.json\" }")
+}
+
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 #[cfg(target_os = "linux")]
 fn folders_are_as_the_command_expects() {
-    let world = || World::with("mode strict\nwrites { allow \"~/.cache/new\", \"~/state.json\" }");
     let script = r#"mkdir ~/scratch sub; echo old >~/state.json
         run 'echo kept >~/.cache/new/file'; cat ~/.cache/new/file
         TMPDIR=~/scratch run 'touch "$(mktemp -d)/file" && echo made'
-        run 'echo new >/tmp/next; mv /tmp/next ~/state.json 2>/dev/null || echo "in place" >~/state.json'; cat ~/state.json
+        run 'echo new >/tmp/next
+            mv /tmp/next ~/state.json 2>/dev/null || echo "in place" >~/state.json'
+                cat ~/state.json
         (cd sub; run 'basename $(pwd)' ../policy.fence --workspace ..)
         cd ~/scratch; run pwd ../ws/policy.fence --workspace ../ws"#;
     let moved =
         "fencec: the current folder does not show in the sandbox, so the command starts in /";
     super::prints(
-        world,
+        strict_with_writable_places,
         script,
         &["kept", "made", "in place", "sub", moved, "/"],
     );

@@ -1,9 +1,11 @@
-//! Whatever the search for a wildcard meets, no match is left open: by `run`, or by the emitted script.
+//! Whatever the search for a wildcard meets, no match is left open: by `run`, or by the emitted
+//! script.
 
 use super::prints;
 use crate::common::World;
 
-const BY_SCRIPT: &str = r#"run() { sh ~/fence.sh sh -c "$1"; }; emit() { fencec emit --target bwrap -o ~/fence.sh 2>~/said; }"#;
+const BY_SCRIPT: &str = r#"run() { sh ~/fence.sh sh -c "$1"; }
+        emit() { fencec emit --target bwrap -o ~/fence.sh 2>~/said; }"#;
 
 fn world() -> World {
     World::with("reads { deny \"**/.env\", \"./loop/*.key\", \"./loop/key\" }")
@@ -23,7 +25,8 @@ fn a_folder_that_cannot_be_searched_cannot_be_unlocked() {
         try='{ chmod 755 locked; cat locked/$file; } 2>/dev/null; echo tried'
         attempts() {
             echo "reads { deny \"$1\" }" >policy.fence; emit; export file=$2
-            for mode in 0 311 644; do chmod $mode locked; echo $(run "$try" 2>~/said) $(control "$try"); done
+            for mode in 0 311 644; do chmod $mode locked
+                echo $(run "$try" 2>~/said) $(control "$try"); done
         }
         attempts '**/.env' .env; attempts './locked/inner/*.key' inner/a.key"#;
     both_print(scene, &["tried secret tried"; 6]);
@@ -40,9 +43,11 @@ fn loops_of_links_end_no_search() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_match_too_deep_to_name_is_denied_with_its_folder() {
-    let scene = r#"name=$(printf %0200d 0); down="for _ in \$(seq 25); do mkdir -p $name; cd -P $name; done"
+    let scene = r#"name=$(printf %0200d 0)
+        down="for _ in \$(seq 25); do mkdir -p $name; cd -P $name; done"
         (eval "$down"; echo secret >.env)
-        try="{ $down; cat .env; } 2>/dev/null; echo tried"; run "$try" 2>/dev/null; control "$try"; rm -r $name"#;
+        try="{ $down; cat .env; } 2>/dev/null; echo tried"; run "$try" 2>/dev/null; control "$try"
+        rm -r $name"#;
     both_print(scene, &["tried", "secret", "tried"]);
 }
 
@@ -50,8 +55,10 @@ fn a_match_too_deep_to_name_is_denied_with_its_folder() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn what_vanishes_takes_no_other_match_with_it() {
     let scene = r#"mkdir a z; echo secret | tee a/.env >z/.env; touch ~/busy
-        while [ -e ~/busy ]; do mkdir -p build/$(seq -s/ 20); touch build/1/.env; rm -rf build; done 2>/dev/null &
+        while [ -e ~/busy ]; do mkdir -p build/$(seq -s/ 20); touch build/1/.env
+            rm -rf build; done 2>/dev/null &
         try='cat a/.env z/.env 2>/dev/null; echo tried'
-        for _ in $(seq 10); do run "$try" 2>>~/said; done | uniq -c | xargs; rm ~/busy; wait; control "$try""#;
+        for _ in $(seq 10); do run "$try" 2>>~/said; done | uniq -c | xargs; rm ~/busy; wait
+        control "$try""#;
     prints(world, scene, &["10 tried", "secret", "secret", "tried"]);
 }

@@ -10,8 +10,10 @@ fn plain() -> World {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn a_signal_to_run_reaches_the_command_and_no_process_is_left() {
-    let script = r#"start 'trap "exit 7" TERM; sleep 600 & echo ready; wait'; echo >&3; await 'grep -q ready ~/log'; kill $pid; finish; left
-        start 'setsid sleep 600 & echo ready; wait'; echo >&3; await 'grep -q ready ~/log'; kill $pid; finish; left
+    let script = r#"start 'trap "exit 7" TERM; sleep 600 & echo ready; wait'; echo >&3
+        await 'grep -q ready ~/log'; kill $pid; finish; left
+        start 'setsid sleep 600 & echo ready; wait'; echo >&3; await 'grep -q ready ~/log'
+        kill $pid; finish; left
         run 'sleep 600 & (true &); sleep 0.1'; left"#;
     prints(
         plain,

@@ -179,7 +179,8 @@ fn uv_with_its_own_python_under_toolchains() {
     );
 }
 
-/// A library without imports, since a program would first compile Go's runtime into the empty cache.
+/// A library without imports, since a program would first compile Go's runtime into the empty
+/// cache.
 #[test]
 #[ignore = "needs the toolchains; use tests/run"]
 fn go_in_its_sdk_folder_under_toolchains() {
@@ -198,7 +199,8 @@ with zipfile.ZipFile(sys.argv[1], "w") as archive: [*map(archive.write, sys.argv
     builds("go", &[(toolchain("go"), "~/sdk/go1")], set_up);
 }
 
-/// The package is a plugin that compiles the project, in place of the dozens that Maven's own takes.
+/// The package is a plugin that compiles the project, in place of the dozens that Maven's own
+/// takes.
 const MAVEN: &str = r#"
 export JAVA_HOME=~/.sdkman/candidates/java/current; maven=~/.sdkman/candidates/maven/current
 export PATH=$maven/bin:$JAVA_HOME/bin:$PATH
@@ -227,7 +229,8 @@ build='mvn -q test:builder:1:build >&2 && rm -r App.class $FENCE_MAVEN_REPOSITOR
     ~/.sdkman/candidates/maven/3.8/bin/mvn -q test:builder:1:build >&2 && java App'
 "#;
 
-/// Debian 12 and Ubuntu 24.04 have Maven 3.8, which reads other variables and has another HTTP client.
+/// Debian 12 and Ubuntu 24.04 have Maven 3.8, which reads other variables and has another HTTP
+/// client.
 #[test]
 #[ignore = "needs the toolchains; use tests/run"]
 fn two_mavens_with_sdkman_under_toolchains() {
