@@ -157,10 +157,10 @@ fn lower(agent: Agent, target: Target, machine: &Portable) -> (Vec<String>, Vec<
     let text = lowered.text();
     let mut lines = Vec::new();
     match target.backend().syntax() {
-        Syntax::Toml => flatten("", &toml::from_str(&text).unwrap_or_default(), &mut lines),
+        Syntax::Toml => flatten("", &toml::from_str(text).unwrap_or_default(), &mut lines),
         Syntax::Json => flatten(
             "",
-            &serde_json::from_str(&text).unwrap_or_default(),
+            &serde_json::from_str(text).unwrap_or_default(),
             &mut lines,
         ),
         // Comments number the entries, so they all shift when one goes.
