@@ -33,7 +33,9 @@ impl GapKind {
     pub const LISTEN: Self = Self::new("listen");
     pub const LOOPBACK: Self = Self::new("loopback");
     pub const MASK: Self = Self::new("mask");
-    pub const MISSING_PATH: Self = Self::new("missing-path").depending_on_the_machine();
+    pub const MISSING_PATH: Self = Self::new("missing-path")
+        .depending_on_the_machine()
+        .with_advice("once the path exists, the rule holds");
     pub const NESTED_SANDBOX: Self = Self::new("nested-sandbox");
     pub const PATH_TEXT: Self = Self::new("path-text").depending_on_the_machine();
     pub const PLACEHOLDER: Self = Self::new("placeholder")

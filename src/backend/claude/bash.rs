@@ -16,6 +16,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, filesystem: &mut Filesystem) -> Vec<Plac
         writable_by_default: vec![workspace.base().clone()],
         protected: &[".claude"],
         hiding_protects: true,
+        is_personal: spelling::is_personal,
     };
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);

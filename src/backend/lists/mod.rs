@@ -3,7 +3,9 @@
 
 mod entries;
 pub mod import;
+mod limits;
 pub mod model;
+mod open;
 pub mod paths;
 mod tool;
 pub mod variables;
@@ -18,6 +20,7 @@ use super::lowering::Lowering;
 use crate::backend::GapKind;
 use crate::backend::Loss;
 use crate::pattern::{Host, HostPattern, Hosts};
+use crate::region::Region;
 
 pub const SOCAT: Dependency = Dependency {
     program: "socat",
@@ -43,21 +46,20 @@ pub fn hosts(pattern: &HostPattern) -> Vec<String> {
 
 pub fn services(cx: &mut Lowering) -> BTreeSet<String> {
     let services = &cx.bound.services;
-    let mut names = BTreeSet::new();
-    for rule in services.list().iter().filter(|rule| rule.allows()) {
-        match rule.pattern.as_literal() {
-            Some(name) => {
-                if services.decide(&name).allows() {
-                    names.insert(name);
-                }
-            }
-            None => cx.narrower(
-                GapKind::SERVICE,
-                &rule.origin,
-                "only whole names of services can be allowed",
-                Loss::unstated(),
-            ),
-        }
+    let allows = services.list().iter().filter(|rule| rule.allows());
+    let names: BTreeSet<String> = allows
+        .clone()
+        .filter_map(|rule| rule.pattern.as_literal())
+        .filter(|name| services.decide(name).allows())
+        .collect();
+    let named = variables::exactly_named(&names);
+    for rule in allows.filter(|rule| !rule.pattern.is_literal()) {
+        cx.narrower(
+            GapKind::SERVICE,
+            &rule.origin,
+            "only whole names of services can be allowed",
+            Loss::service(Region::from(rule).minus(&named)),
+        );
     }
     names
 }

@@ -1,8 +1,9 @@
 //! Paths, as four lists. For reading the deepest entry wins; for writing any deny does.
 
 use super::entries::Lists;
+use super::open::Open;
 use super::tool::Tool;
-use super::wildcards;
+use super::{limits, wildcards};
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath, is_fresh};
@@ -10,6 +11,7 @@ use crate::backend::{Access, GapKind};
 use crate::host::{Kind, Os};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Role, Rule};
+use crate::region::Region;
 
 pub const NO_PLACEHOLDER: &str = "a placeholder would break git, so from commands these are \
     protected only if they existed when the settings were emitted, or by the tool itself";
@@ -26,6 +28,9 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
     let mut places = cx.places(more.cloned());
     places.retain(|place| !is_fresh(&place.path));
     let dropped_temp = temp_around_home(cx, &places);
+    if let Some(temp) = dropped_temp {
+        report_dropped_temp(cx, tool, temp);
+    }
     let mut above: Vec<WriteEntry> = Vec::new();
     for place in &mut places {
         while above
@@ -35,16 +40,9 @@ pub fn places<'a>(cx: &mut Lowering<'a>, tool: &Tool) -> Vec<Place<'a>> {
             above.pop();
         }
         let is_writable_by_default = tool.writable_by_default.contains(&place.path);
-        if let Some(temp) = dropped_temp
-            && std::ptr::eq(temp, place.cause)
+        if dropped_temp.is_some_and(|temp| std::ptr::eq(temp, place.cause))
             && !is_writable_by_default
         {
-            cx.narrower(
-                GapKind::WRITE_IN_DENY,
-                &temp.origin,
-                "home lies in the temp folder, so only the tool's own temp folder is writable",
-                Loss::unstated(),
-            );
             place.access = Access::Read;
         }
         if place.access == Access::Write && above.iter().any(|outer| outer.is_denied) {
@@ -81,6 +79,26 @@ fn temp_around_home<'a>(cx: &Lowering, places: &[Place<'a>]) -> Option<&'a Rule<
     Some(temp.cause)
 }
 
+fn report_dropped_temp(cx: &mut Lowering, tool: &Tool, temp: &Rule<Glob>) {
+    let decided = cx.bound.writes.decided_by(|rule| std::ptr::eq(rule, temp));
+    let own = tool.writable_by_default.iter();
+    let own: Vec<Glob> = own.map(|path| cx.layout.plain(path.clone())).collect();
+    cx.narrower(
+        GapKind::WRITE_IN_DENY,
+        &temp.origin,
+        "home lies in the temp folder, so only the tool's own temp folder is writable",
+        Loss::write(
+            Region::from(temp)
+                .and(&decided)
+                .minus(&Region::any_of(&own)),
+        ),
+    );
+}
+
+fn writing_in(cx: &Lowering, path: &AbsPath) -> Loss {
+    Loss::write(&cx.layout.plain(path.clone()))
+}
+
 /// The gap is on the allow if a user wrote that, and otherwise on the deny around it.
 fn report_write_in_deny(cx: &mut Lowering, place: &Place) {
     let mut rule = place.cause;
@@ -96,7 +114,7 @@ fn report_write_in_deny(cx: &mut Lowering, place: &Place) {
         GapKind::WRITE_IN_DENY,
         &rule.origin,
         "a folder cannot be opened for writing inside a read-only one",
-        Loss::unstated(),
+        writing_in(cx, &place.path),
     );
 }
 
@@ -104,9 +122,10 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>]) -> Li
     let mut lists = Lists::default();
     list_places(cx, tool, places, &mut lists);
     show_links(cx, &mut lists);
-    wildcards::reading(cx, tool, &mut lists);
-    wildcards::writing(cx, &mut lists);
     hide_root(cx, &mut lists);
+    let open = Open::under(cx, tool, &lists);
+    limits::report(cx, &lists, &open);
+    wildcards::lower(cx, tool, &open, &mut lists);
     lists
 }
 
@@ -131,8 +150,9 @@ fn list_places<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>], lis
         above.push(place);
 
         let is_globbed = globs.iter().any(|rule| rule.pattern.starts_at(path));
+        let is_left_to_wildcard = is_globbed && !outlasts_wildcard(cx, path);
         if place.access == Access::Hidden {
-            if outer != Access::Hidden && (!is_globbed || wildcard_may_miss(path)) {
+            if outer != Access::Hidden && (!is_left_to_wildcard || wildcard_may_miss(path)) {
                 lists.deny_read.push(cx.layout.plain(path.clone()));
             }
         } else if outer == Access::Hidden || is_globbed {
@@ -150,16 +170,39 @@ fn list_places<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>], lis
             continue;
         }
         let is_writable_by_default = tool.writable_by_default.contains(path);
+        let is_hidden_in_writable =
+            place.access == Access::Hidden && outer == Access::Write && !is_left_to_wildcard;
+        let holds_writable = || beneath(places, index).any(|inner| inner.access == Access::Write);
         let needs_deny = place.access == Access::Read
             || is_writable_by_default
-            || (outer == Access::Write
-                && !is_globbed
-                && !beneath(places, index).any(|inner| inner.access == Access::Write));
+            || (is_hidden_in_writable && !holds_writable());
+        if is_hidden_in_writable && !needs_deny {
+            report_if_creatable(cx, place);
+        }
         let only_undoes_default = is_writable_by_default && outer != Access::Write;
         if needs_deny && (only_undoes_default || protects(cx, place)) {
             lists.deny_write.push(cx.layout.plain(path.clone()));
             last_denied = Some(path);
         }
+    }
+}
+
+/// On Linux a wildcard holds only for what exists, so a plain deny of a match keeps its own entry.
+fn outlasts_wildcard(cx: &Lowering, path: &AbsPath) -> bool {
+    let mut rules = cx.bound.writes.candidates(path);
+    cx.layout.os == Os::Linux
+        && rules.any(|rule| rule.denies() && rule.pattern.as_plain() == Some(path))
+}
+
+/// A `denyWrite` would close what is writable inside, and nothing else holds a missing folder.
+fn report_if_creatable(cx: &mut Lowering, place: &Place) {
+    if place.kind.is_none() && cx.layout.os == Os::Linux {
+        cx.at_launch(
+            GapKind::MISSING_PATH,
+            &place.cause.origin,
+            "while a hidden folder that holds something writable is missing, a command can make it",
+            writing_in(cx, &place.path).later(),
+        );
     }
 }
 
@@ -170,29 +213,36 @@ fn wildcard_may_miss(path: &AbsPath) -> bool {
 
 fn allow_write(cx: &mut Lowering, place: &Place, lists: &mut Lists) {
     lists.allow_write.push(cx.layout.plain(place.path.clone()));
-    if place.kind.is_none() && !cx.layout.is_portable {
+    if is_known_missing(cx, &place.path) {
         cx.narrower(
             GapKind::MISSING_PATH,
             &place.cause.origin,
             "a writable path that is missing cannot be made from inside; make it first",
-            Loss::unstated(),
+            writing_in(cx, &place.path),
         );
     }
+}
+
+/// What the tool keeps read-only at the top of the workspace.
+pub fn protected_paths(cx: &Lowering, tool: &Tool) -> impl Iterator<Item = AbsPath> + use<> {
+    let workspace = cx.layout.workspace.clone();
+    let is_repository = cx.machine.kind(&workspace.join(".git")) == Some(Kind::Folder);
+    tool.protected_names()
+        .filter(move |name| is_repository || !name.starts_with(".git/"))
+        .map(move |name| workspace.join(name))
 }
 
 fn report_if_tool_protects(cx: &mut Lowering, tool: &Tool, place: &Place) {
     let workspace = &cx.layout.workspace;
     if place.cause.origin.is_written
         && place.path.is_beneath(workspace)
-        && tool
-            .protected_names()
-            .any(|name| place.path.is_within(&workspace.join(name)))
+        && protected_paths(cx, tool).any(|path| place.path.is_within(&path))
     {
         cx.narrower(
             GapKind::TOOL_PROTECTED,
             &place.cause.origin,
             "the tool keeps this path read-only, whatever the settings say",
-            Loss::unstated(),
+            writing_in(cx, &place.path),
         );
     }
 }
@@ -211,7 +261,7 @@ fn show_links(cx: &mut Lowering, lists: &mut Lists) {
                 &cx.bound.reads.decide(&link).origin,
                 "commands cannot be shown a link that leads out of a hidden folder; its target \
                  is reachable by its real name",
-                Loss::unstated(),
+                Loss::side_effect(),
             );
         }
     }
@@ -246,31 +296,39 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
                 GapKind::MISSING_PATH,
                 origin,
                 NO_PLACEHOLDER,
-                Loss::unstated(),
+                writing_in(cx, &place.path),
             );
         }
         return false;
     }
-    if place.kind.is_none() && !cx.layout.is_portable && cx.layout.os == Os::Linux {
+    if is_known_missing(cx, &place.path) {
         cx.at_launch(
             GapKind::PLACEHOLDER,
             origin,
             "while a denied path is missing, a device stands in for it, which makes `git add \
              -A` fail",
-            Loss::unstated(),
+            Loss::side_effect(),
         );
-        if place
-            .path
-            .parent()
-            .is_some_and(|folder| cx.machine.kind(&folder) != Some(Kind::Folder))
-        {
+        if let Some(folder) = first_missing_folder(cx, &place.path) {
             cx.narrower(
                 GapKind::MISSING_PATH,
                 origin,
                 "a missing folder above a denied path cannot be made from inside",
-                Loss::unstated(),
+                writing_in(cx, &folder),
             );
         }
     }
     true
+}
+
+/// Only Linux mounts, and only a real machine says what is not there.
+pub fn is_known_missing(cx: &Lowering, path: &AbsPath) -> bool {
+    cx.layout.os == Os::Linux && !cx.layout.is_portable && cx.machine.kind(path).is_none()
+}
+
+/// The placeholder for `path` takes the place of this folder above it.
+pub fn first_missing_folder(cx: &Lowering, path: &AbsPath) -> Option<AbsPath> {
+    path.ancestors()
+        .take_while(|folder| is_known_missing(cx, folder))
+        .last()
 }

@@ -1,5 +1,6 @@
 //! What sandbox-runtime and Claude Code do to paths by themselves.
 
+use crate::host::Layout;
 use crate::pattern::AbsPath;
 
 /// What stays read-only in the workspace, whatever the settings say.
@@ -27,10 +28,12 @@ pub struct Tool {
     pub protected: &'static [&'static str],
     /// Whether what is hidden cannot be written either.
     pub hiding_protects: bool,
+    /// Whether a shared file leaves a path out.
+    pub is_personal: fn(&Layout, &AbsPath) -> bool,
 }
 
 impl Tool {
-    pub fn protected_names(&self) -> impl Iterator<Item = &'static str> {
+    pub fn protected_names(&self) -> impl Iterator<Item = &'static str> + use<> {
         SELF_PROTECTED
             .into_iter()
             .chain(self.protected.iter().copied())

@@ -93,7 +93,12 @@ pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>
             .iter()
             .filter_map(|position| files.get(*position).copied())
             .filter(|glob| deny.pattern.starts_at(glob.base()));
-        denies.push(deny.excepting(cancelling));
+        let mut deny = deny.excepting(cancelling);
+        // Even a portable machine must not take for granted what a command could make.
+        if file.layout.os == Os::Linux && file.machine.kind(deny.pattern.base()).is_none() {
+            lapse(&mut deny);
+        }
+        denies.push(deny);
     }
     denies
 }
@@ -129,7 +134,24 @@ pub fn hiding(file: &File, denies: List) -> List {
             *deny = deny.excepting([&system]);
         }
     }
-    denies
+    mounted_at_launch(file, denies)
+}
+
+/// On Linux an entry of a read list covers only what is there when the command starts.
+pub fn mounted_at_launch(file: &File, mut rules: List) -> List {
+    for rule in &mut rules {
+        let is_expanded = file.layout.os == Os::Linux && !rule.pattern.is_plain();
+        if is_expanded || is_missing(file, rule.pattern.base()) {
+            lapse(rule);
+        }
+    }
+    rules
+}
+
+pub fn lapse(rule: &mut Rule<Glob>) {
+    if !rule.origin.holds_only_at_launch {
+        rule.origin = rule.origin.only_at_launch();
+    }
 }
 
 /// Only what exists can be mounted.

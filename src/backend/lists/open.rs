@@ -1,0 +1,54 @@
+//! What the plain entries of the lists leave open. A wildcard can be lost only against that.
+
+use super::entries::Lists;
+use super::tool::Tool;
+use crate::backend::Loss;
+use crate::backend::lowering::Lowering;
+use crate::host::Layout;
+use crate::pattern::Glob;
+use crate::region::{Entry, Region};
+
+pub struct Open {
+    pub to_read: Region<Glob>,
+    pub to_write: Region<Glob>,
+}
+
+impl Open {
+    pub fn under(cx: &Lowering, tool: &Tool, lists: &Lists) -> Self {
+        let layout = cx.layout;
+        let unnameable = Layout::unnameable();
+        let named = |globs: &[Glob]| -> Vec<Glob> {
+            let paths = globs.iter().filter_map(Glob::as_plain);
+            paths
+                .filter(|path| !path.is_within(&unnameable) && !(tool.is_personal)(layout, path))
+                .map(|path| layout.plain(path.clone()))
+                .collect()
+        };
+        let hidden = named(&lists.deny_read);
+        let mut writable = named(&lists.allow_write);
+        let by_default = tool.writable_by_default.iter();
+        writable.extend(by_default.map(|path| layout.plain(path.clone())));
+        let protecting: &[Glob] = if tool.hiding_protects { &hidden } else { &[] };
+        Self {
+            to_read: by_depth(&named(&lists.allow_read), &hidden, true),
+            to_write: by_depth(&writable, protecting, false)
+                .minus(&Region::any_of(&named(&lists.deny_write))),
+        }
+    }
+
+    /// The reading and writing that stay open in `paths`.
+    pub fn within(&self, paths: &Region<Glob>) -> Loss {
+        Loss::read(paths.and(&self.to_read)).and(Loss::write(paths.and(&self.to_write)))
+    }
+}
+
+/// The deepest entry decides, and between equals the one that opens.
+fn by_depth(opened: &[Glob], closed: &[Glob], otherwise: bool) -> Region<Glob> {
+    let mut all: Vec<(&Glob, bool)> = opened.iter().map(|glob| (glob, true)).collect();
+    all.extend(closed.iter().map(|glob| (glob, false)));
+    all.sort_by_key(|(glob, _)| std::cmp::Reverse(glob.base().as_str().len()));
+    let entries = all
+        .into_iter()
+        .map(|(glob, is_open)| Entry::new(glob, &[], is_open));
+    Region::first_match(entries.collect(), otherwise)
+}
