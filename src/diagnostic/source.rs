@@ -39,7 +39,7 @@ impl From<Span> for miette::SourceSpan {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub(super) usize);
 
 /// Both count from 0, and the column in UTF-16 units, as editors and review tools have it.

@@ -4,44 +4,67 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use super::protected;
 use super::settings::{Entry, Filesystem, HiddenFile};
 use crate::backend::Loss;
 use crate::backend::lists::wildcards::WILD;
 use crate::backend::lists::{Lists, Tool, paths};
 use crate::backend::lowering::Lowering;
-use crate::backend::{Access, GapKind};
-use crate::host::{Kind, Os};
+use crate::backend::{Access, Direction, GapKind};
+use crate::host::{Kind, Layout, Os};
 use crate::pattern::{AbsPath, Glob, Pattern};
+use crate::region::Region;
 
-pub fn lower(cx: &mut Lowering) -> Filesystem {
+pub fn lower(cx: &mut Lowering) -> Lists {
     cx.report_mount_gaps();
     cx.report_closed_devices();
     let layout = cx.layout;
     let is_linux = layout.os == Os::Linux;
-    let writable_by_default = vec![
-        layout.temp().join("claude"),
-        layout.home.join(".npm/_logs"),
-        layout.home.join(".claude/debug"),
-    ];
     let tool = Tool {
-        writable_by_default,
+        writable_by_default: writable_by_default(layout),
         protected: &[".claude/agents", ".claude/commands"],
         hiding_protects: is_linux,
+        is_personal: |_, _| false,
     };
+    protected::report(cx, &tool);
     let places = paths::places(cx, &tool);
     let mut lists = paths::lower(cx, &tool, &places);
-    let mut deny_write = Vec::new();
+    lists.deny_write.sort_by_cached_key(spell);
+    lists.deny_write.dedup();
     if is_linux {
         show_own_programs(cx, &mut lists);
         keep_writable(cx, &mut lists);
-        deny_write.extend(early_placeholders(cx, &tool, &lists).iter().map(spell));
+        let early = early_placeholders(cx, &tool, &lists);
+        lists.deny_write.splice(..0, early);
     }
-    deny_write.extend(spell_all(&lists.deny_write));
+    lists
+}
+
+fn writable_by_default(layout: &Layout) -> Vec<AbsPath> {
+    vec![
+        layout.temp().join("claude"),
+        layout.home.join(".npm/_logs"),
+        layout.home.join(".claude/debug"),
+    ]
+}
+
+/// What nothing but an entry of `denyWrite` keeps read-only.
+pub fn held_by_write_denies(cx: &Lowering, lists: &Lists) -> Region<Glob> {
+    let mut writable = lists.allow_write.clone();
+    for folder in writable_by_default(cx.layout) {
+        if !paths::is_known_missing(cx, &folder) {
+            writable.push(cx.layout.plain(folder));
+        }
+    }
+    Region::any_of(&lists.deny_write).and(&Region::any_of(&writable))
+}
+
+pub fn spell_lists(lists: &Lists) -> Filesystem {
     Filesystem {
         deny_read: spell_all(&lists.deny_read),
         allow_read: spell_all(&lists.allow_read),
         allow_write: spell_all(&lists.allow_write),
-        deny_write,
+        deny_write: lists.deny_write.iter().map(spell).collect(),
         disabled: false,
     }
 }
@@ -57,7 +80,7 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
         GapKind::READ_IN_DENY,
         &deny.origin,
         "nothing can be shown inside a hidden /tmp/claude",
-        Loss::unstated(),
+        Loss::access(&folder),
     );
     Some(HiddenFile {
         path: folder.base().to_string(),
@@ -67,21 +90,22 @@ pub fn hidden_temp(cx: &mut Lowering) -> Option<HiddenFile> {
 
 /// srt starts its seccomp loader inside the sandbox, and a version manager keeps that in home.
 fn show_own_programs(cx: &mut Lowering, lists: &mut Lists) {
-    cx.limits(&[
-        "srt's own helper programs must be readable; where they are hidden, those of the srt \
-         that was on the PATH when the settings were emitted are shown",
-    ]);
     let package = cx.machine.program("srt").and_then(|srt| {
         srt.real
             .ancestors()
             .find(|folder| folder.name() == "sandbox-runtime")
     });
-    cx.own_program = package
+    let programs = package
         .map(|package| package.join("vendor"))
-        .filter(|path| cx.access(path) == Access::Hidden);
-    lists
-        .allow_read
-        .extend(cx.own_program.clone().map(|path| cx.layout.plain(path)));
+        .filter(|path| cx.access(path) == Access::Hidden)
+        .map(|path| cx.layout.plain(path));
+    cx.limit(
+        Direction::Wider,
+        "srt's own helper programs must be readable; where they are hidden, those of the srt \
+         that was on the PATH when the settings were emitted are shown",
+        Loss::read(Region::any_of(&programs)),
+    );
+    lists.allow_read.extend(programs);
 }
 
 /// Inside a hidden folder, srt mounts what is shown over what is writable. A writable folder that
@@ -94,7 +118,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
             continue;
         }
         let place = cx.place(path.clone());
-        if place.outer == Access::Hidden {
+        if place.outer == Access::Hidden || paths::is_known_missing(cx, path) {
             continue;
         }
         match place.kind {
@@ -103,7 +127,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
                 &place.cause.origin,
                 "a lone file cannot be writable in a read-only folder that is shown inside a \
                  hidden one",
-                Loss::unstated(),
+                Loss::write(writable),
             ),
             _ => lists.deny_read.push(writable.clone()),
         }
@@ -122,17 +146,10 @@ fn early_placeholders(cx: &Lowering, tool: &Tool, lists: &Lists) -> Vec<Glob> {
     {
         return Vec::new();
     }
-    let mut placeholders = Vec::new();
-    for name in tool.protected_names() {
-        if name.starts_with(".git/") && !is_folder(cx, &workspace.join(".git")) {
-            continue;
-        }
-        let path = workspace.join(name);
-        if cx.machine.kind(&path).is_none() && is_in_read_only_folder(cx, lists, &path) {
-            placeholders.push(cx.layout.plain(path));
-        }
-    }
-    placeholders
+    paths::protected_paths(cx, tool)
+        .filter(|path| cx.machine.kind(path).is_none() && is_in_read_only_folder(cx, lists, path))
+        .map(|path| cx.layout.plain(path))
+        .collect()
 }
 
 fn is_in_read_only_folder(cx: &Lowering, lists: &Lists, path: &AbsPath) -> bool {

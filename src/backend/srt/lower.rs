@@ -1,20 +1,18 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
+use std::sync::Arc;
+
 use super::settings::Settings;
-use super::{files, network};
-use crate::backend::Loss;
-use crate::backend::lists::variables::{self, NEEDED};
-use crate::backend::lowering::Form;
-use crate::backend::lowering::Lowering;
-use crate::backend::{Artifact, GapKind};
-use crate::bind::Bound;
+use super::{files, network, variables};
+use crate::backend::lists::Lists;
+use crate::backend::lowering::{Form, Lowering};
+use crate::backend::{Artifact, GapKind, Loss};
+use crate::bind::{Bound, Provision};
 use crate::host::Os;
-use crate::policy::Set;
+use crate::policy::Origin;
+use crate::region::Region;
 
 const LIMITS: &[&str] = &[
-    "srt keeps its own list of names read-only, in the folder in which it starts and two levels \
-     below; its placeholders for them make `git add -A` fail",
-    "srt sets the proxy variables, and `TMPDIR` to /tmp/claude, which it does not make",
     "when one of two runs in a workspace ends, it takes its placeholders away, and the other \
      can then make the missing paths that they denied",
     "a denied file that is replaced from outside is open until srt starts again",
@@ -32,8 +30,6 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let Bound {
         unconfined,
         listens,
-        sets,
-        masks,
         nesting,
         // srt asks nobody.
         prompts: _,
@@ -47,6 +43,8 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         sockets: _,
         services: _,
         env: _,
+        sets: _,
+        masks: _,
         unsearched: _,
         folders: _,
         tolerances: _,
@@ -56,7 +54,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::HOST_LIST,
             origin,
             "srt cannot open the whole network, so there is none; leave srt out",
-            Loss::unstated(),
+            Loss::connect(Region::everything()),
         );
         return Box::new(Settings::unconfined());
     }
@@ -66,55 +64,43 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             "srt's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain",
         ]);
     }
+    let lists = files::lower(cx);
     let mut settings = Settings {
-        filesystem: files::lower(cx),
+        filesystem: files::spell_lists(&lists),
         network: network::lower(cx),
         ..Settings::default()
     };
     settings.credentials.files = files::hidden_temp(cx).map(|folder| [folder]);
-    settings.credentials.env_vars = variables::withheld(cx, |_| false);
+    settings.credentials.env_vars = variables::lower(cx);
 
-    report_sets(cx, sets);
-    for mask in masks {
-        cx.narrower(
-            GapKind::MASK,
-            &mask.origin,
-            "fencec does not mask through srt, so the variable is dropped",
-            Loss::unstated(),
-        );
-    }
     for listen in listens {
         cx.narrower(
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside srt's sandbox",
-            Loss::unstated(),
+            Loss::provisions([Provision::Listen(listen.port)]),
         );
     }
-    if let Some(grant) = nesting
-        && cx.layout.os == Os::Linux
-    {
-        settings.allow_nested_user_namespaces = cx.widens(GapKind::NESTED_SANDBOX, &[grant], Form { detail: "srt's write denies do not hold against a user namespace, so commands get none", loss: Loss::unstated() }, Form { detail: "a command with a user namespace of its own can shed the write denies", loss: Loss::unstated() });
+    if let Some(grant) = nesting {
+        settings.allow_nested_user_namespaces = allows_nesting(cx, grant, &lists);
     }
     Box::new(settings)
 }
 
-fn report_sets(cx: &mut Lowering, sets: &[Set<String>]) {
-    for set in sets {
-        if NEEDED.contains(&set.name.as_str()) {
-            cx.wider(
-                GapKind::ENV_SET,
-                &set.origin,
-                "srt cannot set a variable, and this one keeps its inherited value",
-                Loss::unstated(),
-            );
-        } else {
-            cx.narrower(
-                GapKind::ENV_SET,
-                &set.origin,
-                "srt cannot set a variable, so it is dropped instead",
-                Loss::unstated(),
-            );
-        }
+fn allows_nesting(cx: &mut Lowering, grant: &Arc<Origin>, lists: &Lists) -> bool {
+    let refused = Loss::provisions([Provision::NestedSandbox]);
+    if cx.layout.os == Os::Macos {
+        let detail = "on macOS srt has no setting that lets another sandbox start inside its own";
+        cx.narrower(GapKind::NESTED_SANDBOX, grant, detail, refused);
+        return false;
     }
+    let narrower = Form {
+        detail: "srt's write denies do not hold against a user namespace, so commands get none",
+        loss: refused,
+    };
+    let wider = Form {
+        detail: "a command with a user namespace of its own can shed the write denies",
+        loss: Loss::write(files::held_by_write_denies(cx, lists)).later(),
+    };
+    cx.widens(GapKind::NESTED_SANDBOX, &[grant], narrower, wider)
 }

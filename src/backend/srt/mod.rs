@@ -6,7 +6,9 @@ mod import;
 mod lower;
 mod model;
 mod network;
+mod protected;
 mod settings;
+mod variables;
 
 use serde_json::Value;
 
@@ -38,6 +40,10 @@ impl Backend for Srt {
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         lower::lower(cx)
+    }
+
+    fn states_losses(&self) -> bool {
+        true
     }
 
     fn manual(&self) -> &'static str {

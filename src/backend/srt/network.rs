@@ -6,6 +6,7 @@ use crate::backend::lowering::Lowering;
 use crate::backend::{GapKind, lists};
 use crate::host::Os;
 use crate::pattern::{Host, HostPattern, Hosts, Pattern};
+use crate::region::Region;
 
 pub fn lower(cx: &mut Lowering) -> Network {
     let hosts = cx.host_lists();
@@ -13,20 +14,25 @@ pub fn lower(cx: &mut Lowering) -> Network {
         strict_allowlist: true,
         ..Network::default()
     };
+    let allows = hosts.allow.list().iter().map(|rule| &rule.pattern);
+    let listed = Region::any_of(
+        allows.filter(|allow| is_listable(allow) && allow.hosts != Hosts::One(Host::Loopback)),
+    );
     for rule in hosts.allow.list() {
         if rule.pattern.hosts == Hosts::One(Host::Loopback) {
             cx.narrower(
                 GapKind::LOOPBACK,
                 &rule.origin,
                 "inside srt's sandbox, `localhost` is the sandbox itself",
-                Loss::unstated(),
+                Loss::connect(&rule.pattern),
             );
         } else if is_listable(&rule.pattern) {
             network.allowed_domains.extend(lists::hosts(&rule.pattern));
         } else {
             let detail =
                 "srt takes only names with a dot and wildcards beneath them, so this is left out";
-            cx.narrower(GapKind::HOST_LIST, &rule.origin, detail, Loss::unstated());
+            let loss = Loss::connect(Region::of(&rule.pattern).minus(&listed));
+            cx.narrower(GapKind::HOST_LIST, &rule.origin, detail, loss);
         }
     }
     for deny in hosts.deny.iter().map(|rule| &rule.pattern) {
@@ -49,7 +55,13 @@ pub fn lower(cx: &mut Lowering) -> Network {
     if temp.denies() && cx.layout.os == Os::Linux && !network.allowed_domains.is_empty() {
         let detail = "the way to srt's proxy leads through the temp folder, so start srt with a \
             `TMPDIR` that is not hidden";
-        cx.narrower(GapKind::HOST_LIST, &temp.origin, detail, Loss::unstated());
+        // What is lost turns on how srt is started, and not on its settings.
+        cx.narrower(
+            GapKind::HOST_LIST,
+            &temp.origin,
+            detail,
+            Loss::side_effect(),
+        );
     }
     let sockets = cx.socket_list();
     network.allow_unix_sockets.extend(sockets.paths);

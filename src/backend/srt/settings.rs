@@ -7,9 +7,8 @@ use std::ops::Not;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::backend::Artifact;
 use crate::backend::lists::variables::Variable;
-use crate::backend::{Artifact, Model, Scope};
-use crate::host::Machine;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -90,9 +89,5 @@ impl Settings {
 impl Artifact for Settings {
     fn print(&self) -> String {
         format!("{:#}\n", json!(self))
-    }
-
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::of_settings(&json!(self), machine)
     }
 }

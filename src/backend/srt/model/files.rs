@@ -1,5 +1,6 @@
 //! Paths. For reading the deepest entry wins; for writing any deny does.
 
+use super::bypasses::NESTING;
 use super::entries::{self, Use, listed};
 use super::{protected, variables};
 use crate::backend::lists::model::depth::deepest_first;
@@ -26,7 +27,8 @@ pub fn model(file: &File, bound: &mut Bound) {
         file,
         listed(file, "filesystem.denyRead", Verdict::Deny, Use::Read),
     );
-    let mut shown = listed(file, "filesystem.allowRead", Verdict::Allow, Use::Read);
+    let shown = listed(file, "filesystem.allowRead", Verdict::Allow, Use::Read);
+    let mut shown = mounts::mounted_at_launch(file, shown);
     let mut writable = listed(file, "filesystem.allowWrite", Verdict::Allow, Use::Write);
     writable.retain(|rule| mounts::can_be_opened(file, rule.pattern.base()));
     let by_read_lists = readable_unless(file, deepest_first([&shown[..], &hidden].concat()));
@@ -70,6 +72,10 @@ impl Entries {
             None => denies.extend(protected::names(file)),
         }
         if layout.os == Os::Linux {
+            // A command with a user namespace of its own can shed these once it runs.
+            if file.is_on(NESTING) {
+                denies.iter_mut().for_each(mounts::lapse);
+            }
             writable = not_covered(file, writable, by_read_lists);
             writable.extend(mounts::without_cancelled(file, &self.hidden, shown));
             writable = deepest_first(writable);
@@ -109,7 +115,7 @@ fn credential_files(file: &File) -> List {
         let globs = entries::meanings(file, entry.text, &entry.origin, Use::Read);
         globs.map(move |glob| Rule::new(Verdict::Deny, glob, &entry.origin))
     });
-    mounts::with_real_names(file, denies.collect())
+    mounts::mounted_at_launch(file, mounts::with_real_names(file, denies.collect()))
 }
 
 fn write_denies(file: &File) -> List {

@@ -88,7 +88,7 @@ fn leaves_another_name(deny: &Entry, allows: &[Entry]) -> bool {
         .any(|allow| without_port(allow.text) != without_port(deny.text))
 }
 
-fn parse(text: &str) -> Option<HostPattern> {
+pub fn parse(text: &str) -> Option<HostPattern> {
     // A policy spells every host with two stars, and srt with one.
     let parsed = if without_port(text) == "*" {
         HostPattern::parse(&format!("*{text}"))

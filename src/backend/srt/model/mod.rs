@@ -24,13 +24,9 @@ pub fn model(text: &str, machine: &dyn Machine) -> Result<Model, String> {
     if text.starts_with('\u{feff}') {
         return Err(refusal("it starts with a byte-order mark"));
     }
-    let settings =
+    let settings: Value =
         serde_json::from_str(text).map_err(|error| refusal(&format!("it is not JSON: {error}")))?;
-    of_settings(&settings, machine)
-}
-
-pub fn of_settings(settings: &Value, machine: &dyn Machine) -> Result<Model, String> {
-    let file = &File::new(settings, Scope::Flag, &[], machine);
+    let file = &File::new(&settings, Scope::Flag, &[], machine);
     schema::check(file).map_err(|fault| refusal(&fault))?;
     bypasses::report(file);
 
@@ -42,6 +38,7 @@ pub fn of_settings(settings: &Value, machine: &dyn Machine) -> Result<Model, Str
     files::model(file, &mut commands);
     hosts::model(file, &mut commands);
     commands.env = variables::model(file);
+    commands.masks = variables::masks(file, &commands.hosts);
     ipc::model(
         file,
         &IPC,

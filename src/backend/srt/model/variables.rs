@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 
+use super::hosts;
 use crate::backend::lists::model::file::{Entry, File};
 use crate::bind::Rules;
-use crate::pattern::{Case, Wildcard};
-use crate::policy::{Origin, Role, Rule, Verdict};
+use crate::diagnostic::FileId;
+use crate::pattern::{Case, HostPattern, Wildcard};
+use crate::policy::{Mask, Origin, Role, Rule, Verdict};
 
+const VARIABLES: &str = "credentials.envVars";
 const REPLACED: [&str; 9] = [
     "TMPDIR",
     "ALL_PROXY",
@@ -21,7 +24,7 @@ const REPLACED: [&str; 9] = [
 
 pub fn model(file: &File) -> Rules<Wildcard> {
     let mut denies = Vec::new();
-    for entry in credentials(file, "credentials.envVars", "name") {
+    for entry in credentials(file, VARIABLES, "name") {
         let name = Wildcard::literal(entry.text);
         denies.push(Rule::new(Verdict::Deny, name, &entry.origin));
     }
@@ -38,6 +41,33 @@ pub fn model(file: &File) -> Rules<Wildcard> {
         Rule::new(Verdict::Allow, Wildcard::any(), &inherited),
         Case::Sensitive,
     )
+}
+
+/// A mask that names no hosts serves all that are allowed.
+pub fn masks(file: &File, hosts: &Rules<HostPattern>) -> Vec<Mask> {
+    let mut masks = Vec::new();
+    for (index, item) in file.items(VARIABLES) {
+        let (Some(name), Some("mask")) = (item["name"].as_str(), item["mode"].as_str()) else {
+            continue;
+        };
+        let hosts = match item["injectHosts"].as_array() {
+            Some(named) => {
+                let texts = named.iter().filter_map(Value::as_str);
+                texts.filter_map(hosts::parse).collect()
+            }
+            None => {
+                let allows = hosts.list().iter().filter(|rule| rule.allows());
+                allows.map(|rule| rule.pattern.clone()).collect()
+            }
+        };
+        masks.push(Mask {
+            name: name.to_owned(),
+            hosts,
+            file: FileId::default(),
+            origin: Entry::new(VARIABLES, index, name).origin,
+        });
+    }
+    masks
 }
 
 /// The credentials of a list, each by its `field`. A masked one is withheld too, but can still be
