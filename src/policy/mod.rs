@@ -208,6 +208,8 @@ pub struct Tolerance {
 #[derive(Debug)]
 pub struct Expectation {
     pub claims: Claims,
+    /// Those named after `expect on`. Without any, every target must keep it.
+    pub targets: Arc<[&'static str]>,
     /// The agents named after `expect except`.
     pub exempt: Arc<[(String, Arc<Origin>)]>,
 }

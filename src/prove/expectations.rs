@@ -85,11 +85,14 @@ impl AllClaims {
     }
 }
 
-fn applies(expectation: &Expectation, subject: Subject, _target: Option<Target>) -> bool {
-    !expectation
-        .exempt
+fn applies(expectation: &Expectation, subject: Subject, target: Option<Target>) -> bool {
+    let Expectation {
+        exempt, targets, ..
+    } = expectation;
+    let is_exempt = exempt
         .iter()
-        .any(|(name, _)| Some(name.as_str()) == subject.profile.name())
+        .any(|(name, _)| Some(name.as_str()) == subject.profile.name());
+    !is_exempt && target.is_none_or(|target| targets.is_empty() || targets.contains(&target.name()))
 }
 
 fn anchored(claim: &PathRule, anchor: impl Fn(&PathPattern) -> Option<Glob>) -> Option<Rule<Glob>> {

@@ -109,7 +109,7 @@ fn parse_again(source: &str) -> (usize, Vec<&'static str>) {
 
 fn describe(rule: Rule) -> Option<&'static str> {
     Some(match rule {
-        Rule::name | Rule::names => "a name",
+        Rule::name | Rule::names | Rule::targets => "a name",
         Rule::number => "a number",
         Rule::string | Rule::strings => "a string",
         Rule::comma => "`,`",

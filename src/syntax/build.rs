@@ -75,9 +75,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Sorts the children of `node` into `parts`.
-    /// `clause` is the rule of the statement, or else `except` or `because`.
+    /// `clause` is the rule of the statement, or else `except`, `because` or `targets`.
     fn gather(&self, node: Node<'a>, clause: Rule, depth: usize, parts: &mut Parts<'a>) {
-        let is_list = matches!(node.as_rule(), Rule::strings | Rule::names | Rule::listen);
+        let is_list = matches!(
+            node.as_rule(),
+            Rule::strings | Rule::names | Rule::targets | Rule::listen
+        );
         let mut item_without_comma = None;
         let mut open_bracket = None;
         for child in self.until_too_many_errors(node.into_inner()) {
@@ -95,7 +98,7 @@ impl<'a> Builder<'a> {
                     self.gather(child, clause, depth, parts);
                     continue;
                 }
-                Rule::except | Rule::because => {
+                Rule::except | Rule::because | Rule::targets => {
                     self.gather(child, rule, depth, parts);
                     continue;
                 }
@@ -118,7 +121,7 @@ impl<'a> Builder<'a> {
                 }
                 Rule::debris => parts.unparsed.push(Piece { text, span }),
                 Rule::string => self.add_string(text, span, clause, parts),
-                Rule::name | Rule::number => self.add_word(text, span, parts),
+                Rule::name | Rule::number => self.add_word(text, span, clause, parts),
                 _ => self.add_keyword(text, span, parts),
             }
             parts.end = span.end;
@@ -144,7 +147,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_word(&self, source: &str, span: Span, parts: &mut Parts) {
+    fn add_word(&self, source: &str, span: Span, clause: Rule, parts: &mut Parts) {
         let text = strings::unquote(source);
         if text != source {
             self.near_miss(SyntaxError::QuotedName, span, text, parts);
@@ -153,7 +156,12 @@ impl<'a> Builder<'a> {
             let what = format!("this name is longer than {LONGEST_NAME} bytes");
             parts.faults.push(limit(what, "choose a shorter one", span));
         }
-        parts.words.push(Word::new(text, span));
+        let list = if clause == Rule::targets {
+            &mut parts.targets
+        } else {
+            &mut parts.words
+        };
+        list.push(Word::new(text, span));
     }
 
     fn add_keyword(&self, source: &str, span: Span, parts: &mut Parts) {

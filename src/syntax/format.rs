@@ -122,7 +122,7 @@ fn statement(node: Node) -> Option<Statement> {
         let span = part.as_span();
         match part.as_rule() {
             Rule::COMMENT | Rule::end | Rule::EOI => {}
-            Rule::strings | Rule::names | Rule::except | Rule::because => {}
+            Rule::strings | Rule::names | Rule::targets | Rule::except | Rule::because => {}
             Rule::comma => follows_comma = true,
             Rule::block => {
                 found.end = span.end();

@@ -11,6 +11,8 @@ pub struct Parts<'a> {
     pub keywords: Vec<Word>,
     /// Names and numbers.
     pub words: Vec<Word>,
+    /// The names after `expect on`.
+    pub targets: Vec<Word>,
     /// The strings outside `except` and `because`.
     pub texts: Vec<Text>,
     pub except: Vec<Text>,
@@ -84,6 +86,7 @@ impl Parts<'_> {
                 hosts: texts.collect(),
             },
             Rule::expect => Kind::Expect {
+                on: self.targets,
                 except: words.collect(),
                 body: self.body?,
             },

@@ -25,7 +25,12 @@ pub fn tokens(text: &str, start: usize) -> Vec<Token<'_>> {
         let rule = node.as_rule();
         let span = node.as_span();
         match rule {
-            Rule::block | Rule::strings | Rule::names | Rule::except | Rule::because => {}
+            Rule::block
+            | Rule::strings
+            | Rule::names
+            | Rule::targets
+            | Rule::except
+            | Rule::because => {}
             Rule::end | Rule::EOI => {}
             // Any other node with children is a statement.
             _ if node.into_inner().next().is_some() => starts_statement = true,

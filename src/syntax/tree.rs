@@ -139,6 +139,7 @@ pub enum Kind {
         hosts: Vec<Text>,
     },
     Expect {
+        on: Vec<Word>,
         except: Vec<Word>,
         body: Vec<Statement>,
     },

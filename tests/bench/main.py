@@ -92,6 +92,15 @@ def check() -> None:
         print(f"  {name}: {int(output(f'env time --format=%M {command} 2>&1 >/dev/null')) / 1000:.0f} MB at the peak")
 
 
+def wildcards() -> None:
+    """`check` of wildcards with exceptions, with all five targets proved"""
+    commands = {}
+    for count in (50, 500):
+        write(f"{count}.fence", refusals.lines('reads { deny "**/*word#*" except "**/*word#*.md" }', count))
+        commands[f"{count} rules"] = f"fencec check --no-owner {count}.fence"
+    show(medians(commands, 3), "50 rules")
+
+
 def refuse() -> None:
     """`check` of policies that it must refuse, in 1 GB of address space"""
     os.mkfifo("fifo")
@@ -126,7 +135,8 @@ def proxy() -> None:
         print(f"  {name:16} {seconds * 1000:5.2f} ms a connection {speed / 1e6:6.0f} MB/s: {ratios}")
 
 
-PARTS = {"start": start, "search": search, "hidden": hidden, "check": check, "refuse": refuse, "editor": edits, "proxy": proxy}
+PARTS = {"start": start, "search": search, "hidden": hidden, "check": check, "wildcards": wildcards}
+PARTS |= {"refuse": refuse, "editor": edits, "proxy": proxy}
 
 
 def main(names: list[str]) -> None:

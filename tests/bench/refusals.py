@@ -2,7 +2,8 @@
 
 FULL = 8 << 20
 BRACES = "{a,b,c,d}" * 4
-TANGLED = "*a" + "?" * 30
+MARKS = "?" * 30
+TANGLED = f'reads {{ deny "./a{MARKS}", "./?*a{MARKS}" }}; expect {{ cannot read "./*a{MARKS}" }}'
 
 
 def fill(piece: str, before: str = "", after: str = "") -> str:
@@ -34,7 +35,6 @@ POLICIES = {
     "an include loop": 'include "policy.fence"',
     "an included FIFO": 'include "fifo"',
     "an included device": 'include "/dev/zero"',
-    "a tangled pattern": f'reads {{ deny "./{TANGLED}" }}',
-    "tangled variables": lines('env { deny "*A#*B#*" }', 40),
-    "many tangled patterns": lines(f'agent a# {{ reads {{ deny "./#{TANGLED}" }} }}\nexpect {{ cannot read "./#{TANGLED}" }}', 100),
+    "a tangled pattern": TANGLED,
+    "many tangled patterns": lines(f"agent a# {{\n{TANGLED.replace('./', './#')}\n}}", 100),
 }

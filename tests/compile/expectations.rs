@@ -126,6 +126,27 @@ fn an_expectation_must_hold_in_each_listed_target() {
 }
 
 #[test]
+fn expect_on_limits_a_block_to_the_policy_and_the_named_targets() {
+    let rules = "targets bwrap, codex\nhosts { allow \"a.test:443\" }\nagent ci {}\n";
+    for (heading, status) in [
+        ("", 1),
+        ("on codex", 1),
+        ("on codex except ci", 1),
+        ("on bwrap, srt", 0),
+    ] {
+        let policy = format!("{rules}expect {heading} {{ can connect \"a.test\" }}");
+        let ran = World::with(&policy).fencec(&["check", "--os=linux"]);
+        assert_eq!(ran.code, status, "{heading}: {ran:?}");
+    }
+    let of_policy = failures("expect on bwrap { can connect \"a.test\" }");
+    assert_eq!(of_policy, ["the policy denies a.test:443"]);
+    assert_eq!(
+        messages(&World::with("expect on bwarp {}"), "unknown-name").len(),
+        1
+    );
+}
+
+#[test]
 fn the_owners_ceiling_holds_in_an_artifact_that_the_policy_does_not_list() {
     let world = World::with(
         "hosts { allow \"a.test:443\" }\ntolerate wider host-port on codex because \"x\"",

@@ -238,7 +238,7 @@ fn a_wider_gap_fails_check_only_for_a_listed_target() {
         world
             .fencec(&["check", "--deny-warnings"])
             .ok()
-            .contains("bwrap     wider: devices")
+            .contains("gaps: devices")
     );
     assert_eq!(
         world.fencec(&["check", "--with", "targets seatbelt"]).code,

@@ -121,10 +121,9 @@ fn too_many_rules_are_refused_unread_but_comments_are_no_rules() {
 }
 
 fn tangled_agent(number: usize) -> String {
-    format!(
-        "agent a{number} {{ reads {{ deny \"./{number}*a{}\" }} }}\n",
-        "?".repeat(30)
-    )
+    let (start, end) = (format!("./{number}"), format!("a{}", "?".repeat(30)));
+    let rules = format!("reads {{ deny \"{start}{end}\", \"{start}?*{end}\" }}");
+    format!("agent a{number} {{ {rules}; expect {{ cannot read \"{start}*{end}\" }} }}\n")
 }
 
 #[test]

@@ -32,6 +32,8 @@ fn completion_offers_what_may_stand_there() {
         ("tolerate wider ‸", "host-port", "codex"),
         ("tolerate wider host-port on ‸", "codex", "host-port"),
         ("agent ci {}\nexpect except ‸ {}", "ci", "credentials"),
+        ("expect on bwrap, ‸ {}", "codex", "credentials"),
+        ("agent ci {}\nexpect on bwrap except ‸ {}", "ci", "codex"),
         ("expect { cannot ‸ }", "connect", "reads"),
         ("reads { deny \"‸\" }", "~/", "main.rs"),
         ("reads { deny \"./a\", \"./src/‸", "main.rs", "src/"),

@@ -27,6 +27,7 @@ fn top_level() -> String {
         block("agent a@", &agent_level()),
         block("owner-only class c@", &class.join("|")),
         block("expect~except ci,~ci", &claim),
+        block("expect on bwrap,~codex~except ci", &claim),
         agent_level(),
     ]
     .join("|")

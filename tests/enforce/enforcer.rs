@@ -152,6 +152,18 @@ impl Enforcer {
 }
 
 impl Lab<'_> {
+    /// What the model of the installed artifact answers. `emit` has proved that wherever this differs
+    /// from the policy, the probe lies inside a reported loss.
+    pub fn predicted(&self, via: &str, probes: &[&str]) -> Vec<bool> {
+        let (target, _) = self.enforcer.target_and_place(self.world).unwrap();
+        let flags = [
+            &["--via", via, "--artifact", &self.artifact, "--target"],
+            target,
+        ]
+        .concat();
+        self.world.explain(&flags, probes)
+    }
+
     pub fn has_gap(&self, gap: &str) -> bool {
         self.gaps.iter().any(|own| own.starts_with(gap))
     }

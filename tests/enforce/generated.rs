@@ -1,5 +1,5 @@
 //! Generated policies of nested rules, probed everywhere. bwrap must be exact. The others must
-//! never be wider, and narrower only with a gap that says so.
+//! never be wider, and narrower only inside a reported loss.
 
 use crate::common::World;
 use crate::common::random::{how_many, samples};
@@ -33,7 +33,6 @@ fn faults(enforcer: Enforcer, policy: &str, probes: &[&str]) -> Vec<String> {
     lay_out(&mut world, probes);
     let allowed = world.explain(&[], probes);
     let mut lab = enforcer.install(&world, &[]);
-    let may_be_narrower = !enforcer.is_exact() && lab.has_gap("narrower");
 
     let of_commands = lab.observe(probes).into_iter().map(Outcome::unasked);
     let mut observed = vec![("commands", of_commands.collect())];
@@ -42,11 +41,16 @@ fn faults(enforcer: Enforcer, policy: &str, probes: &[&str]) -> Vec<String> {
     }
     let mut faults = Vec::new();
     for (via, outcomes) in observed {
+        let promised = if enforcer.is_exact() {
+            allowed.clone()
+        } else {
+            lab.predicted(via, probes)
+        };
         for (index, Outcome { succeeded, asked }) in outcomes.into_iter().enumerate() {
             let probe = probes[index];
             if succeeded && !allowed[index] {
                 faults.push(format!("{via}: WIDER {probe}"));
-            } else if allowed[index] && !(succeeded || asked || may_be_narrower) {
+            } else if allowed[index] && promised[index] && !(succeeded || asked) {
                 faults.push(format!("{via}: lost {probe}"));
             }
         }

@@ -59,7 +59,7 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
              - In `env`: `blocklist`, or `allowlist`, which passes what is allowed and basics \
              such as `PATH`."
         }
-        "on" => "The target whose gap is tolerated.",
+        "on" => "The target whose gap is tolerated, or the targets that must keep an expectation.",
         "only" => "Grants just this part of the class.",
         "owner-only" => {
             "Only the owner, or the file that declares this class, may grant it, unless it is \

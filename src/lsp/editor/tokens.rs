@@ -121,7 +121,11 @@ fn kind_of_word(before: &[&str], place: Place) -> TokenKind {
         (["class"] | ["owner-only", "class"], _) => TokenKind::Declaration(NameKind::Class),
         (["grant"] | ["delegate", ..], _) => TokenKind::Reference(NameKind::Class),
         (["agent"], _) => TokenKind::Declaration(NameKind::Agent),
-        (["expect", "except", ..], _) => TokenKind::Reference(NameKind::Agent),
+        (["expect", rest @ ..], _) if rest.contains(&"except") => {
+            TokenKind::Reference(NameKind::Agent)
+        }
+        (["expect", "on", ..], _) => TokenKind::Value(Target::words()),
+        (["expect"], _) => TokenKind::Keyword(&["on", "except"]),
         (["mode"], Place::Section(Section::Hosts)) => TokenKind::Value(HostsMode::words()),
         (["mode"], Place::Section(Section::Env)) => TokenKind::Value(EnvMode::words()),
         (["mode"], _) => TokenKind::Value(Mode::words()),
@@ -134,7 +138,7 @@ fn kind_of_word(before: &[&str], place: Place) -> TokenKind {
         (["tolerate", _, _], _) => TokenKind::Keyword(&["on"]),
         (["tolerate", _, _, "on", _] | ["allow", _, ..], _) => TokenKind::Keyword(&["because"]),
         (["deny", _, ..], _) => TokenKind::Keyword(&["except", "because"]),
-        (["expect"] | ["cannot", _, _, ..], _) => TokenKind::Keyword(&["except"]),
+        (["cannot", _, _, ..], _) => TokenKind::Keyword(&["except"]),
         (["owner-only"], _) => TokenKind::Keyword(&["class"]),
         (["agent", _], _) => TokenKind::Keyword(&["id"]),
         (["grant", _], _) => TokenKind::Keyword(&["only"]),

@@ -17,6 +17,7 @@ use crate::syntax::{self, Kind, Statement, Text};
 impl Reader<'_> {
     pub fn expect(
         &mut self,
+        on: &[syntax::Word],
         except: &[syntax::Word],
         body: &[Statement],
         outer: &Scope,
@@ -33,14 +34,27 @@ impl Reader<'_> {
                 help: "a block in an agent is about that agent alone".to_owned(),
             }));
         }
+        let targets = self.targets_to_keep_it(on, scope);
         for statement in body {
             if let Some(claims) = self.can_or_cannot(statement, scope) {
                 block.expectations.push(Expectation {
                     claims,
                     exempt: Arc::clone(&exempt),
+                    targets: Arc::clone(&targets),
                 });
             }
         }
+    }
+
+    fn targets_to_keep_it(&mut self, names: &[syntax::Word], scope: &Scope) -> Arc<[&'static str]> {
+        let mut targets = Vec::new();
+        for name in names {
+            let Some(field) = self.next_entry(scope, "on", name.span) else {
+                break;
+            };
+            targets.extend(self.known(name, "target", &self.vocabulary.targets, &field));
+        }
+        targets.into()
     }
 
     fn exempt_agents(

@@ -65,7 +65,9 @@ impl Reader<'_> {
                 .block
                 .tolerances
                 .extend(self.tolerance(statement, scope)),
-            (Kind::Expect { except, body }, _) => self.expect(except, body, scope, &mut unit.block),
+            (Kind::Expect { on, except, body }, _) => {
+                self.expect(on, except, body, scope, &mut unit.block)
+            }
             (Kind::Section(body), _) => self.block(statement, keyword, body, scope, unit),
             // The inside of a broken block is read as what was likely meant, for its own errors.
             (
@@ -76,7 +78,7 @@ impl Reader<'_> {
                 },
                 _,
             ) => match (keyword, name) {
-                ("expect", _) => self.expect(&[], body, scope, &mut unit.block),
+                ("expect", _) => self.expect(&[], &[], body, scope, &mut unit.block),
                 ("agent", Some(name)) => self.agent(name, None, body, scope, unit),
                 ("class" | "owner-only", Some(name)) => {
                     unit.classes.push(self.class(name, body, scope))

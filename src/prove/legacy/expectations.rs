@@ -51,9 +51,12 @@ fn until_too_complex(mut reports: impl Iterator<Item = Report>) -> Vec<Report> {
 impl Check<'_> {
     pub fn failures(&self, bound: &Bound, has_files_only: bool) -> Vec<Report> {
         let applies = |own: &&Expectation| {
-            !own.exempt
-                .iter()
-                .any(|(name, _)| Some(name.as_str()) == self.profile.name())
+            self.target
+                .is_none_or(|(t, _)| own.targets.is_empty() || own.targets.contains(&t.name()))
+                && !own
+                    .exempt
+                    .iter()
+                    .any(|(name, _)| Some(name.as_str()) == self.profile.name())
         };
         let mut reports = Vec::new();
         for expectation in self
