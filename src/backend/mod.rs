@@ -40,7 +40,6 @@ pub use list::{Target, vocabulary};
 pub use loss::{Actor, Losable, Loss, Moment, beneath, exactly};
 pub use lowered::{Lowered, Stated};
 pub use lowering::Input;
-#[cfg(not(target_os = "linux"))]
 pub use network::needs_proxy;
 pub use options::{Options, Scope};
 pub use place::{Access, PlaceCache};

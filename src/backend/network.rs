@@ -217,7 +217,6 @@ impl Lowering<'_> {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
 pub fn needs_proxy(input: super::Input) -> bool {
     Lowering::new("", input, Default::default()).needs_proxy()
 }

@@ -80,7 +80,7 @@ fn sum_up(finished: &Finished, args: &Args, terminal: &Terminal) {
         refusals.iter().for_each(|line| terminal.warn(line));
     }
     if args.learn {
-        err(&finished.journal.lessons(finished.had_no_hosts));
+        err(&finished.journal.suggested_rules(finished.had_no_hosts));
     }
     let has_failed = matches!(finished.ending, Ending::Exited(1..=128));
     if has_failed && finished.was_confined && refusals.is_empty() && !args.quiet {

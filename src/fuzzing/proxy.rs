@@ -6,7 +6,7 @@ use std::io;
 use crate::bind::bind;
 use crate::host::{Layout, Os, Portable};
 use crate::pattern::Endpoint;
-use crate::proxy::Rehearsal;
+use crate::proxy::InMemoryProxy;
 
 const POLICY: &str = r#"
 hosts { defaults off; allow "*.test", "192.0.2.9:80"; deny "denied.test", "open.test:22" }
@@ -24,8 +24,8 @@ pub(super) struct Connection {
 struct Proxies {
     /// The value of the masked variable.
     secret: String,
-    open: Rehearsal,
-    with_password: Rehearsal,
+    open: InMemoryProxy,
+    with_password: InMemoryProxy,
 }
 
 thread_local! {
@@ -40,8 +40,8 @@ fn proxies() -> io::Result<Proxies> {
     // No input can hold it by chance, or learn it from the comparisons that the fuzzer watches.
     let secret = format!("{:x}", RandomState::new().hash_one(())).repeat(8);
     Ok(Proxies {
-        open: Rehearsal::new(&bound, &secret, None)?,
-        with_password: Rehearsal::new(&bound, &secret, Some(PASSWORD))?,
+        open: InMemoryProxy::new(&bound, &secret, None)?,
+        with_password: InMemoryProxy::new(&bound, &secret, Some(PASSWORD))?,
         secret,
     })
 }

@@ -33,78 +33,86 @@ pub struct Clients<'a> {
     pub(super) has_bundle: bool,
 }
 
-pub fn files(bundle: Option<String>) -> Vec<(&'static str, String)> {
-    [(NODE_FILE, include_str!("fetch.cjs").to_owned())]
-        .into_iter()
-        .chain(bundle.map(|text| (BUNDLE_FILE, text)))
-        .collect()
+/// A file that clients need in the sandbox.
+pub struct ClientFile {
+    pub name: &'static str,
+    pub text: String,
+}
+
+/// `bundle` holds the certificates to trust, if they differ from those outside.
+pub fn files(bundle: Option<String>) -> Vec<ClientFile> {
+    let mut files = vec![ClientFile {
+        name: NODE_FILE,
+        text: include_str!("fetch.cjs").to_owned(),
+    }];
+    if let Some(text) = bundle {
+        files.push(ClientFile {
+            name: BUNDLE_FILE,
+            text,
+        });
+    }
+    files
 }
 
 impl Clients<'_> {
-    pub fn announce(&self, variables: &mut Variables) {
+    /// Sets the proxy's address, and the masks' stand-ins.
+    pub fn point_to_proxy(&self, variables: &mut Variables) {
         // They name the outer proxy, perhaps with its password.
         variables.retain(|name, _| !name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        let login = self
-            .password
-            .map(|password| format!("fencec:{password}@"))
-            .unwrap_or_default();
-        let [http, socks] =
-            ["http", "socks5h"].map(|scheme| format!("{scheme}://{login}127.0.0.1:{}", self.port));
+        let http = self.url("http");
+        set_in_both_cases(variables, "http_proxy", &http);
+        set_in_both_cases(variables, "https_proxy", &http);
+        set_in_both_cases(variables, "all_proxy", &self.url("socks5h"));
         // The sandbox's own servers, and the machine's that are passed on.
-        let direct = "localhost,127.0.0.1,::1";
-        let usual = [
-            ("http_proxy", &*http),
-            ("https_proxy", &http),
-            ("all_proxy", &socks),
-            ("no_proxy", direct),
-        ];
-        let usual = usual
-            .into_iter()
-            .flat_map(|(name, value)| [(name.to_owned(), value), (name.to_uppercase(), value)]);
-        variables.extend(usual.map(|(name, value)| (name.into(), value.into())));
-
-        let others = self.masks.stand_ins().chain([("NODE_USE_ENV_PROXY", "1")]);
-        variables.extend(others.map(|(name, value)| (name.into(), value.into())));
+        set_in_both_cases(variables, "no_proxy", "localhost,127.0.0.1,::1");
+        for (name, stand_in) in self.masks.stand_ins() {
+            variables.insert(name.into(), stand_in.into());
+        }
+        variables.insert("NODE_USE_ENV_PROXY".into(), "1".into());
     }
 
-    /// Points to the files in `folder`, whose name needs no quoting.
-    pub fn equip(&self, variables: &mut Variables, folder: &str) {
-        let bundles = BUNDLE_VARIABLES.into_iter().filter(|_| self.has_bundle);
-        variables
-            .extend(bundles.map(|name| (name.into(), format!("{folder}/{BUNDLE_FILE}").into())));
+    fn url(&self, scheme: &str) -> String {
+        let port = self.port;
+        match self.password {
+            Some(password) => format!("{scheme}://fencec:{password}@127.0.0.1:{port}"),
+            None => format!("{scheme}://127.0.0.1:{port}"),
+        }
+    }
 
-        append(
-            variables,
-            "NODE_OPTIONS",
-            "",
-            &format!("--require={folder}/{NODE_FILE}"),
-        );
-        let relay = format!(
-            "-o 'ProxyCommand={folder}/{RELAY_FILE} {} %h %p'",
-            relay::FLAG
-        );
+    /// The name of `folder` must need no quoting.
+    pub fn point_to_files(&self, variables: &mut Variables, folder: &str) {
+        if self.has_bundle {
+            for name in BUNDLE_VARIABLES {
+                variables.insert(name.into(), format!("{folder}/{BUNDLE_FILE}").into());
+            }
+        }
+        let preload = format!("--require={folder}/{NODE_FILE}");
+        append(variables, "NODE_OPTIONS", "", &preload);
+        let flag = relay::FLAG;
+        let relay = format!("-o 'ProxyCommand={folder}/{RELAY_FILE} {flag} %h %p'");
         append(variables, "GIT_SSH_COMMAND", "ssh", &relay);
         append(variables, JAVA_OPTIONS, "", &self.java_properties());
     }
 
-    /// Java reads no proxy variable, and of Maven's HTTP clients only wagon obeys these without a warning.
+    /// Java reads no proxy variable, and of Maven's HTTP clients only wagon obeys these without a
+    /// warning.
     fn java_properties(&self) -> String {
-        let proxies = ["http", "https"].map(|scheme| {
-            let login = |password| {
-                format!(" -D{scheme}.proxyUser=fencec -D{scheme}.proxyPassword={password}")
-            };
-            let login = self.password.map(login).unwrap_or_default();
-            format!(
-                "-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={}{login}",
-                self.port
-            )
-        });
-        format!("{} -Dmaven.resolver.transport=wagon", proxies.join(" "))
+        let mut properties = Vec::new();
+        for scheme in ["http", "https"] {
+            properties.push(format!("-D{scheme}.proxyHost=127.0.0.1"));
+            properties.push(format!("-D{scheme}.proxyPort={}", self.port));
+            if let Some(password) = self.password {
+                properties.push(format!("-D{scheme}.proxyUser=fencec"));
+                properties.push(format!("-D{scheme}.proxyPassword={password}"));
+            }
+        }
+        properties.push("-Dmaven.resolver.transport=wagon".to_owned());
+        properties.join(" ")
     }
 }
 
 /// Before 3.9, Maven ignores the `MAVEN_ARGS` by which the `java` preset names its repository.
-pub fn place_maven(variables: &mut Variables) {
+pub fn name_maven_repository(variables: &mut Variables) {
     if let Some(folder) = variables
         .get(OsStr::new("FENCE_MAVEN_REPOSITORY"))
         .and_then(|folder| folder.to_str())
@@ -114,9 +122,12 @@ pub fn place_maven(variables: &mut Variables) {
     }
 }
 
-fn append(variables: &mut Variables, name: &str, start: &str, option: &str) {
-    variables
-        .entry(name.into())
-        .or_insert(start.into())
-        .push(format!(" {option}"));
+fn set_in_both_cases(variables: &mut Variables, name: &str, value: &str) {
+    variables.insert(name.into(), value.into());
+    variables.insert(name.to_uppercase().into(), value.into());
+}
+
+fn append(variables: &mut Variables, name: &str, if_unset: &str, option: &str) {
+    let value = variables.entry(name.into()).or_insert(if_unset.into());
+    value.push(format!(" {option}"));
 }

@@ -1,4 +1,5 @@
-//! The proxy between a client and servers that exist only in memory. Its runtime has no sockets at all.
+//! The proxy between a client and servers that exist only in memory. Its runtime has no sockets at
+//! all.
 
 use std::cell::RefCell;
 use std::io::{self, Cursor};
@@ -9,11 +10,13 @@ use std::sync::Arc;
 use hyper_util::client::proxy::matcher::Matcher;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::gate::Gate;
+use super::egress::Egress;
 use super::masks::Masks;
 use super::network::{Network, Pending};
+use super::shared::Shared;
+use super::stream::{Stream, Tunnel};
 use super::tls::Tls;
-use super::{Shared, Stream, http, socks};
+use super::{connection, http};
 use crate::bind::Bound;
 use crate::pattern::{Endpoint, Host};
 
@@ -41,32 +44,32 @@ struct Servers {
     traffic: RefCell<Traffic>,
 }
 
-pub struct Rehearsal {
-    shared: Rc<Shared>,
+pub struct InMemoryProxy {
+    shared: Shared,
     servers: Rc<Servers>,
 }
 
-impl Rehearsal {
+impl InMemoryProxy {
     /// `secret` is the value of every masked variable.
     pub fn new(bound: &Bound, secret: &str, password: Option<&str>) -> io::Result<Self> {
         let servers = Rc::new(Servers {
             tls: Tls::with_authority()?,
             ..Servers::default()
         });
-        let gate = Gate {
+        let egress = Egress {
             rules: bound.hosts.clone(),
-            parent: Matcher::builder().build(),
+            outer_proxy: Matcher::builder().build(),
             network: Box::new(Rc::clone(&servers)),
             tls: Tls::trusting(&servers.tls)?,
             journal: Arc::default(),
         };
         let masks = Masks::new(&bound.masks, |_| Some(secret.into()))?;
         Ok(Self {
-            shared: Rc::new(Shared {
-                gate,
+            shared: Shared {
+                egress,
                 masks,
                 password: password.map(str::to_owned),
-            }),
+            },
             servers,
         })
     }
@@ -79,7 +82,8 @@ impl Rehearsal {
             .map_or("", |(_, stand_in)| stand_in)
     }
 
-    /// Serves one client. With a `tunnel`, `request` is what it says once the proxy has ended its TLS.
+    /// Serves one client. With a `tunnel`, `request` is what it says once the proxy has ended its
+    /// TLS.
     pub fn serve(
         &self,
         request: &[u8],
@@ -91,7 +95,6 @@ impl Rehearsal {
             Cursor::new(request.to_vec()),
             tokio::io::sink(),
         ));
-        let shared = Rc::clone(&self.shared);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_time()
             .build()?;
@@ -101,12 +104,11 @@ impl Rehearsal {
                 Some(to) => {
                     let addresses = self.servers.look_up(&to.host.to_string()).await?;
                     let server = self.servers.dial(addresses, to.port).await?;
-                    http::serve(client, shared, Some((to, server))).await
+                    http::serve_in_tunnel(Tunnel { client, server, to }, &self.shared).await
                 }
-                None if request.first() == Some(&socks::VERSION) => {
-                    socks::serve(client, shared).await
+                None => {
+                    connection::serve_stream(client, request.first().copied(), &self.shared).await
                 }
-                None => http::serve(client, shared, None).await,
             }
         });
         Ok(self.servers.traffic.take())
@@ -117,22 +119,16 @@ impl Network for Rc<Servers> {
     fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
         self.traffic.borrow_mut().looked_up.push(name.to_owned());
         Box::pin(async move {
-            Ok(NAMES
-                .iter()
-                .filter(|known| known.0 == name)
-                .map(|known| known.1.into())
-                .collect())
+            let found = NAMES.iter().filter(|(known, _)| *known == name);
+            Ok(found.map(|(_, address)| (*address).into()).collect())
         })
     }
 
     fn dial(&self, addresses: Vec<IpAddr>, port: u16) -> Pending<'_, Stream> {
         Box::pin(async move {
             let address = *addresses.first().ok_or(io::ErrorKind::NotFound)?;
-            let name = NAMES
-                .iter()
-                .find(|known| known.1 == address && !address.is_loopback());
             let to = Endpoint {
-                host: name.map_or(Host::of(address), |known| Host::Name(known.0.to_owned())),
+                host: host_at(address),
                 port,
             };
             let (near, far) = tokio::io::duplex(1 << 20);
@@ -141,6 +137,13 @@ impl Network for Rc<Servers> {
             sent.push((to, Vec::new()));
             Ok(Box::new(near) as Stream)
         })
+    }
+}
+
+fn host_at(address: IpAddr) -> Host {
+    match NAMES.iter().find(|(_, known)| *known == address) {
+        Some((name, _)) if !address.is_loopback() => Host::Name((*name).to_owned()),
+        _ => Host::of(address),
     }
 }
 

@@ -1,5 +1,5 @@
-//! What the proxy has seen: the log, the summary of refusals, and the rules that would have avoided them.
-//! It is told of hosts and ports only, never of a URL or a header.
+//! What the proxy has seen: the log, the summary of refusals, and the rules that would have avoided
+//! them. It is told of hosts and ports only, never of a URL or a header.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::gate::{Failure, Refusal};
+use super::error::{ConnectError, Refusal};
 use crate::diagnostic::{cause, count, printable};
 use crate::pattern::{Endpoint, Host};
 
@@ -36,132 +36,134 @@ pub struct RefusedHost {
 }
 
 #[derive(Default)]
-pub struct Journal(Mutex<Pages>);
+pub struct Journal(Mutex<State>);
 
 #[derive(Default)]
-struct Pages {
+struct State {
     log: Option<File>,
+    /// The first one.
     log_failure: Option<io::Error>,
-    /// By host and port, with how often.
-    refused: BTreeMap<String, (Refusal, usize)>,
+    /// By host and port.
+    refused: BTreeMap<String, Refused>,
+}
+
+struct Refused {
+    refusal: Refusal,
+    times: usize,
 }
 
 impl Journal {
     pub fn new(log: Option<File>) -> Self {
-        Self(Mutex::new(Pages {
+        Self(Mutex::new(State {
             log,
-            ..Pages::default()
+            ..State::default()
         }))
     }
 
-    fn pages(&self) -> MutexGuard<'_, Pages> {
+    fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn record(&self, to: &Endpoint, via: Via, rule: &str, failure: Option<&Failure>) {
-        let Pages {
-            log,
-            log_failure,
-            refused,
-        } = &mut *self.pages();
-        let (verdict, rule, error) = match failure {
-            Some(Failure::Refused(refusal)) => {
-                if refused.len() < MOST_KEPT {
-                    refused
-                        .entry(to.to_string())
-                        .or_insert((refusal.clone(), 0))
-                        .1 += 1;
-                }
-                ("deny", refusal.why.as_str(), None)
-            }
-            Some(Failure::Unreachable(why)) => ("allow", rule, Some(why)),
-            None => ("allow", rule, None),
-        };
-        if let Some(file) = log {
-            let time = SystemTime::UNIX_EPOCH
-                .elapsed()
-                .map_or(0.0, |since| since.as_millis() as f64 / 1e3);
-            let (host, port) = (to.host.to_string(), to.port);
-            let line = json!({
-                "time": time, "host": host, "port": port, "via": via, "verdict": verdict, "rule": rule, "error": error,
-            });
-            *log_failure = log_failure
-                .take()
-                .or(file.write_all(format!("{line}\n").as_bytes()).err());
+    pub(super) fn record(&self, to: &Endpoint, via: Via, rule: &str, error: Option<&ConnectError>) {
+        let mut state = self.state();
+        if let Some(ConnectError::Refused(refusal)) = error
+            && state.refused.len() < MOST_KEPT
+        {
+            let first = Refused {
+                refusal: refusal.clone(),
+                times: 0,
+            };
+            state.refused.entry(to.to_string()).or_insert(first).times += 1;
+        }
+        if let Some(file) = &mut state.log
+            && let Err(failure) = file.write_all(log_line(to, via, rule, error).as_bytes())
+        {
+            state.log_failure.get_or_insert(failure);
         }
     }
 
     /// Each refused host and port, with why and how often.
     pub fn refusals(&self) -> Vec<RefusedHost> {
-        let pages = self.pages();
-        let all = pages
-            .refused
-            .iter()
-            .map(|(endpoint, (refusal, times))| RefusedHost {
-                endpoint: endpoint.clone(),
-                why: refusal.why.clone(),
-                times: *times,
-            });
+        let state = self.state();
+        let all = state.refused.iter().map(|(endpoint, refused)| RefusedHost {
+            endpoint: endpoint.clone(),
+            why: refused.refusal.why.clone(),
+            times: refused.times,
+        });
         all.collect()
     }
 
     /// A few lines for the person; none if all went well.
     pub fn summary(&self) -> Vec<String> {
-        let Pages {
-            refused,
-            log_failure,
-            ..
-        } = &*self.pages();
-        let line = |(to, (refusal, times)): (&String, &(Refusal, usize))| match times {
-            1 => format!("refused {to}: {}", refusal.why),
-            _ => format!("refused {to}, {times} times: {}", refusal.why),
-        };
-        let more = refused
-            .len()
-            .checked_sub(MOST_SHOWN)
-            .filter(|more| *more > 0);
-        let more = more.map(|more| {
-            format!(
-                "and {}; --learn or --log shows all",
-                count(more, "other host")
-            )
-        });
-        let lost = log_failure
-            .iter()
-            .map(|error| format!("the log is incomplete: {}", cause(error)));
-        refused
-            .iter()
-            .take(MOST_SHOWN)
-            .map(line)
-            .chain(more)
-            .chain(lost)
-            .collect()
+        let state = self.state();
+        let mut lines = Vec::new();
+        for (to, Refused { refusal, times }) in state.refused.iter().take(MOST_SHOWN) {
+            lines.push(match times {
+                1 => format!("refused {to}: {}", refusal.why),
+                _ => format!("refused {to}, {times} times: {}", refusal.why),
+            });
+        }
+        if state.refused.len() > MOST_SHOWN {
+            let others = count(state.refused.len() - MOST_SHOWN, "other host");
+            lines.push(format!("and {others}; --learn or --log shows all"));
+        }
+        if let Some(error) = &state.log_failure {
+            lines.push(format!("the log is incomplete: {}", cause(error)));
+        }
+        lines
     }
 
-    /// As policy text. `is_closed` is for `mode none`, under which no allow counts.
-    pub fn lessons(&self, is_closed: bool) -> String {
-        let (mut allows, mut denied) = (BTreeSet::new(), String::new());
-        for (name, (refusal, _)) in &self.pages().refused {
-            match &refusal.lacking {
-                Some(Endpoint {
-                    host: Host::Name(name),
-                    port: 80 | 443,
-                }) => _ = allows.insert(name.clone()),
-                Some(to) => _ = allows.insert(to.to_string()),
-                None => {
-                    denied += &format!("# No allow opens {name}: {}\n", printable(&refusal.why))
-                }
+    /// The policy text that would have avoided the refusals. Under `mode none` no allow counts, so
+    /// it changes the mode too.
+    pub fn suggested_rules(&self, is_mode_none: bool) -> String {
+        let mut allows = BTreeSet::new();
+        let mut text = String::new();
+        for (name, Refused { refusal, .. }) in &self.state().refused {
+            if let Some(endpoint) = &refusal.missing_allow {
+                allows.insert(as_pattern(endpoint));
+            } else {
+                text += &format!("# No allow opens {name}: {}\n", printable(&refusal.why));
             }
         }
-        let rules: String = allows
-            .iter()
-            .map(|host| format!("  allow \"{host}\"\n"))
-            .collect();
-        match (rules.is_empty(), is_closed) {
-            (true, _) if denied.is_empty() => "# No host was refused.\n".to_owned(),
-            (true, _) => denied,
-            (false, true) => format!("{denied}hosts {{\n  mode allowlist\n{rules}}}\n"),
-            (false, false) => format!("{denied}hosts {{\n{rules}}}\n"),
+        if !allows.is_empty() {
+            text += "hosts {\n";
+            if is_mode_none {
+                text += "  mode allowlist\n";
+            }
+            for host in allows {
+                text += &format!("  allow \"{host}\"\n");
+            }
+            text += "}\n";
         }
+        if text.is_empty() {
+            text += "# No host was refused.\n";
+        }
+        text
     }
+}
+
+fn as_pattern(endpoint: &Endpoint) -> String {
+    match (&endpoint.host, endpoint.port) {
+        (Host::Name(name), 80 | 443) => name.clone(),
+        _ => endpoint.to_string(),
+    }
+}
+
+fn log_line(to: &Endpoint, via: Via, rule: &str, error: Option<&ConnectError>) -> String {
+    let (verdict, rule, error) = match error {
+        Some(ConnectError::Refused(refusal)) => ("deny", refusal.why.as_str(), None),
+        Some(ConnectError::Unreachable(why)) => ("allow", rule, Some(why)),
+        None => ("allow", rule, None),
+    };
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let line = json!({
+        "time": since_epoch.as_millis() as f64 / 1e3,
+        "host": to.host.to_string(),
+        "port": to.port,
+        "via": via,
+        "verdict": verdict,
+        "rule": rule,
+        "error": error,
+    });
+    format!("{line}\n")
 }

@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::io;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::header::{HeaderMap, HeaderValue};
+use hyper::header::{HeaderMap, HeaderValue, InvalidHeaderValue};
 
 use crate::pattern::{Endpoint, HostPattern, Pattern};
 use crate::policy::Mask;
+
+/// A shorter value could be part of any header by chance, so it is not concealed.
+const SHORTEST_CONCEALED: usize = 8;
 
 struct Secret {
     name: String,
@@ -20,15 +23,9 @@ pub struct Masks(Vec<Secret>);
 
 /// 128 random bits as hexadecimal digits.
 pub fn random_word() -> io::Result<String> {
-    let bytes = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new());
-    Ok(format!(
-        "{:032x}",
-        u128::from_ne_bytes(
-            bytes
-                .map_err(|_| io::Error::other("no random numbers"))?
-                .expose()
-        )
-    ))
+    let random = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new())
+        .map_err(|_| io::Error::other("no random numbers"))?;
+    Ok(format!("{:032x}", u128::from_ne_bytes(random.expose())))
 }
 
 impl Masks {
@@ -39,14 +36,10 @@ impl Masks {
             if let Some(known) = secrets.iter_mut().find(|known| known.name == *name) {
                 known.hosts.extend_from_slice(hosts);
             } else if let Some(value) = variable(name).filter(|value| !value.is_empty()) {
-                let (value, stand_in) = (
-                    value.into_encoded_bytes(),
-                    format!("fencec_{}", random_word()?),
-                );
                 secrets.push(Secret {
                     name: name.clone(),
-                    value,
-                    stand_in,
+                    value: value.into_encoded_bytes(),
+                    stand_in: format!("fencec_{}", random_word()?),
                     hosts: hosts.clone(),
                 });
             }
@@ -65,68 +58,56 @@ impl Masks {
             .map(|secret| (secret.name.as_str(), secret.stand_in.as_str()))
     }
 
-    fn of(&self, to: &Endpoint) -> impl Iterator<Item = &Secret> {
+    fn secrets_for(&self, to: &Endpoint) -> impl Iterator<Item = &Secret> {
         self.0
             .iter()
             .filter(|secret| secret.hosts.iter().any(|host| host.matches(to)))
     }
 
-    pub fn cover(&self, to: &Endpoint) -> bool {
-        self.of(to).next().is_some()
+    pub fn apply_to(&self, to: &Endpoint) -> bool {
+        self.secrets_for(to).next().is_some()
     }
 
     /// Only for a request that goes to `to` over verified TLS.
     pub fn reveal(&self, headers: &mut HeaderMap, to: &Endpoint) -> Result<(), String> {
-        self.of(to).try_for_each(
-            |Secret {
-                 name,
-                 value,
-                 stand_in,
-                 ..
-             }| {
-                swap(headers, stand_in.as_bytes(), value)
-                    .ok_or_else(|| format!("the value of {name} fits in no header"))
-            },
-        )
+        for secret in self.secrets_for(to) {
+            swap(headers, secret.stand_in.as_bytes(), &secret.value)
+                .map_err(|_| format!("the value of {} fits in no header", secret.name))?;
+        }
+        Ok(())
     }
 
     /// Servers repeat request headers in their own, as in a redirect.
     pub fn conceal(&self, headers: &mut HeaderMap, to: &Endpoint) {
-        /// A shorter value could be part of any header by chance.
-        const SHORTEST: usize = 8;
-        for Secret {
-            value, stand_in, ..
-        } in self.of(to).filter(|secret| secret.value.len() >= SHORTEST)
-        {
-            // A stand-in fits in any header.
-            let _ = swap(headers, value, stand_in.as_bytes());
+        for secret in self.secrets_for(to) {
+            if secret.value.len() >= SHORTEST_CONCEALED {
+                // A stand-in fits in any header.
+                let _ = swap(headers, &secret.value, secret.stand_in.as_bytes());
+            }
         }
     }
 }
 
-fn swap(headers: &mut HeaderMap, old: &[u8], new: &[u8]) -> Option<()> {
+fn swap(headers: &mut HeaderMap, old: &[u8], new: &[u8]) -> Result<(), InvalidHeaderValue> {
     for value in headers.values_mut() {
-        let in_login = || {
-            let (scheme, login) = value.as_bytes().split_at_checked(b"Basic ".len())?;
-            let login = BASE64_STANDARD
-                .decode(login)
-                .ok()
-                .filter(|_| scheme.eq_ignore_ascii_case(b"Basic "))?;
-            Some(
-                [
-                    scheme,
-                    BASE64_STANDARD
-                        .encode(replaced(&login, old, new)?)
-                        .as_bytes(),
-                ]
-                .concat(),
-            )
-        };
-        if let Some(bytes) = replaced(value.as_bytes(), old, new).or_else(in_login) {
-            *value = HeaderValue::from_bytes(&bytes).ok()?;
+        let text = value.as_bytes();
+        let swapped = replaced(text, old, new).or_else(|| replaced_in_login(text, old, new));
+        if let Some(bytes) = swapped {
+            *value = HeaderValue::from_bytes(&bytes)?;
         }
     }
-    Some(())
+    Ok(())
+}
+
+/// None unless `text` is a Basic login that holds `old` once it is decoded.
+fn replaced_in_login(text: &[u8], old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let (scheme, encoded) = text.split_at_checked(b"Basic ".len())?;
+    if !scheme.eq_ignore_ascii_case(b"Basic ") {
+        return None;
+    }
+    let login = BASE64_STANDARD.decode(encoded).ok()?;
+    let encoded = BASE64_STANDARD.encode(replaced(&login, old, new)?);
+    Some([scheme, encoded.as_bytes()].concat())
 }
 
 /// None if `old` is not there.

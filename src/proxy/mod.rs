@@ -1,63 +1,60 @@
-//! The egress proxy of `run`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, and masked credentials.
+//! The egress proxy of `run`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, and masked
+//! credentials.
 //!
-//! It has one thread. Everything is bound before that starts, so a command never finds a port closed.
+//! It has one thread. Everything is bound before that starts, so a command never finds a port
+//! closed.
 
 mod clients;
+mod connection;
+mod egress;
+mod error;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
-mod gate;
 mod http;
+mod inside;
 mod journal;
+mod listener;
 mod masks;
 mod network;
+mod outer_proxy;
 mod ports;
 mod relay;
+mod shared;
 mod socks;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod tls;
-mod tunnel;
 
 use std::io;
 use std::net::TcpListener;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::task::{LocalSet, spawn_local};
 
-pub use self::clients::{Clients, RELAY_FILE, Variables, place_maven};
+pub use self::clients::{ClientFile, Clients, RELAY_FILE, Variables, name_maven_repository};
+use self::egress::Egress;
 #[cfg(any(test, fuzzing))]
-pub use self::fuzzing::Rehearsal;
-pub use self::journal::{Journal, RefusedHost};
-pub use self::ports::Inside;
+pub use self::fuzzing::InMemoryProxy;
 #[cfg(target_os = "linux")]
-pub use self::ports::Wanted;
-pub use self::relay::serve_as_relay;
-
-use self::gate::Gate;
+pub use self::inside::NetworkResource;
+pub use self::inside::OpenInside;
+pub use self::journal::{Journal, RefusedHost};
 use self::masks::Masks;
 use self::network::System;
 use self::ports::Ports;
+pub use self::relay::serve_as_relay;
+use self::shared::Shared;
 use self::tls::Tls;
 use crate::bind::{Bound, Rules};
-use crate::diagnostic::digest;
 use crate::pattern::HostPattern;
-
-/// For a request's head, a SOCKS greeting or a TLS handshake.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
-
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
-
-type Stream = Box<dyn Duplex>;
 
 /// A proxy that has no ports yet.
 pub struct Proxy {
     rules: Rules<HostPattern>,
+    /// The policy's `listen` ports. None stands for every port.
     listens: Vec<Option<u16>>,
     masks: Masks,
     tls: Tls,
@@ -71,13 +68,6 @@ pub struct Listening {
     ports: Option<Ports>,
     pub port: u16,
     /// What a client must present, where others can reach the port too.
-    password: Option<String>,
-}
-
-/// What every connection needs.
-struct Shared {
-    gate: Gate,
-    masks: Masks,
     password: Option<String>,
 }
 
@@ -97,8 +87,8 @@ impl Proxy {
         })
     }
 
-    /// The names and texts of the files that clients need in the sandbox.
-    pub fn files(&self) -> Vec<(&'static str, String)> {
+    /// The files that clients need in the sandbox.
+    pub fn client_files(&self) -> Vec<ClientFile> {
         clients::files(self.tls.bundle())
     }
 
@@ -107,7 +97,7 @@ impl Proxy {
         not(target_os = "linux"),
         expect(dead_code, reason = "only Linux has network namespaces")
     )]
-    pub fn listen_inside(self, inside: Inside, warn: &dyn Fn(&str)) -> io::Result<Listening> {
+    pub fn listen_inside(self, inside: OpenInside, warn: &dyn Fn(&str)) -> io::Result<Listening> {
         let (ports, listener) = Ports::open(inside, &self.rules, &self.listens, warn)?;
         Ok(Listening {
             port: listener.local_addr()?.port(),
@@ -119,15 +109,9 @@ impl Proxy {
     }
 
     /// Listens on the machine's loopback, for a sandbox that has no network of its own.
-    #[cfg_attr(
-        all(target_os = "linux", not(test)),
-        expect(dead_code, reason = "Linux has network namespaces")
-    )]
     pub fn listen_with_password(self) -> io::Result<Listening> {
-        let (listener, password) = (
-            TcpListener::bind("127.0.0.1:0")?,
-            Some(masks::random_word()?),
-        );
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        let password = Some(masks::random_word()?);
         Ok(Listening {
             port: listener.local_addr()?.port(),
             proxy: self,
@@ -154,59 +138,31 @@ impl Listening {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let Self {
-            proxy:
-                Proxy {
-                    rules,
-                    masks,
-                    tls,
-                    journal,
-                    ..
-                },
-            listener,
-            ports,
-            password,
-            ..
-        } = self;
         std::thread::Builder::new()
             .name("proxy".to_owned())
-            .spawn(move || {
-                let gate = Gate {
-                    rules,
-                    parent: Matcher::from_env(),
-                    network: Box::new(System),
-                    tls,
-                    journal,
-                };
-                let shared = Rc::new(Shared {
-                    gate,
-                    masks,
-                    password,
-                });
-                tokio::task::LocalSet::new().block_on(&runtime, async {
-                    tokio::task::spawn_local(Ports::serve(ports, Rc::clone(&shared)));
-                    ports::accept(listener, |client| greet(client, Rc::clone(&shared))).await;
-                });
-            })?;
+            .spawn(move || LocalSet::new().block_on(&runtime, self.accept_clients()))?;
         Ok(())
     }
-}
 
-impl Shared {
-    /// Digests are compared, so that the time taken tells nothing of the password.
-    fn accepts(&self, given: impl FnOnce() -> Option<Vec<u8>>) -> bool {
-        self.password
-            .as_ref()
-            .is_none_or(|own| given().is_some_and(|given| digest(given) == digest(own)))
-    }
-}
-
-/// The first byte tells SOCKS from HTTP.
-async fn greet(client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
-    let mut first = [0];
-    match tokio::time::timeout(PATIENCE, client.peek(&mut first)).await {
-        Ok(Ok(1)) if first == [socks::VERSION] => socks::serve(Box::new(client), shared).await,
-        Ok(_) => http::serve(Box::new(client), shared, None).await,
-        Err(_) => http::say_too_slow(Box::new(client)).await,
+    async fn accept_clients(self) {
+        let egress = Egress {
+            rules: self.proxy.rules,
+            outer_proxy: Matcher::from_env(),
+            network: Box::new(System),
+            tls: self.proxy.tls,
+            journal: self.proxy.journal,
+        };
+        let shared = Rc::new(Shared {
+            egress,
+            masks: self.proxy.masks,
+            password: self.password,
+        });
+        if let Some(ports) = self.ports {
+            spawn_local(ports.serve(Rc::clone(&shared)));
+        }
+        listener::accept(self.listener, |client| {
+            connection::serve(client, Rc::clone(&shared))
+        })
+        .await;
     }
 }

@@ -1,4 +1,4 @@
-//! Looks names up and dials addresses for the gate, which alone decides on them.
+//! Looks names up and dials addresses for `egress`, which alone decides on them.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use super::Stream;
+use super::stream::Stream;
 
 /// For the first try of each address.
 const MOVE_ON_AFTER: Duration = Duration::from_secs(2);
@@ -28,10 +28,8 @@ pub struct System;
 impl Network for System {
     fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
         Box::pin(async move {
-            Ok(tokio::net::lookup_host((name, 0))
-                .await?
-                .map(|found| found.ip())
-                .collect())
+            let found = tokio::net::lookup_host((name, 0)).await?;
+            Ok(found.map(|address| address.ip()).collect())
         })
     }
 
@@ -46,19 +44,19 @@ impl Network for System {
 
 /// If none answers soon, the first slow one gets as long as the caller allows.
 async fn first_to_answer(addresses: Vec<IpAddr>, port: u16) -> io::Result<TcpStream> {
-    let (mut failure, mut slow) = (None, None);
-    for address in addresses
-        .into_iter()
-        .map(|address| SocketAddr::new(address, port))
-    {
+    let mut failure = None;
+    let mut slow = None;
+    for address in addresses {
+        let address = SocketAddr::new(address, port);
         match timeout(MOVE_ON_AFTER, TcpStream::connect(address)).await {
             Ok(Ok(stream)) => return Ok(stream),
             Ok(Err(error)) => failure = failure.or(Some(error)),
             Err(_) => slow = slow.or(Some(address)),
         }
     }
-    TcpStream::connect(
-        slow.ok_or_else(|| failure.unwrap_or_else(|| io::Error::other("it has no address")))?,
-    )
-    .await
+    match (slow, failure) {
+        (Some(address), _) => TcpStream::connect(address).await,
+        (None, Some(error)) => Err(error),
+        (None, None) => Err(io::Error::other("it has no address")),
+    }
 }

@@ -1,4 +1,5 @@
-//! Plain TCP between the two loopbacks: the machine's allowed ports show inside, and `listen` ports outside.
+//! Plain TCP between the two loopbacks: the machine's allowed ports show inside, and `listen` ports
+//! outside.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -9,13 +10,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use socket2::{Domain, Socket, Type};
+use socket2::Socket;
 use tokio::net::{TcpSocket, TcpStream};
-use tokio::sync::Semaphore;
 use tokio::task::{JoinHandle, spawn_local};
 
+use super::connection;
+use super::inside::{NetworkResource, OpenInside};
 use super::journal::Via;
-use super::{Shared, tunnel};
+use super::listener::{MOST_CONNECTIONS, accept};
+use super::shared::Shared;
+use super::stream::{Tunnel, copy};
 use crate::bind::Rules;
 use crate::diagnostic::cause;
 use crate::pattern::{Endpoint, Host, HostPattern, Hosts};
@@ -24,117 +28,60 @@ const LOOPBACKS: [IpAddr; 2] = [
     IpAddr::V4(Ipv4Addr::LOCALHOST),
     IpAddr::V6(Ipv6Addr::LOCALHOST),
 ];
-/// At one port and at once. More wait their turn.
-const MOST_CONNECTIONS: u16 = 4096;
 /// Where a rule names no port, the listening ones are sought this often.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// A command must not be able to take all of the machine's ports.
 const MOST_PORTS: usize = 256;
 
-/// Something of the sandbox's own network, for IPv4 or for IPv6.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub enum Wanted {
-    Socket {
-        is_v6: bool,
-    },
-    /// The kernel's table of TCP sockets.
-    Table {
-        is_v6: bool,
-    },
-}
-
-impl Wanted {
-    /// In the network of the calling process.
-    pub fn open(self) -> io::Result<OwnedFd> {
-        Ok(match self {
-            Self::Socket { is_v6 } => Socket::new(
-                if is_v6 { Domain::IPV6 } else { Domain::IPV4 },
-                Type::STREAM,
-                None,
-            )?
-            .into(),
-            Self::Table { is_v6 } => File::open(if is_v6 {
-                "/proc/net/tcp6"
-            } else {
-                "/proc/net/tcp"
-            })?
-            .into(),
-        })
-    }
-}
-
-/// Has [`Wanted::open`] called in the sandbox.
-pub type Inside = Arc<dyn Fn(Wanted) -> io::Result<OwnedFd> + Send + Sync>;
-
-/// Where fencec listens, in the stead of a server on the other side.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Where fencec listens, in place of a server on the other side.
+#[derive(Clone, Copy, PartialEq)]
 enum Side {
     Sandbox,
     Machine,
 }
 
-pub struct Ports {
-    inside: Inside,
-    proxy_port: u16,
-    /// A port is held on one side only, or a connection would go round for ever.
-    named: BTreeMap<u16, Side>,
-    /// The sides that stand in for whatever listens on the other.
-    mirrors: Vec<Side>,
-    bound: Vec<(u16, Side, Vec<TcpListener>)>,
+impl Side {
+    fn other(self) -> Self {
+        match self {
+            Self::Sandbox => Self::Machine,
+            Self::Machine => Self::Sandbox,
+        }
+    }
 }
 
-fn localhost(port: u16) -> Endpoint {
-    Endpoint {
-        host: Host::Loopback,
-        port,
-    }
+/// A port is held on one side only, or a connection would go round for ever.
+type Sides = BTreeMap<u16, Side>;
+
+pub struct Ports {
+    inside: OpenInside,
+    proxy_port: u16,
+    /// The ports that rules name.
+    named: Sides,
+    /// The sides that stand in for whatever listens on the other.
+    mirrors: Vec<Side>,
+    /// Those that are bound, and not yet served.
+    pending: Vec<BoundPort>,
+}
+
+struct BoundPort {
+    port: u16,
+    side: Side,
+    listeners: Vec<TcpListener>,
 }
 
 impl Ports {
     /// Also returns the proxy's own listener, on a port that nothing else needs.
     pub fn open(
-        inside: Inside,
+        inside: OpenInside,
         rules: &Rules<HostPattern>,
         listens: &[Option<u16>],
         warn: &dyn Fn(&str),
     ) -> io::Result<(Self, TcpListener)> {
-        let allows = rules
-            .list()
-            .iter()
-            .chain([rules.fallback()])
-            .filter(|rule| rule.allows());
-        let allows = allows
-            .filter(|rule| matches!(rule.pattern.hosts, Hosts::Any | Hosts::One(Host::Loopback)));
-        let forwards: Vec<Option<u16>> = allows.map(|rule| rule.pattern.port).collect();
-        let allowed = forwards
-            .iter()
-            .flatten()
-            .filter(|port| rules.decide(&localhost(**port)).allows());
-        let listened = listens.iter().flatten().map(|port| (*port, Side::Machine));
-        let named = allowed
-            .map(|port| (*port, Side::Sandbox))
-            .chain(listened)
-            .collect();
-        let mirrors = [
-            (Side::Sandbox, forwards.contains(&None)),
-            (Side::Machine, listens.contains(&None)),
-        ];
-        let mirrors = mirrors
-            .into_iter()
-            .filter_map(|(side, is_on)| is_on.then_some(side))
-            .collect();
-        let mut ports = Self {
-            inside,
-            proxy_port: 0,
-            named,
-            mirrors,
-            bound: Vec::new(),
-        };
-
-        let wanted = ports.wanted(rules, &BTreeMap::new());
+        let mut ports = Self::new(inside, rules, listens);
+        let wanted = ports.wanted(rules, &Sides::new());
         for (&port, &side) in &wanted {
-            match ports.hold(side, port) {
-                Ok(listeners) => ports.bound.push((port, side, listeners)),
+            match ports.bind(side, port) {
+                Ok(bound) => ports.pending.push(bound),
                 Err(error) => warn(&format!("port {port} is not passed on: {}", cause(&error))),
             }
         }
@@ -147,21 +94,42 @@ impl Ports {
         }
     }
 
-    fn get(&self, side: Side, wanted: Wanted) -> io::Result<OwnedFd> {
-        if side == Side::Sandbox {
-            (self.inside)(wanted)
-        } else {
-            wanted.open()
+    fn new(inside: OpenInside, rules: &Rules<HostPattern>, listens: &[Option<u16>]) -> Self {
+        let forwards = local_ports_in_allows(rules);
+        let mut named = Sides::new();
+        for &port in forwards.iter().flatten() {
+            if rules.decide(&localhost(port)).allows() {
+                named.insert(port, Side::Sandbox);
+            }
+        }
+        for &port in listens.iter().flatten() {
+            named.insert(port, Side::Machine);
+        }
+        let mut mirrors = Vec::new();
+        if forwards.contains(&None) {
+            mirrors.push(Side::Sandbox);
+        }
+        if listens.contains(&None) {
+            mirrors.push(Side::Machine);
+        }
+        Self {
+            inside,
+            proxy_port: 0,
+            named,
+            mirrors,
+            pending: Vec::new(),
+        }
+    }
+
+    fn open_on(&self, side: Side, resource: NetworkResource) -> io::Result<OwnedFd> {
+        match side {
+            Side::Sandbox => (self.inside)(resource),
+            Side::Machine => resource.open(),
         }
     }
 
     fn listen(&self, side: Side, address: SocketAddr) -> io::Result<TcpListener> {
-        let socket = Socket::from(self.get(
-            side,
-            Wanted::Socket {
-                is_v6: address.is_ipv6(),
-            },
-        )?);
+        let socket = Socket::from(self.open_on(side, NetworkResource::socket_for(address.ip()))?);
         socket.set_reuse_address(true)?;
         socket.bind(&address.into())?;
         socket.listen(MOST_CONNECTIONS.into())?;
@@ -169,150 +137,144 @@ impl Ports {
     }
 
     /// On IPv6 too, where there is any.
-    fn hold(&self, side: Side, port: u16) -> io::Result<Vec<TcpListener>> {
-        let [v4, v6] = LOOPBACKS.map(|address| self.listen(side, (address, port).into()));
-        Ok([v4?].into_iter().chain(v6).collect())
+    fn bind(&self, side: Side, port: u16) -> io::Result<BoundPort> {
+        let mut listeners = vec![self.listen(side, (Ipv4Addr::LOCALHOST, port).into())?];
+        if let Ok(listener) = self.listen(side, (Ipv6Addr::LOCALHOST, port).into()) {
+            listeners.push(listener);
+        }
+        Ok(BoundPort {
+            port,
+            side,
+            listeners,
+        })
     }
 
     fn listening(&self, side: Side) -> BTreeSet<u16> {
-        let tables = [false, true]
-            .into_iter()
-            .flat_map(|is_v6| self.get(side, Wanted::Table { is_v6 }));
-        // The listening sockets come first.
-        let port = |row: io::Result<String>| match Vec::from_iter(row.ok()?.split_whitespace())
-            .as_slice()
-        {
-            [_, local, _, "0A", ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),
-            _ => None,
-        };
-        tables
-            .flat_map(|table| {
-                BufReader::new(File::from(table))
-                    .lines()
-                    .skip(1)
-                    .map_while(port)
-            })
-            .collect()
+        let mut ports = BTreeSet::new();
+        for table in [NetworkResource::TableV4, NetworkResource::TableV6] {
+            if let Ok(table) = self.open_on(side, table) {
+                let rows = BufReader::new(File::from(table)).lines().skip(1);
+                // The listening sockets come first.
+                ports.extend(rows.map_while(|row| listening_port(&row.ok()?)));
+            }
+        }
+        ports
     }
 
-    /// The ports to hold now, of which fencec's own listeners, `held`, give no sign.
-    fn wanted(
-        &self,
-        rules: &Rules<HostPattern>,
-        held: &BTreeMap<u16, Side>,
-    ) -> BTreeMap<u16, Side> {
-        let mut wanted = BTreeMap::new();
+    /// The ports to hold now. `held` are fencec's own listeners, which must not be mirrored back.
+    fn wanted(&self, rules: &Rules<HostPattern>, held: &Sides) -> Sides {
+        let mut wanted = Sides::new();
         for &side in &self.mirrors {
-            let other = if side == Side::Sandbox {
-                Side::Machine
-            } else {
-                Side::Sandbox
-            };
-            let ports = self.listening(other).into_iter().filter(|port| {
+            let ports = self.listening(side.other()).into_iter().filter(|port| {
                 let is_allowed = side == Side::Machine || rules.decide(&localhost(*port)).allows();
-                is_allowed && *port != self.proxy_port && held.get(port) != Some(&other)
+                is_allowed && *port != self.proxy_port && held.get(port) != Some(&side.other())
             });
             wanted.extend(ports.take(MOST_PORTS).map(|port| (port, side)));
         }
-        wanted.into_iter().chain(self.named.clone()).collect()
+        wanted.extend(&self.named);
+        wanted
     }
 
-    pub async fn serve(ports: Option<Self>, shared: Rc<Shared>) {
-        let Some(mut ports) = ports else { return };
-        let (mut fresh, mut tasks) = (
-            std::mem::take(&mut ports.bound),
-            BTreeMap::<u16, Vec<JoinHandle<()>>>::new(),
-        );
-        let mut held = BTreeMap::new();
+    pub async fn serve(mut self, shared: Rc<Shared>) {
+        let mut held = Sides::new();
+        let mut tasks = BTreeMap::new();
         loop {
-            for (port, side, listeners) in fresh.drain(..) {
-                let pass = |listener| {
-                    let (inside, shared) = (Arc::clone(&ports.inside), Rc::clone(&shared));
-                    spawn_local(accept(listener, move |client| {
-                        pass_on(client, side, port, inside.clone(), shared.clone())
-                    }))
-                };
-                tasks.insert(port, listeners.into_iter().map(pass).collect());
-                held.insert(port, side);
+            for bound in std::mem::take(&mut self.pending) {
+                held.insert(bound.port, bound.side);
+                tasks.insert(bound.port, self.spawn_tasks(bound, &shared));
             }
-            if ports.mirrors.is_empty() {
+            if self.mirrors.is_empty() {
                 return;
             }
             tokio::time::sleep(LOOK_EVERY).await;
-            let wanted = ports.wanted(&shared.gate.rules, &held);
+            let wanted = self.wanted(&shared.egress.rules, &held);
             for (port, _) in held.extract_if(.., |port, side| wanted.get(port) != Some(side)) {
-                tasks
-                    .remove(&port)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|task| task.abort());
+                for task in tasks.remove(&port).unwrap_or_default() {
+                    task.abort();
+                }
             }
-            let new = wanted
-                .into_iter()
-                .filter(|(port, _)| !held.contains_key(port));
-            fresh.extend(
-                new.filter_map(|(port, side)| Some((port, side, ports.hold(side, port).ok()?))),
-            );
+            for (port, side) in wanted {
+                if !held.contains_key(&port)
+                    && let Ok(bound) = self.bind(side, port)
+                {
+                    self.pending.push(bound);
+                }
+            }
         }
+    }
+
+    fn spawn_tasks(&self, bound: BoundPort, shared: &Rc<Shared>) -> Vec<JoinHandle<()>> {
+        let port = bound.port;
+        let mut tasks = Vec::new();
+        for listener in bound.listeners {
+            tasks.push(match bound.side {
+                Side::Sandbox => {
+                    let shared = Rc::clone(shared);
+                    spawn_local(accept(listener, move |client| {
+                        pass_out(client, port, Rc::clone(&shared))
+                    }))
+                }
+                Side::Machine => {
+                    let inside = Arc::clone(&self.inside);
+                    spawn_local(accept(listener, move |client| {
+                        pass_in(client, port, Arc::clone(&inside))
+                    }))
+                }
+            });
+        }
+        tasks
     }
 }
 
-async fn pass_on(
-    client: TcpStream,
-    side: Side,
-    port: u16,
-    inside: Inside,
-    shared: Rc<Shared>,
-) -> io::Result<()> {
-    if side == Side::Sandbox {
-        let (to, refused) = (localhost(port), |_| io::ErrorKind::ConnectionRefused);
-        let server = shared
-            .gate
-            .open(&to, Via::Forward)
-            .await
-            .map_err(refused)?
-            .stream;
-        return tunnel::join(Box::new(client), server, to, shared).await;
+fn localhost(port: u16) -> Endpoint {
+    Endpoint {
+        host: Host::Loopback,
+        port,
     }
+}
+
+/// The port of each allow that takes in `localhost`. None stands for every port.
+fn local_ports_in_allows(rules: &Rules<HostPattern>) -> Vec<Option<u16>> {
+    let all = rules.list().iter().chain([rules.fallback()]);
+    all.filter(|rule| rule.allows())
+        .filter(|rule| matches!(rule.pattern.hosts, Hosts::Any | Hosts::One(Host::Loopback)))
+        .map(|rule| rule.pattern.port)
+        .collect()
+}
+
+/// From a row of the kernel's table, if its socket listens.
+fn listening_port(row: &str) -> Option<u16> {
+    const LISTENING: &str = "0A";
+    match Vec::from_iter(row.split_whitespace()).as_slice() {
+        [_, local, _, LISTENING, ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),
+        _ => None,
+    }
+}
+
+/// From a client in the sandbox to a server on the machine.
+async fn pass_out(client: TcpStream, port: u16, shared: Rc<Shared>) -> io::Result<()> {
+    let to = localhost(port);
+    let Ok(server) = shared.egress.open(&to, Via::Forward).await else {
+        return Err(io::ErrorKind::ConnectionRefused.into());
+    };
+    let tunnel = Tunnel {
+        client: Box::new(client),
+        server: server.stream,
+        to,
+    };
+    connection::join(tunnel, &shared).await
+}
+
+/// From a client on the machine to a server in the sandbox.
+async fn pass_in(client: TcpStream, port: u16, inside: OpenInside) -> io::Result<()> {
     for address in LOOPBACKS {
-        let socket = std::net::TcpStream::from(inside(Wanted::Socket {
-            is_v6: address.is_ipv6(),
-        })?);
-        socket.set_nonblocking(true).and(socket.set_nodelay(true))?;
-        if let Ok(server) = TcpSocket::from_std_stream(socket)
-            .connect((address, port).into())
-            .await
-        {
-            return tunnel::copy(client, server).await;
+        let socket = std::net::TcpStream::from(inside(NetworkResource::socket_for(address))?);
+        socket.set_nonblocking(true)?;
+        socket.set_nodelay(true)?;
+        let socket = TcpSocket::from_std_stream(socket);
+        if let Ok(server) = socket.connect((address, port).into()).await {
+            return copy(client, server).await;
         }
     }
     Ok(())
-}
-
-/// A connection's failure is its own: it is closed, and the others go on.
-pub async fn accept<F>(listener: TcpListener, serve: impl Fn(TcpStream) -> F)
-where
-    F: Future<Output = io::Result<()>> + 'static,
-{
-    let Ok(listener) = listener
-        .set_nonblocking(true)
-        .and_then(|()| tokio::net::TcpListener::from_std(listener))
-    else {
-        return;
-    };
-    let room = Arc::new(Semaphore::new(MOST_CONNECTIONS.into()));
-    while let Ok(place) = Arc::clone(&room).acquire_owned().await {
-        match listener
-            .accept()
-            .await
-            .and_then(|(client, _)| client.set_nodelay(true).map(|()| client))
-        {
-            Ok(client) => {
-                let served = serve(client);
-                spawn_local(async move { (served.await, drop(place)) });
-            }
-            // Out of descriptors, until a connection ends.
-            Err(_) => tokio::time::sleep(LOOK_EVERY).await,
-        }
-    }
 }

@@ -1,4 +1,5 @@
-//! What the tests under `run` cannot reach on Linux: the password, and addresses that must not be dialled.
+//! What the tests under `run` cannot reach on Linux: the password, and addresses that must not be
+//! dialled.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -26,24 +27,23 @@ fn bound(text: &str) -> Bound {
     .bound
 }
 
+/// Whether `a.test:80` may be reached at `address`. Nothing is dialled.
+fn passes(hosts: &str, address: &str) -> bool {
+    let egress = Egress {
+        rules: bound(&format!("hosts {{ {hosts} }}")).hosts,
+        outer_proxy: Matcher::builder().build(),
+        network: Box::new(System),
+        tls: Tls::default(),
+        journal: Arc::default(),
+    };
+    let to = Endpoint::parse("a.test:80").unwrap();
+    egress
+        .address_refusal(&to, address.parse().unwrap())
+        .is_none()
+}
+
 #[test]
 fn a_name_may_not_lead_to_a_local_or_a_denied_address() {
-    let passes = |hosts: &str, address: &str| {
-        let rules = bound(&format!("hosts {{ {hosts} }}")).hosts;
-        let (parent, network) = (Matcher::builder().build(), Box::new(System));
-        let gate = Gate {
-            rules,
-            parent,
-            network,
-            tls: Tls::default(),
-            journal: Arc::default(),
-        };
-        gate.judge(
-            &Endpoint::parse("a.test:80").unwrap(),
-            address.parse().unwrap(),
-        )
-        .is_none()
-    };
     for address in [
         "127.0.0.1",
         "127.9.9.9",
@@ -63,19 +63,41 @@ fn a_name_may_not_lead_to_a_local_or_a_denied_address() {
             "{address}"
         );
     }
-    assert!(
-        passes("allow \"a.test\"", "192.0.2.1")
-            && !passes("allow \"a.test\"; deny \"192.0.2.1\"", "192.0.2.1")
-    );
-    assert!(
-        passes("allow \"a.test\", \"localhost:80\"", "::1")
-            && !passes("allow \"a.test\", \"localhost:81\"", "::1")
-    );
+    assert!(passes("allow \"a.test\"", "192.0.2.1"));
+    assert!(!passes("allow \"a.test\"; deny \"192.0.2.1\"", "192.0.2.1"));
+    assert!(passes("allow \"a.test\", \"localhost:80\"", "::1"));
+    assert!(!passes("allow \"a.test\", \"localhost:81\"", "::1"));
     assert!(passes("allow \"a.test\", \"169.254.7.7\"", "169.254.7.7"));
     assert!(passes(
         "mode open; deny \"**\" except \"a.test\"",
         "192.0.2.1"
     ));
+}
+
+/// The first `length` bytes of the proxy's answer.
+fn ask(port: u16, request: &[u8], length: u64) -> Vec<u8> {
+    let mut client = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    client.write_all(request).unwrap();
+    let mut answer = Vec::new();
+    let _ = client.take(length).read_to_end(&mut answer);
+    answer
+}
+
+fn http_connect(target: u16, password: Option<&str>) -> Vec<u8> {
+    let mut request = format!("CONNECT localhost:{target} HTTP/1.1\r\n");
+    if let Some(password) = password {
+        let login = BASE64_STANDARD.encode(format!("x:{password}"));
+        request += &format!("Proxy-Authorization: Basic {login}\r\n");
+    }
+    (request + "\r\n").into_bytes()
+}
+
+fn socks_login(password: &str) -> Vec<u8> {
+    [
+        &[5, 1, 2, 1, 1, b'x', password.len() as u8],
+        password.as_bytes(),
+    ]
+    .concat()
 }
 
 #[test]
@@ -88,36 +110,22 @@ fn on_a_shared_loopback_only_the_password_opens_the_proxy() {
     )
     .unwrap();
     let listening = proxy.listen_with_password().unwrap();
-    let (port, password) = (listening.port, listening.password.clone().unwrap());
+    let port = listening.port;
+    let password = listening.password.clone().unwrap();
     listening.serve().unwrap();
-    let ask = |request: &[u8], length: u64| {
-        let (mut client, mut answer) =
-            (TcpStream::connect(("127.0.0.1", port)).unwrap(), Vec::new());
-        client.write_all(request).unwrap();
-        let _ = client.take(length).read_to_end(&mut answer);
-        answer
-    };
-    let http = |header: &str| {
-        ask(
-            format!("CONNECT localhost:{target} HTTP/1.1\r\n{header}\r\n").as_bytes(),
-            12,
-        )
-    };
-    let login = |word: &str| {
-        format!(
-            "Proxy-Authorization: Basic {}\r\n",
-            BASE64_STANDARD.encode(format!("x:{word}"))
-        )
-    };
-    assert_eq!(http(&login(&password)), b"HTTP/1.1 200");
-    assert_eq!([http(&login("wrong")), http("")], [b"HTTP/1.1 407"; 2]);
 
-    let socks = |word: &str| [&[5, 1, 2, 1, 1, b'x', word.len() as u8], word.as_bytes()].concat();
-    let connect = [&[5, 1, 0, 1, 127, 0, 0, 1][..], &target.to_be_bytes()].concat();
-    assert_eq!(
-        ask(&[socks(&password), connect].concat(), 6),
-        [5, 2, 1, 0, 5, 0]
-    );
-    assert_eq!(ask(&socks("wrong"), 6), [5, 2, 1, 1]);
-    assert_eq!(ask(&[5, 1, 0], 6), [5, 0xff]);
+    for (given, answer) in [
+        (Some(password.as_str()), b"HTTP/1.1 200"),
+        (Some("wrong"), b"HTTP/1.1 407"),
+        (None, b"HTTP/1.1 407"),
+    ] {
+        assert_eq!(ask(port, &http_connect(target, given), 12), answer);
+    }
+
+    let mut request = socks_login(&password);
+    request.extend([5, 1, 0, 1, 127, 0, 0, 1]);
+    request.extend(target.to_be_bytes());
+    assert_eq!(ask(port, &request, 6), [5, 2, 1, 0, 5, 0]);
+    assert_eq!(ask(port, &socks_login("wrong"), 6), [5, 2, 1, 1]);
+    assert_eq!(ask(port, &[5, 1, 0], 6), [5, 0xff]);
 }

@@ -19,12 +19,14 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use super::clients::BUNDLE_VARIABLES;
-use super::{PATIENCE, Stream};
+use super::stream::{HANDSHAKE_WITHIN, Stream};
 use crate::pattern::Host;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A wildcard mask must not let a command fill memory with certificates.
 const MOST_KEPT: usize = 256;
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Without an authority it costs nothing until it is used.
 #[derive(Default)]
@@ -51,12 +53,8 @@ impl Tls {
     /// Trusts nothing but the authority of `server`.
     #[cfg(any(test, fuzzing))]
     pub fn trusting(server: &Self) -> io::Result<Self> {
-        let roots = Vec::from_iter(
-            server
-                .authority
-                .iter()
-                .map(|authority| authority.certificate.clone()),
-        );
+        let authority = server.authority.iter();
+        let roots = Vec::from_iter(authority.map(|authority| authority.certificate.clone()));
         Ok(Self {
             roots: roots.into(),
             ..Self::with_authority()?
@@ -81,16 +79,6 @@ impl Tls {
 
     /// All that a client inside should trust, if that differs from outside.
     pub fn bundle(&self) -> Option<String> {
-        let pem = |certificate: &CertificateDer| {
-            let lines: Vec<String> = certificate
-                .chunks(48)
-                .map(|line| BASE64_STANDARD.encode(line))
-                .collect();
-            format!(
-                "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
-                lines.join("\n")
-            )
-        };
         let own = &self.authority.as_ref()?.certificate;
         Some([own].into_iter().chain(self.roots()).map(pem).collect())
     }
@@ -107,34 +95,28 @@ impl Tls {
         let connector = self.connector.get_or_init(|| {
             let mut trusted = RootCertStore::empty();
             trusted.add_parsable_certificates(self.roots().iter().cloned());
-            Arc::new(
-                builder
-                    .with_root_certificates(trusted)
-                    .with_no_client_auth(),
-            )
-            .into()
+            let config = builder.with_root_certificates(trusted);
+            TlsConnector::from(Arc::new(config.with_no_client_auth()))
         });
         let name = ServerName::try_from(name.trim_matches(['[', ']']).to_owned())
             .map_err(io::Error::other)?;
-        Ok(Box::new(
-            timeout(PATIENCE, connector.connect(name, server)).await??,
-        ))
+        let stream = timeout(HANDSHAKE_WITHIN, connector.connect(name, server)).await??;
+        Ok(Box::new(stream))
     }
 
     /// Answers a client as `host`, whatever name it asks for.
     pub async fn accept(&self, host: &Host, client: Stream) -> io::Result<Stream> {
         let authority = self.authority.as_ref().ok_or(io::ErrorKind::Unsupported)?;
         let acceptor = authority.acceptor(host).map_err(io::Error::other)?;
-        Ok(Box::new(timeout(PATIENCE, acceptor.accept(client)).await??))
+        let stream = timeout(HANDSHAKE_WITHIN, acceptor.accept(client)).await??;
+        Ok(Box::new(stream))
     }
 }
 
 impl Authority {
     fn new() -> Result<Self, rcgen::Error> {
-        let (mut own, key) = (
-            parameters(Vec::new(), "fencec, for one run")?,
-            KeyPair::generate()?,
-        );
+        let mut own = parameters(Vec::new(), "fencec, for one run")?;
+        let key = KeyPair::generate()?;
         own.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         own.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let certificate = own.self_signed(&key)?.der().clone();
@@ -145,20 +127,28 @@ impl Authority {
         })
     }
 
-    fn acceptor(
-        &self,
-        host: &Host,
-    ) -> Result<TlsAcceptor, Box<dyn std::error::Error + Send + Sync>> {
+    fn acceptor(&self, host: &Host) -> Result<TlsAcceptor, AnyError> {
         let mut kept = self.acceptors.borrow_mut();
         if let Some(known) = kept.get(host) {
             return Ok(known.clone());
         }
+        let acceptor = TlsAcceptor::from(Arc::new(self.server_config(host)?));
+        if kept.len() == MOST_KEPT {
+            kept.clear();
+        }
+        kept.insert(host.clone(), acceptor.clone());
+        Ok(acceptor)
+    }
+
+    /// With a new certificate for `host`.
+    fn server_config(&self, host: &Host) -> Result<ServerConfig, AnyError> {
         let names = match host {
             Host::Loopback => ["localhost", "127.0.0.1", "::1"].map(String::from).into(),
             Host::Name(name) => vec![name.clone()],
             Host::Address(address) => vec![address.to_string()],
         };
-        let (mut own, key) = (parameters(names, "fencec")?, KeyPair::generate()?);
+        let mut own = parameters(names, "fencec")?;
+        let key = KeyPair::generate()?;
         own.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         own.use_authority_key_identifier_extension = true;
         let chain = vec![own.signed_by(&key, &self.issuer)?.der().clone()];
@@ -167,14 +157,15 @@ impl Authority {
             .with_safe_default_protocol_versions()?;
         let mut config = builder.with_no_client_auth().with_single_cert(chain, key)?;
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
-        if kept.len() == MOST_KEPT {
-            kept.clear();
-        }
-        Ok(kept
-            .entry(host.clone())
-            .or_insert(Arc::new(config).into())
-            .clone())
+        Ok(config)
     }
+}
+
+fn pem(certificate: &CertificateDer) -> String {
+    let chunks = certificate.chunks(48);
+    let lines: Vec<String> = chunks.map(|line| BASE64_STANDARD.encode(line)).collect();
+    let body = lines.join("\n");
+    format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n")
 }
 
 #[expect(
@@ -189,9 +180,7 @@ fn parameters(names: Vec<String>, common_name: &str) -> Result<CertificateParams
     let mut own = CertificateParams::new(names)?;
     own.distinguished_name.push(DnType::CommonName, common_name);
     // Some clients refuse a certificate that lasts much over a year.
-    (own.not_before, own.not_after) = (
-        (SystemTime::now() - DAY).into(),
-        (SystemTime::now() + 365 * DAY).into(),
-    );
+    own.not_before = (SystemTime::now() - DAY).into();
+    own.not_after = (SystemTime::now() + 365 * DAY).into();
     Ok(own)
 }

@@ -1,18 +1,19 @@
 //! The command, with its environment.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::process::Command;
 
+use serde::{Deserialize, Serialize};
+
 use crate::bind::Bound;
 use crate::diagnostic::cause;
-use crate::proxy::{Listening, Variables, place_maven};
+use crate::proxy::{Listening, Variables, name_maven_repository};
 
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Program {
     pub name: OsString,
     pub arguments: Vec<OsString>,
@@ -20,72 +21,72 @@ pub struct Program {
     pub variables: Vec<(OsString, OsString)>,
 }
 
+/// Why a command did not start.
+#[derive(Serialize, Deserialize)]
+pub struct NotStarted {
+    /// The exit status that a shell would give.
+    pub status: u8,
+    pub message: String,
+}
+
 impl Program {
     pub fn new(words: &[OsString], bound: &Bound) -> Self {
         let inherited = std::env::vars_os()
             .filter(|(name, _)| bound.env.decide(&name.to_string_lossy()).allows());
-        let set = bound
-            .sets
-            .iter()
-            .map(|set| (set.name.as_str().into(), set.value.as_str().into()));
         Self {
             name: words.first().cloned().unwrap_or_default(),
             arguments: words.iter().skip(1).cloned().collect(),
-            variables: inherited.chain(set).collect(),
+            variables: inherited.chain(set_by_policy(bound)).collect(),
         }
     }
 
-    /// A `set` beats the proxy's address, but not the files in `kit`.
-    pub fn lead_to(&mut self, proxy: &Listening, kit: &str, bound: &Bound) {
+    /// A policy's `set` beats the proxy's address, but not the pointers into `client_folder`.
+    pub fn use_proxy(&mut self, proxy: &Listening, client_folder: &str, bound: &Bound) {
         let mut variables = Variables::from_iter(self.variables.drain(..));
-        proxy.clients().announce(&mut variables);
-        variables.extend(
-            bound
-                .sets
-                .iter()
-                .map(|set| (set.name.as_str().into(), set.value.as_str().into())),
-        );
-        proxy.clients().equip(&mut variables, kit);
+        proxy.clients().point_to_proxy(&mut variables);
+        variables.extend(set_by_policy(bound));
+        proxy
+            .clients()
+            .point_to_files(&mut variables, client_folder);
         self.variables.extend(variables);
     }
 
     pub fn command(&self) -> Command {
-        let (mut command, mut variables) = (
-            Command::new(&self.name),
-            Variables::from_iter(self.variables.clone()),
-        );
-        place_maven(&mut variables);
+        let mut variables = Variables::from_iter(self.variables.clone());
+        name_maven_repository(&mut variables);
+        let mut command = Command::new(&self.name);
         command.args(&self.arguments).env_clear().envs(variables);
         command
     }
 
-    fn environment(&self) -> BTreeMap<&OsStr, &OsStr> {
-        self.variables
-            .iter()
-            .map(|(name, value)| (name.as_os_str(), value.as_os_str()))
-            .collect()
-    }
-
-    /// The exit status and the message for a command that did not start.
-    pub fn refusal(&self, error: &io::Error) -> (u8, String) {
+    pub fn why_not_started(&self, error: &io::Error) -> NotStarted {
         let name = self.name.display();
         // A hidden folder on the PATH makes the search itself fail with "permission denied".
-        let is_on_path = || {
-            let path = self
-                .environment()
-                .get(OsStr::new("PATH"))
-                .copied()
-                .unwrap_or_default();
-            std::env::split_paths(path).any(|folder| folder.join(&self.name).exists())
-        };
-        if !self.name.as_encoded_bytes().contains(&b'/') && !is_on_path() {
-            return (NOT_FOUND, format!("cannot run {name}: command not found"));
+        if !self.name.as_encoded_bytes().contains(&b'/') && !self.is_on_path() {
+            return NotStarted {
+                status: NOT_FOUND,
+                message: format!("cannot run {name}: command not found"),
+            };
         }
-        let status = if error.kind() == ErrorKind::NotFound {
-            NOT_FOUND
-        } else {
-            NOT_EXECUTABLE
+        let status = match error.kind() {
+            ErrorKind::NotFound => NOT_FOUND,
+            _ => NOT_EXECUTABLE,
         };
-        (status, format!("cannot run {name}: {}", cause(error)))
+        NotStarted {
+            status,
+            message: format!("cannot run {name}: {}", cause(error)),
+        }
     }
+
+    fn is_on_path(&self) -> bool {
+        let variable = self.variables.iter().rfind(|(name, _)| name == "PATH");
+        let path = variable.map(|(_, value)| value.as_os_str());
+        let mut folders = std::env::split_paths(path.unwrap_or_default());
+        folders.any(|folder| folder.join(&self.name).exists())
+    }
+}
+
+fn set_by_policy(bound: &Bound) -> impl Iterator<Item = (OsString, OsString)> {
+    let sets = bound.sets.iter();
+    sets.map(|set| (set.name.as_str().into(), set.value.as_str().into()))
 }

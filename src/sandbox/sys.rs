@@ -10,22 +10,27 @@ use nix::errno::Errno;
 use nix::libc;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 
-use super::{Context, Error, Result};
+use super::context::Context;
+use crate::diagnostic::{Failure, Result};
 
-/// Says whether a descriptor stays open in the programs that this process starts.
-pub fn pass_on(descriptor: RawFd, is_passed: bool) -> nix::Result<()> {
-    // SAFETY: this changes a flag of a descriptor, touches no memory, and fails if the number is not open.
-    Errno::result(unsafe {
-        libc::fcntl(
-            descriptor,
-            libc::F_SETFD,
-            if is_passed { 0 } else { libc::FD_CLOEXEC },
-        )
-    })
-    .map(drop)
+/// Has a descriptor stay open in the programs that this process starts.
+pub fn keep_on_exec(descriptor: RawFd) -> nix::Result<()> {
+    set_descriptor_flags(descriptor, 0)
 }
 
-/// A descriptor leads round every rule, so only the three standard ones go on, and none that is a folder.
+fn close_on_exec(descriptor: RawFd) -> nix::Result<()> {
+    set_descriptor_flags(descriptor, libc::FD_CLOEXEC)
+}
+
+fn set_descriptor_flags(descriptor: RawFd, flags: libc::c_int) -> nix::Result<()> {
+    // SAFETY: this changes a flag of a descriptor, touches no memory, and fails if the number is
+    // not open.
+    let answer = unsafe { libc::fcntl(descriptor, libc::F_SETFD, flags) };
+    Errno::result(answer).map(drop)
+}
+
+/// A descriptor leads round every rule, so only the three standard ones go on, and none that is a
+/// folder.
 pub fn keep_descriptors_from_children() -> Result<()> {
     let open = Path::new(if cfg!(target_os = "linux") {
         "/proc/self/fd"
@@ -35,18 +40,15 @@ pub fn keep_descriptors_from_children() -> Result<()> {
     let attempt = format!("list the open descriptors in {}", open.display());
     for entry in open.read_dir().context(&attempt)? {
         let entry = entry.context(&attempt)?;
-        match entry
-            .file_name()
-            .to_str()
-            .and_then(|name| name.parse().ok())
-        {
+        let name = entry.file_name();
+        match name.to_str().and_then(|name| name.parse().ok()) {
             Some(number @ 0..=2) if entry.path().is_dir() => {
-                return Err(Error(format!(
+                return Err(Failure(format!(
                     "descriptor {number} is an open folder, which would lead round the policy"
                 )));
             }
             Some(number @ 3..) => {
-                pass_on(number, false).context(format_args!("close descriptor {number}"))?
+                close_on_exec(number).context(format_args!("close descriptor {number}"))?
             }
             _ => {}
         }
@@ -54,8 +56,9 @@ pub fn keep_descriptors_from_children() -> Result<()> {
     Ok(())
 }
 
-/// Without a handler SIGCHLD may never arrive: a caller can have it ignored, and macOS drops it even when blocked.
-pub fn heed_children() -> Result<()> {
+/// Without a handler SIGCHLD may never arrive: a caller can have it ignored, and macOS drops it
+/// even when blocked.
+pub fn handle_sigchld() -> Result<()> {
     extern "C" fn do_nothing(_: libc::c_int) {}
     // SAFETY: a handler that does nothing is safe at any moment.
     unsafe { signal(Signal::SIGCHLD, SigHandler::Handler(do_nothing)) }
@@ -69,20 +72,23 @@ pub fn unblock_signals(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
 }
 
-/// Gives a descriptor to the program that `command` starts, and to no other. Returns its number there.
+/// Gives a descriptor to the program that `command` starts, and to no other. Returns its number
+/// there.
 pub fn hand_down(command: &mut Command, descriptor: OwnedFd) -> RawFd {
     let number = descriptor.as_raw_fd();
     // SAFETY: between fork and exec this makes one async-signal-safe call, and allocates nothing.
-    unsafe { command.pre_exec(move || Ok(pass_on(descriptor.as_raw_fd(), true)?)) };
+    unsafe { command.pre_exec(move || Ok(keep_on_exec(descriptor.as_raw_fd())?)) };
     number
 }
 
-/// Takes over a descriptor that was handed down. Call it once for each number, at the program's start.
+/// Takes over a descriptor that was handed down. Call it once for each number, at the program's
+/// start.
 pub fn take_over(number: RawFd) -> nix::Result<OwnedFd> {
     if number <= libc::STDERR_FILENO {
         return Err(Errno::EBADF);
     }
-    pass_on(number, false)?;
-    // SAFETY: the call above has shown that it is open, and nothing else here owns an inherited descriptor.
+    close_on_exec(number)?;
+    // SAFETY: the call above has shown that it is open, and nothing else here owns an inherited
+    // descriptor.
     Ok(unsafe { OwnedFd::from_raw_fd(number) })
 }

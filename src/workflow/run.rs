@@ -48,11 +48,9 @@ struct LateProof<'a> {
 }
 
 impl Prover for LateProof<'_> {
-    fn proved(&self) -> sandbox::Result<&Proved<'_>> {
+    fn proved(&self) -> Result<&Proved<'_>> {
         let result = self.result.get_or_init(|| self.run.prove(self.agent));
-        result
-            .as_ref()
-            .map_err(|Failure(why)| sandbox::Error(why.clone()))
+        result.as_ref().map_err(Failure::clone)
     }
 }
 
@@ -95,7 +93,7 @@ impl Run<'_> {
             started: self.started,
             journal: &journal,
         };
-        let ending = sandbox::run(&job).map_err(|sandbox::Error(why)| Failure(why))?;
+        let ending = sandbox::run(&job)?;
         let hosts_mode = agent.profile.stated(|settings| &settings.hosts_mode);
         Ok(Finished {
             ending,

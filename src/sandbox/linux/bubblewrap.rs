@@ -15,11 +15,14 @@ use rustix::fs::{MemfdFlags, Mode, OFlags};
 use super::channel::{Channel, Handles};
 use super::{init, landlock};
 use crate::backend::launch::Setup;
+use crate::diagnostic::{Failure, Result};
 use crate::host::Program;
 use crate::pattern::AbsPath;
-use crate::proxy::RELAY_FILE;
-use crate::sandbox::sys::pass_on;
-use crate::sandbox::{Context, Error, Job, Result, signals};
+use crate::proxy::{ClientFile, RELAY_FILE};
+use crate::sandbox::context::Context;
+use crate::sandbox::job::Job;
+use crate::sandbox::signals;
+use crate::sandbox::sys::keep_on_exec;
 
 /// bwrap, loading while its mounts are worked out.
 pub struct Waiting {
@@ -27,7 +30,13 @@ pub struct Waiting {
     bwrap: Process,
     sender: PipeWriter,
     channel: Channel,
-    files: Vec<(&'static str, RawFd)>,
+    client_files: Vec<PassedFile>,
+}
+
+/// A file that bwrap has inherited, to copy into the sandbox.
+struct PassedFile {
+    name: &'static str,
+    descriptor: RawFd,
 }
 
 /// bwrap, making the namespaces and the outer mounts.
@@ -36,7 +45,8 @@ pub struct Starting {
     channel: Channel,
 }
 
-/// A sandbox whose init is up. Dropping it ends every process inside, and waits until they are gone.
+/// A sandbox whose init is up. Dropping it ends every process inside, and waits until they are
+/// gone.
 pub struct Sandbox {
     pub handles: Handles,
     _bwrap: Process,
@@ -47,136 +57,113 @@ struct Process(Child);
 
 /// The first `bwrap` on the `PATH` that an earlier command cannot have put there.
 pub fn find(job: &Job) -> Result<PathBuf> {
-    let is_writable = |path: &AbsPath| job.bound.writes.decide(path).allows();
-    let mut planted = None;
-    for Program {
-        named: candidate,
-        real,
-        links,
-    } in job.machine.programs("bwrap")
-    {
-        // Where even /usr is writable, no program is any safer.
-        let is_systems = real.is_within(&AbsPath::new("/usr")) && real.name() == "bwrap";
-        if is_systems
-            || !links
-                .iter()
-                .map(|link| &link.path)
-                .chain([&real])
-                .any(is_writable)
-        {
-            return Ok(real.as_str().into());
+    let mut untrusted = None;
+    for program in job.machine.programs("bwrap") {
+        if is_trusted(job, &program) {
+            return Ok(program.real.as_str().into());
         }
-        planted.get_or_insert(candidate);
+        untrusted.get_or_insert(program.named);
     }
-    Err(Error(match planted {
-        Some(path) => {
-            format!(
-                "{path} is not used, since the policy lets commands write it; install bubblewrap elsewhere"
-            )
-        }
-        None => "bubblewrap (bwrap) is not on the PATH; install your system's `bubblewrap` package"
-            .to_owned(),
-    }))
+    Err(match untrusted {
+        Some(path) => Failure(format!(
+            "{path} is not used, since the policy lets commands write it; install bubblewrap \
+             elsewhere"
+        )),
+        None => Failure::new(
+            "bubblewrap (bwrap) is not on the PATH; install your system's `bubblewrap` package",
+        ),
+    })
+}
+
+fn is_trusted(job: &Job, program: &Program) -> bool {
+    // Where even /usr is writable, no program is any safer.
+    if program.real.is_within(&AbsPath::new("/usr")) && program.real.name() == "bwrap" {
+        return true;
+    }
+    let links = program.links.iter().map(|link| &link.path);
+    let mut on_the_way = links.chain([&program.real]);
+    !on_the_way.any(|path| job.bound.writes.decide(path).allows())
 }
 
 impl Waiting {
-    /// `files` are for the proxy's clients.
-    pub fn start(
-        bwrap: &Path,
-        seccomp: &[u8],
-        files: &[(&'static str, String)],
-    ) -> io::Result<Self> {
-        let ((ours, theirs), (arguments, sender)) = (UnixStream::pair()?, io::pipe()?);
+    pub fn start(bwrap: &Path, seccomp: &[u8], files: &[ClientFile]) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let (arguments, sender) = io::pipe()?;
         let filter = in_memory("seccomp", seccomp)?;
-        let sources = files
-            .iter()
-            .map(|(name, text)| Ok((*name, in_memory(name, text.as_bytes())?)));
-        let sources = sources.collect::<io::Result<Vec<_>>>()?;
+        // These must stay open until bwrap has inherited them.
+        let mut sources = Vec::new();
+        let mut client_files = Vec::new();
+        for file in files {
+            let source = in_memory(file.name, file.text.as_bytes())?;
+            client_files.push(PassedFile {
+                name: file.name,
+                descriptor: source.as_raw_fd(),
+            });
+            sources.push(source);
+        }
         // By descriptor, so that the policy may hide the place where fencec is installed.
         let own_program = rustix::fs::open(
             "/proc/self/exe",
             OFlags::PATH | OFlags::CLOEXEC,
             Mode::empty(),
         )?;
-        let passed = [
-            theirs.as_raw_fd(),
-            arguments.as_raw_fd(),
-            filter.as_raw_fd(),
-            own_program.as_raw_fd(),
-        ];
-        let files = Vec::from_iter(
-            sources
-                .iter()
-                .map(|(name, source)| (*name, source.as_raw_fd())),
-        );
-        passed
-            .iter()
-            .chain(files.iter().map(|file| &file.1))
-            .try_for_each(|descriptor| pass_on(*descriptor, true))?;
-        let [channel, arguments, filter, own_program] =
-            passed.map(|descriptor| descriptor.to_string());
+        let channel_number = pass_on(&theirs)?;
+        let arguments_number = pass_on(&arguments)?;
+        let filter_number = pass_on(&filter)?;
+        let program_number = pass_on(&own_program)?;
+        for source in &sources {
+            keep_on_exec(source.as_raw_fd())?;
+        }
 
         let mut command = Command::new(bwrap);
-        // The command's variables travel over the channel: none is in /proc, and none sways bwrap or the init.
-        command.env_clear().args([
-            "--args",
-            &arguments,
-            "--seccomp",
-            &filter,
-            "--as-pid-1",
-            "--chdir",
-            "/",
-        ]);
+        // The command's variables travel over the channel: none is in /proc, and none sways bwrap
+        // or the init.
+        command
+            .env_clear()
+            .args(["--args", &arguments_number, "--seccomp", &filter_number])
+            .args(["--as-pid-1", "--chdir", "/"]);
         if !landlock::has_scopes() && signals::terminal().is_none() {
             command.arg("--new-session");
         }
-        command.args([
-            "--",
-            &format!("/proc/self/fd/{own_program}"),
-            init::FLAG,
-            &channel,
-            &own_program,
-        ]);
+        command
+            .args(["--", &format!("/proc/self/fd/{program_number}")])
+            .args([init::FLAG, &channel_number, &program_number]);
         Ok(Self {
             bwrap: Process(command.spawn()?),
             sender,
             channel: Channel(ours),
-            files,
+            client_files,
         })
     }
 
+    /// Sends bwrap its arguments.
     pub fn instruct(self, setup: &Setup) -> io::Result<Starting> {
+        // `bwrap` is bound last, so that after an error it is ended before `sender` is closed.
         let Self {
-            bwrap,
             mut sender,
             channel,
-            files,
+            client_files,
+            bwrap,
         } = self;
-        let kit = setup
-            .client_folder
-            .map(|folder| stock(folder, &files))
-            .transpose()?
-            .unwrap_or_default();
-        let words = setup
-            .arguments
-            .iter()
-            .map(OsStr::new)
-            .chain(kit.iter().map(OsString::as_os_str));
+        let for_clients = match setup.client_folder {
+            Some(folder) => client_folder_arguments(folder, &client_files)?,
+            None => Vec::new(),
+        };
+        let words = setup.arguments.iter().map(OsStr::new);
+        let words = words.chain(for_clients.iter().map(OsString::as_os_str));
         let mut text = Vec::new();
         for word in words.map(OsStr::as_encoded_bytes) {
             if word.contains(&0) {
                 return Err(io::Error::other("a path holds a NUL"));
             }
-            text.extend(word.iter().chain([&0]));
+            text.extend_from_slice(word);
+            text.push(0);
         }
-        // A bwrap that has ended says why when it is waited for.
-        sender.write_all(&text).or_else(|error| {
-            if error.kind() == ErrorKind::BrokenPipe {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })?;
+        match sender.write_all(&text) {
+            // A bwrap that has ended says why when it is waited for.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+            written => written?,
+        }
         Ok(Starting { bwrap, channel })
     }
 }
@@ -196,10 +183,17 @@ impl Starting {
         // Workers hold a copy of this end.
         let _ = channel.0.shutdown(Shutdown::Both);
         let status = bwrap.0.wait().context("wait for bubblewrap")?;
-        Err(Error(format!(
-            "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the cause"
+        Err(Failure(format!(
+            "bubblewrap could not make the sandbox ({status}); `fencec doctor` looks for the \
+             cause"
         )))
     }
+}
+
+/// Has bwrap inherit a descriptor, and returns its number as an argument.
+fn pass_on(descriptor: &impl AsRawFd) -> io::Result<String> {
+    keep_on_exec(descriptor.as_raw_fd())?;
+    Ok(descriptor.as_raw_fd().to_string())
 }
 
 fn in_memory(name: &str, bytes: &[u8]) -> io::Result<File> {
@@ -208,20 +202,21 @@ fn in_memory(name: &str, bytes: &[u8]) -> io::Result<File> {
 }
 
 /// The arguments that put `files` and this program into `folder`.
-fn stock(folder: &str, files: &[(&str, RawFd)]) -> io::Result<Vec<OsString>> {
-    let inside = |name| format!("{folder}/{name}").into();
-    let copies = files
-        .iter()
-        .flat_map(|(name, source)| ["--file".into(), source.to_string().into(), inside(*name)]);
-    let relay = [
-        "--ro-bind-try".into(),
-        std::env::current_exe()?.into(),
-        inside(RELAY_FILE),
-    ];
-    Ok(copies
-        .chain(relay)
-        .chain(["--remount-ro".into(), folder.into()])
-        .collect())
+fn client_folder_arguments(folder: &str, files: &[PassedFile]) -> io::Result<Vec<OsString>> {
+    let mut words = Vec::new();
+    for PassedFile { name, descriptor } in files {
+        let target = format!("{folder}/{name}");
+        words.extend([
+            "--file".into(),
+            descriptor.to_string().into(),
+            target.into(),
+        ]);
+    }
+    let own_program = std::env::current_exe()?;
+    let relay = format!("{folder}/{RELAY_FILE}");
+    words.extend(["--ro-bind-try".into(), own_program.into(), relay.into()]);
+    words.extend(["--remount-ro".into(), folder.into()]);
+    Ok(words)
 }
 
 impl Drop for Sandbox {

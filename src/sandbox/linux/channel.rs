@@ -6,7 +6,6 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use rustix::event::PollFlags;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
@@ -15,14 +14,14 @@ use rustix::process::{Signal, pidfd_send_signal};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::poll::wait_for_input;
 use super::terminal::Group;
-use super::wait_for;
-use crate::sandbox::program::Program;
-use crate::sandbox::{Ending, Error};
+use crate::sandbox::ending::Ending;
+use crate::sandbox::program::{NotStarted, Program};
 
 const MOST_DESCRIPTORS: usize = 5;
 
-/// The init's first word: the means to look after the sandbox from outside.
+/// The init's first message: the means to look after the sandbox from outside.
 pub struct Handles {
     /// A pidfd. It turns readable once every process inside is gone.
     pub init: OwnedFd,
@@ -39,14 +38,14 @@ impl Handles {
     pub fn end(&self) {
         // It fails only if the init is gone already.
         if pidfd_send_signal(&self.init, Signal::KILL).is_ok() {
-            let _ = wait_for([(self.init.as_fd(), PollFlags::IN)], None);
+            let _ = wait_for_input([self.init.as_fd()]);
         }
     }
 }
 
-/// The answer, once the sandbox is whole.
+/// `run`'s answer, once every mount is made: what to start, and how.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct Invocation {
     pub program: Program,
     pub folder: PathBuf,
     pub group: Group,
@@ -68,9 +67,9 @@ pub enum Request {
 pub enum Event {
     Stopped(i32),
     Ended(Ending),
-    /// The command did not start: the exit status, and why.
-    Refused(u8, String),
-    Failed(Error),
+    NotStarted(NotStarted),
+    /// The init itself has failed, with this message.
+    Failed(String),
 }
 
 pub struct Channel(pub UnixStream);
@@ -78,12 +77,14 @@ pub struct Channel(pub UnixStream);
 impl Channel {
     pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
         let body = serde_json::to_vec(message)?;
-        (&self.0).write_all(&[&(body.len() as u64).to_ne_bytes()[..], &body].concat())
+        let length = (body.len() as u64).to_ne_bytes();
+        (&self.0).write_all(&[&length[..], &body].concat())
     }
 
     /// Reads no further than the message, so that polling stays true.
     pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
-        let (mut length, mut body) = ([0; size_of::<u64>()], Vec::new());
+        let mut length = [0; size_of::<u64>()];
+        let mut body = Vec::new();
         (&self.0).read_exact(&mut length)?;
         (&self.0)
             .take(u64::from_ne_bytes(length))

@@ -12,23 +12,21 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 const SPARE: u64 = 128;
 const MOST_IN_A_MESSAGE: usize = 253;
 
-/// Raises the limit on open files only if it must, since a bwrap that starts later passes it on to the command.
+/// Raises the limit on open files only if it must, since a bwrap that starts later passes it on to
+/// the command.
 pub fn make_room(held: usize) {
-    let (Rlimit { current, maximum }, wanted) = (getrlimit(Resource::Nofile), held as u64 + SPARE);
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = held as u64 + SPARE;
     if current.is_some_and(|current| current < wanted) {
+        let current = Some(wanted.min(maximum.unwrap_or(wanted)));
         // Past the hard limit, opening fails and says so.
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit {
-                current: Some(wanted.min(maximum.unwrap_or(wanted))),
-                maximum,
-            },
-        );
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
     }
 }
 
-/// The last close of a removed folder frees its block, and some disks take milliseconds over each. Sent to a
-/// socket that only its own queue holds, the descriptors are closed by the kernel's collector instead.
+/// The last close of a removed folder frees its block, and some disks take milliseconds over each.
+/// Sent to a socket that only its own queue holds, the descriptors are closed by the kernel's
+/// collector instead.
 pub fn close_later(files: Vec<File>) -> io::Result<()> {
     let (sender, receiver) = UnixStream::pair()?;
     let all = [receiver.as_fd()]

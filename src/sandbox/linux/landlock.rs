@@ -1,5 +1,5 @@
-//! What namespaces leave open and newer kernels can close: signals to a shared process group, abstract
-//! sockets on a shared network, and sockets that the machine binds after the start.
+//! What namespaces leave open and newer kernels can close: signals to a shared process group,
+//! abstract sockets on a shared network, and sockets that the machine binds after the start.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,32 @@ use landlock::{
     Scope, path_beneath_rules,
 };
 
-use crate::sandbox::{Error, Result};
+use crate::bind::Bound;
+use crate::diagnostic::{Failure, Result};
+
+pub const OPEN_ABSTRACT_SOCKETS: &str = "before Linux 6.12 with Landlock, an open network opens \
+    the machine's abstract sockets too, such as X11's";
+const SHARED_SIGNALS: &str = "in a pipeline or a script on a terminal, a signal to the command's \
+    process group reaches its members outside";
+const LATE_SOCKETS: &str =
+    "a Unix socket outside /tmp and /run is reachable if the machine binds it after the start";
+
+/// What this kernel leaves open.
+pub fn limits(bound: &Bound) -> Vec<&'static str> {
+    let mut limits = Vec::new();
+    if !has_scopes() {
+        limits.extend([OPEN_ABSTRACT_SOCKETS, SHARED_SIGNALS]);
+    }
+    if !closes_sockets(bound) {
+        limits.push(LATE_SOCKETS);
+    }
+    limits
+}
+
+/// Landlock's rules on files forbid mounting, which a nested sandbox needs.
+pub fn closes_sockets(bound: &Bound) -> bool {
+    bound.nesting.is_none() && has_socket_paths()
+}
 
 /// Landlock's ABI 6, from Linux 6.12.
 pub fn has_scopes() -> bool {
@@ -16,7 +41,7 @@ pub fn has_scopes() -> bool {
 }
 
 /// Landlock's ABI 9.
-pub fn has_socket_paths() -> bool {
+fn has_socket_paths() -> bool {
     scopes()
         .and_then(|rules| rules.handle_access(AccessFs::ResolveUnix))
         .is_ok()
@@ -28,20 +53,22 @@ fn scopes() -> std::result::Result<Ruleset, RulesetError> {
         .scope(Scope::Signal | Scope::AbstractUnixSocket)
 }
 
-/// Restricts this process and its children. With `sockets`, those are the only ones outside that they can reach.
+/// Restricts this process and its children. With `sockets`, those are the only ones outside that
+/// they can reach.
 pub fn restrict(sockets: Option<&[PathBuf]>) -> Result<()> {
     let Ok(rules) = scopes() else { return Ok(()) };
-    let restrict = || match sockets {
-        None => rules.create()?.restrict_self(),
+    apply(rules, sockets).map_err(|error| Failure(format!("cannot apply Landlock: {error}")))
+}
+
+fn apply(rules: Ruleset, sockets: Option<&[PathBuf]>) -> std::result::Result<(), RulesetError> {
+    let created = match sockets {
+        None => rules.create()?,
         // Any rule on files forbids moving one to another folder, unless that is allowed again.
         Some(sockets) => rules
             .handle_access(AccessFs::ResolveUnix | AccessFs::Refer)?
             .create()?
             .add_rules(path_beneath_rules(["/"], AccessFs::Refer))?
-            .add_rules(path_beneath_rules(sockets, AccessFs::ResolveUnix))?
-            .restrict_self(),
+            .add_rules(path_beneath_rules(sockets, AccessFs::ResolveUnix))?,
     };
-    restrict()
-        .map(drop)
-        .map_err(|error| Error(format!("cannot apply Landlock: {error}")))
+    created.restrict_self().map(drop)
 }

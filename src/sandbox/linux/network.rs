@@ -1,22 +1,24 @@
-//! How the proxy, outside, gets into the sandbox's network: the init makes sockets there and hands them out.
+//! How the proxy, outside, gets into the sandbox's network: the init makes sockets there and hands
+//! them out.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
 use super::channel::Channel;
-use crate::proxy::{Inside, Wanted};
+use crate::proxy::{NetworkResource, OpenInside};
 
 /// In the init, once a request has come.
 pub fn answer(requests: &Channel) -> io::Result<()> {
-    let opened = requests.receive::<Wanted>()?.open().ok();
+    let opened = requests.receive::<NetworkResource>()?.open().ok();
     requests.send_descriptors(opened.as_ref().map(AsFd::as_fd).as_slice())
 }
 
-pub fn inside(offered: &OwnedFd) -> io::Result<Inside> {
+/// In `run`: asks the init over the socket that it has offered.
+pub fn opener(offered: &OwnedFd) -> io::Result<OpenInside> {
     let channel = Channel(offered.try_clone()?.into());
-    Ok(Arc::new(move |wanted| {
-        channel.send(&wanted)?;
+    Ok(Arc::new(move |resource| {
+        channel.send(&resource)?;
         channel
             .receive_descriptors()?
             .pop()

@@ -1,8 +1,8 @@
 //! What stands at missing denied paths while commands run.
 //!
-//! Removing a placeholder lifts the deny in every sandbox that has a mount on it. So each run holds a
-//! shared lock on it, and it goes with whoever can lock it alone. It is known by its sticky bit, which is
-//! set as it is made, and so are the folders that were made on the way to it.
+//! Removing a placeholder lifts the deny in every sandbox that has a mount on it. So each run holds
+//! a shared lock on it, and it goes with whoever can lock it alone. It is known by its sticky bit,
+//! which is set as it is made, and so are the folders that were made on the way to it.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
@@ -14,16 +14,18 @@ use std::time::Duration;
 use nix::libc;
 
 use super::descriptors;
-use super::ledger::Ledger;
+use super::placeholder_list::PlaceholderList;
 use crate::backend::launch::{IGNORE_FILE, Placeholder};
+use crate::diagnostic::{Failure, Result};
 use crate::host::Layout;
 use crate::pattern::AbsPath;
-use crate::sandbox::{Context, Error, Result};
+use crate::sandbox::context::Context;
 
 const STICKY: u32 = 0o1000;
 const SHARED: u32 = 0o022;
 /// A folder that holds an ignored file is one that `git clean` and `git stash -u` leave alone.
-const IGNORE_TEXT: &str = "# `fencec run` keeps this path from being made, and removes this folder when it ends.\n/.gitignore\n";
+const IGNORE_TEXT: &str = "# `fencec run` keeps this path from being made, and removes this \
+    folder when it ends.\n/.gitignore\n";
 /// Another run may be removing the very placeholder that this one wants.
 const ATTEMPTS: u32 = 2000;
 
@@ -31,7 +33,7 @@ pub struct Placeholders {
     held: Vec<(AbsPath, File)>,
     /// One that could not be finished.
     half_made: Option<AbsPath>,
-    ledger: Ledger,
+    list: PlaceholderList,
 }
 
 impl Placeholders {
@@ -39,7 +41,7 @@ impl Placeholders {
         Self {
             held: Vec::new(),
             half_made: None,
-            ledger: Ledger::new(layout),
+            list: PlaceholderList::new(layout),
         }
     }
 
@@ -56,7 +58,7 @@ impl Placeholders {
         {
             return Ok(());
         }
-        self.ledger.note(path);
+        self.list.note(path);
         descriptors::make_room(self.held.len());
         for attempt in 0..ATTEMPTS {
             match acquire(on_disk, placeholder) {
@@ -80,7 +82,7 @@ impl Placeholders {
                 },
             }
         }
-        Err(Error(format!(
+        Err(Failure(format!(
             "cannot put a placeholder at {path}: another process keeps it locked"
         )))
     }
@@ -95,7 +97,7 @@ impl Placeholders {
             let _ = lock.unlock();
         }
         let _ = descriptors::close_later(self.held.drain(..).map(|(_, lock)| lock).collect());
-        self.ledger.close();
+        self.list.close();
         self.half_made
             .take()
             .inspect(|path| clear(Path::new(path.as_str())));
@@ -110,7 +112,7 @@ impl Drop for Placeholders {
 
 /// Removes what killed runs have left.
 pub fn sweep(layout: &Layout) {
-    Ledger::sweep(layout, clear);
+    PlaceholderList::sweep(layout, clear);
 }
 
 fn clear(path: &Path) {
@@ -128,7 +130,8 @@ fn is_marked(found: &Metadata) -> bool {
     found.mode() & (STICKY | SHARED) == STICKY && (found.is_dir() || found.is_file())
 }
 
-/// The emitted script's placeholders hold markers, whose names end in the length of the topmost path made.
+/// The emitted script's placeholders hold markers, whose names end in the length of the topmost
+/// path made.
 fn scripts_marker(folder: &Path) -> Option<usize> {
     let names = folder
         .read_dir()

@@ -2,58 +2,58 @@
 
 use std::io;
 use std::os::fd::AsFd;
-use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal, raise};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use rustix::event::PollFlags;
 
 use super::channel::{Channel, Event, Request};
+use super::poll::{has_input, wait_for_input};
 use super::terminal::Group;
-use super::wait_for;
 use super::worker::Worker;
-use crate::sandbox::{Context, Ending, Error, Job, Result, signals};
+use crate::diagnostic::{Failure, Result};
+use crate::sandbox::context::Context;
+use crate::sandbox::ending::Ending;
+use crate::sandbox::job::Job;
+use crate::sandbox::signals;
 
-/// Returns when the command has ended, or the keeper has.
+/// Returns when the command has ended, or the watcher has.
 pub fn relay(
     job: &Job,
     init: &Channel,
-    keeper: &Worker,
+    watcher: &Worker,
     group: Group,
-    held: &SigSet,
+    blocked: &SigSet,
 ) -> Result<Ending> {
     let signals =
-        SignalFd::with_flags(held, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
-    let cut_short = || Error("the sandbox was killed before its command ended".to_owned());
-    let has_news = || {
-        matches!(
-            wait_for([(init.as_fd(), PollFlags::IN)], Some(Duration::ZERO)),
-            Ok([true])
-        )
-    };
+        SignalFd::with_flags(blocked, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
     loop {
-        let sources = [init.as_fd(), keeper.channel.as_fd(), signals.as_fd()]
-            .map(|source| (source, PollFlags::IN));
-        match wait_for(sources, None).context("wait for the command")? {
-            [true, ..] => match init.receive().map_err(|_| cut_short())? {
+        let sources = [init.as_fd(), watcher.channel.as_fd(), signals.as_fd()];
+        let [has_event, watcher_has_ended, _] =
+            wait_for_input(sources).context("wait for the command")?;
+        if has_event {
+            match init.receive().map_err(|_| cut_short())? {
                 Event::Stopped(signal) => suspend(signal, group).context("suspend")?,
                 Event::Ended(ending) => return Ok(ending),
-                Event::Refused(status, why) => {
-                    (job.warn)(&why);
-                    return Ok(Ending::Exited(status));
+                Event::NotStarted(failed) => {
+                    (job.warn)(&failed.message);
+                    return Ok(Ending::Exited(failed.status));
                 }
-                Event::Failed(error) => return Err(error),
-            },
-            // The init's last word may have come since it was looked for.
-            [_, true, _] if has_news() => {}
-            [_, true, _] => return Err(cut_short()),
-            _ => {
-                let heard = signals.read_signal().context("read a signal")?;
-                // If the init is gone, its last word is still to be read.
-                let _ = heard.map(|heard| forward(heard.ssi_signo.cast_signed(), init, group));
+                Event::Failed(why) => return Err(Failure(why)),
             }
+        } else if watcher_has_ended {
+            // The init's last event may have come since it was looked for.
+            if !has_input(init.as_fd()) {
+                return Err(cut_short());
+            }
+        } else if let Some(heard) = signals.read_signal().context("read a signal")? {
+            // If the init is gone, its last event is still to be read.
+            let _ = forward(heard.ssi_signo.cast_signed(), init, group);
         }
     }
+}
+
+fn cut_short() -> Failure {
+    Failure::new("the sandbox was killed before its command ended")
 }
 
 fn forward(signal: i32, init: &Channel, group: Group) -> io::Result<()> {
@@ -67,7 +67,8 @@ fn forward(signal: i32, init: &Channel, group: Group) -> io::Result<()> {
 
 fn suspend(signal: i32, group: Group) -> nix::Result<()> {
     match Signal::try_from(signal)? {
-        // `fg` tells a job that is running nothing, so the command finds out by touching the terminal.
+        // `fg` tells a job that is running nothing, so the command finds out by touching the
+        // terminal.
         Signal::SIGTTIN | Signal::SIGTTOU if group.is_owed_the_terminal() => raise(Signal::SIGCONT),
         signal => signals::suspend(signal),
     }

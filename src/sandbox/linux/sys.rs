@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -10,24 +10,14 @@ use nix::errno::Errno;
 use nix::libc;
 use nix::unistd::{ForkResult, Pid, getpid, setpgid, tcsetpgrp};
 
-use crate::sandbox::sys::pass_on;
-use crate::sandbox::{Context, Error, Result};
-
-/// Takes over a descriptor that the parent has left open for this process. Call it once for each.
-pub fn inherit(descriptor: RawFd) -> io::Result<OwnedFd> {
-    pass_on(descriptor, false)?;
-    // SAFETY: the call above has shown it to be open, and nothing else in this process knows its number.
-    Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
-}
+use crate::diagnostic::{Failure, Result};
+use crate::sandbox::context::Context;
 
 /// Does `work` in a copy of this process, which ends with it.
 pub fn fork(work: impl FnOnce()) -> Result<Pid> {
-    if std::fs::read_dir("/proc/self/task")
-        .context("count threads")?
-        .count()
-        != 1
-    {
-        return Err(Error("cannot fork a process that has threads".to_owned()));
+    let threads = std::fs::read_dir("/proc/self/task").context("count threads")?;
+    if threads.count() != 1 {
+        return Err(Failure("cannot fork a process that has threads".to_owned()));
     }
     // SAFETY: there is no other thread, so the copy finds no lock held and may do anything.
     match unsafe { nix::unistd::fork() }.context("start a process")? {
@@ -35,27 +25,27 @@ pub fn fork(work: impl FnOnce()) -> Result<Pid> {
         ForkResult::Child => {
             let has_panicked =
                 std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err();
-            // SAFETY: this only ends the copy, without the destructors that are the parent's to run.
+            // SAFETY: this only ends the copy, without the destructors that are the parent's to
+            // run.
             unsafe { libc::_exit(has_panicked.into()) }
         }
     }
 }
 
-/// Has a program start as the leader of a process group, and in front on the terminal if `is_in_front`.
-pub fn lead_group(command: &mut Command, is_in_front: bool) {
-    let lead = move || {
-        setpgid(getpid(), getpid())?;
-        if is_in_front {
-            // SAFETY: standard input is open for the life of a Rust program.
-            tcsetpgrp(
-                unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) },
-                getpid(),
-            )?;
-        }
-        Ok(())
-    };
+/// Has a program start as the leader of a process group, which may take over the terminal.
+pub fn lead_group(command: &mut Command, is_in_foreground: bool) {
     // SAFETY: between fork and exec this makes only async-signal-safe calls, and allocates nothing.
-    unsafe { command.pre_exec(lead) };
+    unsafe { command.pre_exec(move || become_leader(is_in_foreground)) };
+}
+
+fn become_leader(is_in_foreground: bool) -> io::Result<()> {
+    setpgid(getpid(), getpid())?;
+    if is_in_foreground {
+        // SAFETY: standard input is open for the life of a Rust program.
+        let input = unsafe { BorrowedFd::borrow_raw(libc::STDIN_FILENO) };
+        tcsetpgrp(input, getpid())?;
+    }
+    Ok(())
 }
 
 /// The user namespace that owns another namespace.
@@ -68,7 +58,7 @@ pub fn owner(namespace: &OwnedFd) -> io::Result<OwnedFd> {
 }
 
 /// Makes a tree of mounts read-only, and closes its devices.
-pub fn seal(tree: &OwnedFd) -> io::Result<()> {
+pub fn make_read_only(tree: &OwnedFd) -> io::Result<()> {
     let attr_set = libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV | libc::MOUNT_ATTR_NOSUID;
     let attributes = libc::mount_attr {
         attr_set,
@@ -76,11 +66,10 @@ pub fn seal(tree: &OwnedFd) -> io::Result<()> {
         propagation: 0,
         userns_fd: 0,
     };
-    let (flags, size) = (
-        libc::AT_EMPTY_PATH | libc::AT_RECURSIVE,
-        size_of_val(&attributes),
-    );
-    // SAFETY: the kernel only reads the two pointers, which outlive the call, and is told the structure's size.
+    let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+    let size = size_of_val(&attributes);
+    // SAFETY: the kernel only reads the two pointers, which outlive the call, and is told the
+    // structure's size.
     let answer = unsafe {
         libc::syscall(
             libc::SYS_mount_setattr,

@@ -13,8 +13,9 @@ use crate::sandbox::signals::terminal;
 pub enum Group {
     /// `run`'s, so that Ctrl-C and Ctrl-Z reach a pipeline or a script as a whole.
     Shared,
-    /// Its own, where `run` is a job by itself. A group outside has no number inside, which upsets shells.
-    Own { is_in_front: bool },
+    /// Its own, where `run` is a job by itself. A group outside has no number inside, which upsets
+    /// shells.
+    Own { is_in_foreground: bool },
 }
 
 impl Group {
@@ -22,8 +23,8 @@ impl Group {
         let is_alone =
             getpgrp() == getpid() && io::stdout().is_terminal() && io::stderr().is_terminal();
         match tcgetpgrp(io::stdin()) {
-            Ok(front) if is_alone => Self::Own {
-                is_in_front: front == getpgrp(),
+            Ok(foreground) if is_alone => Self::Own {
+                is_in_foreground: foreground == getpgrp(),
             },
             _ => Self::Shared,
         }
@@ -38,7 +39,8 @@ impl Group {
 /// Takes the terminal back from a group that has ended with the sandbox.
 pub fn reclaim() {
     if let Some(terminal) = terminal()
-        && tcgetpgrp(&terminal).is_ok_and(|front| killpg(front, None) == Err(Errno::ESRCH))
+        && tcgetpgrp(&terminal)
+            .is_ok_and(|foreground| killpg(foreground, None) == Err(Errno::ESRCH))
     {
         // The terminal may have hung up.
         let _ = tcsetpgrp(terminal, getpgrp());

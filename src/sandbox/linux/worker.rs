@@ -8,7 +8,11 @@ use nix::unistd::Pid;
 
 use super::channel::{Channel, Handles};
 use super::sys;
-use crate::sandbox::{Context, Error, Result};
+use crate::diagnostic::{Failure, Result};
+use crate::sandbox::context::Context;
+
+/// What a worker sends back.
+type Outcome = std::result::Result<(), String>;
 
 pub struct Worker {
     pid: Pid,
@@ -20,14 +24,16 @@ impl Worker {
     /// One that is dropped before it begins does nothing.
     pub fn prepare(work: impl FnOnce(Handles) -> Result<()>) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair().context("make a socket")?;
-        let (mut ours, theirs) = (Some(Channel(ours)), Channel(theirs));
+        let mut ours = Some(Channel(ours));
+        let theirs = Channel(theirs);
         let pid = sys::fork(|| {
-            // Or it would never hear that its parent has died.
+            // The child closes its copy, or it would never hear that its parent has died.
             ours = None;
-            // If nobody listens, nobody needs to know.
-            _ = theirs
-                .receive_handles()
-                .map(|handles| theirs.send(&work(handles)));
+            if let Some(handles) = theirs.receive_handles() {
+                let outcome: Outcome = work(handles).map_err(|Failure(why)| why);
+                // If nobody listens, nobody needs to know.
+                let _ = theirs.send(&outcome);
+            }
         })?;
         Ok(Self {
             pid,
@@ -40,12 +46,19 @@ impl Worker {
     }
 
     pub fn outcome(&self) -> Result<()> {
-        self.channel.receive().map_err(|_| dead())?
+        let outcome: Outcome = self.channel.receive().map_err(|_| dead())?;
+        outcome.map_err(Failure)
+    }
+
+    /// Begins, and waits for the outcome.
+    pub fn run(&self, handles: &Handles) -> Result<()> {
+        self.begin(handles)?;
+        self.outcome()
     }
 }
 
-fn dead() -> Error {
-    Error("one of fencec's processes has died".to_owned())
+fn dead() -> Failure {
+    Failure::new("one of fencec's processes has died")
 }
 
 impl Drop for Worker {

@@ -8,8 +8,6 @@ mod guarantees;
 #[cfg(target_os = "linux")]
 mod internet;
 #[cfg(target_os = "linux")]
-mod keeper;
-#[cfg(target_os = "linux")]
 mod library;
 #[cfg(target_os = "linux")]
 mod network;
@@ -22,6 +20,8 @@ mod searching;
 mod signals;
 #[cfg(target_os = "linux")]
 mod toolchains;
+#[cfg(target_os = "linux")]
+mod watcher;
 
 use std::path::Path;
 

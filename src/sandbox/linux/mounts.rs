@@ -1,5 +1,5 @@
-//! Mounts in a sandbox that is up. A short-lived process makes them from outside, by right of having
-//! made the sandbox's user namespace, so nothing inside ever holds a capability.
+//! Mounts in a sandbox that is up. A short-lived process makes them from outside, by right of
+//! having made the sandbox's user namespace, so nothing inside ever holds a capability.
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -14,72 +14,65 @@ use super::sys;
 use super::worker::Worker;
 use crate::backend::Access;
 use crate::backend::launch::{InnerMounts, Pins, Protection};
+use crate::diagnostic::Result;
 use crate::pattern::AbsPath;
-use crate::sandbox::{Context, Result};
+use crate::sandbox::context::Context;
 
 /// For before the command starts. None if bwrap leaves nothing to do.
-pub fn prepare(
-    InnerMounts {
-        pins,
-        protections: covers,
-    }: &InnerMounts,
-) -> Result<Option<Worker>> {
-    if covers.is_empty() {
+pub fn prepare(inner: &InnerMounts) -> Result<Option<Worker>> {
+    if inner.protections.is_empty() {
         return Ok(None);
     }
-    inside(|| {
-        for Pins {
-            mount: top,
-            folders,
-        } in pins
-        {
-            pin(top, folders).context(format_args!("pin the folders in {top}"))?;
-        }
-        covers.iter().try_for_each(|cover| {
-            unless_gone(put(cover)).context(format_args!("protect {}", cover.path))
-        })
-    })
-    .map(Some)
+    worker_inside(|| mount_all(inner)).map(Some)
 }
 
-/// A build may be clearing away what a wildcard has just matched. If it returns, the keeper sees to it.
+fn mount_all(inner: &InnerMounts) -> Result<()> {
+    for pins in &inner.pins {
+        pin(pins).context(format_args!("pin the folders in {}", pins.mount))?;
+    }
+    for protection in &inner.protections {
+        unless_gone(protect(protection)).context(format_args!("protect {}", protection.path))?;
+    }
+    Ok(())
+}
+
+/// A build may be clearing away what a wildcard has just matched. If it returns, the watcher sees
+/// to it.
 fn unless_gone(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }
 
-/// While the command runs.
-pub fn renew(handles: &Handles, cover: &Protection) -> Result<()> {
-    let renew = || {
-        put(cover).and_then(|()| {
-            cover
-                .path
-                .ancestors()
-                .try_for_each(|folder| pin_late(&folder))
-        })
-    };
-    let worker = inside(|| renew().context(format_args!("protect {} again", cover.path)))?;
-    worker.begin(handles).and_then(|()| worker.outcome())
+/// For while the command runs.
+pub fn renew(handles: &Handles, protection: &Protection) -> Result<()> {
+    let worker = worker_inside(|| {
+        protect_and_pin(protection).context(format_args!("protect {} again", protection.path))
+    })?;
+    worker.run(handles)
 }
 
-fn inside(work: impl FnOnce() -> Result<()>) -> Result<Worker> {
-    let enter = |handles: Handles| -> io::Result<()> {
-        move_into_link_name_space(sys::owner(&handles.mount_namespace)?.as_fd(), None)?;
-        Ok(move_into_link_name_space(
-            handles.mount_namespace.as_fd(),
-            None,
-        )?)
-    };
+fn protect_and_pin(protection: &Protection) -> io::Result<()> {
+    protect(protection)?;
+    for folder in protection.path.ancestors() {
+        pin_late(&folder)?;
+    }
+    Ok(())
+}
+
+/// A worker that does `work` in the sandbox's mount namespace.
+fn worker_inside(work: impl FnOnce() -> Result<()>) -> Result<Worker> {
     Worker::prepare(|handles| {
-        enter(handles)
-            .context("enter the sandbox to mount there")
-            .and_then(|()| work())
+        enter(handles).context("enter the sandbox to mount there")?;
+        work()
     })
+}
+
+fn enter(handles: Handles) -> io::Result<()> {
+    move_into_link_name_space(sys::owner(&handles.mount_namespace)?.as_fd(), None)?;
+    move_into_link_name_space(handles.mount_namespace.as_fd(), None)?;
+    Ok(())
 }
 
 /// Follows no link, since the command may have made one.
@@ -93,7 +86,7 @@ pub fn locate(root: impl AsFd, path: &str) -> rustix::io::Result<OwnedFd> {
     )
 }
 
-fn put(Protection { path, access }: &Protection) -> io::Result<()> {
+fn protect(Protection { path, access }: &Protection) -> io::Result<()> {
     let place = locate(CWD, path.as_str())?;
     let mount = match access {
         Access::Hidden if FileType::from_raw_mode(rustix::fs::fstat(&place)?.st_mode).is_dir() => {
@@ -102,41 +95,43 @@ fn put(Protection { path, access }: &Protection) -> io::Result<()> {
         Access::Hidden => copy(&locate(CWD, "/dev/null")?)?,
         Access::Read | Access::Write => copy(&place)?,
     };
-    sys::seal(&mount)?;
+    sys::make_read_only(&mount)?;
     attach(&mount, &place)
 }
 
 /// A mount point cannot be renamed, even under a later mount. So any mount will do for a pin, and a
 /// copy of the writable mount as it was goes over them all.
-fn pin(top: &AbsPath, folders: &[AbsPath]) -> io::Result<()> {
-    let (top, any_folder) = (locate(CWD, top.as_str())?, locate(CWD, "/dev/shm")?);
+fn pin(pins: &Pins) -> io::Result<()> {
+    let top = locate(CWD, pins.mount.as_str())?;
+    let any_folder = locate(CWD, "/dev/shm")?;
     let as_it_was = copy(&top)?;
-    for folder in folders.iter().rev() {
-        unless_gone(
-            locate(CWD, folder.as_str())
-                .map_err(Into::into)
-                .and_then(|place| attach(&copy(&any_folder)?, &place)),
-        )?;
+    for folder in pins.folders.iter().rev() {
+        unless_gone(mount_copy(&any_folder, folder))?;
     }
     attach(&as_it_was, &top)
 }
 
-/// Mounts a folder on itself if it could be renamed. The folder holds a cover, so removing it
+fn mount_copy(source: &OwnedFd, folder: &AbsPath) -> io::Result<()> {
+    let place = locate(CWD, folder.as_str())?;
+    attach(&copy(source)?, &place)
+}
+
+/// Mounts a folder on itself if it could be renamed. The folder holds a protection, so removing it
 /// fails; and it gets as far as "not empty" only where nothing else forbids it.
 fn pin_late(folder: &AbsPath) -> io::Result<()> {
     let Some(parent) = folder.parent() else {
         return Ok(());
     };
-    match rustix::fs::unlinkat(
+    let removed = rustix::fs::unlinkat(
         locate(CWD, parent.as_str())?,
         folder.name(),
         AtFlags::REMOVEDIR,
-    ) {
-        Err(Errno::BUSY | Errno::ROFS) => Ok(()),
-        _ => locate(CWD, folder.as_str())
-            .map_err(Into::into)
-            .and_then(|place| attach(&copy(&place)?, &place)),
+    );
+    if let Err(Errno::BUSY | Errno::ROFS) = removed {
+        return Ok(());
     }
+    let place = locate(CWD, folder.as_str())?;
+    attach(&copy(&place)?, &place)
 }
 
 fn copy(place: &OwnedFd) -> io::Result<OwnedFd> {

@@ -113,8 +113,8 @@ fn what_cannot_be_protected_again_stops_the_command() {
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
-fn the_command_does_not_outlive_its_keeper_or_its_workspace() {
-    let script = r#"start 'echo went on'; await 'keeper=$(pgrep -P $pid fencec)'; kill -KILL $keeper
+fn the_command_does_not_outlive_its_watcher_or_its_workspace() {
+    let script = r#"start 'echo went on'; await 'watcher=$(pgrep -P $pid fencec)'; kill -KILL $watcher
         await 'grep -q error ~/log'; finish; ls -A
         start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish
         ls -d ~/ws 2>/dev/null"#;

@@ -1,0 +1,65 @@
+//! The course of one client's connection: HTTP or SOCKS, and then perhaps a tunnel.
+
+use std::io;
+use std::rc::Rc;
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use super::shared::Shared;
+use super::stream::{HANDSHAKE_WITHIN, Stream, Tunnel, copy};
+use super::{http, socks};
+
+const TLS_HANDSHAKE: u8 = 0x16;
+
+pub async fn serve(client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
+    let mut first = [0];
+    let first_byte = match timeout(HANDSHAKE_WITHIN, client.peek(&mut first)).await {
+        Ok(Ok(1)) => Some(first[0]),
+        Ok(_) => None,
+        Err(_) => return http::say_too_slow(Box::new(client)).await,
+    };
+    serve_stream(Box::new(client), first_byte, &shared).await
+}
+
+/// The first byte, which is still to be read, tells SOCKS from HTTP.
+pub async fn serve_stream(
+    client: Stream,
+    first_byte: Option<u8>,
+    shared: &Shared,
+) -> io::Result<()> {
+    let tunnel = if first_byte == Some(socks::VERSION) {
+        socks::serve(client, shared).await?
+    } else {
+        http::serve(client, shared).await?
+    };
+    match tunnel {
+        Some(tunnel) => join(tunnel, shared).await,
+        None => Ok(()),
+    }
+}
+
+/// Joins a client to its server: byte for byte, unless it speaks TLS to a mask's host.
+pub async fn join(Tunnel { client, server, to }: Tunnel, shared: &Shared) -> io::Result<()> {
+    if !shared.masks.apply_to(&to) {
+        return copy(client, server).await;
+    }
+    let mut client = BufReader::with_capacity(1, client);
+    let mut server = BufReader::with_capacity(1, server);
+    // In some protocols, SSH among them, the server speaks first.
+    let is_tls = tokio::select! {
+        first = client.fill_buf() => first? == [TLS_HANDSHAKE],
+        _ = server.fill_buf() => false,
+    };
+    if !is_tls {
+        return copy(client, server).await;
+    }
+    let decrypted = Tunnel {
+        client: shared.egress.tls.accept(&to.host, Box::new(client)).await?,
+        server: Box::new(server),
+        to,
+    };
+    // Boxed, so that plain tunnels do not pay for its size.
+    Box::pin(http::serve_in_tunnel(decrypted, shared)).await
+}

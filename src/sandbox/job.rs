@@ -1,0 +1,36 @@
+//! What a launcher is given.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use super::context::Context;
+use crate::bind::Bound;
+use crate::diagnostic::Result;
+use crate::host::Machine;
+use crate::prove::Proved;
+use crate::proxy::{Journal, Proxy};
+
+/// A command, and the compiled policy that confines it.
+pub struct Job<'a> {
+    pub words: &'a [OsString],
+    pub bound: &'a Bound,
+    pub machine: &'a dyn Machine,
+    pub prover: &'a dyn Prover,
+    /// Tells the person one thing, in one line.
+    pub warn: &'a dyn Fn(&str),
+    /// Called once the sandbox stands, with the command's process id if it could outlive `run`.
+    pub started: &'a dyn Fn(Option<u32>),
+    pub journal: &'a Arc<Journal>,
+}
+
+/// Proves the policy when first asked, so that Linux can do that while bwrap starts.
+pub trait Prover {
+    /// No command may start before this has passed.
+    fn proved(&self) -> Result<&Proved<'_>>;
+}
+
+impl Job<'_> {
+    pub(super) fn proxy(&self) -> Result<Proxy> {
+        Proxy::new(self.bound, Arc::clone(self.journal)).context("prepare the proxy")
+    }
+}
