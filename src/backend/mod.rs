@@ -43,3 +43,4 @@ pub use lowering::Input;
 pub use network::needs_proxy;
 pub use options::{Options, Scope};
 pub use place::{Access, PlaceCache};
+pub use seatbelt::parameters;

@@ -64,6 +64,12 @@ impl<P: Shape> Entry<P> {
         }
     }
 
+    /// The entry, for the subjects in `region` alone.
+    pub fn only_in(mut self, region: Region<P>) -> Self {
+        self.conditions.push(region);
+        self
+    }
+
     fn where_all(conditions: Vec<Region<P>>) -> Self {
         Self {
             pattern: None,

@@ -17,17 +17,16 @@ use super::job::Job;
 use super::launcher::{Launcher, start_proxy};
 use super::program::Program;
 use super::{signals, sys};
+use crate::backend::parameters::{
+    CLIENT_FOLDER, CLIENT_FOLDER_PARENT, CLIENT_FOLDER_PREFIX, PROXY_PORT,
+};
 use crate::backend::{Input, needs_proxy};
 use crate::bind::Bound;
 use crate::diagnostic::{Failure, Result};
 use crate::host::Layout;
-use crate::pattern::{Endpoint, Host};
-use crate::proxy::{Listening, Proxy, RELAY_FILE};
+use crate::proxy::{Proxy, RELAY_FILE};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
-
-/// The profile's parameter that names the folder with the files for the proxy's clients.
-const CLIENT_FOLDER: &str = "CLIENT_FOLDER";
 
 /// Writes a byte to the descriptor `$1` before it runs the command. That tells the sandbox's own
 /// failures from the command's, and the shell gives the usual 126 and 127.
@@ -39,22 +38,23 @@ impl Launcher for Macos {
     fn run(&self, job: &Job, mut program: Program) -> Result<Ending> {
         let blocked = signals::block()?;
         let (mut announced, announcer) = io::pipe().context("make a pipe")?;
-        let mut profile = job.prover.proved()?.text().to_owned();
+        let profile = job.prover.proved()?.text();
         // The folder is removed when this is dropped.
         let mut client_files = None;
-        let mut client_folder = String::new();
+        let mut parameters = Vec::new();
         let mut proxy = None;
         if needs_proxy(Input::new(job.bound, job.machine)) {
             let unbound = job.proxy()?;
             let files = write_client_files(&unbound).context("write the proxy's files")?;
-            client_folder = client_files.insert(files).path().display().to_string();
+            let client_folder = client_files.insert(files).path().display().to_string();
             let listening = unbound.listen_with_password().context("open the proxy")?;
             program.use_proxy(&listening, &client_folder, job.bound);
-            profile += &proxy_rules(job.bound, &listening);
+            parameters.push(format!("{PROXY_PORT}={}", listening.port));
+            parameters.push(format!("{CLIENT_FOLDER}={client_folder}"));
             proxy = Some(listening);
         }
 
-        let mut child = spawn(program, &profile, &client_folder, announcer)?;
+        let mut child = spawn(program, profile, &parameters, announcer)?;
         if announced.read_exact(&mut [0]).is_err() {
             let status = child.wait().context("wait for the sandbox")?;
             return Err(Failure(format!(
@@ -88,11 +88,10 @@ impl Launcher for Macos {
     }
 }
 
-/// Not in a temp folder, where another sandbox could change them.
 fn write_client_files(proxy: &Proxy) -> io::Result<TempDir> {
     let folder = tempfile::Builder::new()
-        .prefix("fencec-")
-        .tempdir_in("/private/var/tmp")?;
+        .prefix(CLIENT_FOLDER_PREFIX)
+        .tempdir_in(CLIENT_FOLDER_PARENT)?;
     for file in proxy.client_files() {
         std::fs::write(folder.path().join(file.name), file.text)?;
     }
@@ -100,33 +99,20 @@ fn write_client_files(proxy: &Proxy) -> io::Result<TempDir> {
     Ok(folder)
 }
 
-/// Lets the command reach the allowed local ports, the proxy and the files for its clients.
-fn proxy_rules(bound: &Bound, proxy: &Listening) -> String {
-    let rules = bound.hosts.list().iter();
-    let named = rules.filter_map(|rule| rule.pattern.port);
-    let allowed = named.filter(|&port| {
-        let host = Host::Loopback;
-        bound.hosts.decide(&Endpoint { host, port }).allows()
-    });
-    let mut text = String::new();
-    for port in allowed.chain([proxy.port]) {
-        text += &format!("(allow network-outbound (remote ip \"localhost:{port}\"))\n");
-    }
-    text + &format!("(allow file-read* (subpath (param \"{CLIENT_FOLDER}\")))\n")
-}
-
 /// The profile goes as an argument, since another sandbox could rewrite a file. `announcer` is
 /// closed here on return, so that the reader learns if the child dies first.
 fn spawn(
     program: Program,
     profile: &str,
-    client_folder: &str,
+    parameters: &[String],
     announcer: PipeWriter,
 ) -> Result<Child> {
-    let parameter = format!("{CLIENT_FOLDER}={client_folder}");
     let descriptor = announcer.as_raw_fd().to_string();
     let mut arguments = Vec::new();
-    arguments.extend(["-D", &parameter, "-p", profile, "--"].map(OsString::from));
+    for parameter in parameters {
+        arguments.extend(["-D", parameter].map(OsString::from));
+    }
+    arguments.extend(["-p", profile, "--"].map(OsString::from));
     arguments.extend(["/bin/sh", "-c", ANNOUNCE, "fencec", &descriptor].map(OsString::from));
     arguments.push(program.name);
     arguments.extend(program.arguments);

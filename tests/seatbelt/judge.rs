@@ -63,7 +63,8 @@ impl Judge {
             Ok(profile) => profile,
             Err(why) => return vec![why],
         };
-        let may_move = gaps(&emitted.err).contains(&"at-launch glob".to_owned());
+        let may_move = gaps(&emitted.err).contains(&"at-launch glob".to_owned())
+            && emitted.err.contains("can be moved out");
         [
             self.differences(&profile),
             if may_move {

@@ -1,33 +1,47 @@
-//! The path rules, and what keeps a rename from getting round them.
+//! The path rules.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::filter::Filter;
 use super::profile::Profile;
-use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Access, GapKind};
+use crate::backend::{Access, Direction, GapKind, Loss, exactly};
 use crate::bind::Rules;
 use crate::host::Link;
-use crate::pattern::{AbsPath, Glob, Segment};
+use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Rule};
+use crate::region::Region;
 
-pub fn rules(
+/// Makes a loss of reading, of writing or of sockets.
+pub type Lose = fn(Region<Glob>) -> Loss;
+
+/// A rule that stands in the profile.
+pub struct Printed<'a> {
+    pub written: &'a Rule<Glob>,
+    /// It differs where a path has no spelling.
+    pub spelt: Rule<Glob>,
+}
+
+/// Returns the rules that it has printed, the strongest first.
+pub fn rules<'a>(
     cx: &mut Lowering,
     profile: &mut Profile,
-    heading: &'static str,
     operation: &'static str,
-    rules: &Rules<Glob>,
-) {
-    profile.heading(heading);
-    for rule in rules.list().iter().rev() {
-        if changes_something(rule, rules) {
-            profile.add(&rule.origin, rule.verdict, operation, filter(cx, rule));
+    rules: &'a Rules<Glob>,
+    lose: Lose,
+) -> Vec<Printed<'a>> {
+    let mut printed = Vec::new();
+    for written in rules.list().iter().rev() {
+        if changes_something(written, rules)
+            && let Some(spelt) = spell(cx, written, lose)
+        {
+            profile.add(&spelt.origin, spelt.verdict, operation, [filter(&spelt)]);
+            printed.push(Printed { written, spelt });
         }
     }
+    printed.reverse();
+    printed
 }
 
 /// False for a rule that loses everywhere, or only repeats what the weaker ones say.
@@ -42,37 +56,55 @@ fn changes_something(rule: &Rule<Glob>, rules: &Rules<Glob>) -> bool {
     !rules.is_beaten(rule) && next.unwrap_or(rules.fallback()).verdict != rule.verdict
 }
 
-/// None for an allow whose path has no spelling.
-pub fn filter(cx: &mut Lowering, rule: &Rule<Glob>) -> Option<Filter> {
-    if !can_spell(&rule.pattern) || !rule.except.iter().all(can_spell) {
-        // This is no limit of every policy, so it is reported even for a built-in rule.
-        let origin = Arc::new(Origin {
-            is_written: true,
-            ..(*rule.origin).clone()
-        });
-        cx.narrower(
-            GapKind::PATH_TEXT,
-            &origin,
-            "a profile cannot spell a control character, so the path stays closed",
-            Loss::unstated(),
-        );
-        if rule.allows() && !can_spell(&rule.pattern) {
-            return None;
-        }
+/// The rule as a profile can say it. A path without a spelling stays closed, so an allow of one
+/// gives none.
+pub fn spell(cx: &mut Lowering, rule: &Rule<Glob>, lose: Lose) -> Option<Rule<Glob>> {
+    if can_spell(&rule.pattern) && rule.except.iter().all(can_spell) {
+        return Some(rule.clone());
     }
+    let (spelt, closed) = if rule.denies() {
+        let kept = rule.except.iter().filter(|glob| can_spell(glob));
+        let spelt = Rule {
+            pattern: Filter::as_spelt(&rule.pattern),
+            except: kept.cloned().collect(),
+            ..rule.clone()
+        };
+        let closed = Region::from(&spelt).minus(&rule.into());
+        (Some(spelt), closed)
+    } else if can_spell(&rule.pattern) {
+        let spelt = Rule {
+            except: rule.except.iter().map(Filter::as_spelt).collect(),
+            ..rule.clone()
+        };
+        let closed = Region::from(rule).minus(&Region::from(&spelt));
+        (Some(spelt), closed)
+    } else {
+        (None, Region::from(rule))
+    };
+    // This is no limit of every policy, so it is reported even for a built-in rule.
+    let origin = Arc::new(Origin {
+        is_written: true,
+        ..(*rule.origin).clone()
+    });
+    cx.narrower(
+        GapKind::PATH_TEXT,
+        &origin,
+        "a profile cannot spell a control character, so the path stays closed",
+        lose(closed),
+    );
+    spelt
+}
+
+pub fn filter(rule: &Rule<Glob>) -> Filter {
     let mut exceptions = Vec::new();
-    for glob in rule
-        .except
-        .iter()
-        .filter(|glob| rule.allows() || can_spell(glob))
-    {
+    for glob in rule.except.iter() {
         exceptions.push(Filter::Tree(glob.clone()));
         if glob.is_plain() {
             // `subpath` alone is reported not to keep the folder itself from being made.
             exceptions.push(Filter::Exactly(glob.clone()));
         }
     }
-    Some(Filter::Tree(rule.pattern.clone()).excepting(exceptions))
+    Filter::Tree(rule.pattern.clone()).excepting(exceptions)
 }
 
 fn can_spell(glob: &Glob) -> bool {
@@ -80,7 +112,7 @@ fn can_spell(glob: &Glob) -> bool {
 }
 
 /// `realpath`, git and npm look at each folder and link on the way to a file.
-pub fn show_ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
+pub fn show_ways_in(cx: &mut Lowering, profile: &mut Profile, links: &[Link]) {
     let mut paths = BTreeSet::from(["/etc", "/tmp", "/var"].map(AbsPath::new));
     for link in links {
         paths.extend(link.path.ancestors());
@@ -116,6 +148,11 @@ pub fn show_ways_in(cx: &Lowering, profile: &mut Profile, links: &[Link]) {
             "file-read*",
             [Filter::raw("(literal \"/\")")],
         );
+        cx.limit(
+            Direction::Wider,
+            "the names in `/` can be listed, since no program starts without that",
+            Loss::read(exactly(&cx.layout.plain(AbsPath::root()))),
+        );
     }
 }
 
@@ -128,81 +165,11 @@ fn opened_by(rule: &Rule<Glob>) -> &[Glob] {
     }
 }
 
-/// Rules follow names, so moving a folder above a denied path, or putting another in its place,
-/// would undo the deny.
-pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
-    let mut plain_folders = BTreeSet::new();
-    let mut wildcard_folders = Vec::new();
-    // Many denies lie beneath the same folders.
-    let mut is_writable = FxHashMap::default();
-    for rule in cx.read_denies().chain(cx.write_denies()) {
-        if !cx.lies_in_writable(rule) {
-            continue;
-        }
-        let mut above = known_folders_above(rule, matches);
-        above.retain(|folder| {
-            *is_writable
-                .entry(folder.clone())
-                .or_insert_with(|| cx.access(folder) == Access::Write)
-        });
-        if !cx.layout.is_portable && above.iter().any(|folder| cx.machine.kind(folder).is_none()) {
-            cx.narrower(
-                GapKind::MISSING_PATH,
-                &rule.origin,
-                "a missing folder above a denied path cannot be made from inside",
-                Loss::unstated(),
-            );
-        }
-        plain_folders.extend(above);
-        for folder in folders_above(&rule.pattern) {
-            if !folder.tail().ends_with(&[Segment::AnyDepth]) {
-                wildcard_folders.push(folder_filter(folder));
-            }
-        }
-        if rule.pattern.has_any_depth() {
-            cx.at_launch(
-                GapKind::GLOB,
-                &rule.origin,
-                "a folder that gains a match after the profile was emitted can be moved out of \
-                 the pattern's reach",
-                Loss::unstated(),
-            );
-        }
-    }
-    let mut seen = FxHashSet::default();
-    wildcard_folders.retain(|filter| seen.insert(filter.clone()));
-    profile.heading("The folders above a denied path stay where they are");
-    let plain_folders = plain_folders
-        .into_iter()
-        .map(|folder| Filter::Exactly(cx.layout.plain(folder)));
-    profile.deny(
-        "Neither renamed nor replaced",
-        "file-write-unlink file-write-create",
-        plain_folders,
-    );
-    profile.deny("Not renamed", "file-write-unlink", wildcard_folders);
-}
-
-/// The folders before a rule's first wildcard, and for a `**` those above its present matches.
-fn known_folders_above(rule: &Rule<Glob>, matches: &[AbsPath]) -> Vec<AbsPath> {
-    let glob = &rule.pattern;
-    let mut folders: Vec<AbsPath> = glob.base().ancestors().collect();
-    if !glob.is_plain() {
-        folders.push(glob.base().clone());
-    }
-    if glob.has_any_depth() {
-        for path in matches.iter().filter(|path| rule.matches(path)) {
-            folders.extend(path.ancestors());
-        }
-    }
-    folders
-}
-
-fn folder_filter(folder: Glob) -> Filter {
+pub fn folder_filter(folder: Glob) -> Filter {
     Filter::Exactly(folder).only_folders()
 }
 
 /// The patterns of the folders between a glob's base and its matches.
-fn folders_above(glob: &Glob) -> impl Iterator<Item = Glob> {
+pub fn folders_above(glob: &Glob) -> impl Iterator<Item = Glob> {
     (1..glob.tail().len()).filter_map(|length| Some(glob.with_tail(glob.tail().get(..length)?)))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::diagnostic::is_hidden;
-use crate::pattern::{AbsPath, Glob, Segment, Wildcard};
+use crate::pattern::{AbsPath, Glob, Segment, Token, Wildcard};
 
 /// Seatbelt's parser holds 1,023 bytes of a string.
 const LONGEST_STRING: usize = 900;
@@ -35,6 +35,23 @@ impl Filter {
         let text = path.as_str();
         let is_printable_ascii = text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
         is_printable_ascii || !text.contains(is_hidden)
+    }
+
+    /// What the filters of `glob` match: any characters stand for one that has no spelling.
+    pub fn as_spelt(glob: &Glob) -> Glob {
+        let mut segments = Vec::new();
+        for name in glob.base().names() {
+            let tokens = name.chars().flat_map(|c| {
+                if is_hidden(c) {
+                    vec![Token::One, Token::Many]
+                } else {
+                    vec![Token::Char(c)]
+                }
+            });
+            segments.push(Segment::new(Wildcard::new(tokens)));
+        }
+        segments.extend_from_slice(glob.tail());
+        Glob::new(&AbsPath::root(), &segments, glob.case())
     }
 
     pub fn only_folders(self) -> Self {

@@ -2,13 +2,12 @@
 
 use super::filter::Filter;
 use super::profile::Profile;
-use super::{files, system};
-use crate::backend::GapKind;
-use crate::backend::Loss;
+use super::{devices, files, network, renames, system};
 use crate::backend::lowering::Lowering;
-use crate::bind::{Bound, Rules};
-use crate::pattern::{Glob, Pattern, Wildcard};
-use crate::policy::{Listen, Verdict};
+use crate::backend::{Direction, GapKind, Loss};
+use crate::bind::{Bound, Provision, Rules, Topic};
+use crate::pattern::{Pattern, Wildcard};
+use crate::policy::Verdict;
 
 /// Larger profiles overflow the system's compiler.
 const MOST_FILTERS: usize = 2000;
@@ -45,21 +44,25 @@ pub fn lower(cx: &mut Lowering) -> Profile {
     cx.limits(system::LIMITS);
 
     system::base(&mut profile);
-    files::rules(cx, &mut profile, "Reading", "file-read*", reads);
-    files::rules(cx, &mut profile, "Writing", "file-write*", writes);
+    profile.heading("Reading");
+    let reads = files::rules(cx, &mut profile, "file-read*", reads, Loss::read);
+    profile.heading("Writing");
+    let writes = files::rules(cx, &mut profile, "file-write*", writes, Loss::write);
     files::show_ways_in(cx, &mut profile, links);
-    files::pin_folders(cx, &mut profile, matches);
-    system::devices(cx, &mut profile);
-    network(cx, &mut profile, listens);
-    unix_sockets(cx, &mut profile, sockets);
-    mach_services(&mut profile, services);
+    renames::pin_folders(cx, &mut profile, matches);
+    renames::report_moves(cx, &reads, &writes);
+    devices::rules(cx, &mut profile);
+    network::hosts(cx, &mut profile);
+    network::listens(&mut profile, listens);
+    network::unix_sockets(cx, &mut profile, sockets);
+    mach_services(cx, &mut profile, services);
 
     if let Some(grant) = nesting {
         cx.narrower(
             GapKind::NESTED_SANDBOX,
             grant,
             "Seatbelt profiles do not nest, so a sandbox inside cannot start",
-            Loss::unstated(),
+            Loss::provisions([Provision::NestedSandbox]),
         );
     }
     if !cx.options.has_launcher {
@@ -72,7 +75,7 @@ pub fn lower(cx: &mut Lowering) -> Profile {
             GapKind::SIZE,
             &rule.origin,
             "the profile has over 2,000 paths, and macOS may refuse to compile it",
-            Loss::unstated(),
+            Loss::side_effect(),
         );
     }
     profile
@@ -86,85 +89,33 @@ fn report_variables(cx: &mut Lowering, env: &Rules<Wildcard>) {
             GapKind::ENV_FILTER,
             &rule.origin,
             "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
-            Loss::unstated(),
+            Loss::see(env.scope_of(rule)),
+        );
+    }
+    let mut values = cx.bound.provisions();
+    values.retain(|provision| matches!(provision.topic(), Topic::Set | Topic::Mask));
+    if !values.is_empty() {
+        cx.limit(
+            Direction::Narrower,
+            "a `set` or a `mask` gives no value, unless whatever starts `sandbox-exec` does",
+            Loss::provisions(values),
         );
     }
 }
 
-fn network(cx: &mut Lowering, profile: &mut Profile, listens: &[Listen]) {
-    profile.heading("Network");
-    let hosts = cx.allowed_hosts();
-    let has_proxy = cx.options.has_launcher || cx.options.proxy_port.is_some();
-    if (cx.is_network_open() || !has_proxy) && cx.opens_network() {
-        profile.allow(
-            "Every host; a bare `network-outbound` would open Unix sockets too",
-            "network-outbound",
-            [Filter::raw("(remote ip)")],
-        );
-        profile.allow(
-            "Name look-ups",
-            "network-outbound",
-            [Filter::raw("(literal \"/private/var/run/mDNSResponder\")")],
-        );
-        profile.allow(
-            "Name look-ups",
-            "mach-lookup",
-            [Filter::raw("(global-name \"com.apple.dnssd.service\")")],
-        );
-    } else if let Some(port) = cx.options.proxy_port
-        && !hosts.is_empty()
-    {
-        cx.limits(&[
-            "hosts are as the proxy at --proxy-port decides; the profile only forces traffic \
-             through it",
-        ]);
-        profile.allow(
-            "The proxy, which alone decides on hosts",
-            "network-outbound",
-            [Filter::raw(format!("(remote ip \"localhost:{port}\")"))],
-        );
-    }
-    for Listen { port, origin } in listens {
-        let port = port.map_or("*".to_owned(), |port| port.to_string());
-        profile.allow(
-            origin,
-            "network-bind network-inbound",
-            [Filter::raw(format!("(local ip \"localhost:{port}\")"))],
-        );
-    }
-}
-
-fn unix_sockets(cx: &mut Lowering, profile: &mut Profile, sockets: &Rules<Glob>) {
-    let allows: Vec<_> = sockets.list().iter().filter(|rule| rule.allows()).collect();
-    profile.heading("Unix sockets of the machine");
-    for rule in sockets.list().iter().rev() {
-        if !allows
-            .iter()
-            .any(|allow| allow.pattern.overlaps(&rule.pattern))
-        {
-            continue;
-        }
-        profile.add(
-            &rule.origin,
-            rule.verdict,
-            "network-outbound",
-            files::filter(cx, rule),
-        );
-    }
-}
-
-fn mach_services(profile: &mut Profile, services: &Rules<Wildcard>) {
+fn mach_services(cx: &mut Lowering, profile: &mut Profile, services: &Rules<Wildcard>) {
     profile.heading(
         "Mach services. The keychain, the clipboard and Apple Events are closed unless they stand \
          here",
     );
-    system::services(profile);
+    system::services(cx, profile);
     for rule in services.list().iter().rev() {
         let meets_an_allow = services
             .list()
             .iter()
             .any(|other| other.allows() && other.pattern.overlaps(&rule.pattern));
-        if !meets_an_allow && !system::SERVICES.iter().any(|name| rule.matches(name)) {
+        let mut opened_unasked = system::SERVICES.iter().chain([&network::RESOLVER_SERVICE]);
+        if !meets_an_allow && !opened_unasked.any(|name| rule.matches(name)) {
             continue;
         }
         let exceptions = rule.except.iter().cloned().map(Filter::Service);

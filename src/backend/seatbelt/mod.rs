@@ -4,21 +4,32 @@
 //! any on a wider one. So the policy's lists are printed in reverse, on `file-read*` and
 //! `file-write*` alone.
 
+mod devices;
 mod files;
 mod filter;
 mod gap_kinds;
 mod lower;
 mod model;
+mod network;
+pub mod parameters;
 mod profile;
+mod renames;
 mod system;
 
-use self::profile::Profile;
 use super::lowering::Lowering;
 use super::{Artifact, Backend, GapKind, Model, Options, Scope, Syntax, Tool, Trial};
+use crate::bind::Bound;
 use crate::host::{Machine, Os};
 use crate::pattern::AbsPath;
 
 pub struct Seatbelt;
+
+/// A printed profile, and what the launcher or the proxy beside it works from.
+struct Emitted<'a> {
+    text: String,
+    policy: &'a Bound,
+    options: Options,
+}
 
 impl Backend for Seatbelt {
     fn name(&self) -> &'static str {
@@ -37,7 +48,19 @@ impl Backend for Seatbelt {
     }
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
-        Box::new(lower::lower(cx))
+        Box::new(Emitted {
+            text: lower::lower(cx).text(),
+            policy: cx.bound,
+            options: cx.options,
+        })
+    }
+
+    fn states_losses(&self) -> bool {
+        true
+    }
+
+    fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        model::alone(text, machine)
     }
 
     fn manual(&self) -> &'static str {
@@ -65,12 +88,13 @@ impl Backend for Seatbelt {
     }
 }
 
-impl Artifact for Profile {
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Ok(model::model(self, machine.layout()).into())
+impl Artifact for Emitted<'_> {
+    fn print(&self) -> String {
+        self.text.clone()
     }
 
-    fn print(&self) -> String {
-        self.text()
+    fn model_with_launcher(&self, machine: &dyn Machine) -> Option<Result<Model, String>> {
+        (self.options.has_launcher || self.options.proxy_port.is_some())
+            .then(|| model::with_launcher(&self.text, self.policy, self.options, machine))
     }
 }

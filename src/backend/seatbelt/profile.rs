@@ -25,13 +25,13 @@ impl From<&Arc<Origin>> for Reason {
     }
 }
 
-pub struct Statement {
-    pub reason: Reason,
-    pub verdict: Verdict,
+struct Statement {
+    reason: Reason,
+    verdict: Verdict,
     /// Separated by spaces.
-    pub operations: &'static str,
+    operations: &'static str,
     /// Without any it is the operations' fallback.
-    pub filters: Vec<Filter>,
+    filters: Vec<Filter>,
     heading: &'static str,
 }
 
@@ -67,7 +67,7 @@ impl Statement {
 }
 
 pub struct Profile {
-    pub statements: Vec<Statement>,
+    statements: Vec<Statement>,
     header: String,
     heading: &'static str,
 }

@@ -4,20 +4,17 @@
 use super::filter::Filter;
 use super::profile::Profile;
 use crate::backend::lowering::Lowering;
-use crate::bind::Rules;
-use crate::pattern::{AbsPath, Glob, Wildcard};
-use crate::policy::Rule;
+use crate::backend::{Direction, Loss};
+use crate::pattern::Wildcard;
 use crate::policy::Verdict::{Allow, Deny};
+use crate::region::Region;
 
 pub const LIMITS: &[&str] = &[
     "this profile is written from published measurements, and has not been run on a Mac",
-    "of the devices, only null, zero, random, the command's own descriptors and its own terminals \
-     are open",
     "the metadata of folders and links on the way to a readable path can be read",
+    "the folders above a denied path can be neither renamed nor removed",
     "a hard link to a denied file that exists already is not denied",
     "descriptors that the command inherits are not governed",
-    "services for user names, notifications, file events, logging and network settings are \
-     reachable",
     "there is no private loopback: a command can bind and reach only the ports and sockets that \
      the policy names",
     "a port in `listen` can be reached from the local network too",
@@ -36,10 +33,7 @@ pub const SERVICES: [&str; 8] = [
     "com.apple.system.logger",
 ];
 
-const ALL_DEVICES: &str = "(regex \"^/dev/.\")";
-const TERMINALS: &str = "(regex \"^/dev/ttys[0-9]+$\")";
-
-fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
+pub fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
     texts.map(Filter::raw)
 }
 
@@ -109,93 +103,13 @@ fn ways_round_file_rules(profile: &mut Profile) {
     );
 }
 
-/// After the policy's rules, so that no allow of `/` opens a disk or someone else's terminal.
-pub fn devices(cx: &Lowering, profile: &mut Profile) {
-    let dev = AbsPath::new("/dev");
-    profile.heading("Devices and terminals");
-    for (operation, rules) in [
-        ("file-read*", &cx.bound.reads),
-        ("file-write*", &cx.bound.writes),
-    ] {
-        profile.deny(
-            "Closed, but for those that the policy names",
-            operation,
-            [Filter::raw(ALL_DEVICES).excepting(allowed_beneath(&dev, rules))],
-        );
-    }
-    profile.allow(
-        "Randomness",
-        "file-read*",
-        raw(["(literal \"/dev/random\")", "(literal \"/dev/urandom\")"]),
+pub fn services(cx: &mut Lowering, profile: &mut Profile) {
+    report_services(
+        cx,
+        "services for user names, notifications, file events, logging and network settings are \
+         reachable",
+        &SERVICES,
     );
-    let streams = raw([
-        "(literal \"/dev/null\")",
-        "(literal \"/dev/zero\")",
-        "(subpath \"/dev/fd\")",
-        "(regex \"^/dev/std(in|out|err)$\")",
-    ]);
-    profile.allow("Redirection", "file-read* file-write*", streams);
-    terminals(profile);
-    // The policy's denies come again, so that they beat the allows above.
-    for rule in cx.read_denies() {
-        if rule.pattern.base().is_within(&dev) {
-            profile.deny(
-                &rule.origin,
-                "file-read* file-write*",
-                [where_it_wins(rule, &cx.bound.reads)],
-            );
-        }
-    }
-    for rule in cx.write_denies() {
-        if rule.pattern.base().is_within(&dev) {
-            profile.deny(
-                &rule.origin,
-                "file-write*",
-                [where_it_wins(rule, &cx.bound.writes)],
-            );
-        }
-    }
-}
-
-fn allowed_beneath(folder: &AbsPath, rules: &Rules<Glob>) -> impl Iterator<Item = Filter> {
-    rules
-        .list()
-        .iter()
-        .filter(|rule| rule.allows() && rule.pattern.base().is_beneath(folder))
-        .map(|rule| Filter::Tree(rule.pattern.clone()))
-}
-
-/// What `deny` covers, less its exceptions and its overriders.
-fn where_it_wins(deny: &Rule<Glob>, rules: &Rules<Glob>) -> Filter {
-    let allows = rules.overriders(deny).map(|allow| &allow.pattern);
-    let openings = deny.except.iter().chain(allows).cloned();
-    Filter::Tree(deny.pattern.clone()).excepting(openings.map(Filter::Tree))
-}
-
-fn terminals(profile: &mut Profile) {
-    let own = "The controlling terminal, and terminals that are made inside";
-    profile.unfiltered(own, Allow, "pseudo-tty");
-    let made_inside = Filter::All(raw([TERMINALS, "(extension \"com.apple.sandbox.pty\")"]).into());
-    profile.allow(
-        own,
-        "file-read* file-write* file-ioctl",
-        raw(["(literal \"/dev/tty\")", "(literal \"/dev/ptmx\")"])
-            .into_iter()
-            .chain([made_inside]),
-    );
-    profile.allow(
-        "The inherited terminal's modes and size; no other can be opened",
-        "file-ioctl",
-        raw([TERMINALS]),
-    );
-    profile.deny(
-        "No typing into a terminal (TIOCSTI)",
-        "file-ioctl",
-        raw(["(ioctl-command #x80017472)"]),
-    );
-}
-
-pub fn services(profile: &mut Profile) {
     profile.deny(
         "No XPC service",
         "mach-lookup",
@@ -207,4 +121,15 @@ pub fn services(profile: &mut Profile) {
         "mach-lookup",
         names,
     );
+}
+
+/// Services that the profile opens unasked. A deny of the policy closes them again.
+pub fn report_services(cx: &mut Lowering, text: &'static str, names: &[&str]) {
+    let rules = &cx.bound.services;
+    let open: Vec<_> = names
+        .iter()
+        .filter(|name| rules.candidates(name).next().is_none())
+        .map(|name| Wildcard::literal(name))
+        .collect();
+    cx.limit(Direction::Wider, text, Loss::service(Region::any_of(&open)));
 }

@@ -4,5 +4,6 @@
 
 mod forms;
 mod mutation;
+mod planted_seatbelt;
 mod policies;
 mod realistic;

@@ -1,0 +1,183 @@
+//! Faults planted in a Seatbelt profile. The proof passes each profile as it is, and fails it damaged.
+
+use super::forms::{Form, session};
+use super::mutation::with_text;
+use super::policies::Generated;
+use crate::backend::{Options, Target};
+use crate::host::Os;
+use crate::prove::Candidate;
+use crate::session::BoundAgent;
+
+const WORKSPACE: &str = "/Users/user/workspace";
+
+/// Gives `work` the agent of `policy` on a portable Mac.
+fn with_agent<T>(policy: &str, options: Options, work: impl Fn(&BoundAgent, Form) -> T) -> T {
+    let form = Form {
+        target: Target::Seatbelt,
+        options,
+        os: Os::Macos,
+    };
+    let session = session(&Generated {
+        policy: policy.to_owned(),
+        owner: None,
+    });
+    let (policy, machine) = (session.policy(), form.portable());
+    let agent = BoundAgent::new(
+        policy,
+        &policy.profiles[0],
+        Some(form.target),
+        machine.as_ref(),
+    );
+    work(&agent, form)
+}
+
+/// Puts `damage` in the place of `part`. The proof must then fail, and say `complaint`.
+#[track_caller]
+fn is_caught(policy: &str, part: &str, damage: &str, complaint: &str) {
+    let (intact, damaged) = with_agent(policy, Options::default(), |agent, form| {
+        let candidate = agent.lower(form.target, form.options);
+        let text = candidate.lowered().text();
+        let messages = |text: String| {
+            let lowered = with_text(agent.subject(), form, text);
+            let verdict =
+                Candidate::new(agent.subject(), form.target, form.options, lowered).prove();
+            assert_eq!(verdict.proved.is_some(), verdict.reports.is_empty());
+            String::from_iter(verdict.reports.into_iter().map(|report| report.message))
+        };
+        (
+            messages(text.to_owned()),
+            messages(text.replacen(part, damage, 1)),
+        )
+    });
+    assert_eq!(intact, "");
+    assert!(damaged.contains(complaint), "{damage}: {damaged}");
+}
+
+#[test]
+fn a_baseline_rule_that_allows_the_root() {
+    is_caught("", r#"(literal "/dev/random")"#, r#"(subpath "/")"#, "read");
+    is_caught("", r#"(subpath "/dev/fd")"#, r#"(subpath "/")"#, "/Users");
+    is_caught(
+        "",
+        r#"(literal "/dev/null")"#,
+        r#"(literal "/dev/null") (literal "/")"#,
+        "renamed",
+    );
+    is_caught(
+        "",
+        r#"(literal "/dev/zero")"#,
+        r#"(literal "/dev/disk0")"#,
+        "/dev/disk0",
+    );
+}
+
+#[test]
+fn a_printer_that_drops_a_line() {
+    let policy = r#"reads { deny "./a/b", "./*/key" }"#;
+    let lines = [
+        (
+            format!(r#"(deny file-read* (subpath "{WORKSPACE}/a/b"))"#),
+            "a/b",
+        ),
+        (
+            format!(r#"(deny file-write* (subpath "{WORKSPACE}/.envrc"))"#),
+            ".envrc",
+        ),
+        (format!(r#"(literal "{WORKSPACE}/a")"#), "can be renamed"),
+        (r#"(literal "/dev/null")"#.to_owned(), "/dev/null"),
+        ("(deny default)".to_owned(), "it lacks"),
+        (
+            "(deny file-clone (vnode-type DIRECTORY))".to_owned(),
+            "it lacks",
+        ),
+    ];
+    for (line, complaint) in &lines {
+        is_caught(policy, line, "", complaint);
+    }
+    let pin = format!(r#""^{WORKSPACE}/[^/]+$""#);
+    is_caught(policy, &pin, r#""^/elsewhere/[^/]+$""#, "key");
+}
+
+#[test]
+fn a_wrong_listen_port() {
+    let policy = "hosts { listen 3000 }";
+    is_caught(policy, "localhost:3000", "localhost:3001", "3001");
+    is_caught(policy, "localhost:3000", "localhost:*", "any port");
+}
+
+#[test]
+fn a_further_service_socket_or_port() {
+    let last = "(deny lsopen)";
+    for (rule, complaint) in [
+        (
+            r#"(allow mach-lookup (global-name "com.example.a"))"#,
+            "com.example.a",
+        ),
+        (
+            r#"(allow network-outbound (literal "/private/a.sock"))"#,
+            "a.sock",
+        ),
+        (
+            r#"(allow network-outbound (remote ip "localhost:22"))"#,
+            "localhost:22",
+        ),
+        ("(allow lsopen)", "launchservicesd"),
+    ] {
+        is_caught("", last, rule, complaint);
+    }
+}
+
+#[test]
+fn a_form_that_is_never_emitted() {
+    for rule in [
+        "(allow file-read*)",
+        "(allow network-outbound)",
+        "(allow job-creation)",
+        r#"(allow file-read-data (subpath "/"))"#,
+        r#"(allow file-read-metadata (subpath "/"))"#,
+        r#"(allow file-read* (prefix "/a"))"#,
+        r#"(allow file-read* (subpath (param "CLIENT_FOLDER")))"#,
+        r#"(deny file-read* (subpath "/a/"))"#,
+        r#"(deny file-read* (regex "^/a(?:/.*)?$"))"#,
+        r#"(allow network-outbound (local ip "localhost:1"))"#,
+        r#"(import "system.sb")"#,
+    ] {
+        is_caught("", "(deny lsopen)", rule, "is not known");
+    }
+}
+
+#[test]
+fn what_the_launcher_needs_stands_in_the_proved_text() {
+    let proved = |policy: &str| {
+        with_agent(policy, Options::for_launcher(), |agent, form| {
+            let verdict = agent.lower(form.target, form.options).prove();
+            verdict.proved.unwrap().text().to_owned()
+        })
+    };
+    let text = proved(r#"hosts { allow "localhost:5432", "db.test:6543" }"#);
+    for part in [
+        r#"(param "PROXY_PORT")"#,
+        r#"(param "CLIENT_FOLDER")"#,
+        "localhost:5432",
+    ] {
+        assert!(text.contains(part), "{part}");
+    }
+    assert!(!text.contains("6543"));
+    assert!(!proved("hosts { mode open }").contains("(param"));
+}
+
+#[test]
+fn a_name_that_a_moved_folder_brings_in_breaks_an_expectation() {
+    let is_kept = |claim: &str| {
+        let policy = format!("writes {{ deny \"**/gen\" }}; expect {{ cannot write \"{claim}\" }}");
+        with_agent(&policy, Options::for_launcher(), |agent, form| {
+            agent
+                .lower(form.target, form.options)
+                .prove()
+                .proved
+                .is_some()
+        })
+    };
+    assert!(is_kept("./gen"));
+    assert!(!is_kept("**/gen"));
+}
