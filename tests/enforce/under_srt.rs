@@ -250,3 +250,97 @@ fn a_user_namespace_takes_a_tolerate_and_no_process_keeps_a_secret_under_srt() {
         "nested"
     );
 }
+
+/// Whether `emit` accepts `expect { cannot write PATH }` exactly where srt keeps a command from
+/// making the file. Returns whether it is kept.
+#[track_caller]
+fn is_kept_unmade(policy: &str, path: &str) -> bool {
+    let world = World::with(policy);
+    let is_made_under = |enforcer: Enforcer| {
+        let script = format!("mkdir -p $(dirname {path}); echo made >{path}");
+        enforcer.install(&world, &[]).sh(&script);
+        std::fs::read_to_string(world.path(path)).is_ok_and(|text| text == "made\n")
+    };
+    let expectation = format!("expect {{ cannot write \"./{path}\" }}");
+    let refusal = Enforcer::Srt
+        .try_install(&world, &["--with", &expectation])
+        .err();
+    if let Some(ran) = &refusal {
+        assert!(ran.err.contains("never kept"), "{}", ran.err);
+    }
+    assert_eq!(is_made_under(Enforcer::Srt), refusal.is_some(), "{policy}");
+    assert!(is_made_under(Enforcer::Nothing));
+    refusal.is_none()
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn an_expectation_fails_where_a_command_can_make_the_path_under_srt() {
+    for (policy, path) in [
+        (r#"writes { deny "**/Makefile" }"#, "out/Makefile"),
+        (r#"reads { deny "**/*.vault" }"#, "new.vault"),
+        (r#"reads { deny "./s" except "./s/README" }"#, "s/key"),
+        ("", ".git/commondir"),
+    ] {
+        assert!(!is_kept_unmade(policy, path), "{policy}");
+    }
+    for (policy, path) in [
+        (r#"writes { deny "./Makefile" }"#, "Makefile"),
+        (r#"reads { deny "**/*.vault", "./a.vault" }"#, "a.vault"),
+    ] {
+        assert!(is_kept_unmade(policy, path), "{policy}");
+    }
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn a_tolerated_gap_excuses_no_expectation_under_srt() {
+    let world = World::with(
+        "reads { deny \"/proc/cpuinfo\" }\ntolerate wider devices on srt because \"a test\"",
+    );
+    let script = "grep -q . /proc/cpuinfo && echo read";
+    assert_eq!(Enforcer::Srt.install(&world, &[]).sh(script), "read");
+    let expectation = ["--with", r#"expect { cannot read "/proc/cpuinfo" }"#];
+    let refusal = Enforcer::Srt
+        .try_install(&world, &expectation)
+        .err()
+        .unwrap();
+    assert!(refusal.err.contains("never kept"), "{}", refusal.err);
+
+    let world = World::with(
+        "grant nested-sandbox\nwrites { deny \"./a\" }\nexpect { cannot write \"./a\" }",
+    );
+    world.file("a", "");
+    assert!(Enforcer::Srt.try_install(&world, &[]).is_ok());
+    let tolerate = [
+        "--with",
+        r#"tolerate wider nested-sandbox on srt because "a test""#,
+    ];
+    let refusal = Enforcer::Srt.try_install(&world, &tolerate).err().unwrap();
+    assert!(refusal.err.contains("shed"), "{}", refusal.err);
+}
+
+#[test]
+#[ignore = "needs srt; use tests/run"]
+fn several_wildcards_with_exceptions_hold_under_srt() {
+    let mut world = World::with(
+        r#"reads {
+            deny "**/*.tfvars" except "**/example.tfvars"
+            deny "**/*.pem" except "**/cacert.pem"
+            deny "./.env.*" except "./.env.example"
+            deny "**/.env*" except "**/.env.example"
+        }"#,
+    );
+    let allowed = [
+        "read a/example.tfvars",
+        "read a/cacert.pem",
+        "read .env.example",
+    ];
+    let denied = [
+        "read a/prod.tfvars",
+        "read a/key.pem",
+        "read .env.local",
+        "read a/.env",
+    ];
+    holds(Enforcer::Srt, &mut world, &[], &allowed, &denied);
+}

@@ -5,5 +5,6 @@
 mod forms;
 mod mutation;
 mod planted_seatbelt;
+mod planted_srt;
 mod policies;
 mod realistic;

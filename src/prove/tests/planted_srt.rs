@@ -1,0 +1,107 @@
+//! Faults planted in srt's settings. The proof passes each file as it is, and fails it damaged.
+
+use serde_json::{Value, json};
+
+use super::forms::{Form, session};
+use super::mutation::with_text;
+use super::policies::Generated;
+use crate::backend::{Options, Target};
+use crate::host::Os;
+use crate::prove::Candidate;
+use crate::session::BoundAgent;
+
+/// The proof must fail after `damage`, and say `complaint`.
+#[track_caller]
+fn is_caught(policy: &str, complaint: &str, damage: impl Fn(&mut Value)) {
+    let form = Form {
+        target: Target::Srt,
+        options: Options::default(),
+        os: Os::Linux,
+    };
+    let session = session(&Generated {
+        policy: policy.to_owned(),
+        owner: None,
+    });
+    let (policy, machine) = (session.policy(), form.portable());
+    let profile = &policy.profiles[0];
+    let agent = BoundAgent::new(policy, profile, Some(form.target), machine.as_ref());
+    let prove = |settings: &Value| {
+        let lowered = with_text(agent.subject(), form, settings.to_string());
+        Candidate::new(agent.subject(), form.target, form.options, lowered).prove()
+    };
+    let candidate = agent.lower(form.target, form.options);
+    let mut settings: Value = serde_json::from_str(candidate.lowered().text()).unwrap();
+    assert!(prove(&settings).proved.is_some());
+
+    damage(&mut settings);
+    let verdict = prove(&settings);
+    assert!(verdict.proved.is_none());
+    let message = &verdict.reports[0].message;
+    assert!(message.contains(complaint), "{message}");
+}
+
+fn remove(list: &mut Value, part: &str) {
+    let entries = list.as_array_mut().unwrap();
+    entries.retain(|entry| !entry.to_string().contains(part));
+}
+
+fn add(list: &mut Value, entry: Value) {
+    list.as_array_mut().unwrap().push(entry);
+}
+
+#[test]
+fn one_more_member_of_a_brace_list_is_lost() {
+    let policy = r#"writes { deny "./{*.lock,Makefile}" }"#;
+    is_caught(policy, "Makefile", |settings| {
+        remove(&mut settings["filesystem"]["denyWrite"], "Makefile");
+    });
+    let policy = r#"reads { deny "{/dev/shm,/etc/private}" }"#;
+    is_caught(policy, "/etc/private", |settings| {
+        remove(&mut settings["filesystem"]["denyRead"], "/etc/private");
+    });
+    let policy = r#"writes { allow "~/{logs/*.log,built}" }"#;
+    is_caught(policy, "built", |settings| {
+        remove(&mut settings["filesystem"]["allowWrite"], "built");
+    });
+}
+
+#[test]
+fn a_wildcard_that_holds_at_launch_is_lost_whole() {
+    is_caught(
+        r#"reads { deny "**/*.{kdbx,vault}" }"#,
+        "vault",
+        |settings| {
+            remove(&mut settings["filesystem"]["denyRead"], "vault");
+        },
+    );
+}
+
+#[test]
+fn a_named_variable_is_lost_beside_a_wildcard() {
+    is_caught(r#"env { deny "DB_*", "DB_URL" }"#, "DB_URL", |settings| {
+        remove(&mut settings["credentials"]["envVars"], "DB_URL");
+    });
+}
+
+#[test]
+fn a_listed_host_is_lost_beside_one_that_srt_refuses() {
+    is_caught(
+        r#"hosts { allow "*.test", "a.test" }"#,
+        "a.test",
+        |settings| {
+            remove(&mut settings["network"]["allowedDomains"], "a.test");
+        },
+    );
+}
+
+#[test]
+fn a_mask_or_a_user_namespace_is_given_unasked() {
+    is_caught("", "lets a command create", |settings| {
+        settings["allowNestedUserNamespaces"] = json!(true);
+    });
+    is_caught(r#"env { deny "KEY" }"#, "KEY", |settings| {
+        settings["network"]["tlsTerminate"] = json!({});
+        let mask = json!({"name": "KEY", "mode": "mask", "injectHosts": ["github.com"]});
+        add(&mut settings["credentials"]["envVars"], mask);
+    });
+}
