@@ -181,3 +181,16 @@ fn an_owners_deny_is_never_exceeded() {
         assert!(!errors_of_check(&world, &flags).is_empty(), "{claims}");
     }
 }
+
+#[test]
+fn a_wildcard_in_a_missing_folder_that_is_shown_loses_nothing() {
+    let world = World::with("mode strict\nwrites { allow \"~/d/ab\" }\nreads { deny \"~/d/*/a\" }");
+    let has_gap = || {
+        let ran = world.fencec(&["emit", "--target=srt"]);
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        ran.err.contains("(glob)")
+    };
+    assert!(!has_gap());
+    world.file("~/d/ab/file", "");
+    assert!(has_gap());
+}

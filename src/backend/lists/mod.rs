@@ -4,6 +4,7 @@
 mod entries;
 pub mod import;
 mod limits;
+pub mod missing;
 pub mod model;
 mod open;
 pub mod paths;

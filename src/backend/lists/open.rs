@@ -1,6 +1,7 @@
 //! What the plain entries of the lists leave open. A wildcard can be lost only against that.
 
 use super::entries::Lists;
+use super::missing::is_known_missing;
 use super::tool::Tool;
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
@@ -11,6 +12,8 @@ use crate::region::{Entry, Region};
 pub struct Open {
     pub to_read: Region<Glob>,
     pub to_write: Region<Glob>,
+    /// A path that is missing at launch is not shown when it appears.
+    to_read_later: Region<Glob>,
 }
 
 impl Open {
@@ -29,8 +32,12 @@ impl Open {
         let by_default = tool.writable_by_default.iter();
         writable.extend(by_default.map(|path| layout.plain(path.clone())));
         let protecting: &[Glob] = if tool.hiding_protects { &hidden } else { &[] };
+        let shown = named(&lists.allow_read);
+        let mut present = shown.clone();
+        present.retain(|glob| !is_known_missing(cx, glob.base()));
         Self {
-            to_read: by_depth(&named(&lists.allow_read), &hidden, true),
+            to_read: by_depth(&shown, &hidden, true),
+            to_read_later: by_depth(&present, &hidden, true),
             to_write: by_depth(&writable, protecting, false)
                 .minus(&Region::any_of(&named(&lists.deny_write))),
         }
@@ -39,6 +46,12 @@ impl Open {
     /// The reading and writing that stay open in `paths`.
     pub fn within(&self, paths: &Region<Glob>) -> Loss {
         Loss::read(paths.and(&self.to_read)).and(Loss::write(paths.and(&self.to_write)))
+    }
+
+    /// The same for what appears after the command has started.
+    pub fn later_within(&self, paths: &Region<Glob>) -> Loss {
+        let reading = Loss::read(paths.and(&self.to_read_later));
+        reading.and(Loss::write(paths.and(&self.to_write))).later()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Paths, as four lists. For reading the deepest entry wins; for writing any deny does.
 
 use super::entries::Lists;
+use super::missing::{first_missing_folder, is_known_missing};
 use super::open::Open;
 use super::tool::Tool;
 use super::{limits, wildcards};
@@ -319,16 +320,4 @@ fn protects(cx: &mut Lowering, place: &Place) -> bool {
         }
     }
     true
-}
-
-/// Only Linux mounts, and only a real machine says what is not there.
-pub fn is_known_missing(cx: &Lowering, path: &AbsPath) -> bool {
-    cx.layout.os == Os::Linux && !cx.layout.is_portable && cx.machine.kind(path).is_none()
-}
-
-/// The placeholder for `path` takes the place of this folder above it.
-pub fn first_missing_folder(cx: &Lowering, path: &AbsPath) -> Option<AbsPath> {
-    path.ancestors()
-        .take_while(|folder| is_known_missing(cx, folder))
-        .last()
 }

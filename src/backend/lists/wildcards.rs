@@ -71,7 +71,7 @@ fn hide(cx: &mut Lowering, tool: &Tool, open: &Open, rule: &Rule<Glob>, lists: &
             GapKind::GLOB,
             &rule.origin,
             "for commands, wildcards cover what exists when each command starts",
-            open.within(&rule.into()).later(),
+            open.later_within(&rule.into()),
         );
     }
 }

@@ -8,7 +8,7 @@ use super::protected;
 use super::settings::{Entry, Filesystem, HiddenFile};
 use crate::backend::Loss;
 use crate::backend::lists::wildcards::WILD;
-use crate::backend::lists::{Lists, Tool, paths};
+use crate::backend::lists::{Lists, Tool, missing, paths};
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, Direction, GapKind};
 use crate::host::{Kind, Layout, Os};
@@ -52,7 +52,7 @@ fn writable_by_default(layout: &Layout) -> Vec<AbsPath> {
 pub fn held_by_write_denies(cx: &Lowering, lists: &Lists) -> Region<Glob> {
     let mut writable = lists.allow_write.clone();
     for folder in writable_by_default(cx.layout) {
-        if !paths::is_known_missing(cx, &folder) {
+        if !missing::is_known_missing(cx, &folder) {
             writable.push(cx.layout.plain(folder));
         }
     }
@@ -118,7 +118,7 @@ fn keep_writable(cx: &mut Lowering, lists: &mut Lists) {
             continue;
         }
         let place = cx.place(path.clone());
-        if place.outer == Access::Hidden || paths::is_known_missing(cx, path) {
+        if place.outer == Access::Hidden || missing::is_known_missing(cx, path) {
             continue;
         }
         match place.kind {

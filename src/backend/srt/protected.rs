@@ -1,6 +1,6 @@
 //! The names that srt keeps read-only by itself, as a limit of the baseline.
 
-use crate::backend::lists::{Tool, paths};
+use crate::backend::lists::{Tool, missing, paths};
 use crate::backend::lowering::Lowering;
 use crate::backend::{Direction, Loss};
 use crate::host::{Kind, Os};
@@ -33,7 +33,7 @@ fn at_the_top(cx: &Lowering, tool: &Tool) -> Vec<Glob> {
     let git = cx.layout.workspace.join(".git");
     let git_file = (cx.machine.kind(&git) == Some(Kind::File)).then_some(git);
     paths::protected_paths(cx, tool)
-        .map(|path| paths::first_missing_folder(cx, &path).unwrap_or(path))
+        .map(|path| missing::first_missing_folder(cx, &path).unwrap_or(path))
         .chain(git_file)
         .map(|path| cx.layout.plain(path))
         .collect()
