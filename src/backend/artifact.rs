@@ -17,6 +17,11 @@ pub trait Artifact {
     fn model_with_launcher(&self, _machine: &dyn Machine) -> Option<Result<Model, String>> {
         None
     }
+
+    /// That plan, for the launcher that knows its type.
+    fn plan_for_launcher(&self) -> Option<&dyn std::any::Any> {
+        None
+    }
 }
 
 /// An artifact, or anyone's file for the same tool, read back as what the tool would enforce.

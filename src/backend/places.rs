@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::lowering::Lowering;
 pub use super::place::{Access, Place};
 use crate::bind::{Bound, Rules};
-use crate::host::{Kind, Layout};
+use crate::host::{Kind, Layout, Machine};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Role, Rule};
 
@@ -160,10 +160,15 @@ impl<'a> Lowering<'a> {
 
     /// The file that stands where a missing path needs a folder.
     pub fn blocking_file(&self, path: &AbsPath) -> Option<AbsPath> {
-        path.ancestors()
-            .find(|above| self.machine.kind(above).is_some())
-            .filter(|above| self.machine.kind(above) == Some(Kind::File))
+        blocking_file(self.machine, path)
     }
+}
+
+/// As [`Lowering::blocking_file`], where no policy is at hand.
+pub fn blocking_file(machine: &dyn Machine, path: &AbsPath) -> Option<AbsPath> {
+    path.ancestors()
+        .find(|above| machine.kind(above).is_some())
+        .filter(|above| machine.kind(above) == Some(Kind::File))
 }
 
 fn count_openings(rules: &Rules<Glob>, deny: &Rule<Glob>) -> usize {

@@ -33,6 +33,10 @@ pub struct Clients<'a> {
     pub(super) has_bundle: bool,
 }
 
+/// As many as [`files`] can give.
+#[cfg(target_os = "linux")]
+pub const MOST_CLIENT_FILES: usize = 2;
+
 /// A file that clients need in the sandbox.
 pub struct ClientFile {
     pub name: &'static str,

@@ -34,6 +34,8 @@ use std::sync::Arc;
 use hyper_util::client::proxy::matcher::Matcher;
 use tokio::task::{LocalSet, spawn_local};
 
+#[cfg(target_os = "linux")]
+pub use self::clients::MOST_CLIENT_FILES;
 pub use self::clients::{ClientFile, Clients, RELAY_FILE, Variables, name_maven_repository};
 use self::egress::Egress;
 #[cfg(any(test, fuzzing))]

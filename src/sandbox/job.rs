@@ -23,14 +23,14 @@ pub struct Job<'a> {
     pub journal: &'a Arc<Journal>,
 }
 
-/// Proves the policy when first asked, so that Linux can do that while bwrap starts.
+/// Proves the policy when first asked, so that Linux can do that while bwrap loads.
 pub trait Prover {
     /// No command may start before this has passed.
     fn proved(&self) -> Result<&Proved<'_>>;
 }
 
 impl Job<'_> {
-    pub(super) fn proxy(&self) -> Result<Proxy> {
-        Proxy::new(self.bound, Arc::clone(self.journal)).context("prepare the proxy")
+    pub(super) fn proxy(&self, rules: &Bound) -> Result<Proxy> {
+        Proxy::new(rules, Arc::clone(self.journal)).context("prepare the proxy")
     }
 }

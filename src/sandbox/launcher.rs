@@ -5,7 +5,6 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use super::context::Context;
 use super::ending::Ending;
 use super::job::Job;
-use super::program::Program;
 use crate::bind::Bound;
 use crate::diagnostic::Result;
 use crate::host::Layout;
@@ -15,8 +14,8 @@ use crate::proxy::Listening;
 const PROXY_DESCRIPTORS: u64 = 10_240;
 
 pub trait Launcher {
-    /// Starts `program` confined, once the job's proof has held, and returns when it has ended.
-    fn run(&self, job: &Job, program: Program) -> Result<Ending>;
+    /// Starts the job's command confined, once its proof has held, and returns when it has ended.
+    fn run(&self, job: &Job) -> Result<Ending>;
 
     /// What this system leaves open, whatever the policy says.
     fn limits(&self, bound: &Bound) -> Vec<&'static str>;

@@ -35,7 +35,8 @@ const ANNOUNCE: &str = r#"printf . >&"$1" && eval "exec $1>&-" && shift && exec 
 pub struct Macos;
 
 impl Launcher for Macos {
-    fn run(&self, job: &Job, mut program: Program) -> Result<Ending> {
+    fn run(&self, job: &Job) -> Result<Ending> {
+        let mut program = Program::new(job.words, job.bound);
         let blocked = signals::block()?;
         let (mut announced, announcer) = io::pipe().context("make a pipe")?;
         let profile = job.prover.proved()?.text();
@@ -44,7 +45,7 @@ impl Launcher for Macos {
         let mut parameters = Vec::new();
         let mut proxy = None;
         if needs_proxy(Input::new(job.bound, job.machine)) {
-            let unbound = job.proxy()?;
+            let unbound = job.proxy(job.bound)?;
             let files = write_client_files(&unbound).context("write the proxy's files")?;
             let client_folder = client_files.insert(files).path().display().to_string();
             let listening = unbound.listen_with_password().context("open the proxy")?;

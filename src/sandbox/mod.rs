@@ -33,9 +33,9 @@ fn launcher() -> &'static dyn Launcher {
 }
 
 pub fn run(job: &Job) -> Result<Ending> {
-    let program = Program::new(job.words, job.bound);
     if job.bound.unconfined.is_some() {
         job.prover.proved()?;
+        let program = Program::new(job.words, job.bound);
         (job.started)(None);
         let error = program.command().exec();
         let failed = program.why_not_started(&error);
@@ -43,7 +43,7 @@ pub fn run(job: &Job) -> Result<Ending> {
         return Ok(Ending::Exited(failed.status));
     }
     sys::keep_descriptors_from_children()?;
-    launcher().run(job, program)
+    launcher().run(job)
 }
 
 /// See [`Launcher::limits`].

@@ -313,6 +313,49 @@ fn a_missing_writable_folder_is_made() {
     );
 }
 
+/// The ways to start bwrap that make `expectation` an error, after each has shown that a command
+/// can make `name` under just those.
+fn breakers(policy: &str, expectation: &str, name: &str) -> Vec<String> {
+    let mut breakers = Vec::new();
+    for enforcer in [Enforcer::Script, Enforcer::Arguments, Enforcer::Run] {
+        let world = repository(policy);
+        let make = format!("(echo . >{name}) 2>/dev/null && echo made; true");
+        let is_made = enforcer.install(&world, &[]).sh(&make) == "made";
+        world.sh(&format!("rm -rf {name}"));
+
+        world.file("~/.config/fencec/owner.fence", expectation);
+        let refusal = match enforcer.try_install(&world, &[]) {
+            Ok(lab) => lab.run(&["true"]).err,
+            Err(ran) => ran.err,
+        };
+        assert_eq!(
+            refusal.contains("has never kept this expectation"),
+            is_made,
+            "{enforcer:?}: {refusal}"
+        );
+        breakers.extend(is_made.then(|| format!("{enforcer:?}")));
+    }
+    breakers
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn an_expectation_fails_where_a_missing_name_can_be_made() {
+    let pointer = "expect { cannot write \".git/commondir\" }";
+    assert_eq!(
+        breakers("", pointer, ".git/commondir"),
+        ["Script", "Arguments"]
+    );
+    let envrc = "expect { cannot write \".envrc\" }";
+    assert_eq!(breakers("", envrc, ".envrc"), [""; 0]);
+    let locks = "writes { deny \"**/*.lock\" }";
+    let no_lock = "expect { cannot write \"**/*.lock\" }";
+    assert_eq!(
+        breakers(locks, no_lock, "new.lock"),
+        ["Script", "Arguments", "Run"]
+    );
+}
+
 const PLANT: &str = "for each in .mcp.json .envrc .vscode/tasks.json; \
     do (mkdir -p $(dirname $each); echo x >$each) 2>/dev/null && echo $each; done; true";
 

@@ -6,21 +6,29 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
-use super::mounts::Mounts;
+use super::losses::at_paths;
+use super::mounts::{Holder, Mounts};
 use super::plan::Plan;
 use super::seccomp;
-use crate::backend::Access;
 use crate::backend::lowering::Lowering;
+use crate::backend::{Access, Artifact, Direction, Loss};
+use crate::bind::Provision;
+use crate::pattern::Wildcard;
+use crate::region::Region;
 
 const SECCOMP_FD: u8 = 9;
+const PRESENT_ONLY: &str =
+    "only the variables and sockets that exist when the arguments are emitted are passed on";
+const SOCKET_FILES: &str = "a socket's file is mounted over, so it cannot be replaced";
+const OWN_TMPDIR: &str = "TMPDIR is set to /tmp, since its folder cannot be written inside";
 
 #[derive(Serialize)]
 pub struct Launch<'a> {
     /// The command goes after these.
-    pub argv: Vec<String>,
+    argv: Vec<String>,
     seccomp: Option<Seccomp>,
     /// The whole environment in which to start `argv`.
-    pub env: BTreeMap<&'a str, &'a str>,
+    env: BTreeMap<&'a str, &'a str>,
     /// Empty folders that bwrap makes on the machine and never removes.
     placeholders: Vec<String>,
 }
@@ -32,8 +40,9 @@ struct Seccomp {
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(cx: &Lowering<'a>, plan: &Plan) -> Self {
-        let mounts = Mounts::new(cx, plan);
+    pub fn new(cx: &mut Lowering<'a>, plan: &Plan) -> Self {
+        let mounts = Mounts::new(cx.machine, plan, Holder::Bwrap);
+        report_what_is_fixed(cx, &mounts);
         let seccomp = Seccomp {
             fd: SECCOMP_FD,
             bpf_base64: STANDARD.encode(seccomp::program(plan.allows_nesting)),
@@ -60,13 +69,37 @@ impl<'a> Launch<'a> {
     }
 }
 
+impl Artifact for Launch<'_> {
+    fn print(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+}
+
+/// The arguments fix what the script would find out at each start.
+fn report_what_is_fixed(cx: &mut Lowering, mounts: &Mounts) {
+    let names = cx.layout.variables.keys();
+    let variables = Vec::from_iter(names.map(|name| Wildcard::literal(name)));
+    let sockets = at_paths(cx, mounts.sockets.iter().cloned());
+    let absent =
+        Loss::see(Region::any_of(&variables).inverted()).and(Loss::socket(sockets.inverted()));
+    cx.limit(Direction::AtLaunch, PRESENT_ONLY, absent.closing());
+    cx.limit(Direction::Narrower, SOCKET_FILES, Loss::access(sockets));
+    if mounts.loses_tmpdir(cx.machine) {
+        let set = Provision::Set {
+            name: "TMPDIR".to_owned(),
+            value: "/tmp".to_owned(),
+        };
+        cx.limit(Direction::Wider, OWN_TMPDIR, Loss::provisions([set]));
+    }
+}
+
 fn argv(cx: &Lowering, plan: &Plan, mounts: &Mounts) -> Vec<String> {
     let mut argv = vec!["bwrap".to_owned()];
     argv.extend(plan.namespaces.iter().map(ToString::to_string));
-    argv.extend(mounts.arguments(cx));
+    argv.extend(mounts.arguments(cx.machine));
 
-    let mut options = plan.kernel_settings(cx).to_vec();
-    if mounts.loses_tmpdir(cx) {
+    let mut options = plan.kernel_settings(cx.machine).to_vec();
+    if mounts.loses_tmpdir(cx.machine) {
         options.extend(["--setenv", "TMPDIR", "/tmp"]);
     }
     for set in &cx.bound.sets {

@@ -1,24 +1,26 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
+use std::any::Any;
+
 use super::json::Launch;
+use super::launch::LaunchPlan;
+use super::losses::report_losses;
 use super::model;
 use super::plan::{Isolation, Plan};
 use super::script::Script;
-use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Artifact, GapKind, Model, Scope};
-use crate::bind::Bound;
+use crate::backend::{Artifact, Direction, GapKind, Loss, Model};
+use crate::bind::{Bound, Provision};
 use crate::host::Machine;
+use crate::pattern::Wildcard;
+use crate::region::Region;
 
 const EVERY_FORM: &[&str] = &[
-    "/dev and /proc are made afresh, with harmless devices and the sandbox's own processes",
-    "/tmp is private and /run is hidden, but for the paths that the policy names there",
     "the names on the way to a readable path inside a hidden folder can be looked up",
     "a hard link to a denied file that exists already is not denied",
     "a file that alone is writable cannot be replaced by a rename, only changed in place",
 ];
 const ARTIFACT: &[&str] = &[
-    "Unix sockets elsewhere are closed if they are bound when the command starts",
     "a denied file that the machine replaces by a rename loses its protection until the next start",
     "on a terminal, a signal to the command's own process group reaches that group outside too",
 ];
@@ -28,6 +30,10 @@ const LAUNCHER: &[&str] = &[
     "a hidden folder that is partly open shows the names that git tracks there",
     "the command can read from the terminal and from the files that its output goes to",
 ];
+const LATE_SOCKETS: &str = "Unix sockets are closed if they are bound when the command starts";
+const LATE_SOCKETS_UNDER_LAUNCHER: &str =
+    "a Unix socket that is bound after the start is closed only where the kernel can do so";
+const TMPDIR: &str = "TMPDIR is not passed on where its folder cannot be written inside";
 const SHARED_NETWORK: &str = "the machine's network is shared: its abstract sockets are \
     reachable, and it can reach every port inside";
 
@@ -63,34 +69,32 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
             Box::new(Script::new(cx, None))
         };
     }
-    cx.limits(EVERY_FORM);
     let shares_network = if cx.options.has_launcher {
-        cx.limits(LAUNCHER);
         !cx.needs_proxy()
     } else {
-        cx.limits(ARTIFACT);
         cx.opens_network()
     };
-    if shares_network {
-        cx.limits(&[SHARED_NETWORK]);
-    }
     if !cx.options.has_launcher && !shares_network {
         for listen in listens {
             cx.narrower(
                 GapKind::LISTEN,
                 &listen.origin,
                 "without a proxy the machine cannot reach a port inside",
-                Loss::unstated(),
+                Loss::provisions([Provision::Listen(listen.port)]),
             );
         }
     }
     if !cx.options.has_launcher {
         for mask in masks {
+            let lost = mask.hosts.iter().map(|host| Provision::Mask {
+                name: mask.name.clone(),
+                host: host.clone(),
+            });
             cx.narrower(
                 GapKind::MASK,
                 &mask.origin,
                 "without a proxy a variable cannot be masked, so it is dropped",
-                Loss::unstated(),
+                Loss::provisions(lost),
             );
         }
     }
@@ -98,7 +102,17 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         shares_network,
         allows_nesting: nesting.is_some(),
     };
+    let artifact = confined(cx, isolation);
+    report_baseline(cx, isolation);
+    artifact
+}
+
+fn confined<'a>(cx: &mut Lowering<'a>, isolation: Isolation) -> Box<dyn Artifact + 'a> {
+    if cx.options.has_launcher {
+        return Box::new(LaunchPlan::new(cx, isolation));
+    }
     let plan = Plan::new(cx, isolation);
+    report_losses(cx, &plan);
     if cx.options.as_json {
         Box::new(Launch::new(cx, &plan))
     } else {
@@ -106,22 +120,35 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
     }
 }
 
-impl Artifact for Launch<'_> {
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Ok(model::of_arguments(self, machine).into())
-    }
-
-    fn print(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+/// The limits that do not turn on the mounts.
+fn report_baseline(cx: &mut Lowering, isolation: Isolation) {
+    let (limits, late_sockets) = if cx.options.has_launcher {
+        (LAUNCHER, LATE_SOCKETS_UNDER_LAUNCHER)
+    } else {
+        (ARTIFACT, LATE_SOCKETS)
+    };
+    cx.limits(EVERY_FORM);
+    cx.limits(limits);
+    let any_socket = Loss::socket(Region::everything());
+    cx.limit(Direction::AtLaunch, late_sockets, any_socket.later());
+    let tmpdir = Loss::see(&Wildcard::literal("TMPDIR"));
+    cx.limit(Direction::Narrower, TMPDIR, tmpdir);
+    if isolation.shares_network {
+        let every_port = Loss::provisions([Provision::Listen(None)]);
+        cx.limit(Direction::Wider, SHARED_NETWORK, every_port);
     }
 }
 
-impl Artifact for Script<'_> {
-    fn model(&self, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        Ok(model::of_script(self, machine).into())
+impl Artifact for LaunchPlan {
+    fn print(&self) -> String {
+        self.listing()
     }
 
-    fn print(&self) -> String {
-        self.text()
+    fn model_with_launcher(&self, machine: &dyn Machine) -> Option<Result<Model, String>> {
+        Some(model::of_launch_plan(self, machine).map(Model::from))
+    }
+
+    fn plan_for_launcher(&self) -> Option<&dyn Any> {
+        Some(self)
     }
 }

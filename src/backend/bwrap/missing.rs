@@ -1,4 +1,4 @@
-//! What to do about a path that is missing at launch, and the gaps that follow.
+//! What to do about a path that is missing at launch.
 
 use super::step::{Effect, IfMissing};
 use crate::backend::Loss;
@@ -45,75 +45,30 @@ fn if_denied_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
             return IfMissing::HoldInFolder;
         }
         // Git reads its own files, so a folder in their place breaks it.
-        let origin = &place.cause.origin;
-        if protects_gits_files(cx, origin) {
-            if place.kind.is_none() && cx.blocking_file(&place.path).is_none() {
-                cx.wider(
-                    GapKind::MISSING_PATH,
-                    origin,
-                    "git's missing pointer files, such as .git/commondir, can be made",
-                    Loss::unstated(),
-                );
-            }
+        if protects_gits_files(cx, &place.cause.origin) {
             return IfMissing::Skip;
         }
     }
-    if is_known_to_be_missing(cx, place) {
-        report_placeholder(cx, place);
+    if place.kind.is_none() && !cx.layout.is_portable {
+        cx.at_launch(
+            GapKind::PLACEHOLDER,
+            &place.cause.origin,
+            "an empty folder stands in for a denied path that is missing",
+            Loss::side_effect(),
+        );
     }
     IfMissing::Hold
 }
 
-fn report_placeholder(cx: &mut Lowering, place: &Place) {
-    let origin = &place.cause.origin;
-    cx.at_launch(
-        GapKind::PLACEHOLDER,
-        origin,
-        "an empty folder stands in for a denied path that is missing",
-        Loss::unstated(),
-    );
-    if cx.options.as_json
-        && let Some(folder) = place.path.parent()
-        && cx.machine.kind(&folder).is_none()
-    {
-        cx.narrower(
-            GapKind::MISSING_PATH,
-            origin,
-            "a missing folder above a denied path cannot be made from inside",
-            Loss::unstated(),
-        );
-    }
-    if cx.blocking_file(&place.path).is_some() {
-        cx.narrower(
-            GapKind::MISSING_PATH,
-            origin,
-            "a file that stands where a denied path needs a folder is read-only",
-            Loss::unstated(),
-        );
-    }
-}
-
-fn if_writable_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
+fn if_writable_is_missing(cx: &Lowering, place: &Place) -> IfMissing {
     let is_folder = cx.bound.folders.binary_search(&place.path).is_ok();
     let has_extension = place.path.name().trim_start_matches('.').contains('.');
     let looks_like_a_file = !is_folder && has_extension;
-    if is_known_to_be_missing(cx, place) && (looks_like_a_file || cx.options.as_json) {
-        cx.narrower(
-            GapKind::MISSING_PATH,
-            &place.cause.origin,
-            "a writable path that is missing cannot be made from inside; make it first",
-            Loss::unstated(),
-        );
-    }
     if looks_like_a_file || place.kind == Some(Kind::File) {
         IfMissing::Skip
     } else {
         IfMissing::Make
     }
-}
-
-fn is_known_to_be_missing(cx: &Lowering, place: &Place) -> bool {
-    place.kind.is_none() && !cx.layout.is_portable
 }
 
 /// Whether a deny without wildcards names exactly this path.
@@ -124,7 +79,7 @@ fn is_denied_by_name(cx: &Lowering, path: &AbsPath) -> bool {
 
 /// Whether the rule names git's own files in the workspace's `.git`. Its copies for a git folder
 /// that lies elsewhere have the same id, and so count too.
-fn protects_gits_files(cx: &Lowering, origin: &Origin) -> bool {
+pub fn protects_gits_files(cx: &Lowering, origin: &Origin) -> bool {
     let dot_git = cx.layout.plain(cx.layout.workspace.join(".git"));
     let mut rules = cx.bound.writes.overlapping(&dot_git);
     rules.any(|rule| rule.origin.id == origin.id && is_read_by_git(&rule.pattern, dot_git.base()))

@@ -1,22 +1,28 @@
-//! bubblewrap on Linux: mounts, namespaces and a seccomp program, as a script or as JSON.
+//! bubblewrap on Linux: mounts, namespaces and a seccomp program, as a script, as JSON, or as the
+//! plan that `run` carries out.
 
+mod devices;
 mod gap_kinds;
 mod json;
-#[cfg(target_os = "linux")]
+// `check` proves the plan on every system, but only Linux carries it out.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 pub mod launch;
+mod losses;
 mod lower;
 mod missing;
 mod model;
 mod mounts;
 mod plan;
+mod runtime;
 mod script;
 mod seccomp;
 mod shell;
 mod step;
+mod wildcards;
 
 use super::lowering::Lowering;
-use super::{Artifact, Backend, GapKind, Options, Syntax, Trial};
-use crate::host::Os;
+use super::{Artifact, Backend, GapKind, Model, Options, Scope, Syntax, Trial};
+use crate::host::{Machine, Os};
 use crate::pattern::AbsPath;
 
 pub struct Bwrap;
@@ -39,6 +45,19 @@ impl Backend for Bwrap {
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         lower::lower(cx)
+    }
+
+    fn states_losses(&self) -> bool {
+        true
+    }
+
+    fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
+        let commands = if text.starts_with('{') {
+            model::of_json(text, machine)?
+        } else {
+            model::of_script(text, machine)?
+        };
+        Ok(commands.into())
     }
 
     fn manual(&self) -> &'static str {

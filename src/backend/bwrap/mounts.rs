@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::Plan;
 use super::step::{Effect, IfMissing};
 use crate::backend::Access;
-use crate::backend::lowering::Lowering;
-use crate::host::Kind;
+use crate::backend::places::blocking_file;
+use crate::host::{Kind, Machine};
 use crate::pattern::AbsPath;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,8 +25,19 @@ impl Mount<'_> {
     }
 }
 
+/// Who sees to it that a missing denied path has something to mount on.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Holder {
+    #[default]
+    Bwrap,
+    Launcher,
+}
+
 #[derive(Default)]
 pub struct Mounts<'a> {
+    pub holder: Holder,
+    /// The machine's sockets, each of which is shown or masked.
+    pub sockets: Vec<AbsPath>,
     pub tree: BTreeMap<AbsPath, Mount<'a>>,
     /// For each mount that holds others, the folders on the way to them. Inside a writable mount
     /// they are pinned, so that they cannot be renamed; inside a hidden one they are made.
@@ -40,9 +51,12 @@ pub struct Mounts<'a> {
 }
 
 impl<'a> Mounts<'a> {
-    pub fn new(cx: &Lowering, plan: &'a Plan) -> Self {
-        let (allowed_sockets, denied_sockets): (BTreeSet<_>, BTreeSet<_>) =
-            existing_sockets(cx).partition(|path| cx.bound.sockets.decide(path).allows());
+    pub fn new(machine: &dyn Machine, plan: &'a Plan, holder: Holder) -> Self {
+        let sockets = Vec::from_iter(existing_sockets(machine, plan));
+        let (allowed_sockets, denied_sockets): (BTreeSet<_>, BTreeSet<_>) = sockets
+            .iter()
+            .cloned()
+            .partition(|path| plan.sockets.decide(path).allows());
         let mut steps = Vec::with_capacity(plan.steps.len() + denied_sockets.len());
         for step in &plan.steps {
             steps.push((step.path.clone(), step.effect, step.if_missing));
@@ -52,13 +66,17 @@ impl<'a> Mounts<'a> {
         }
         steps.sort_by(|(a, ..), (b, ..)| a.cmp(b));
 
-        let mut mounts = Self::default();
+        let mut mounts = Self {
+            holder,
+            sockets,
+            ..Self::default()
+        };
         for (path, effect, if_missing) in steps {
             match effect {
                 Effect::Private => mounts.insert(path, Mount::Private),
                 Effect::Device => mounts.insert(path, Mount::Device),
-                Effect::Open(access) => mounts.open(cx, path, access),
-                Effect::Close(access) => mounts.close(cx, path, access, if_missing),
+                Effect::Open(access) => mounts.open(machine, path, access),
+                Effect::Close(access) => mounts.close(machine, path, access, if_missing),
             }
         }
         for path in allowed_sockets {
@@ -72,13 +90,19 @@ impl<'a> Mounts<'a> {
         mounts
     }
 
-    fn open(&mut self, cx: &Lowering, path: AbsPath, access: Access) {
-        if exists(cx, &path) && self.holding(&path) != Some(Mount::Bind(access)) {
+    fn open(&mut self, machine: &dyn Machine, path: AbsPath, access: Access) {
+        if exists(machine, &path) && self.holding(&path) != Some(Mount::Bind(access)) {
             self.insert(path, Mount::Bind(access));
         }
     }
 
-    fn close(&mut self, cx: &Lowering, path: AbsPath, access: Access, if_missing: IfMissing) {
+    fn close(
+        &mut self,
+        machine: &dyn Machine,
+        path: AbsPath,
+        access: Access,
+        if_missing: IfMissing,
+    ) {
         let outer = self.holding(&path);
         let is_closed_already = match outer {
             Some(Mount::Bind(outer)) => outer <= access,
@@ -88,36 +112,41 @@ impl<'a> Mounts<'a> {
         if is_closed_already {
             return;
         }
-        if exists(cx, &path) {
+        if exists(machine, &path) {
             self.insert(path, Mount::Bind(access));
             return;
         }
         let can_be_made = matches!(outer, Some(Mount::Bind(Access::Write) | Mount::Private));
-        if !can_be_made || !must_stay_missing(cx, &path, if_missing) {
+        // Root's search finds paths in folders that its sandbox may not enter. They seem to be
+        // missing, but the command could reach them by changing the folder's mode.
+        let is_barred = || self.holder == Holder::Launcher && machine.is_barred(&path);
+        if !can_be_made || !(is_held(machine, &path, if_missing) || is_barred()) {
             return;
         }
-        if let Some(file) = cx.blocking_file(&path) {
-            self.close(cx, file, Access::Read, IfMissing::Skip);
+        if let Some(file) = blocking_file(machine, &path) {
+            self.close(machine, file, Access::Read, IfMissing::Skip);
         } else if outer == Some(Mount::Private) {
-            self.insert(first_missing(cx, path), Mount::Bind(Access::Hidden));
-        } else if cx.options.has_launcher {
-            self.freeze_folder_above(cx, path);
+            self.insert(first_missing(machine, path), Mount::Bind(Access::Hidden));
+        } else if self.holder == Holder::Launcher {
+            self.freeze_folder_above(machine, path);
         } else {
-            self.add_placeholder(cx, first_missing(cx, path));
+            let top = first_missing(machine, path.clone());
+            let is_listed = top != path || access != Access::Hidden;
+            self.add_placeholder(top, is_listed);
         }
     }
 
     /// The launcher has made its placeholders by now, so a path that is still missing took none.
-    fn freeze_folder_above(&mut self, cx: &Lowering, path: AbsPath) {
-        let existing = path.ancestors().find(|folder| exists(cx, folder));
+    fn freeze_folder_above(&mut self, machine: &dyn Machine, path: AbsPath) {
+        let existing = path.ancestors().find(|folder| exists(machine, folder));
         let folder = existing.unwrap_or(path);
         self.frozen.push(folder.clone());
         self.insert(folder, Mount::Bind(Access::Read));
     }
 
-    fn add_placeholder(&mut self, cx: &Lowering, path: AbsPath) {
+    fn add_placeholder(&mut self, path: AbsPath, is_listed: bool) {
         self.placeholders.push(path.clone());
-        if cx.access(&path) != Access::Hidden {
+        if is_listed {
             self.listed.insert(path.clone());
         }
         self.insert(path, Mount::Bind(Access::Hidden));
@@ -148,9 +177,9 @@ impl<'a> Mounts<'a> {
     }
 
     /// Whether `TMPDIR` names a folder that cannot be written inside.
-    pub fn loses_tmpdir(&self, cx: &Lowering) -> bool {
-        cx.layout.variable("TMPDIR").is_some_and(|path| {
-            let (real, _) = cx.machine.resolve(&path);
+    pub fn loses_tmpdir(&self, machine: &dyn Machine) -> bool {
+        machine.layout().variable("TMPDIR").is_some_and(|path| {
+            let (real, _) = machine.resolve(&path);
             !self.is_writable(&real)
         })
     }
@@ -167,7 +196,7 @@ impl<'a> Mounts<'a> {
     }
 
     /// The mounts as arguments for bwrap.
-    pub fn arguments(&self, cx: &Lowering) -> Vec<String> {
+    pub fn arguments(&self, machine: &dyn Machine) -> Vec<String> {
         let mut words: Vec<&str> = Vec::new();
         // A hidden folder turns read-only last, once all that it holds is mounted.
         let mut remounts: Vec<&str> = Vec::new();
@@ -179,7 +208,7 @@ impl<'a> Mounts<'a> {
                 Mount::Link(target) => words.extend(["--symlink", target.as_str(), at]),
                 Mount::Socket | Mount::Bind(Access::Read) => words.extend(["--ro-bind", at, at]),
                 Mount::Bind(Access::Write) => self.push_writable(path, &mut words),
-                Mount::Bind(Access::Hidden) => match cx.machine.kind(path) {
+                Mount::Bind(Access::Hidden) => match machine.kind(path) {
                     Some(Kind::Folder) | None => {
                         self.push_hidden_folder(path, &mut words);
                         remounts.extend(["--remount-ro", at]);
@@ -237,33 +266,32 @@ impl<'a> Mounts<'a> {
 }
 
 /// Those that rules name, and those that the machine lists.
-fn existing_sockets(cx: &Lowering) -> impl Iterator<Item = AbsPath> {
-    let rules = cx.bound.sockets.list().iter();
+fn existing_sockets(machine: &dyn Machine, plan: &Plan) -> impl Iterator<Item = AbsPath> {
+    let rules = plan.sockets.list().iter();
     rules
-        .map(|rule| cx.machine.resolve(rule.pattern.base()).0)
-        .filter(|path| cx.machine.is_socket(path))
-        .chain(cx.machine.sockets())
+        .map(|rule| machine.resolve(rule.pattern.base()).0)
+        .filter(|path| machine.is_socket(path))
+        .chain(machine.sockets())
 }
 
-fn exists(cx: &Lowering, path: &AbsPath) -> bool {
-    cx.layout.is_portable || cx.machine.kind(path).is_some()
+fn exists(machine: &dyn Machine, path: &AbsPath) -> bool {
+    machine.layout().is_portable || machine.kind(path).is_some()
 }
 
-fn must_stay_missing(cx: &Lowering, path: &AbsPath, if_missing: IfMissing) -> bool {
-    let is_held = match if_missing {
+fn is_held(machine: &dyn Machine, path: &AbsPath, if_missing: IfMissing) -> bool {
+    match if_missing {
         IfMissing::Hold => true,
         IfMissing::HoldInFolder => path
             .parent()
-            .is_some_and(|folder| cx.machine.kind(&folder) == Some(Kind::Folder)),
+            .is_some_and(|folder| machine.kind(&folder) == Some(Kind::Folder)),
         IfMissing::Skip | IfMissing::Make => false,
-    };
-    // Root's search finds paths in folders that its sandbox may not enter. They seem to be missing,
-    // but the command could reach them by changing the folder's mode.
-    is_held || (cx.options.has_launcher && cx.machine.is_barred(path))
+    }
 }
 
 /// A folder that is not there yet cannot be pinned, so the topmost missing one is held instead.
-fn first_missing(cx: &Lowering, path: AbsPath) -> AbsPath {
-    let missing = path.ancestors().take_while(|folder| !exists(cx, folder));
+pub fn first_missing(machine: &dyn Machine, path: AbsPath) -> AbsPath {
+    let missing = path
+        .ancestors()
+        .take_while(|folder| !exists(machine, folder));
     missing.last().unwrap_or(path)
 }

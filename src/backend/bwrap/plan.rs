@@ -9,9 +9,10 @@ use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::backend::{Access, GapKind};
-use crate::host::Link;
+use crate::bind::Rules;
+use crate::host::{Link, Machine};
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Origin, Role, Rule};
+use crate::policy::{Origin, Role};
 
 /// bwrap takes 9,000 arguments, and its time grows with the square of its mounts.
 pub const MOST_MOUNTS: usize = 1000;
@@ -32,19 +33,18 @@ pub struct Isolation {
     pub allows_nesting: bool,
 }
 
-pub struct Plan<'a> {
+pub struct Plan {
     /// Each folder before what it holds.
     pub steps: Vec<Step>,
-    /// The rules with wildcards that can make a difference.
-    pub globs: Vec<&'a Rule<Glob>>,
+    pub sockets: Rules<Glob>,
     /// To be made anew wherever the folder that holds them is hidden.
     pub links: Vec<Link>,
     pub namespaces: Vec<&'static str>,
     pub allows_nesting: bool,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(cx: &mut Lowering<'a>, isolation: Isolation) -> Self {
+impl Plan {
+    pub fn new(cx: &mut Lowering, isolation: Isolation) -> Self {
         cx.report_mount_gaps();
         let mut links = cx.bound.links.clone();
         let mut needed = BTreeSet::from([AbsPath::new("/run")]);
@@ -57,11 +57,9 @@ impl<'a> Plan<'a> {
         }
         let steps = steps(cx, &needed);
         report_size(cx, &steps);
-        let globs = wildcard_rules(cx);
-        report_wildcards(cx, &globs);
         Self {
             steps,
-            globs,
+            sockets: cx.bound.sockets.clone(),
             links,
             namespaces: namespaces(isolation),
             allows_nesting: isolation.allows_nesting,
@@ -70,13 +68,18 @@ impl<'a> Plan<'a> {
 
     /// The arguments that make the kernel's settings read-only, since root needs no capability to
     /// change them. No sandbox can nest under such a mount, so with nesting only root gets it.
-    pub fn kernel_settings(&self, cx: &Lowering) -> &'static [&'static str] {
-        if cx.machine.is_root() || !self.allows_nesting {
+    pub fn kernel_settings(&self, machine: &dyn Machine) -> &'static [&'static str] {
+        if machine.is_root() || !self.allows_nesting {
             &["--ro-bind", "/proc/sys", "/proc/sys"]
         } else {
             &[]
         }
     }
+}
+
+/// A script looks at the machine each time it starts. The other forms name what is there now.
+pub fn is_script(cx: &Lowering) -> bool {
+    !cx.options.as_json && !cx.options.has_launcher
 }
 
 /// What programs need, though it lies in /run or may lead there.
@@ -105,11 +108,10 @@ fn namespaces(isolation: Isolation) -> Vec<&'static str> {
 
 /// `needed` are the paths that must show even inside a folder that the sandbox replaces.
 fn steps(cx: &mut Lowering, needed: &BTreeSet<AbsPath>) -> Vec<Step> {
-    // A script expands wildcards when it starts; JSON can only name today's matches.
-    let matches: &[AbsPath] = if cx.options.as_json {
-        &cx.bound.matches
-    } else {
+    let matches: &[AbsPath] = if is_script(cx) {
         &[]
+    } else {
+        &cx.bound.matches
     };
     let mut steps = Vec::new();
     // The folders that the sandbox replaces with its own, unasked: the temp folder and /run.
@@ -198,40 +200,7 @@ fn report_size(cx: &mut Lowering, steps: &[Step]) {
             GapKind::SIZE,
             &step.origin,
             "over 1,000 places need a mount, and bubblewrap may refuse to start",
-            Loss::unstated(),
+            Loss::side_effect(),
         );
-    }
-}
-
-fn wildcard_rules<'a>(cx: &Lowering<'a>) -> Vec<&'a Rule<Glob>> {
-    let write_denies = cx.write_denies().filter(|rule| cx.lies_in_writable(rule));
-    let read_allows = cx.bound.reads.list().iter().filter(|rule| rule.allows());
-    cx.read_denies()
-        .chain(write_denies)
-        .chain(read_allows)
-        .filter(|rule| has_wildcard(rule))
-        .collect()
-}
-
-fn has_wildcard(rule: &Rule<Glob>) -> bool {
-    !rule.pattern.is_plain() || !rule.except.iter().all(Glob::is_plain)
-}
-
-fn report_wildcards(cx: &mut Lowering, rules: &[&Rule<Glob>]) {
-    for rule in rules {
-        if cx.options.as_json {
-            cx.by_name(
-                GapKind::GLOB,
-                &rule.origin,
-                "wildcards cover what exists when the arguments are emitted",
-            );
-        } else {
-            cx.at_launch(
-                GapKind::GLOB,
-                &rule.origin,
-                "wildcards cover what exists when the command starts",
-                Loss::unstated(),
-            );
-        }
     }
 }

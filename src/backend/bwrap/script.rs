@@ -1,47 +1,41 @@
 //! The launch as a POSIX shell script: the policy as a few functions, then `runtime.sh`.
 
-use super::plan::{MOST_MOUNTS, Plan};
-use super::seccomp;
-use super::shell::{Line, function, name_pattern, octal, path_pattern, quote};
+use rustc_hash::FxHashSet;
+
+use super::plan::Plan;
+use super::runtime::fixed_part;
+use super::shell::{Line, function, name_pattern, path_pattern, quote};
 use super::step::{Effect, IfMissing, Step};
-use crate::backend::Access;
+use super::wildcards::{Expansion, expansions};
 use crate::backend::lowering::{Lowering, comment};
-use crate::bind::{Bound, Rules};
+use crate::backend::{Access, Artifact};
+use crate::bind::Rules;
 use crate::pattern::{Glob, Wildcard};
-use crate::policy::{Origin, Rule, Set};
+use crate::policy::{Rule, Set};
 
-const RUNTIME: &str = include_str!("runtime.sh");
 const USAGE: &str = "Use: sh FILE COMMAND [ARGUMENT...]";
-
-/// A wildcard to expand at each start.
-pub struct Search<'a> {
-    pub glob: &'a Glob,
-    /// None where its matches can only gain access.
-    pub closes: Option<Access>,
-    pub origin: &'a Origin,
-}
 
 /// One of the script's `may_…` functions. The first rule that matches decides, and the last one
 /// matches everything.
-pub type Verdicts<'a, P> = Vec<&'a Rule<P>>;
+type Verdicts<'a, P> = Vec<&'a Rule<P>>;
 
 pub struct Script<'a> {
     header: String,
     /// None for `sandbox none`.
-    pub plan: Option<Plan<'a>>,
-    pub searches: Vec<Search<'a>>,
-    pub may_read: Verdicts<'a, Glob>,
-    pub may_write: Verdicts<'a, Glob>,
-    pub may_connect: Verdicts<'a, Glob>,
-    pub may_see: Verdicts<'a, Wildcard>,
-    pub sets: &'a [Set<String>],
+    plan: Option<Plan>,
+    searches: Vec<Expansion<'a>>,
+    may_read: Verdicts<'a, Glob>,
+    may_write: Verdicts<'a, Glob>,
+    may_connect: Verdicts<'a, Glob>,
+    may_see: Verdicts<'a, Wildcard>,
+    sets: &'a [Set<String>],
 }
 
 impl<'a> Script<'a> {
-    pub fn new(cx: &Lowering<'a>, plan: Option<Plan<'a>>) -> Self {
+    pub fn new(cx: &Lowering<'a>, plan: Option<Plan>) -> Self {
         let bound = cx.bound;
         let searches = match &plan {
-            Some(plan) => searches(bound, plan),
+            Some(_) => searches(cx),
             None => Vec::new(),
         };
         let searched: Vec<&Glob> = searches.iter().map(|search| search.glob).collect();
@@ -67,41 +61,6 @@ impl<'a> Script<'a> {
             sets: &bound.sets,
             searches,
         }
-    }
-
-    pub fn text(&self) -> String {
-        let Some(plan) = &self.plan else {
-            return format!("{}exec \"$@\"\n", self.header);
-        };
-        let searches = self.searches.iter().map(search_line).collect();
-        let parts = [
-            self.header.clone(),
-            described(
-                "What is mounted where. A place that is missing is skipped, made or held.",
-                &function("places", self.place_lines(plan)),
-            ),
-            described(
-                "What is searched for at each start.",
-                &function("searches", searches),
-            ),
-            described(
-                "For what the searches find: the first rule that matches decides.",
-                &function("may_read", verdict_lines(&self.may_read, path_test)),
-            ),
-            function("may_write", verdict_lines(&self.may_write, path_test)),
-            described(
-                "The machine's Unix sockets.",
-                &function("may_connect", verdict_lines(&self.may_connect, path_test)),
-            ),
-            described(
-                "The variables that are passed on.",
-                &function("may_see", verdict_lines(&self.may_see, name_test)),
-            ),
-            function("options", self.option_lines(plan)),
-            constants(plan),
-            runtime(),
-        ];
-        parts.join("\n")
     }
 
     fn place_lines(&self, plan: &Plan) -> Vec<Line> {
@@ -132,35 +91,48 @@ impl<'a> Script<'a> {
     }
 }
 
-fn searches<'a>(bound: &Bound, plan: &Plan<'a>) -> Vec<Search<'a>> {
-    let mut searches: Vec<Search> = Vec::new();
-    for rule in &plan.globs {
-        let exceptions = rule.except.iter().map(|except| (except, None));
-        let own = (&rule.pattern, access_left_by(bound, rule));
-        for (glob, closes) in std::iter::once(own).chain(exceptions) {
-            let mut known = searches.iter();
-            if glob.is_plain() || known.any(|known| known.glob == glob && known.closes == closes) {
-                continue;
-            }
-            searches.push(Search {
-                glob,
-                closes,
-                origin: &rule.origin,
-            });
-        }
+impl Artifact for Script<'_> {
+    fn print(&self) -> String {
+        let Some(plan) = &self.plan else {
+            return format!("{}exec \"$@\"\n", self.header);
+        };
+        let searches = self.searches.iter().map(search_line).collect();
+        let parts = [
+            self.header.clone(),
+            described(
+                "What is mounted where. A place that is missing is skipped, made or held.",
+                &function("places", self.place_lines(plan)),
+            ),
+            described(
+                "What is searched for at each start.",
+                &function("searches", searches),
+            ),
+            described(
+                "For what the searches find: the first rule that matches decides.",
+                &function("may_read", verdict_lines(&self.may_read, path_test)),
+            ),
+            function("may_write", verdict_lines(&self.may_write, path_test)),
+            described(
+                "The machine's Unix sockets.",
+                &function("may_connect", verdict_lines(&self.may_connect, path_test)),
+            ),
+            described(
+                "The variables that are passed on.",
+                &function("may_see", verdict_lines(&self.may_see, name_test)),
+            ),
+            function("options", self.option_lines(plan)),
+            fixed_part(plan.allows_nesting),
+        ];
+        parts.join("\n")
     }
-    searches
 }
 
-/// None for an allow.
-fn access_left_by(bound: &Bound, rule: &Rule<Glob>) -> Option<Access> {
-    if !rule.denies() {
-        None
-    } else if bound.reads.list().element_offset(rule).is_some() {
-        Some(Access::Hidden)
-    } else {
-        Some(Access::Read)
-    }
+/// Each once, though several rules may have it.
+fn searches<'a>(cx: &Lowering<'a>) -> Vec<Expansion<'a>> {
+    let mut seen = FxHashSet::default();
+    let mut searches = expansions(cx);
+    searches.retain(|search| seen.insert((search.glob, search.closes.map(word))));
+    searches
 }
 
 /// The rules that can decide a match of `globs`, in their order.
@@ -179,29 +151,6 @@ fn described(about: &str, code: &str) -> String {
     format!("# {about}\n{code}")
 }
 
-fn constants(plan: &Plan) -> String {
-    let namespaces = if plan.allows_nesting {
-        ""
-    } else {
-        ", user namespaces"
-    };
-    let filter = octal(&seccomp::program(plan.allows_nesting));
-    format!(
-        "# For x86-64 and arm64. Refuses typing into a terminal, io_uring, keyrings, \
-         vsock{namespaces} and foreign calls.\n\
-         _seccomp={filter}\n\
-         _most_places={MOST_MOUNTS}\n"
-    )
-}
-
-fn runtime() -> String {
-    RUNTIME
-        .lines()
-        .filter(|line| !line.starts_with("# shellcheck"))
-        .map(|line| format!("{line}\n"))
-        .collect()
-}
-
 fn word(access: Access) -> &'static str {
     match access {
         Access::Hidden => "hide",
@@ -210,7 +159,7 @@ fn word(access: Access) -> &'static str {
     }
 }
 
-fn step_line(step: &Step) -> Line {
+pub fn step_line(step: &Step) -> Line {
     let effect = match step.effect {
         Effect::Open(access) => format!("open {}", word(access)),
         Effect::Close(access) => format!("close {}", word(access)),
@@ -229,7 +178,7 @@ fn step_line(step: &Step) -> Line {
     }
 }
 
-fn search_line(search: &Search) -> Line {
+fn search_line(search: &Expansion) -> Line {
     Line::bare(format!(
         "search {} {} {}",
         search.closes.map_or("open", word),

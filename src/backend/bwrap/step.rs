@@ -18,6 +18,13 @@ pub enum Effect {
     Device,
 }
 
+impl Effect {
+    /// Whether a command can make new names where this holds.
+    pub fn lets_create(self) -> bool {
+        matches!(self, Self::Open(Access::Write) | Self::Private)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum IfMissing {
     Skip,
@@ -29,6 +36,7 @@ pub enum IfMissing {
     HoldInFolder,
 }
 
+#[derive(Clone)]
 pub struct Step {
     pub path: AbsPath,
     pub effect: Effect,

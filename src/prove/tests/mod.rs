@@ -4,6 +4,7 @@
 
 mod forms;
 mod mutation;
+mod planted_bwrap;
 mod planted_seatbelt;
 mod planted_srt;
 mod policies;

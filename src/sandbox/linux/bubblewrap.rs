@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::net::Shutdown;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -18,25 +18,27 @@ use crate::backend::launch::Setup;
 use crate::diagnostic::{Failure, Result};
 use crate::host::Program;
 use crate::pattern::AbsPath;
-use crate::proxy::{ClientFile, RELAY_FILE};
+use crate::proxy::{ClientFile, MOST_CLIENT_FILES, RELAY_FILE};
 use crate::sandbox::context::Context;
 use crate::sandbox::job::Job;
 use crate::sandbox::signals;
 use crate::sandbox::sys::keep_on_exec;
 
-/// bwrap, loading while its mounts are worked out.
+/// bwrap, loading while its plan is proved.
 pub struct Waiting {
     // It must be ended before it reads an empty list of arguments.
     bwrap: Process,
     sender: PipeWriter,
     channel: Channel,
-    client_files: Vec<PassedFile>,
+    seccomp: Slot,
+    client_files: Vec<Slot>,
 }
 
-/// A file that bwrap has inherited, to copy into the sandbox.
-struct PassedFile {
-    name: &'static str,
-    descriptor: RawFd,
+/// An empty file that bwrap has inherited, and reads only once it has its arguments.
+struct Slot {
+    file: File,
+    /// The number by which bwrap knows it.
+    descriptor: String,
 }
 
 /// bwrap, making the namespaces and the outer mounts.
@@ -86,21 +88,14 @@ fn is_trusted(job: &Job, program: &Program) -> bool {
 }
 
 impl Waiting {
-    pub fn start(bwrap: &Path, seccomp: &[u8], files: &[ClientFile]) -> io::Result<Self> {
+    pub fn start(bwrap: &Path) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let (arguments, sender) = io::pipe()?;
-        let filter = in_memory("seccomp", seccomp)?;
         // These must stay open until bwrap has inherited them.
-        let mut sources = Vec::new();
-        let mut client_files = Vec::new();
-        for file in files {
-            let source = in_memory(file.name, file.text.as_bytes())?;
-            client_files.push(PassedFile {
-                name: file.name,
-                descriptor: source.as_raw_fd(),
-            });
-            sources.push(source);
-        }
+        let mut inherited = Vec::new();
+        let seccomp = Slot::new(&mut inherited)?;
+        let client_files = (0..MOST_CLIENT_FILES).map(|_| Slot::new(&mut inherited));
+        let client_files = client_files.collect::<io::Result<_>>()?;
         // By descriptor, so that the policy may hide the place where fencec is installed.
         let own_program = rustix::fs::open(
             "/proc/self/exe",
@@ -109,18 +104,19 @@ impl Waiting {
         )?;
         let channel_number = pass_on(&theirs)?;
         let arguments_number = pass_on(&arguments)?;
-        let filter_number = pass_on(&filter)?;
         let program_number = pass_on(&own_program)?;
-        for source in &sources {
-            keep_on_exec(source.as_raw_fd())?;
-        }
 
         let mut command = Command::new(bwrap);
         // The command's variables travel over the channel: none is in /proc, and none sways bwrap
         // or the init.
         command
             .env_clear()
-            .args(["--args", &arguments_number, "--seccomp", &filter_number])
+            .args([
+                "--args",
+                &arguments_number,
+                "--seccomp",
+                &seccomp.descriptor,
+            ])
             .args(["--as-pid-1", "--chdir", "/"]);
         if !landlock::has_scopes() && signals::terminal().is_none() {
             command.arg("--new-session");
@@ -132,21 +128,29 @@ impl Waiting {
             bwrap: Process(command.spawn()?),
             sender,
             channel: Channel(ours),
+            seccomp,
             client_files,
         })
     }
 
-    /// Sends bwrap its arguments.
-    pub fn instruct(self, setup: &Setup) -> io::Result<Starting> {
+    /// Sends bwrap its arguments, with the files that they name.
+    pub fn instruct(
+        self,
+        setup: &Setup,
+        filter: &[u8],
+        files: &[ClientFile],
+    ) -> io::Result<Starting> {
         // `bwrap` is bound last, so that after an error it is ended before `sender` is closed.
         let Self {
             mut sender,
             channel,
+            seccomp,
             client_files,
             bwrap,
         } = self;
+        seccomp.fill(filter)?;
         let for_clients = match setup.client_folder {
-            Some(folder) => client_folder_arguments(folder, &client_files)?,
+            Some(folder) => client_folder_arguments(folder, files, &client_files)?,
             None => Vec::new(),
         };
         let words = setup.arguments.iter().map(OsStr::new);
@@ -196,21 +200,38 @@ fn pass_on(descriptor: &impl AsRawFd) -> io::Result<String> {
     Ok(descriptor.as_raw_fd().to_string())
 }
 
-fn in_memory(name: &str, bytes: &[u8]) -> io::Result<File> {
-    let file = File::from(rustix::fs::memfd_create(name, MemfdFlags::CLOEXEC)?);
-    file.write_all_at(bytes, 0).map(|()| file)
+impl Slot {
+    /// Adds the descriptor that bwrap is to inherit to `inherited`.
+    fn new(inherited: &mut Vec<File>) -> io::Result<Self> {
+        let theirs = File::from(rustix::fs::memfd_create("fencec", MemfdFlags::CLOEXEC)?);
+        let slot = Self {
+            file: theirs.try_clone()?,
+            descriptor: pass_on(&theirs)?,
+        };
+        inherited.push(theirs);
+        Ok(slot)
+    }
+
+    /// Leaves the position, which bwrap shares, at the start.
+    fn fill(&self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all_at(bytes, 0)
+    }
 }
 
 /// The arguments that put `files` and this program into `folder`.
-fn client_folder_arguments(folder: &str, files: &[PassedFile]) -> io::Result<Vec<OsString>> {
+fn client_folder_arguments(
+    folder: &str,
+    files: &[ClientFile],
+    slots: &[Slot],
+) -> io::Result<Vec<OsString>> {
     let mut words = Vec::new();
-    for PassedFile { name, descriptor } in files {
+    let mut slots = slots.iter();
+    for ClientFile { name, text } in files {
+        let slot = slots.next();
+        let slot = slot.ok_or_else(|| io::Error::other("the proxy has too many files"))?;
+        slot.fill(text.as_bytes())?;
         let target = format!("{folder}/{name}");
-        words.extend([
-            "--file".into(),
-            descriptor.to_string().into(),
-            target.into(),
-        ]);
+        words.extend(["--file", &slot.descriptor, &target].map(OsString::from));
     }
     let own_program = std::env::current_exe()?;
     let relay = format!("{folder}/{RELAY_FILE}");

@@ -23,7 +23,7 @@ use crate::diagnostic::{Failure, Result};
 use crate::sandbox::context::Context;
 use crate::sandbox::ending::{Ending, NOT_STARTED};
 use crate::sandbox::signals;
-use crate::sandbox::sys::{take_over, unblock_signals};
+use crate::sandbox::sys::{keep_descriptors_from_children, take_over, unblock_signals};
 
 /// The first argument, before the descriptors of the channel and of this program.
 pub const FLAG: &str = "--as-init";
@@ -60,6 +60,8 @@ fn serve(channel: &Channel) -> Result<Event> {
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)
         .context("shield the init")?;
     rustix::thread::set_name(c"init").context("name the init")?;
+    // bwrap leaves open the slots for client files that it was not told to copy.
+    keep_descriptors_from_children()?;
     let invocation = await_invocation(channel, &sockets).context("hear from fencec")?;
     std::env::set_current_dir(&invocation.folder)
         .context(format_args!("start in {}", invocation.folder.display()))?;

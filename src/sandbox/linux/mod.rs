@@ -25,7 +25,6 @@ mod worker;
 use super::ending::Ending;
 use super::job::Job;
 use super::launcher::Launcher;
-use super::program::Program;
 use crate::bind::Bound;
 use crate::diagnostic::Result;
 use crate::host::Layout;
@@ -33,8 +32,8 @@ use crate::host::Layout;
 pub struct Linux;
 
 impl Launcher for Linux {
-    fn run(&self, job: &Job, program: Program) -> Result<Ending> {
-        run::run(job, program)
+    fn run(&self, job: &Job) -> Result<Ending> {
+        run::run(job)
     }
 
     fn limits(&self, bound: &Bound) -> Vec<&'static str> {

@@ -27,7 +27,7 @@ use crate::sandbox::signals;
 /// All that it takes to start bwrap, which may have to be done twice.
 struct Starter<'a> {
     job: &'a Job<'a>,
-    plan: &'a LaunchPlan<'a>,
+    plan: &'a LaunchPlan,
     bwrap: PathBuf,
     client_files: Vec<ClientFile>,
 }
@@ -47,29 +47,32 @@ enum Attempt {
     CannotMount(Failure),
 }
 
-pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
+pub fn run(job: &Job) -> Result<Ending> {
     let bwrap = bubblewrap::find(job)?;
-    let plan = LaunchPlan::new(job.bound, job.machine);
+    let blocked = signals::block()?;
+    // Declared before the sandbox, so that it outlasts it.
+    let mut placeholders = Placeholders::new(job.machine.layout());
+    // bwrap loads during the proof, and does nothing until it has its arguments.
+    let waiting = load(&bwrap)?;
+    let plan = LaunchPlan::of(job.prover.proved()?.lowered())
+        .ok_or_else(|| Failure::new("what was proved is no plan for bubblewrap"))?;
+
     if plan.shares_network && !landlock::has_scopes() {
         (job.warn)(landlock::OPEN_ABSTRACT_SOCKETS);
     }
     let proxy = if plan.shares_network {
         None
     } else {
-        Some(job.proxy()?)
+        Some(job.proxy(&plan.rules)?)
     };
     let starter = Starter {
         job,
-        plan: &plan,
+        plan,
         bwrap,
         client_files: proxy.as_ref().map(Proxy::client_files).unwrap_or_default(),
     };
-    let blocked = signals::block()?;
     give_up_override().context("give up root's access to other users' files")?;
-    // Declared before the sandbox, so that it outlasts it.
-    let mut placeholders = Placeholders::new(job.machine.layout());
-    let waiting = starter.load()?;
-    make_writable_folders(job, &plan);
+    make_writable_folders(job, plan);
     for (path, placeholder) in &plan.held {
         placeholders.hold(path, *placeholder)?;
     }
@@ -91,10 +94,11 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
         Some(proxy) => Some(listen_inside(job, proxy, &sandbox).context("open the proxy")?),
         None => None,
     };
+    let mut program = Program::new(job.words, &plan.rules);
     if let (Some(proxy), Some(client_folder)) = (&proxy, setup.client_folder) {
-        program.use_proxy(proxy, client_folder, job.bound);
+        program.use_proxy(proxy, client_folder, &plan.rules);
     }
-    let invocation = invocation(job, program, &setup, here);
+    let invocation = invocation(job, plan, program, &setup, here);
     watcher.begin(&sandbox.handles)?;
     channel.send(&invocation).context("reach the sandbox")?;
 
@@ -112,12 +116,11 @@ pub fn run(job: &Job, mut program: Program) -> Result<Ending> {
     watched.and(ending)
 }
 
-impl Starter<'_> {
-    fn load(&self) -> Result<Waiting> {
-        Waiting::start(&self.bwrap, &self.plan.seccomp, &self.client_files)
-            .context(format_args!("start {}", self.bwrap.display()))
-    }
+fn load(bwrap: &Path) -> Result<Waiting> {
+    Waiting::start(bwrap).context(format_args!("start {}", bwrap.display()))
+}
 
+impl Starter<'_> {
     /// An older kernel or a security module may keep fencec from mounting. Then bwrap is started
     /// again, to make every mount itself.
     fn start(
@@ -128,7 +131,7 @@ impl Starter<'_> {
     ) -> Result<Started> {
         let mut attempt = self.attempt(waiting, placeholders, here, Mounter::Launcher)?;
         if let Attempt::CannotMount(_) = attempt {
-            attempt = self.attempt(self.load()?, placeholders, here, Mounter::Bwrap)?;
+            attempt = self.attempt(load(&self.bwrap)?, placeholders, here, Mounter::Bwrap)?;
         }
         match attempt {
             Attempt::Started(started) => Ok(*started),
@@ -151,15 +154,14 @@ impl Starter<'_> {
             .setup(&machine, &placeholders.paths(), here, mounter);
         drop(machine);
         let starting = waiting
-            .instruct(&setup)
+            .instruct(&setup, &self.plan.seccomp, &self.client_files)
             .context(format_args!("start {}", self.bwrap.display()))?;
 
-        // The proof and the forks happen while bwrap works.
-        let proved = job.prover.proved();
+        // The forks happen while bwrap works.
         let mount_worker = mounts::prepare(&setup.inner)?;
-        let watcher = watcher::prepare(job, placeholders, std::mem::take(&mut setup.watched))?;
-        let up = starting.wait_until_up();
-        let (sandbox, channel) = proved.and(up)?;
+        let watched = std::mem::take(&mut setup.watched);
+        let watcher = watcher::prepare(job, self.plan, placeholders, watched)?;
+        let (sandbox, channel) = starting.wait_until_up()?;
 
         let started = Started {
             watcher,
@@ -205,7 +207,13 @@ fn listen_inside(job: &Job, proxy: Proxy, sandbox: &Sandbox) -> io::Result<Liste
     proxy.listen_inside(network::opener(&sandbox.handles.network)?, job.warn)
 }
 
-fn invocation(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPath>) -> Invocation {
+fn invocation(
+    job: &Job,
+    plan: &LaunchPlan,
+    mut program: Program,
+    setup: &Setup,
+    here: Option<AbsPath>,
+) -> Invocation {
     let mut variables = setup.variables.clone();
     let folder = match here {
         Some(folder) if setup.shows_current_folder => folder,
@@ -218,13 +226,13 @@ fn invocation(job: &Job, mut program: Program, setup: &Setup, here: Option<AbsPa
         }
     };
     for (name, value) in variables {
-        let is_set_by_policy = job.bound.sets.iter().any(|set| set.name == name);
+        let is_set_by_policy = plan.rules.sets.iter().any(|set| set.name == name);
         if !is_set_by_policy {
             program.variables.push((name.into(), value.into()));
         }
     }
     let allowed_sockets = setup.sockets.iter().map(|path| path.as_str().into());
-    let sockets = landlock::closes_sockets(job.bound).then(|| allowed_sockets.collect());
+    let sockets = landlock::closes_sockets(&plan.rules).then(|| allowed_sockets.collect());
     Invocation {
         program,
         folder: folder.as_str().into(),

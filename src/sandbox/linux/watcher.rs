@@ -19,7 +19,7 @@ use super::placeholders::Placeholders;
 use super::poll::wait_for;
 use super::worker::Worker;
 use crate::backend::Access;
-use crate::backend::launch::Watched;
+use crate::backend::launch::{LaunchPlan, Watched};
 use crate::diagnostic::{Failure, Result};
 use crate::pattern::AbsPath;
 use crate::sandbox::context::Context;
@@ -36,6 +36,7 @@ const START: &str = "start the keeper";
 
 struct Watcher<'a> {
     job: &'a Job<'a>,
+    plan: &'a LaunchPlan,
     handles: Handles,
     placeholders: &'a mut Placeholders,
     watched: Vec<Watched>,
@@ -59,6 +60,7 @@ struct Round {
 
 pub fn prepare(
     job: &Job,
+    plan: &LaunchPlan,
     placeholders: &mut Placeholders,
     watched: Vec<Watched>,
 ) -> Result<Worker> {
@@ -66,6 +68,7 @@ pub fn prepare(
     Worker::prepare(|handles| {
         let mut watcher = Watcher {
             job,
+            plan,
             handles,
             placeholders,
             watched,
@@ -146,7 +149,7 @@ impl Watcher<'_> {
     /// `change` tells the person what has happened to the path.
     fn protect_again(&self, watched: &Watched, change: &str, round: &mut Round) -> Result<()> {
         let name = self.name(watched);
-        if self.job.bound.nesting.is_some() {
+        if self.plan.rules.nesting.is_some() {
             return Err(Failure(format!(
                 "{name} {change}, and cannot be protected again in a nested sandbox"
             )));

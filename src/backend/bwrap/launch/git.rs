@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::backend::Access;
 use crate::backend::bwrap::mounts::{Mount, Mounts};
 use crate::backend::bwrap::plan::Plan;
 use crate::backend::bwrap::step::{Effect, IfMissing, Step};
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
-use crate::host::Kind;
+use crate::backend::{Access, Direction, Loss};
+use crate::host::{Kind, Machine};
 use crate::pattern::AbsPath;
 
 /// A `.git` that holds only placeholders would be a broken repository, so it is closed whole.
-pub fn close_missing_repository(cx: &Lowering, plan: &mut Plan) {
+pub fn close_missing_repository(cx: &mut Lowering, plan: &mut Plan) {
     let dot_git = cx.layout.workspace.join(".git");
     let is_missing = matches!(cx.machine.kind(&dot_git), None | Some(Kind::Folder))
         && cx.machine.kind(&dot_git.join("HEAD")).is_none();
-    if !is_missing {
+    // A portable machine stands for a repository, though it has few of its files.
+    if !is_missing || cx.layout.is_portable {
         return;
     }
     let config = dot_git.join("config");
@@ -32,9 +33,17 @@ pub fn close_missing_repository(cx: &Lowering, plan: &mut Plan) {
         .iter()
         .any(|step| step.path.is_within(&dot_git) && step.effect == Effect::Close(Access::Hidden));
     plan.steps.retain(|step| !step.path.is_within(&dot_git));
+    let inside = cx.layout.plain(dot_git.clone());
+    let (access, loss) = if hides {
+        (Access::Hidden, Loss::access(&inside))
+    } else {
+        (Access::Read, Loss::write(&inside))
+    };
+    let text = "where there is no repository, none can be made from inside";
+    cx.limit(Direction::Narrower, text, loss);
     let whole = Step {
         path: dot_git,
-        effect: Effect::Close(if hides { Access::Hidden } else { Access::Read }),
+        effect: Effect::Close(access),
         if_missing: IfMissing::Hold,
         origin,
     };
@@ -81,9 +90,9 @@ fn put_step(plan: &mut Plan, step: Step) {
 /// A folder that shows only some of its names would have git stage the others as deleted, so those
 /// that git tracks are there and hidden. Returns whether such a folder lies between the workspace
 /// and its repository.
-pub fn mask_tracked(cx: &Lowering, mounts: &mut Mounts) -> bool {
-    let workspace = &cx.layout.workspace;
-    let is_cut_off = cx.machine.kind(&workspace.join(".git/HEAD")).is_none()
+pub fn mask_tracked(machine: &dyn Machine, mounts: &mut Mounts) -> bool {
+    let workspace = &machine.layout().workspace;
+    let is_cut_off = machine.kind(&workspace.join(".git/HEAD")).is_none()
         && mounts
             .above(workspace)
             .is_some_and(|(top, _)| is_partly_shown(mounts, &top));
@@ -91,13 +100,13 @@ pub fn mask_tracked(cx: &Lowering, mounts: &mut Mounts) -> bool {
         return false;
     }
     // If git fails, the user has had a warning, and the files just stay hidden.
-    let tracked = cx.machine.tracked().unwrap_or_default();
+    let tracked = machine.tracked().unwrap_or_default();
     let names: BTreeSet<_> = tracked
         .iter()
         .filter_map(|file| first_name_not_shown(mounts, file))
         .collect();
     for name in names {
-        if cx.machine.kind(&name).is_some() {
+        if machine.kind(&name).is_some() {
             mounts.insert(name, Mount::Bind(Access::Hidden));
         }
     }

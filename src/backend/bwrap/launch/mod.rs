@@ -1,8 +1,9 @@
 //! The plan for fencec's own launcher, in two steps: what must exist on the machine, and then the
-//! mounts.
+//! mounts. The first is proved, and the second is worked out from it alone.
 
 mod git;
 mod inner;
+mod listing;
 mod placeholder;
 
 use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked};
@@ -10,22 +11,18 @@ pub use self::inner::{InnerMounts, Pins, Protection};
 use self::inner::{as_protection, take_inner};
 use self::placeholder::placeholder_for;
 pub use self::placeholder::{IGNORE_FILE, Placeholder};
-use super::mounts::{Mount, Mounts};
+use super::losses::report_losses;
+use super::mounts::{Holder, Mount, Mounts};
 use super::plan::{Isolation, Plan};
+use super::seccomp;
 use super::step::{Effect, IfMissing, Step};
-use super::{Bwrap, seccomp};
+use super::wildcards::expansions;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Access, Backend, Input, Options, Scope};
+use crate::backend::{Access, Lowered};
 use crate::bind::Bound;
 use crate::host::{Kind, Machine};
-use crate::pattern::AbsPath;
-
-const OPTIONS: Options = Options {
-    scope: Scope::Flag,
-    has_launcher: true,
-    proxy_port: None,
-    as_json: true,
-};
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Origin, Role, Verdict};
 
 /// A path that the machine may replace, remove or make while the command runs.
 #[derive(Debug)]
@@ -45,9 +42,13 @@ pub enum Mounter {
     Bwrap,
 }
 
-pub struct LaunchPlan<'a> {
-    bound: &'a Bound,
-    plan: Plan<'a>,
+/// The artifact for `run`: all that the launcher and the proxy enforce.
+pub struct LaunchPlan {
+    pub(super) plan: Plan,
+    /// What no mount enforces: hosts, variables, `listen`, `set`, masks and nesting.
+    pub rules: Bound,
+    /// The wildcards whose matches are among the steps, for the listing.
+    expanded: Vec<Glob>,
     pub shares_network: bool,
     pub seccomp: Vec<u8>,
     /// The writable folders, which are to be made if they are missing.
@@ -73,24 +74,27 @@ pub struct Setup {
     pub variables: Vec<(&'static str, &'static str)>,
 }
 
-impl<'a> LaunchPlan<'a> {
-    pub fn new(bound: &'a Bound, machine: &'a dyn Machine) -> Self {
-        let mut cx = Lowering::new(Bwrap.name(), Input::new(bound, machine), OPTIONS);
-        let isolation = Isolation {
-            shares_network: !cx.needs_proxy(),
-            allows_nesting: bound.nesting.is_some(),
-        };
-        let mut plan = Plan::new(&mut cx, isolation);
-        close_missing_repository(&cx, &mut plan);
-        hold_gits_pointers(&cx, &mut plan);
+impl LaunchPlan {
+    /// None if the artifact is not for this launcher.
+    pub fn of<'l>(lowered: &'l Lowered) -> Option<&'l Self> {
+        lowered.artifact.plan_for_launcher()?.downcast_ref()
+    }
+
+    pub(super) fn new(cx: &mut Lowering, isolation: Isolation) -> Self {
+        let mut plan = Plan::new(cx, isolation);
+        close_missing_repository(cx, &mut plan);
+        hold_gits_pointers(cx, &mut plan);
+        report_losses(cx, &plan);
+        let expanded = expansions(cx).into_iter().map(|own| own.glob.clone());
         let steps = plan.steps.iter();
         let to_make = steps.filter(|step| step.if_missing == IfMissing::Make);
         Self {
-            bound,
+            rules: rules_beside_mounts(cx.bound),
+            expanded: expanded.collect(),
             shares_network: isolation.shares_network,
             seccomp: seccomp::program(plan.allows_nesting),
             folders: to_make.map(|step| step.path.clone()).collect(),
-            held: held_paths(&cx, &plan),
+            held: held_paths(cx, &plan),
             plan,
         }
     }
@@ -103,16 +107,15 @@ impl<'a> LaunchPlan<'a> {
         current_folder: Option<&AbsPath>,
         mounter: Mounter,
     ) -> Setup {
-        let cx = Lowering::new(Bwrap.name(), Input::new(self.bound, machine), OPTIONS);
-        let mut mounts = Mounts::new(&cx, &self.plan);
+        let mut mounts = Mounts::new(machine, &self.plan, Holder::Launcher);
         show_ignore_files(machine, &mut mounts, placeholders);
-        let is_cut_off_from_git = mask_tracked(&cx, &mut mounts);
+        let is_cut_off_from_git = mask_tracked(machine, &mut mounts);
         let client_folder = self.mount_client_folder(&mut mounts);
 
         // All that is read off the mounts comes before the inner ones are taken out.
         let shows_current_folder = current_folder.is_some_and(|folder| shows(&mounts, folder));
         let mut variables = Vec::new();
-        if mounts.loses_tmpdir(&cx) {
+        if mounts.loses_tmpdir(machine) {
             variables.push(("TMPDIR", "/tmp"));
         }
         if is_cut_off_from_git {
@@ -126,7 +129,7 @@ impl<'a> LaunchPlan<'a> {
             Mounter::Bwrap => InnerMounts::default(),
         };
         Setup {
-            arguments: self.arguments(&cx, &mounts),
+            arguments: self.arguments(machine, &mounts),
             inner,
             watched,
             frozen,
@@ -135,6 +138,10 @@ impl<'a> LaunchPlan<'a> {
             client_folder,
             variables,
         }
+    }
+
+    pub(super) fn listing(&self) -> String {
+        listing::lines(&self.plan, &self.expanded, &self.rules)
     }
 
     fn mount_client_folder(&self, mounts: &mut Mounts) -> Option<&'static str> {
@@ -151,14 +158,14 @@ impl<'a> LaunchPlan<'a> {
         Some(folder)
     }
 
-    fn arguments(&self, cx: &Lowering, mounts: &Mounts) -> Vec<String> {
+    fn arguments(&self, machine: &dyn Machine, mounts: &Mounts) -> Vec<String> {
         let namespaces = self.plan.namespaces.iter();
         let mut arguments: Vec<String> = namespaces.map(ToString::to_string).collect();
-        arguments.extend(mounts.arguments(cx));
-        if let Some(folder) = missing_tmux_folder(cx, mounts) {
+        arguments.extend(mounts.arguments(machine));
+        if let Some(folder) = missing_tmux_folder(machine, mounts) {
             arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
         }
-        let kernel_settings = self.plan.kernel_settings(cx);
+        let kernel_settings = self.plan.kernel_settings(machine);
         arguments.extend(kernel_settings.iter().map(ToString::to_string));
         arguments
     }
@@ -192,10 +199,23 @@ impl<'a> LaunchPlan<'a> {
         watched
     }
 
-    fn placeholder_at(&self, path: &AbsPath) -> Option<Placeholder> {
+    pub(super) fn placeholder_at(&self, path: &AbsPath) -> Option<Placeholder> {
         let position = self.held.binary_search_by(|(held, _)| held.cmp(path));
         let (_, placeholder) = self.held.get(position.ok()?)?;
         Some(*placeholder)
+    }
+}
+
+fn rules_beside_mounts(bound: &Bound) -> Bound {
+    let mounted = Origin::built_in(Role::Default, "the mounts decide");
+    Bound {
+        hosts: bound.hosts.clone(),
+        env: bound.env.clone(),
+        listens: bound.listens.clone(),
+        sets: bound.sets.clone(),
+        masks: bound.masks.clone(),
+        nesting: bound.nesting.clone(),
+        ..Bound::uniform(Verdict::Deny, &mounted, bound.reads.case())
     }
 }
 
@@ -246,8 +266,8 @@ fn allowed_sockets(mounts: &Mounts) -> Vec<AbsPath> {
 }
 
 /// Started from inside tmux, tmux wants its socket where the outer one is, and makes no folder.
-fn missing_tmux_folder(cx: &Lowering, mounts: &Mounts) -> Option<AbsPath> {
-    let folder = cx.layout.variable("TMUX")?.parent()?;
+fn missing_tmux_folder(machine: &dyn Machine, mounts: &Mounts) -> Option<AbsPath> {
+    let folder = machine.layout().variable("TMUX")?.parent()?;
     let (top, mount) = mounts.around(&folder)?;
     (mount == Mount::Private && top != folder).then_some(folder)
 }

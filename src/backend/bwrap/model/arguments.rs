@@ -1,105 +1,87 @@
 //! What bwrap does with its arguments.
 
-use super::stack::{Stack, unconfined};
-use crate::backend::Access;
-use crate::backend::bwrap::json::Launch;
-use crate::bind::{Bound, Rules};
-use crate::host::{Kind, Link, Machine};
-use crate::pattern::{AbsPath, Case, Wildcard};
-use crate::policy::{Origin, Role, Rule, Verdict};
+use std::collections::BTreeMap;
 
-struct Mount<'a> {
-    option: &'a str,
-    path: AbsPath,
-    access: Access,
+use crate::backend::bwrap::seccomp;
+use crate::bind::{Bound, Rules};
+use crate::host::Link;
+use crate::pattern::{AbsPath, Case, HostPattern, Wildcard};
+use crate::policy::{Listen, Origin, Role, Rule, Set, Verdict};
+
+/// Without any one of these, a command can undo its mounts or outlive its sandbox.
+const REQUIRED: [&str; 4] = [
+    "--unshare-all",
+    "--unshare-user",
+    "--die-with-parent",
+    "--cap-drop",
+];
+
+pub struct Mount<'a> {
+    pub option: &'a str,
+    /// What a bind shows.
+    pub source: Option<&'a str>,
+    pub path: &'a str,
 }
 
 #[derive(Default)]
-struct Arguments<'a> {
+pub struct Arguments<'a> {
     /// The lowest first.
-    mounts: Vec<Mount<'a>>,
-    links: Vec<Link>,
-    set_variables: Vec<&'a str>,
-    shares_network: bool,
-    /// From a `--perms`, which holds for the next option only.
-    mode: Option<&'a str>,
-}
-
-pub fn of_arguments(launch: &Launch, machine: &dyn Machine) -> Bound {
-    let words: Vec<&str> = launch.argv.iter().map(String::as_str).collect();
-    let [_program, words @ ..] = words.as_slice() else {
-        return unconfined();
-    };
-    let arguments = Arguments::parse(words);
-    let mut stack = Stack::new(machine.layout());
-    for mount in arguments.mounts.iter().rev() {
-        let text = format!("{} {}", mount.option, mount.path);
-        let origin = Origin::built_in(mount.role(machine), &text);
-        stack.put_under(&mount.path, mount.access, &origin);
-    }
-    let env = variables(launch, &arguments.set_variables);
-    let no_socket = Rule::new(
-        Verdict::Deny,
-        machine.layout().plain(AbsPath::root()),
-        &Origin::built_in(Role::Baseline, "only sockets that exist are mounted"),
-    );
-    Bound {
-        env,
-        sockets: Rules::new(Vec::new(), no_socket, Case::Sensitive),
-        links: arguments.links,
-        ..stack.finish(arguments.shares_network)
-    }
-}
-
-fn variables(launch: &Launch, replaced: &[&str]) -> Rules<Wildcard> {
-    let listed = Origin::built_in(Role::Statement, "env");
-    let passed = launch
-        .env
-        .keys()
-        .filter(|name| !replaced.contains(name))
-        .map(|name| Rule::new(Verdict::Allow, Wildcard::literal(name), &listed));
-    let unlisted = Origin::built_in(
-        Role::Baseline,
-        "`env` holds only the variables that were present",
-    );
-    let others = Rule::new(Verdict::Deny, Wildcard::any(), &unlisted);
-    Rules::new(passed.collect(), others, Case::Sensitive)
+    pub mounts: Vec<Mount<'a>>,
+    /// The mounts that are made read-only afterwards.
+    pub remounted: Vec<&'a str>,
+    pub links: Vec<Link>,
+    pub seccomp_fd: Option<&'a str>,
+    sets: BTreeMap<&'a str, &'a str>,
+    flags: Vec<&'a str>,
 }
 
 impl<'a> Arguments<'a> {
-    fn parse(mut words: &[&'a str]) -> Self {
+    pub fn parse(mut words: &[&'a str]) -> Result<Self, String> {
         let mut arguments = Self::default();
         while let [option, rest @ ..] = words {
-            let operands = arguments.take(option, rest);
+            let operands = arguments.take(option, rest)?;
             words = rest.get(operands..).unwrap_or_default();
         }
-        arguments
+        match REQUIRED.iter().find(|flag| !arguments.flags.contains(flag)) {
+            Some(flag) => Err(format!("`{flag}` is missing")),
+            None => Ok(arguments),
+        }
+    }
+
+    /// For the forms whose mounts come from elsewhere.
+    pub fn parse_without_mounts(words: &[&'a str]) -> Result<Self, String> {
+        let arguments = Self::parse(words)?;
+        let has_mounts = !(arguments.mounts.is_empty()
+            && arguments.remounted.is_empty()
+            && arguments.links.is_empty());
+        if has_mounts || arguments.seccomp_fd.is_some() {
+            return Err("a mount or a filter stands among the options".to_owned());
+        }
+        Ok(arguments)
     }
 
     /// Notes one option, and returns how many of the words after it are its operands.
-    fn take(&mut self, option: &'a str, rest: &[&'a str]) -> usize {
-        let mode = self.mode.take();
-        match (option, rest) {
+    fn take(&mut self, option: &'a str, rest: &[&'a str]) -> Result<usize, String> {
+        let mut mount = |source, path| {
+            self.mounts.push(Mount {
+                option,
+                source,
+                path,
+            })
+        };
+        Ok(match (option, rest) {
             ("--ro-bind" | "--bind" | "--dev-bind-try", [source, path, ..]) => {
-                let access = match (option, *source) {
-                    ("--ro-bind", "/dev/null") => Access::Hidden,
-                    ("--ro-bind", _) => Access::Read,
-                    _ => Access::Write,
-                };
-                self.mount(option, path, access);
+                mount(Some(*source), path);
                 2
             }
-            ("--dev" | "--proc", [path, ..]) => {
-                self.mount(option, path, Access::Read);
+            ("--dev", [path @ "/dev", ..])
+            | ("--proc", [path @ "/proc", ..])
+            | ("--tmpfs", [path, ..]) => {
+                mount(None, path);
                 1
             }
-            ("--tmpfs", [path, ..]) => {
-                let access = match mode {
-                    Some("1777") => Access::Write,
-                    Some("0555") => Access::Read,
-                    _ => Access::Hidden,
-                };
-                self.mount(option, path, access);
+            ("--remount-ro", [path, ..]) => {
+                self.remounted.push(path);
                 1
             }
             ("--symlink", [target, path, ..]) => {
@@ -109,42 +91,74 @@ impl<'a> Arguments<'a> {
                 });
                 2
             }
-            ("--setenv", [name, ..]) => {
-                self.set_variables.push(name);
+            ("--setenv", [name, value, ..]) => {
+                self.sets.insert(name, value);
                 2
             }
-            ("--perms", [mode, ..]) => {
-                self.mode = Some(mode);
+            ("--seccomp", [descriptor, ..]) => {
+                self.seccomp_fd = Some(descriptor);
                 1
             }
-            ("--share-net", _) => {
-                self.shares_network = true;
+            ("--cap-drop", ["ALL", ..]) => {
+                self.flags.push(option);
+                1
+            }
+            ("--unshare-all" | "--unshare-user" | "--die-with-parent" | "--share-net", _) => {
+                self.flags.push(option);
                 0
             }
-            ("--dir" | "--remount-ro" | "--chdir" | "--seccomp" | "--cap-drop", _) => 1,
-            _ => 0,
-        }
+            // None of these shows anything of the machine.
+            ("--perms" | "--dir" | "--chdir", [_, ..]) => 1,
+            _ => return Err(format!("the argument `{option}` is not known")),
+        })
     }
 
-    fn mount(&mut self, option: &'a str, path: &str, access: Access) {
-        self.mounts.push(Mount {
-            option,
-            path: AbsPath::new(path),
-            access,
-        });
+    pub fn shares_network(&self) -> bool {
+        self.flags.contains(&"--share-net")
+    }
+
+    /// Adds the network and `--setenv` to a sandbox that starts with the variables in `bound.env`.
+    pub fn apply_to(&self, bound: &mut Bound) {
+        let (verdict, reason) = if self.shares_network() {
+            (Verdict::Allow, "--share-net")
+        } else {
+            (Verdict::Deny, "--unshare-all leaves no network")
+        };
+        let origin = Origin::built_in(Role::Default, reason);
+        let any_host = Rule::new(verdict, HostPattern::ANY, &origin);
+        bound.hosts = Rules::new(Vec::new(), any_host, Case::Sensitive);
+        if self.shares_network() {
+            bound.listens = vec![Listen { port: None, origin }];
+        }
+        for (name, value) in &self.sets {
+            bound.sets.push(Set {
+                name: (*name).to_owned(),
+                value: (*value).to_owned(),
+                origin: Origin::built_in(Role::Statement, &format!("--setenv {name}")),
+            });
+        }
     }
 }
 
-impl Mount<'_> {
-    fn role(&self, machine: &dyn Machine) -> Role {
-        let path = &self.path;
-        let is_in_every_sandbox = matches!(path.names().next(), Some("dev" | "proc"))
-            || (self.option == "--tmpfs" && path.as_str() == "/run");
-        let is_socket = machine.kind(path) == Some(Kind::File) && machine.is_socket(path);
-        if is_in_every_sandbox || is_socket {
-            Role::Baseline
-        } else {
-            Role::Statement
-        }
-    }
+/// A variable that is set no longer shows the caller's value.
+pub fn hide_replaced_variables(bound: &mut Bound, replaces_tmpdir: bool) {
+    let hide = |name: &str, origin| Rule::new(Verdict::Deny, Wildcard::literal(name), origin);
+    let own_tmpdir = Origin::built_in(Role::Baseline, "TMPDIR becomes /tmp");
+    let mut list = Vec::from_iter(bound.sets.iter().map(|set| hide(&set.name, &set.origin)));
+    list.extend(replaces_tmpdir.then(|| hide("TMPDIR", &own_tmpdir)));
+    list.extend_from_slice(bound.env.list());
+    bound.env = Rules::new(list, bound.env.fallback().clone(), Case::Sensitive);
+}
+
+/// Whether a seccomp program lets a sandbox nest. Only the two known programs are understood.
+pub fn lets_nest(program: &[u8]) -> Result<bool, String> {
+    [false, true]
+        .into_iter()
+        .find(|allows| seccomp::program(*allows) == program)
+        .ok_or_else(|| "the seccomp program is not known".to_owned())
+}
+
+pub fn set_nesting(bound: &mut Bound, is_allowed: bool) {
+    let text = "the seccomp program allows user namespaces";
+    bound.nesting = is_allowed.then(|| Origin::built_in(Role::Statement, text));
 }

@@ -1,0 +1,16 @@
+//! What bwrap's fresh `/dev` and `/proc` hold.
+
+pub const FRESH_FOLDERS: [&str; 2] = ["/dev", "/proc"];
+
+/// The names in a fresh `/dev` that are there to be written.
+pub const WRITABLE_DEVICES: [&str; 9] = [
+    "/dev/shm",
+    "/dev/pts",
+    "/dev/ptmx",
+    "/dev/tty",
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+];

@@ -1,0 +1,78 @@
+//! What the launcher and the proxy make of a launch plan.
+
+use rustc_hash::FxHashSet;
+
+use super::arguments::{Arguments, hide_replaced_variables, lets_nest, set_nesting};
+use super::stack::{Stack, in_mounting_order, sockets_at_launch};
+use crate::backend::Access;
+use crate::backend::bwrap::launch::LaunchPlan;
+use crate::backend::bwrap::step::{Effect, IfMissing, Step};
+use crate::bind::Bound;
+use crate::host::Machine;
+
+pub fn of_launch_plan(launch: &LaunchPlan, machine: &dyn Machine) -> Result<Bound, String> {
+    let LaunchPlan { plan, rules, .. } = launch;
+    let arguments = Arguments::parse_without_mounts(&plan.namespaces)?;
+    let allows_nesting = lets_nest(&launch.seccomp)?;
+    if allows_nesting != plan.allows_nesting || allows_nesting != rules.nesting.is_some() {
+        return Err("its parts disagree on whether a sandbox may nest".to_owned());
+    }
+    let stack = mounts(launch, machine);
+    let replaces_tmpdir = stack.loses_tmpdir();
+    let mut bound = Bound {
+        sockets: sockets_at_launch(&plan.sockets),
+        env: rules.env.clone(),
+        sets: rules.sets.clone(),
+        links: plan.links.clone(),
+        ..stack.finish()
+    };
+    arguments.apply_to(&mut bound);
+    // A proxy confines only a sandbox that has no other way out.
+    let has_proxy = !launch.shares_network;
+    if has_proxy && !arguments.shares_network() {
+        bound.hosts = rules.hosts.clone();
+        bound.listens = rules.listens.clone();
+        bound.masks = rules.masks.clone();
+    }
+    hide_replaced_variables(&mut bound, replaces_tmpdir);
+    set_nesting(&mut bound, allows_nesting);
+    Ok(bound)
+}
+
+fn mounts<'a>(launch: &LaunchPlan, machine: &'a dyn Machine) -> Stack<'a> {
+    let made = FxHashSet::from_iter(&launch.folders);
+    let mut stack = Stack::new(machine);
+    for step in in_mounting_order(&launch.plan.steps) {
+        let outer = stack.around(&step.path);
+        let is_private = outer == Some(Effect::Private);
+        let is_closing = matches!(step.effect, Effect::Close(_));
+        // The machine's own file does not show there, so the name is free.
+        if is_private && is_closing && step.if_missing == IfMissing::Skip {
+            continue;
+        }
+        let is_put_there = match step.if_missing {
+            IfMissing::Make => made.contains(&step.path),
+            IfMissing::Hold => is_private || launch.placeholder_at(&step.path).is_some(),
+            IfMissing::Skip | IfMissing::HoldInFolder => false,
+        };
+        let is_mounted = if is_put_there {
+            stack.take(step)
+        } else {
+            stack.take(&Step {
+                if_missing: IfMissing::Skip,
+                ..step.clone()
+            })
+        };
+        if is_mounted {
+            continue;
+        }
+        let lacks_placeholder = step.if_missing == IfMissing::Hold && !is_put_there;
+        if lacks_placeholder && let Some((folder, _)) = stack.nearest_existing(&step.path) {
+            stack.mount(&folder, Effect::Close(Access::Read), &step.origin);
+        }
+        if step.effect == Effect::Close(Access::Hidden) {
+            stack.hide_from_reading(&step.path, &step.origin);
+        }
+    }
+    stack
+}
