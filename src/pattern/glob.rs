@@ -147,6 +147,24 @@ impl Glob {
         Self::new(&self.base, tail, self.case)
     }
 
+    /// The pattern with each name passed through `change`, but for those of `start`, where it begins.
+    pub fn with_names(&self, start: &AbsPath, change: impl Fn(Wildcard) -> Wildcard) -> Self {
+        let mut segments = self.segments();
+        for segment in segments.iter_mut().skip(start.names().count()) {
+            if let Some(name) = segment.wildcard() {
+                *segment = Segment::new(change(name));
+            }
+        }
+        Self::new(&AbsPath::root(), &segments, self.case)
+    }
+
+    /// What it matches if letter case is ignored beneath `start`. None if that is no more.
+    pub fn in_any_case(&self, start: &AbsPath) -> Option<Self> {
+        (self.case == Case::Sensitive)
+            .then(|| self.with_names(start, |name| name.in_any_case()))
+            .filter(|blind| blind != self)
+    }
+
     /// Whether the pattern matches `path` and not already the folder above it.
     pub fn starts_at(&self, path: &AbsPath) -> bool {
         self.matches(path) && !path.parent().is_some_and(|parent| self.matches(&parent))

@@ -11,11 +11,22 @@ pub enum Token {
     Among(CharSet),
 }
 
-/// Any choice of ASCII characters, with all other characters or none of them.
+/// Any choice of ASCII characters, with all other characters, one other letter, or none of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CharSet {
     ascii: [u8; 16],
     has_others: bool,
+    /// In upper case. It stands for both.
+    letter: Option<char>,
+}
+
+/// Itself, where that would take several characters or lead into ASCII.
+fn capital(c: char) -> char {
+    let mut upper = c.to_uppercase();
+    match (upper.next(), upper.next()) {
+        (Some(only), None) if only.is_ascii() == c.is_ascii() => only,
+        _ => c,
+    }
 }
 
 impl CharSet {
@@ -35,13 +46,26 @@ impl CharSet {
         Self {
             ascii: bits.to_le_bytes(),
             has_others: false,
+            letter: None,
         }
     }
 
+    /// A bit for each of its ASCII characters.
+    pub fn ascii(&self) -> u128 {
+        u128::from_le_bytes(self.ascii)
+    }
+
+    /// The two spellings of its letter beyond ASCII, if it has one.
+    pub fn other_letters(&self) -> impl Iterator<Item = char> + use<> {
+        let letter = self.letter.into_iter();
+        letter.flat_map(|upper| upper.to_lowercase().take(1).chain([upper]))
+    }
+
     pub fn holds(&self, c: char) -> bool {
-        self.ascii
-            .get(c as usize / 8)
-            .map_or(self.has_others, |byte| byte >> (c as usize % 8) & 1 == 1)
+        match self.ascii.get(c as usize / 8) {
+            Some(byte) => byte >> (c as usize % 8) & 1 == 1,
+            None => self.has_others || self.letter == Some(capital(c)),
+        }
     }
 }
 
@@ -58,12 +82,38 @@ impl Token {
         }
     }
 
+    /// A letter becomes the set of its two spellings.
+    pub(super) fn in_any_case(self) -> Self {
+        match self {
+            Token::Char(c) if c.is_ascii_alphabetic() => Token::Among(CharSet::of([
+                c.to_ascii_lowercase(),
+                c.to_ascii_uppercase(),
+            ])),
+            Token::Char(c) if c.is_lowercase() || c.is_uppercase() => Token::Among(CharSet {
+                letter: Some(capital(c)),
+                ..CharSet::of([])
+            }),
+            _ => self,
+        }
+    }
+
+    /// An ordinary character that it can stand for, if there is one.
+    pub(super) fn example(&self) -> char {
+        match self {
+            Token::Char(c) => *c,
+            _ => self
+                .in_lower_case()
+                .or_else(|| ('x'..='z').chain('a'..='w').find(|c| self.holds(*c)))
+                .unwrap_or('x'),
+        }
+    }
+
     /// The one character that it stands for, but for the case of an ASCII letter.
     pub(super) fn in_lower_case(&self) -> Option<char> {
         let Token::Among(set) = self else {
             return Some(self.as_char()?.to_ascii_lowercase());
         };
-        let first = char::from_u32(u128::from_le_bytes(set.ascii).trailing_zeros())?;
+        let first = char::from_u32(set.ascii().trailing_zeros())?;
         let lower = first.to_ascii_lowercase();
         (first.is_ascii() && *set == CharSet::of([first, lower])).then_some(lower)
     }
@@ -86,8 +136,13 @@ impl Token {
                 set.holds(c).then_some(Token::Char(c))
             }
             (Token::Among(a), Token::Among(b)) => {
-                let both = CharSet::new(|c| a.holds(c) && b.holds(c), a.has_others && b.has_others);
-                (both.has_others || both.ascii != [0; 16]).then_some(Token::Among(both))
+                let is_in_both = |c| a.holds(c) && b.holds(c);
+                let both = CharSet {
+                    letter: a.letter.or(b.letter).filter(|c| is_in_both(*c)),
+                    ascii: (a.ascii() & b.ascii()).to_le_bytes(),
+                    has_others: a.has_others && b.has_others,
+                };
+                (both != CharSet::of([])).then_some(Token::Among(both))
             }
             (Token::Char(a), Token::Char(b)) => (a == b).then_some(self),
         }

@@ -77,12 +77,13 @@ impl Wildcard {
         self.is_literal().then(|| self.example())
     }
 
-    /// A name that matches, unless a set lacks `x`.
+    /// A name that matches, unless a set lacks every small ASCII letter.
     pub fn example(&self) -> String {
-        self.0
-            .iter()
-            .map(|token| token.as_char().unwrap_or('x'))
-            .collect()
+        self.0.iter().map(Token::example).collect()
+    }
+
+    pub fn in_any_case(&self) -> Self {
+        Self(self.0.iter().map(|token| token.in_any_case()).collect())
     }
 
     /// The pattern in another syntax, given its spelling of `*`, `?` and a plain character. A set

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::budget::{Budget, Exhausted};
-use crate::pattern::{Case, Segment, Token};
+use crate::pattern::{Case, CharSet, Segment, Token};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
@@ -122,7 +122,8 @@ impl Automaton {
         let Some(state) = self.state_after(start) else {
             return Ok(None);
         };
-        let unnamed = self.unnamed_characters();
+        let mut alphabet = self.unnamed_characters();
+        alphabet.extend(self.named_characters());
         let mut seen = FxHashSet::default();
         let mut visits = vec![Visit { state, from: None }];
         let mut current = 0;
@@ -132,7 +133,7 @@ impl Automaton {
                 return Ok(Some(names_on_the_way(&visits, current)));
             }
             let state = state.clone();
-            for symbol in self.symbols(&state, &unnamed) {
+            for symbol in self.symbols(&state, &alphabet) {
                 budget.spend(1 + state.positions.len())?;
                 if let Some(next) = self.read(&state, symbol)
                     && (self.is_for_paths
@@ -237,31 +238,48 @@ impl Automaton {
     }
 
     /// One of each kind that can make a difference here.
-    fn symbols(&self, state: &State, unnamed: &[char]) -> Vec<Symbol> {
+    fn symbols(&self, state: &State, alphabet: &[char]) -> Vec<Symbol> {
+        // The ASCII characters that no step tells apart so far, as bits. A dot alone makes no name.
+        let dot = CharSet::of(['.']).ascii();
+        let mut kinds = vec![dot, !dot];
+        for at in &state.positions {
+            let held = match self.steps[*at] {
+                Step::Token(Token::Char(c)) => CharSet::of([c]).ascii(),
+                Step::Token(Token::Among(set)) => set.ascii(),
+                _ => continue,
+            };
+            for index in 0..kinds.len() {
+                let (within, without) = (kinds[index] & held, kinds[index] & !held);
+                if within != 0 && without != 0 {
+                    kinds[index] = within;
+                    kinds.push(without);
+                }
+            }
+        }
         let mut symbols = vec![Symbol::EndOfName];
-        symbols.extend(unnamed.iter().copied().map(Symbol::Char));
-        let steps = state.positions.iter().map(|at| self.steps[*at]);
-        // To a set, a character that another step names may differ from all the unnamed ones.
-        let has_set = steps
-            .clone()
-            .any(|step| matches!(step, Step::Token(Token::Among(_))));
-        let named: BTreeSet<char> = if has_set {
-            self.named_characters()
-        } else {
-            steps.filter_map(Step::as_char).collect()
-        };
-        symbols.extend(named.into_iter().map(Symbol::Char));
+        let mut taken = 0_u128;
+        for &c in alphabet {
+            if !c.is_ascii() {
+                symbols.push(Symbol::Char(c));
+            } else if taken >> c as u32 & 1 == 0 {
+                symbols.push(Symbol::Char(c));
+                let kind = kinds.iter().find(|kind| **kind >> c as u32 & 1 == 1);
+                taken |= kind.unwrap_or(&0);
+            }
+        }
         symbols
     }
 
     /// With the dot, which alone makes no name.
     fn named_characters(&self) -> BTreeSet<char> {
-        self.steps
-            .iter()
-            .copied()
-            .filter_map(Step::as_char)
-            .chain(['.'])
-            .collect()
+        let mut named = BTreeSet::from(['.']);
+        for step in &self.steps {
+            match step {
+                Step::Token(Token::Among(set)) => named.extend(set.other_letters()),
+                _ => named.extend(step.as_char()),
+            }
+        }
+        named
     }
 
     /// One for each way in which the sets can take a character that no pattern names.

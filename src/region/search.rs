@@ -119,25 +119,29 @@ impl<'a, P: Shape> Search<'a, P> {
         }
     }
 
-    /// Any entry with the wrong answer would do. One whose very pattern the subject must lie inside is
-    /// the hardest to miss, so it ends the branch soonest.
+    /// Any entry with the wrong answer would do, and the one that is hardest to miss ends the branch
+    /// soonest. That is one whose pattern the subject must lie inside, or else a wide one.
     fn culprit(
         &self,
         matching: impl Iterator<Item = (usize, &'a Entry<P>)>,
         wanted: bool,
     ) -> Option<(usize, &'a Entry<P>)> {
-        let mut first = None;
+        let mut very_pattern = None;
+        let mut widest: Option<(usize, &'a Entry<P>)> = None;
         for (position, entry) in matching.filter(|(_, entry)| entry.is_inside != wanted) {
-            if entry
-                .pattern
-                .as_ref()
-                .is_some_and(|pattern| self.inside.contains(&pattern))
-            {
+            let pattern = entry.pattern.as_ref();
+            let is_bare = entry.conditions.is_empty();
+            if is_bare && pattern.is_some_and(|pattern| self.is_inescapable(pattern)) {
                 return Some((position, entry));
             }
-            first.get_or_insert((position, entry));
+            if pattern.is_some_and(|pattern| self.inside.contains(&pattern)) {
+                very_pattern.get_or_insert((position, entry));
+            }
+            if widest.is_none_or(|(_, other)| is_bare && entry.is_wider_than(other)) {
+                widest = Some((position, entry));
+            }
         }
-        first
+        very_pattern.or(widest)
     }
 
     /// Either the culprit misses, or an entry ahead of it gives the right answer.
@@ -155,12 +159,9 @@ impl<'a, P: Shape> Search<'a, P> {
             return Ok(Some(found));
         }
         let end = culprit.map_or(list.entries.len(), |(position, _)| position);
-        let narrowest = self
-            .inside
-            .iter()
-            .copied()
-            .max_by_key(|pattern| pattern.depth());
-        let near = list.near(narrowest);
+        let prefixes = self.inside.iter().copied().map(P::index_prefix);
+        let narrowest = prefixes.max_by_key(|prefix| prefix.len());
+        let near = list.near(narrowest.as_deref());
         let own = std::mem::replace(&mut self.goals[goal], Goal::Replaced);
         for &position in near.iter().take_while(|position| **position < end) {
             if let Some(entry) = list

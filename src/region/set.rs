@@ -78,6 +78,11 @@ impl<P: Shape> Entry<P> {
         }
     }
 
+    pub(super) fn is_wider_than(&self, other: &Self) -> bool {
+        let patterns = self.pattern.as_ref().zip(other.pattern.as_ref());
+        patterns.is_some_and(|(own, other)| own != other && own.contains(other))
+    }
+
     pub(super) fn matches(&self, subject: &P::Subject) -> bool {
         self.pattern
             .as_ref()
@@ -196,7 +201,7 @@ impl<P: Shape> List<P> {
         subject: &P::Subject,
     ) -> impl Iterator<Item = (usize, &'a Entry<P>)> {
         let positions = match self.index() {
-            Some(Index { prefixes, case }) => prefixes.above(&P::key(subject, *case)),
+            Some(Index { prefixes, case }) => prefixes.above(&P::index_key(subject, *case)),
             None => &ALL_OF_A_SHORT_LIST,
         };
         let entries = positions
@@ -205,11 +210,12 @@ impl<P: Shape> List<P> {
         entries.filter(move |(_, entry)| entry.matches(subject))
     }
 
-    /// In order, the positions of all entries that may overlap `pattern`, and of some others.
-    pub fn near(&self, pattern: Option<&P>) -> Cow<'_, [usize]> {
-        match (self.index(), pattern) {
+    /// In order, the positions of all entries that may overlap a pattern with this prefix, and of
+    /// some others.
+    pub fn near(&self, prefix: Option<&str>) -> Cow<'_, [usize]> {
+        match (self.index(), prefix) {
             (None, _) => Cow::Borrowed(&ALL_OF_A_SHORT_LIST),
-            (Some(index), Some(pattern)) => index.prefixes.near(&pattern.prefix()),
+            (Some(index), Some(prefix)) => index.prefixes.near(prefix),
             (Some(_), None) => (0..self.entries.len()).collect(),
         }
     }
@@ -229,7 +235,7 @@ impl Index {
             .map_or(Case::Sensitive, P::case);
         Self {
             prefixes: PrefixIndex::of_prefixes(
-                patterns.map(|pattern| pattern.map(P::prefix).unwrap_or_default()),
+                patterns.map(|pattern| pattern.map(P::index_prefix).unwrap_or_default()),
             ),
             case,
         }

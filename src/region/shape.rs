@@ -1,9 +1,11 @@
 //! For each sort of pattern: a subject inside some patterns and outside others.
 
+use std::borrow::Cow;
+
 use super::automaton::{Automaton, Wanted};
 use super::budget::{Budget, Exhausted};
 use crate::pattern::{
-    AbsPath, Case, Endpoint, Glob, Host, HostPattern, Hosts, Pattern, Segment, Wildcard,
+    AbsPath, Case, Endpoint, Glob, Host, HostPattern, Hosts, Pattern, Segment, Token, Wildcard,
 };
 
 pub trait Shape: Pattern + PartialEq + 'static {
@@ -14,8 +16,14 @@ pub trait Shape: Pattern + PartialEq + 'static {
         budget: &mut Budget,
     ) -> Result<Option<<Self::Subject as ToOwned>::Owned>, Exhausted>;
 
-    /// Grows with the length of its prefix, and so with how few patterns lie near it.
-    fn depth(&self) -> usize;
+    /// Its place in a region's index. The longer that is, the fewer patterns lie near it.
+    fn index_prefix(&self) -> Cow<'_, str> {
+        self.prefix()
+    }
+
+    fn index_key(subject: &Self::Subject, case: Case) -> Cow<'_, str> {
+        Self::key(subject, case)
+    }
 
     /// How many `*` and `?` it holds, as a measure of how hard it is.
     fn wildcards(&self) -> usize {
@@ -41,7 +49,7 @@ impl Shape for Glob {
         budget.spend(1 + inside.len() + outside.len())?;
         let start = inside
             .iter()
-            .max_by_key(|glob| glob.depth())
+            .max_by_key(|glob| glob.base().as_str().len())
             .map_or_else(AbsPath::root, |glob| glob.base().clone());
         if lies_between(&start, inside, outside) {
             return Ok(Some(start));
@@ -53,6 +61,10 @@ impl Shape for Glob {
             let plainest = plainest_match(glob, &start);
             if lies_between(&plainest, inside, outside) {
                 return Ok(Some(plainest));
+            }
+            let mut spellings = two_spellings(glob, &start).into_iter().flatten();
+            if let Some(found) = spellings.find(|path| lies_between(path, inside, outside)) {
+                return Ok(Some(found));
             }
         }
         let case = inside
@@ -74,8 +86,26 @@ impl Shape for Glob {
         Ok(names.map(|names| start.join(&names.join("/"))))
     }
 
-    fn depth(&self) -> usize {
-        self.base().as_str().len()
+    /// In lower case, so that a name in any letter case has a place of its own too.
+    fn index_prefix(&self) -> Cow<'_, str> {
+        let mut prefix = in_lower_case(self.prefix());
+        for segment in self.tail() {
+            let name = segment.wildcard();
+            let name = name.as_ref().map(Wildcard::prefix).unwrap_or_default();
+            if name.is_empty() {
+                break;
+            }
+            let text = prefix.to_mut();
+            if !text.ends_with('/') {
+                text.push('/');
+            }
+            *text += &Glob::case(self).fold(&name);
+        }
+        prefix
+    }
+
+    fn index_key(path: &AbsPath, case: Case) -> Cow<'_, str> {
+        in_lower_case(Self::key(path, case))
     }
 
     fn wildcards(&self) -> usize {
@@ -88,6 +118,33 @@ impl Shape for Glob {
     fn case(&self) -> Case {
         Glob::case(self)
     }
+}
+
+fn in_lower_case(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        text.to_mut().make_ascii_lowercase();
+    }
+    text
+}
+
+/// For a pattern with sets, such as one in any letter case: a likely match beneath `start`, and the
+/// same with its last name in capitals.
+fn two_spellings(glob: &Glob, start: &AbsPath) -> Option<[AbsPath; 2]> {
+    let mut names = glob.tail().iter().filter_map(Segment::wildcard);
+    let is_set = |token: &Token| matches!(token, Token::Among(_));
+    if !names.any(|name| name.tokens().iter().any(is_set)) {
+        return None;
+    }
+    let segments = glob.segments();
+    let fixed = segments.iter().take_while(|own| **own != Segment::AnyDepth);
+    let within_start = fixed.count().min(start.names().count());
+    let rest = segments.iter().skip(within_start);
+    let names: Vec<String> = rest
+        .filter_map(|segment| Some(segment.wildcard()?.example()))
+        .collect();
+    let (last, above) = names.split_last()?;
+    let folder = start.join(&above.join("/"));
+    Some([folder.join(last), folder.join(&last.to_ascii_uppercase())])
 }
 
 /// With an `x` for each wildcard. A leading `**` leads to `start`.
@@ -131,10 +188,6 @@ impl Shape for Wildcard {
             .map(|names| names.concat()))
     }
 
-    fn depth(&self) -> usize {
-        self.prefix().len()
-    }
-
     fn wildcards(&self) -> usize {
         self.tokens()
             .iter()
@@ -169,10 +222,6 @@ impl Shape for HostPattern {
             .or_else(|| ports.find(|port| outside.iter().all(|own| own.port != Some(*port))));
         let endpoint = host.zip(port).map(|(host, port)| Endpoint { host, port });
         Ok(endpoint.filter(|endpoint| lies_between(endpoint, inside, outside)))
-    }
-
-    fn depth(&self) -> usize {
-        self.prefix().len()
     }
 }
 

@@ -152,6 +152,19 @@ fn paths_agree_with_brute_force() {
 }
 
 #[test]
+fn paths_in_any_case_agree_with_brute_force() {
+    let texts = sequences(&["/a", "/A", "/ax", "/aX", "/é", "/É"], 3);
+    let universe: Vec<_> = texts.iter().map(|text| AbsPath::new(text)).collect();
+    let names = select(vec!["/a", "/A", "/ax", "/é", "/É", "/*", "/a*", "/**"]);
+    let globs = (vec(names, 1..4), any::<bool>()).prop_map(|(names, is_blind)| {
+        let exact = glob(&names.concat(), Case::Sensitive);
+        let blind = exact.in_any_case(&AbsPath::root());
+        blind.filter(|_| is_blind).unwrap_or(exact)
+    });
+    agrees_with_brute_force(globs.boxed(), &Vec::from_iter(&universe));
+}
+
+#[test]
 fn names_agree_with_brute_force() {
     let universe = sequences(&["A", "x", "c"], 4);
     let among = Token::Among(CharSet::of(['A', 'c']));
