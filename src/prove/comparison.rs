@@ -7,10 +7,11 @@ use super::error::{Finding, OUR_BUG};
 use super::sides::{Provable, Sides, View};
 use super::words;
 use crate::backend::{Direction, Loss, Lowered, Target};
-use crate::bind::{ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
+use crate::bind::{Bound, ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Os;
 use crate::pattern::{AbsPath, Glob, HostPattern, Pattern, Wildcard};
+use crate::policy::Prompts;
 use crate::region::Region;
 
 /// Every list of a policy and its model, for every actor and moment.
@@ -50,6 +51,7 @@ impl<'a> Comparison<'a> {
 
     /// Fails on the first difference that lies in no loss.
     pub fn is_safe_and_usable(&self, lowered: &Lowered) -> Failed {
+        self.keeps_from_asking()?;
         for closes in [false, true] {
             let losses: Vec<&Loss> = lowered
                 .losses()
@@ -80,9 +82,27 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
+    /// A question counts as a denial, so the lists do not show it. Under `prompts never` some denies
+    /// hold only because nobody is asked.
+    fn keeps_from_asking(&self) -> Failed {
+        let asks = |tools: &Bound| tools.prompts == Prompts::Keep;
+        let Sides { policy, model, .. } = self.sides;
+        if policy.prompts == Prompts::Never && model.tools.as_ref().is_some_and(asks) {
+            let difference = "lets its own tools ask the user, despite `prompts never`".to_owned();
+            let finding = self.mismatch(difference, OUR_BUG.to_owned());
+            return Err(Box::new(Report::new(finding, None)));
+        }
+        Ok(())
+    }
+
     fn is_covered<P: Provable>(&self, view: &View<P>, losses: &[&Loss], closes: bool) -> Failed {
+        // From the denies that lapse, the search would try each of them with each of the policy's.
+        let scope = match closes {
+            true => view.changed.clone(),
+            false => Region::everything(),
+        };
         let uncovered = view
-            .difference(&view.changed, closes)
+            .difference(&scope, closes)
             .minus(&view.lost(losses.iter().copied()));
         let Some(example) = view.example(&uncovered).map_err(too_complex)? else {
             return Ok(());

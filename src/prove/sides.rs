@@ -26,7 +26,7 @@ pub struct View<'a, P: 'static> {
     pub model: &'a Rules<P>,
     /// What the model allows.
     pub allowed: Region<P>,
-    /// Outside of this, the model answers as it does at launch.
+    /// Outside of this, the model denies nothing that it allows at launch.
     pub changed: Region<P>,
     pub machine: &'a dyn Machine,
 }
@@ -72,17 +72,13 @@ fn lapses<P>(rule: &Rule<P>) -> bool {
 
 impl<P: Provable> View<'_, P> {
     fn later(&self) -> Option<Self> {
-        let lapsing: Vec<Region<P>> = self
-            .model
-            .list()
-            .iter()
-            .filter(|rule| lapses(rule))
-            .map(Region::from)
-            .collect();
-        (!lapsing.is_empty()).then(|| Self {
+        let mut lapsing = self.model.list().iter().filter(|rule| lapses(rule));
+        let allows = lapsing.clone().filter(|rule| rule.allows());
+        let allows: Vec<Region<P>> = allows.map(Region::from).collect();
+        lapsing.next().map(|_| Self {
             moment: Moment::Later,
             allowed: self.model.allowed_without(lapses),
-            changed: Region::union(&lapsing),
+            changed: Region::union(&allows),
             ..*self
         })
     }
