@@ -112,6 +112,16 @@ impl Layout {
             .join("fencec")
     }
 
+    /// What lies outside the workspace has no place in an artifact that people share.
+    pub(super) fn may_see(&self, path: &AbsPath) -> bool {
+        !self.is_shared || path.is_within(&self.workspace) || self.workspace.is_within(path)
+    }
+
+    /// Whether nothing is at `path` if the machine shows nothing there.
+    pub fn shows_absence(&self, path: &AbsPath) -> bool {
+        !self.is_portable && self.may_see(path)
+    }
+
     /// Stands in for the places that a shared artifact has no way to name.
     pub fn unnameable() -> AbsPath {
         AbsPath::new("/<differs by machine>")

@@ -61,17 +61,10 @@ impl Real {
         Self::with_git(layout, GitFacts::default())
     }
 
-    /// What lies outside the workspace has no place in an artifact that people share.
-    fn may_see(&self, path: &AbsPath) -> bool {
-        !self.layout.is_shared
-            || path.is_within(&self.layout.workspace)
-            || self.layout.workspace.is_within(path)
-    }
-
     fn look_at(&self, path: &AbsPath) -> Option<Kind> {
         let place = self.on_disk(path);
         match fs::symlink_metadata(&place) {
-            Ok(_) if !self.may_see(path) => self.planned(path),
+            Ok(_) if !self.layout.may_see(path) => self.planned(path),
             Ok(found) if found.is_symlink() => Some(Kind::Link(
                 fs::read_link(place).ok()?.to_string_lossy().into_owned(),
             )),
@@ -112,7 +105,7 @@ impl Machine for Real {
             .flatten();
         let mut children: Vec<AbsPath> = entries
             .filter_map(|entry| self.named(&entry.path()))
-            .filter(|path| self.may_see(path))
+            .filter(|path| self.layout.may_see(path))
             .collect();
         children.sort();
         children
@@ -130,7 +123,7 @@ impl Machine for Real {
         if self.layout.is_shared {
             facts.folder = None;
         }
-        facts.hooks.take_if(|hooks| !self.may_see(hooks));
+        facts.hooks.take_if(|hooks| !self.layout.may_see(hooks));
         facts
     }
 

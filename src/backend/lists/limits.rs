@@ -1,6 +1,7 @@
 //! What the lists lose under every policy.
 
 use super::entries::Lists;
+use super::missing::is_known_missing;
 use super::open::Open;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Direction, Loss};
@@ -61,5 +62,5 @@ fn report_missing(cx: &mut Lowering, lists: &Lists) {
 
 fn missing(cx: &Lowering, entries: &[Glob]) -> Region<Glob> {
     let plain = entries.iter().filter(|glob| glob.is_plain());
-    Region::any_of(plain.filter(|glob| cx.machine.kind(glob.base()).is_none()))
+    Region::any_of(plain.filter(|glob| is_known_missing(cx, glob.base())))
 }

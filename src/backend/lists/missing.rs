@@ -6,7 +6,7 @@ use crate::pattern::AbsPath;
 
 /// Only Linux mounts, and only a real machine says what is not there.
 pub fn is_known_missing(cx: &Lowering, path: &AbsPath) -> bool {
-    cx.layout.os == Os::Linux && !cx.layout.is_portable && cx.machine.kind(path).is_none()
+    cx.layout.os == Os::Linux && cx.layout.shows_absence(path) && cx.machine.kind(path).is_none()
 }
 
 /// The placeholder for `path` takes the place of this folder above it.

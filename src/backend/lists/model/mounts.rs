@@ -156,7 +156,9 @@ pub fn lapse(rule: &mut Rule<Glob>) {
 
 /// Only what exists can be mounted.
 fn is_missing(file: &File, path: &AbsPath) -> bool {
-    file.layout.os == Os::Linux && !file.layout.is_portable && file.machine.kind(path).is_none()
+    file.layout.os == Os::Linux
+        && file.layout.shows_absence(path)
+        && file.machine.kind(path).is_none()
 }
 
 pub fn can_be_opened(file: &File, path: &AbsPath) -> bool {
