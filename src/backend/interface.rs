@@ -78,6 +78,16 @@ pub trait Backend: Sync {
         Err(format!("files of {} cannot be read", self.name()))
     }
 
+    /// The same for fencec's own artifact, in which the tool may pass nothing over.
+    fn model_of_artifact(
+        &self,
+        text: &str,
+        scope: Scope,
+        machine: &dyn Machine,
+    ) -> Result<Model, String> {
+        self.model(text, scope, machine)
+    }
+
     /// Where a file of this name is installed, as a rule.
     fn usual_scope(&self, _file: &Path, _home: Option<&Path>) -> Scope {
         Scope::Flag

@@ -110,7 +110,10 @@ impl Target {
             return lowered.artifact.model(options.scope, machine);
         }
         let launched = lowered.artifact.model_with_launcher(machine);
-        launched.unwrap_or_else(|| self.backend().model(lowered.text(), options.scope, machine))
+        launched.unwrap_or_else(|| {
+            self.backend()
+                .model_of_artifact(lowered.text(), options.scope, machine)
+        })
     }
 
     /// Reads a file that anyone may have written. The error says why the tool would refuse it.

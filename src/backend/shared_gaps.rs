@@ -15,11 +15,23 @@ use crate::region::Region;
 impl<'a> Lowering<'a> {
     /// The gaps that come with mounting, whichever tool does it.
     pub fn report_mount_gaps(&mut self) {
+        self.report_fresh_denies();
+        self.report_replaceable_links();
+    }
+
+    pub fn report_fresh_denies(&mut self) {
         const FRESH: &str = "/dev and /proc are made afresh, so a deny inside them has no effect";
+        let is_lost = |rule: &&Rule<Glob>| is_fresh(rule.pattern.base());
+        for rule in self.read_denies().filter(is_lost) {
+            self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::access(rule));
+        }
+        for rule in self.write_denies().filter(is_lost) {
+            self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::write(rule));
+        }
+    }
+
+    pub fn report_replaceable_links(&mut self) {
         for rule in self.read_denies() {
-            if is_fresh(rule.pattern.base()) {
-                self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::access(rule));
-            }
             if let Some(loss) = self.replaceable_links(rule) {
                 let detail =
                     "what a link leads to stays hidden, but the link itself can be replaced";
@@ -27,9 +39,6 @@ impl<'a> Lowering<'a> {
             }
         }
         for rule in self.write_denies() {
-            if is_fresh(rule.pattern.base()) {
-                self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::write(rule));
-            }
             if let Some(loss) = self.replaceable_links(rule) {
                 let detail = "a link in a writable folder can be replaced, though what it leads to is read-only";
                 self.wider(GapKind::LINK, &rule.origin, detail, loss);

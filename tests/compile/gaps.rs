@@ -357,6 +357,20 @@ fn a_shared_file_loses_a_wildcard_whose_matches_it_cannot_name() {
 }
 
 #[test]
+fn a_shared_file_takes_no_folder_outside_the_workspace_for_missing() {
+    let world = World::with(
+        "writes { allow \"~/out\"; deny \"~/out/*.lock\" }\n\
+         tolerate wider glob on claude because \"a\"\n\
+         expect { cannot write \"~/out/a.lock\" }",
+    );
+    world.file("~/out/a.lock", "");
+    emit(&world, "claude --os linux").ok();
+    let ran = emit(&world, "claude --os linux --scope project");
+    assert_eq!(gaps(&ran.err), ["wider glob"]);
+    assert!(ran.err.contains("this expectation fails"), "{}", ran.err);
+}
+
+#[test]
 fn what_a_managed_file_loses_can_be_tolerated() {
     for (target, kind, rules) in [
         ("claude", "path-text", "reads { deny \"./app/[id]\" }"),

@@ -142,6 +142,27 @@ fn an_approval_without_owner_or_repository_opens() {
     assert!(!passes(&world, &[]));
 }
 
+/// The stored settings leave WebFetch's own hosts open, against their policy.
+#[cfg(target_os = "linux")]
+fn lacks_only_denies_for_web_fetch(check: &Ran) {
+    assert_eq!(check.code, 1);
+    let difference = [&check.out[..], &check.err].concat();
+    let entries = |sign: &str| -> BTreeSet<&str> {
+        let lines = difference
+            .lines()
+            .filter_map(|line| line.strip_prefix(sign));
+        let changed = lines.filter(|line| !line.starts_with(sign));
+        changed
+            .flat_map(|line| line.split('"').skip(1).step_by(2))
+            .collect()
+    };
+    let (before, after) = (entries("-"), entries("+"));
+    assert!(before.is_subset(&after) && before != after, "{difference}");
+    for added in after.difference(&before) {
+        assert!(added.starts_with("WebFetch(domain:"), "{added}");
+    }
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn applied_settings_are_up_to_date_until_the_policy_changes() {
@@ -164,6 +185,13 @@ fn applied_settings_are_up_to_date_until_the_policy_changes() {
         check.env("PATH", "/usr/bin:/bin");
         check.args(["apply", "--check", "--scope=user", "--target", target]);
         world.file("policy.fence", released("small.fence"));
+        if target == "claude" {
+            lacks_only_denies_for_web_fetch(&Ran::of(&mut check, b""));
+            let mut apply = world.command(&program);
+            apply.env("PATH", "/usr/bin:/bin");
+            apply.args(["apply", "--trust", "--scope=user", "--target", target]);
+            Ran::of(&mut apply, b"").ok();
+        }
         Ran::of(&mut check, b"").ok();
         world.file(
             "policy.fence",

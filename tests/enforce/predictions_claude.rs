@@ -225,6 +225,25 @@ fn working_directories_and_credentials_are_predicted_under_claude() {
 
 #[test]
 #[ignore = "needs Claude Code; use tests/run"]
+fn letter_case_is_predicted_under_claude() {
+    let settings = json!({
+        "permissions": {
+            "defaultMode": "dontAsk",
+            "allow": ["Edit(./**)", "Edit(~/out/**)", "Read(~/é/**)"],
+            "deny": ["Read(~/ws/secret)", "Read(~/ws/ä)", "Edit(~/ws/Makefile)"],
+        },
+    });
+    let files = "secret SECRET ä Ä ö Makefile makefile .GIT/f .Envrc sub/.npmrc/f ~/out/f ~/OUT/f \
+        ~/WS/f ~/é/f ~/É/f ~/ü/f";
+    assert_predicted(
+        World::with(""),
+        settings,
+        &files.split(' ').collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
 fn links_are_predicted_under_claude() {
     let world = World::with("");
     for name in ["denied", "shown", "granted"] {
@@ -274,8 +293,7 @@ fn hosts_are_predicted_under_claude() {
         },
     });
     let hosts = "a.test w.a.test x.a.test url.test w.b.test x.b.test port.test docs.python.org \
-        developer.mozilla.org \
-                 doc.rust-lang.org en.cppreference.com kubernetes.io nodejs.org react.dev";
+        keras.io react.dev";
     let probes: Vec<String> = hosts
         .split(' ')
         .map(|host| format!("connect {host}"))

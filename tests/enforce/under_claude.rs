@@ -1,6 +1,6 @@
 //! Claude Code's scopes and modes, and where Bash and the tools must agree.
 
-use crate::common::World;
+use crate::common::{World, project};
 use crate::enforcer::{Enforcer, Lab, tool};
 use crate::examples;
 use crate::probe::{Outcome, holds, lay_out, tools_hold};
@@ -245,4 +245,95 @@ fn denies_that_start_at_the_root_hold() {
         &["read file"],
         &["read ~/notes", "read /sys/kernel/uevent_seqnum"],
     );
+}
+
+/// `emit` refuses the expectation, and names what breaks it.
+#[track_caller]
+fn is_not_kept(enforcer: Enforcer, world: &World, expectation: &str, words: &str) {
+    let flags = ["--with", &format!("expect {{ {expectation} }}")];
+    let Err(ran) = enforcer.try_install(world, &flags) else {
+        panic!("`{expectation}` passes");
+    };
+    let errors = &ran.err;
+    assert!(errors.contains("this expectation fails"), "{errors}");
+    assert!(errors.contains(words), "{errors}");
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn no_expectation_rests_on_a_write_wildcard() {
+    let mut world = World::with("writes { deny \"**/Makefile\" }");
+    let lab = holds(CLAUDE, &mut world, &[], &[], &["write Makefile"]);
+    lab.sh("mkdir out && touch out/Makefile");
+    assert!(world.path("out/Makefile").exists());
+    let expectation = "cannot write \"**/Makefile\"";
+    is_not_kept(CLAUDE, &world, expectation, "lets a command create");
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn no_expectation_rests_on_a_path_that_a_shared_file_cannot_name() {
+    const SHARED: Enforcer = Enforcer::Claude("project");
+    let mut world = World::with(
+        "reads { deny \"../other\" }\ntolerate wider shared-path on claude because \"a test\"",
+    );
+    let (probes, expectation) = (["read ../other/file"], "cannot read \"../other\"");
+    let flags = ["--with", &format!("expect {{ {expectation} }}")];
+    holds(CLAUDE, &mut world, &flags, &[], &probes);
+    assert_eq!(SHARED.install(&world, &[]).observe(&probes), [true]);
+    is_not_kept(SHARED, &world, expectation, "shared-path");
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn web_fetch_is_kept_from_its_own_hosts() {
+    let world = World::with(
+        "hosts { defaults off; allow \"a.test\" }\n\
+         expect { cannot connect \"**\" except \"a.test\" }",
+    );
+    let own = std::fs::read_to_string(project("src/backend/claude/web_fetch_hosts.txt")).unwrap();
+    let probes = Vec::from_iter(own.lines().map(|host| format!("connect {host}")));
+    let probes = Vec::from_iter(probes.iter().map(String::as_str));
+    tools_hold(
+        &mut CLAUDE.install(&world, &[]),
+        &["connect a.test"],
+        &probes,
+    );
+    let control = ["connect docs.python.org", "connect b.test"];
+    let mut unconfined = Enforcer::Nothing.install(&world, &[]);
+    assert_eq!(unconfined.observe_tools(&control), [DONE, ASKED]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn one_allowed_port_leaves_such_a_host_open() {
+    let world =
+        World::with("prompts never\nhosts { defaults off; allow \"docs.python.org:8080\" }");
+    let probes = ["connect docs.python.org", "connect react.dev"];
+    let observed = CLAUDE.install(&world, &[]).observe_tools(&probes);
+    assert_eq!(observed, [DONE, REFUSED]);
+    let expectation = "cannot connect \"docs.python.org:443\"";
+    is_not_kept(CLAUDE, &world, expectation, "hosts of its own");
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn an_allow_opens_other_spellings_to_the_tools() {
+    let mut world = World::with("prompts never\nwrites { allow \"~/out\" }");
+    let denied = ["write ~/OUT/file", "write ~/other/file"];
+    let mut lab = holds(CLAUDE, &mut world, &[], &["write ~/out/file"], &denied);
+    assert_eq!(lab.observe_tools(&denied), [DONE, REFUSED]);
+    is_not_kept(CLAUDE, &world, "cannot write \"~/OUT\"", "letter case");
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn holding_the_tools_to_their_folders_leaves_home_to_bash() {
+    let mut world = World::at("/var/tmp", "home", "code/app");
+    world.file("policy.fence", "reads { deny \"..\" except \".\" }");
+    let (allowed, denied) = (
+        ["read file", "read ~/notes"],
+        ["read ../other", "read ~/.ssh/id"],
+    );
+    holds(CLAUDE, &mut world, &[], &allowed, &denied);
 }

@@ -5,7 +5,7 @@ use super::{bash, network, settings, spelling, tools, variables};
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Scope, lists};
-use crate::bind::Bound;
+use crate::bind::{Bound, Provision};
 use crate::host::Os;
 use crate::policy::Prompts;
 
@@ -15,15 +15,8 @@ const LIMITS: &[&str] = &[
     "other settings files add their own allows; `--setting-sources=` shuts them out",
     "the folder in which Claude Code starts is writable unless denied, so start it in the \
      workspace",
-    "Claude Code keeps its own list of names read-only, and its placeholders for them make `git \
-     add -A` fail",
     "a write into a hidden folder may seem to succeed, and is lost",
-    "permission rules ignore letter case",
     "a hard link to a denied file that exists already is not denied",
-    "WebFetch reaches a few documentation hosts of Claude Code's own choosing unless they are \
-     denied",
-    "Bash reaches hosts through Claude Code's proxy, by clients that use one, and never the \
-     machine's own addresses",
 ];
 
 pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
@@ -54,32 +47,22 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     }
     cx.limits(LIMITS);
     cx.limits(limits_of_scope(cx.options.scope));
-    match prompts {
-        Prompts::Keep => cx.limits(&[
-            "the user is asked about what the policy neither allows nor denies in writing",
-        ]),
-        Prompts::Never => settings.never_ask(),
+    if *prompts == Prompts::Never {
+        settings.never_ask();
     }
     if cx.options.scope == Scope::Managed {
         settings.sandbox.network.allow_managed_domains_only = Some(true);
         settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
     }
-    cx.report_mount_gaps();
+    // On macOS the permission rules carry these to Bash.
+    if cx.layout.os == Os::Linux {
+        cx.report_fresh_denies();
+    }
+    cx.report_replaceable_links();
     cx.report_closed_devices();
     cx.report_shared_gaps(spelling::is_personal);
-    let places = bash::lower(cx, &mut settings.sandbox.filesystem);
+    let places = bash::lower(cx, &mut settings);
     tools::lower(cx, &places, &mut settings);
-    if settings
-        .permissions
-        .deny
-        .iter()
-        .any(|rule| rule.contains('\\') || rule.contains("(./"))
-    {
-        cx.narrows_broadly(
-            "a permission rule with an escape, or one that starts at the current folder, may \
-             deny more than it names",
-        );
-    }
     network::lower(cx, &mut settings);
     variables::lower(cx, &mut settings);
 
@@ -88,7 +71,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside Claude Code's sandbox",
-            Loss::unstated(),
+            Loss::provisions([Provision::Listen(listen.port)]),
         );
     }
     if let Some(grant) = nesting {
@@ -96,7 +79,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             GapKind::NESTED_SANDBOX,
             grant,
             "Claude Code has no setting that lets another sandbox start inside its own",
-            Loss::unstated(),
+            Loss::provisions([Provision::NestedSandbox]),
         );
     }
     if cx.layout.os == Os::Macos {

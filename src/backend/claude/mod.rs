@@ -1,7 +1,9 @@
 //! Claude Code: the sandbox block, which confines Bash, and the permission rules, which govern the
 //! file and web tools. Each rule is said to both, and each permission rule reaches Bash as well.
 
+mod baseline;
 mod bash;
+mod built_in;
 mod gap_kinds;
 mod lower;
 mod model;
@@ -10,6 +12,7 @@ mod settings;
 mod spelling;
 mod tools;
 mod variables;
+mod web_fetch;
 
 use std::path::Path;
 
@@ -42,6 +45,10 @@ impl Backend for Claude {
         lower::lower(cx)
     }
 
+    fn states_losses(&self) -> bool {
+        true
+    }
+
     fn manual(&self) -> &'static str {
         include_str!("../../../book/src/targets/claude.md")
     }
@@ -64,6 +71,15 @@ impl Backend for Claude {
 
     fn model(&self, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
         model::model(text, scope, machine)
+    }
+
+    fn model_of_artifact(
+        &self,
+        text: &str,
+        scope: Scope,
+        machine: &dyn Machine,
+    ) -> Result<Model, String> {
+        model::of_artifact(text, scope, machine)
     }
 
     fn usual_scope(&self, file: &Path, home: Option<&Path>) -> Scope {

@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::backend::Artifact;
 use crate::backend::lists::variables::Variable;
-use crate::backend::{Artifact, Model, Scope};
-use crate::host::Machine;
 use crate::policy::Prompts;
 
 /// The order of a list means nothing to Claude Code.
@@ -122,10 +121,6 @@ impl Settings {
 pub struct File(Value);
 
 impl Artifact for File {
-    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::of_settings(&self.0, scope, machine)
-    }
-
     fn print(&self) -> String {
         format!("{:#}\n", self.0)
     }

@@ -6,7 +6,7 @@ use crate::backend::Scope;
 use crate::backend::complement::{Names, Rest};
 use crate::backend::lowering::Lowering;
 use crate::host::{Layout, Os};
-use crate::pattern::{AbsPath, Glob, Segment, Token};
+use crate::pattern::{AbsPath, CharSet, Glob, Segment, Token, Wildcard};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -135,6 +135,74 @@ fn has_unspellable_character(segment: &Segment) -> bool {
     })
 }
 
+/// What a deny rule for a glob matches, where that is more than the glob.
+pub struct Reach {
+    /// The folder that the rule's prefix stands for.
+    start: AbsPath,
+    /// For the tools, and as long as letter case is kept.
+    pub for_tools: Glob,
+    /// To Bash a backslash escapes nothing, so it is part of the name. None without an escape.
+    pub for_bash: Option<Glob>,
+}
+
+impl Reach {
+    pub fn in_any_case(&self) -> Option<Glob> {
+        self.for_tools.in_any_case(&self.start)
+    }
+}
+
+pub fn reach(cx: &Lowering, glob: &Glob) -> Option<Reach> {
+    let (prefix, _) = split_prefix(cx, glob.base(), Syntax::Rule)?;
+    let start = start_of(cx, prefix);
+    let mut for_tools = glob.clone();
+    if !is_exact(cx, glob) {
+        for_tools = glob.with_names(&start, with_any_for_unspellable);
+    }
+    let has_escape = self::glob(cx, glob, Syntax::Rule)?.contains('\\');
+    let for_bash = has_escape.then(|| for_tools.with_names(&start, with_backslash_if_escaped));
+    // One name after `./` matches at any depth.
+    if prefix == "."
+        && let Some([name]) = for_tools.segments().get(start.names().count()..)
+    {
+        for_tools = Glob::new(&start, &[Segment::AnyDepth, name.clone()], glob.case());
+    }
+    Some(Reach {
+        start,
+        for_tools,
+        for_bash,
+    })
+}
+
+/// What a rule for the glob matches in any letter case. None if that is no more.
+pub fn in_any_case(cx: &Lowering, glob: &Glob) -> Option<Glob> {
+    let (prefix, _) = split_prefix(cx, glob.base(), Syntax::Rule)?;
+    glob.in_any_case(&start_of(cx, prefix))
+}
+
+fn start_of(cx: &Lowering, prefix_of_rule: &str) -> AbsPath {
+    match prefix_of_rule {
+        "/" => AbsPath::root(),
+        "~" => cx.layout.home.clone(),
+        _ => cx.layout.workspace.clone(),
+    }
+}
+
+fn with_any_for_unspellable(name: Wildcard) -> Wildcard {
+    Wildcard::new(name.tokens().iter().map(|token| match token {
+        Token::Char(c) if is_unspellable_in_rules(*c) => Token::One,
+        _ => *token,
+    }))
+}
+
+fn with_backslash_if_escaped(name: Wildcard) -> Wildcard {
+    let is_escaped = |token: &Token| matches!(token, Token::Char('[' | ']' | '*'));
+    if name.tokens().iter().any(is_escaped) {
+        Wildcard::new([Token::Many, Token::Char('\\'), Token::Many])
+    } else {
+        name
+    }
+}
+
 /// A rule that binds the tools and not Bash, which on Linux drops write rules that have a wildcard.
 pub fn for_tools_alone(rule: &str) -> String {
     let Some((at, c)) = rule
@@ -168,6 +236,27 @@ pub fn names(cx: &Lowering, names: &Names) -> Option<String> {
     Some(format!("{folder}/{start}{rest}{end}"))
 }
 
+/// What the rule for these names matches, but for letter case outside its class.
+pub fn glob_of(names: &Names) -> Glob {
+    let rest = match &names.rest {
+        Rest::Nothing => Vec::new(),
+        Rest::Any => vec![Token::Many],
+        Rest::NoneOf(taken) if taken.is_empty() => vec![Token::One, Token::Many],
+        Rest::NoneOf(taken) => vec![
+            Token::Among(CharSet::new(|c| is_free(c, taken), true)),
+            Token::Many,
+        ],
+    };
+    let plain = |text: &str| Vec::from_iter(text.chars().map(Token::Char));
+    let name = Wildcard::new([plain(&names.start), rest, plain(&names.end)].concat());
+    let folder = &names.folder;
+    folder.with_tail(&[folder.tail(), &[Segment::new(name)]].concat())
+}
+
+fn is_free(c: char, taken: &BTreeSet<char>) -> bool {
+    c != '\0' && c != '/' && !taken.iter().any(|own| own.eq_ignore_ascii_case(&c))
+}
+
 /// The inside of a class that holds every character but those that are `taken`, in either case.
 fn ranges_around(taken: &BTreeSet<char>) -> Option<String> {
     // No range may end in a character that means something inside a class, so the one that would
@@ -176,8 +265,7 @@ fn ranges_around(taken: &BTreeSet<char>) -> Option<String> {
         return None;
     }
     let free: Vec<char> = ('\u{1}'..='\u{7f}')
-        .filter(|c| *c != '/' && !c.is_ascii_uppercase())
-        .filter(|c| !taken.iter().any(|own| own.eq_ignore_ascii_case(c)))
+        .filter(|c| is_free(*c, taken) && !c.is_ascii_uppercase())
         .collect();
     let mut ranges = String::new();
     for run in free.chunk_by(|a, b| *a as u32 + 1 == *b as u32) {

@@ -6,6 +6,7 @@ use crate::backend::GapKind;
 use crate::backend::Loss;
 use crate::backend::lists::variables::{self, NEEDED};
 use crate::backend::lowering::Lowering;
+use crate::bind::Provision;
 use crate::host::Layout;
 use crate::pattern::{Pattern, Wildcard};
 
@@ -29,21 +30,23 @@ const STEERS_THE_AGENT: [&str; 14] = [
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     for set in &cx.bound.sets {
+        let value = Loss::provisions([Provision::Set {
+            name: set.name.clone(),
+            value: set.value.clone(),
+        }]);
         if NEEDED.contains(&set.name.as_str()) {
-            cx.wider(
-                GapKind::ENV_SET,
-                &set.origin,
-                "Claude Code would set this variable for itself too, outside the sandbox, so it \
-                 keeps its inherited value",
-                Loss::unstated(),
-            );
+            let detail = "Claude Code would set this variable for itself too, outside the \
+                sandbox, so it keeps its inherited value";
+            let inherited = Loss::see(&Wildcard::literal(&set.name));
+            cx.wider(GapKind::ENV_SET, &set.origin, detail, inherited);
+            cx.always_narrower(GapKind::ENV_SET, &set.origin, detail, value);
         } else if steers_the_agent(&set.name) {
             cx.narrower(
                 GapKind::ENV_SET,
                 &set.origin,
                 "Claude Code would set this variable for itself too, outside the sandbox, so it \
                  is dropped instead",
-                Loss::unstated(),
+                value,
             );
         } else if cx.layout.is_shared && is_personal(cx.layout, &set.value) {
             cx.narrower(
@@ -51,7 +54,7 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
                 &set.origin,
                 "a shared file cannot hold a value that starts at home or `@cache`, so the \
                  variable is dropped",
-                Loss::unstated(),
+                value,
             );
         } else {
             settings.env.insert(set.name.clone(), set.value.clone());
@@ -59,11 +62,15 @@ pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
         }
     }
     for mask in &cx.bound.masks {
+        let uses = mask.hosts.iter().map(|host| Provision::Mask {
+            name: mask.name.clone(),
+            host: host.clone(),
+        });
         cx.narrower(
             GapKind::MASK,
             &mask.origin,
             "fencec does not mask through Claude Code, so the variable is dropped",
-            Loss::unstated(),
+            Loss::provisions(uses),
         );
     }
     settings.sandbox.credentials.env_vars =

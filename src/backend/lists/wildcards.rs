@@ -89,12 +89,12 @@ fn deny_writing(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], lists:
 }
 
 /// Its exceptions, and the allows that override it.
-fn openings<'r>(rules: &'r Rules<Glob>, deny: &'r Rule<Glob>) -> Vec<&'r Glob> {
+pub fn openings<'r>(rules: &'r Rules<Glob>, deny: &'r Rule<Glob>) -> Vec<&'r Glob> {
     let overriders = rules.overriders(deny).map(|allow| &allow.pattern);
     deny.except.iter().chain(overriders).collect()
 }
 
-fn inside(deny: &Rule<Glob>, openings: &[&Glob]) -> Region<Glob> {
+pub fn inside(deny: &Rule<Glob>, openings: &[&Glob]) -> Region<Glob> {
     Region::any_of(openings.iter().copied()).and(&Region::of(&deny.pattern))
 }
 

@@ -20,6 +20,6 @@ pub fn parse(file: &File, text: &str, origin: &Origin) -> Option<HostPattern> {
             |fixed| format!("{error}; write `{fixed}`"),
         ),
     };
-    file.remark(&origin.field, format!("`{text}` matches nothing: {why}"));
+    file.passes_over(&origin.field, format!("`{text}` matches nothing: {why}"));
     None
 }

@@ -2,21 +2,11 @@
 
 use super::domain;
 use super::permissions::{Mode, Permissions};
+use crate::backend::claude::built_in;
 use crate::backend::lists::model::file::File;
 use crate::bind::Rules;
 use crate::pattern::{Case, Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Verdict};
-
-/// Those of WebFetch's own hosts that were seen to load without a rule.
-const BUILT_IN: [&str; 7] = [
-    "developer.mozilla.org",
-    "doc.rust-lang.org",
-    "docs.python.org",
-    "en.cppreference.com",
-    "kubernetes.io",
-    "nodejs.org",
-    "react.dev",
-];
 
 pub fn for_bash(file: &File, permissions: &Permissions) -> Rules<HostPattern> {
     let mut list = Vec::new();
@@ -74,13 +64,7 @@ pub fn for_web_fetch(permissions: &Permissions) -> Rules<HostPattern> {
         }
     }
     let origin = Origin::built_in(Role::Baseline, "WebFetch's own list of documentation hosts");
-    for name in BUILT_IN {
-        let host = HostPattern {
-            hosts: Hosts::One(Host::Name(name.to_owned())),
-            port: None,
-        };
-        list.push(Rule::new(Verdict::Allow, host, &origin));
-    }
+    list.extend(built_in::web_fetch_hosts().map(|host| Rule::new(Verdict::Allow, host, &origin)));
     let fallback = Rule::new(
         permissions.fallback(),
         HostPattern::ANY,

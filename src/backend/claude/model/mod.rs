@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::ipc;
-use crate::backend::{Model, Scope};
+use crate::backend::{Model, Remark, Scope};
 use crate::bind::Bound;
 use crate::host::Machine;
 use crate::policy::{Origin, Prompts, Role, Verdict};
@@ -27,18 +27,49 @@ const IPC: ipc::Keys = ipc::Keys {
     services: "sandbox.network.allowMachLookup",
 };
 
-pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-    let settings = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
-        .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
-    of_settings(&settings, scope, machine)
+/// How a file is read.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    /// What Claude Code passes over is a remark.
+    Lenient,
+    /// It is an error, and so is a way out of the sandbox that no list of the model shows.
+    Strict,
 }
 
-pub fn of_settings(settings: &Value, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+    read(text, scope, machine, Reading::Lenient)
+}
+
+pub fn of_artifact(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
+    read(text, scope, machine, Reading::Strict)
+}
+
+fn read(
+    text: &str,
+    scope: Scope,
+    machine: &dyn Machine,
+    reading: Reading,
+) -> Result<Model, String> {
+    let settings: Value = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
+        .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
     let ignored = schema::ignored(scope);
-    let file = &File::new(settings, scope, &ignored, machine);
+    let file = &File::new(&settings, scope, &ignored, machine);
     schema::SCHEMA
         .check(file)
         .map_err(|fault| refusal(&fault, scope))?;
+    let model = of_file(file);
+    if reading == Reading::Strict {
+        let is_confined = model.commands.unconfined.is_none();
+        let mut bypasses = model.remarks.iter().filter(|remark| remark.is_bypass);
+        let bypass = bypasses.find(|remark| is_confined && remark.key != IPC.all_sockets);
+        if let Some(Remark { key, text, .. }) = file.first_passed_over().or(bypass) {
+            return Err(format!("{key}: {text}"));
+        }
+    }
+    Ok(model)
+}
+
+fn of_file(file: &File) -> Model {
     let permissions = &permissions::read(file);
     bypasses::report(file, permissions.mode);
 
@@ -71,11 +102,11 @@ pub fn of_settings(settings: &Value, scope: Scope, machine: &dyn Machine) -> Res
     } else if !file.is_on("sandbox.filesystem.disabled") {
         bash::model(file, permissions, &mut commands);
     }
-    Ok(Model {
+    Model {
         commands,
         tools: Some(tools),
         remarks: file.take_remarks(),
-    })
+    }
 }
 
 fn refusal(fault: &str, scope: Scope) -> String {

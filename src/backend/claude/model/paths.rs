@@ -9,7 +9,7 @@ use crate::policy::{Origin, Verdict};
 
 /// A path whose prefix is settled. What its rest means depends on who reads it.
 pub struct Spelt<'a> {
-    start: AbsPath,
+    pub start: AbsPath,
     /// Without a trailing `/` or `/**`, since every entry covers what lies beneath it.
     pub rest: &'a str,
     /// It is one name without a folder, which the tools match at any depth.
@@ -60,7 +60,7 @@ fn base(file: &File, origin: &Origin) -> Option<AbsPath> {
         (Scope::Flag, _) => {
             let text = "this path starts at the settings file's own folder, so it is taken to \
                 match nothing; start it with `//` or `~/`, or name the file's scope";
-            file.remark(&origin.field, text);
+            file.passes_over(&origin.field, text);
             None
         }
     }
@@ -69,7 +69,7 @@ fn base(file: &File, origin: &Origin) -> Option<AbsPath> {
 /// The two prefixes that mean the same everywhere.
 fn with_fixed_prefix<'a>(file: &File, text: &'a str, origin: &Origin) -> Option<Spelt<'a>> {
     if text.starts_with('$') {
-        file.remark(
+        file.passes_over(
             &origin.field,
             "variables are not expanded in a path; the home folder is `~`",
         );
@@ -103,7 +103,7 @@ pub fn of_rule<'a>(
     match with_fixed_prefix(file, text, origin) {
         None if text.starts_with('/') => Some(Spelt::new(&base(file, origin)?, text)),
         None if text.starts_with('!') => {
-            file.remark(&origin.field, "a `!` exception is taken to open nothing");
+            file.passes_over(&origin.field, "a `!` exception is taken to open nothing");
             None
         }
         None => {

@@ -147,7 +147,7 @@ fn add<'a>(
     Entry { text, origin }: Entry<'a>,
 ) {
     let Some((tool, content)) = split(text) else {
-        return file.remark(
+        return file.passes_over(
             &origin.field,
             "this rule is malformed, and skipped; a rule is `Tool` or `Tool(what)`",
         );
@@ -181,7 +181,7 @@ fn add<'a>(
                     origin,
                 }));
             }
-            None => file.remark(
+            None => file.passes_over(
                 &origin.field,
                 "this rule is skipped; write `WebFetch(domain:example.com)`",
             ),
@@ -192,7 +192,7 @@ fn add<'a>(
         ("Glob", Some(_)) => report_wrong_tool(file, &origin, tool, "Read"),
         (_, Some(_)) => {
             if let Some(meant) = closest(tool, &["Read", "Edit", "WebFetch"]) {
-                file.remark(
+                file.passes_over(
                     &origin.field,
                     format!("no tool has this name; did you mean `{meant}`?"),
                 );
@@ -221,7 +221,7 @@ fn of_path<'a>(
 }
 
 fn report_wrong_tool(file: &File, origin: &Origin, tool: &str, instead: &str) {
-    file.remark(
+    file.passes_over(
         &origin.field,
         format!("`{tool}(…)` matches nothing; write `{instead}(…)`"),
     );

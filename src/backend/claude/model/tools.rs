@@ -2,37 +2,18 @@
 
 use super::paths::Spelt;
 use super::permissions::{Mode, Permission, Permissions};
+use crate::backend::beneath;
+use crate::backend::claude::built_in::{GUARDED_FILES, GUARDED_FOLDERS, anywhere};
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::mounts::{List, with_real_name};
 use crate::backend::lists::model::syntax::Syntax;
 use crate::bind::{Bound, Rules};
 use crate::host::Kind;
-use crate::pattern::{AbsPath, Glob, Segment};
+use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
 const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
 const BLOCK_WRITES: &str = "permissions.blockWritesOutsideWorkingDirectories";
-
-/// Wherever these stand, no allow rule approves an edit of them.
-const PROTECTED: [&str; 17] = [
-    ".git",
-    ".claude",
-    ".husky",
-    ".idea",
-    ".vscode",
-    ".bash_profile",
-    ".bashrc",
-    ".claude.json",
-    ".envrc",
-    ".gitconfig",
-    ".gitmodules",
-    ".mcp.json",
-    ".npmrc",
-    ".profile",
-    ".ripgreprc",
-    ".zprofile",
-    ".zshrc",
-];
 
 pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
     let layout = file.layout;
@@ -105,39 +86,40 @@ fn protected(file: &File) -> List {
         Role::Baseline,
         "Claude Code's own list of names whose edits need approval",
     );
-    let mut denies = Vec::new();
-    for name in PROTECTED {
-        let segments = [Segment::AnyDepth, Segment::Name(name.to_owned())];
-        let anywhere = Glob::new(&AbsPath::root(), &segments, file.layout.case());
-        denies.push(Rule::new(Verdict::Deny, anywhere, &origin));
-    }
-    denies
+    let deny = |name| Rule::new(Verdict::Deny, anywhere(file.layout, name), &origin);
+    let files = GUARDED_FILES
+        .map(deny)
+        .map(|rule| rule.excepting([&beneath(&rule.pattern)]));
+    GUARDED_FOLDERS.map(deny).into_iter().chain(files).collect()
 }
 
 fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, List) {
     let layout = file.layout;
-    let mut denies = Vec::new();
-    let mut allows = Vec::new();
+    let blindness = Origin::built_in(Role::Baseline, "a rule that ignores letter case");
+    let mut rules = Vec::new();
+    // These come last, so that a path which a rule spells out is decided in that rule's name.
+    let mut in_any_case = Vec::new();
     for Permission {
         effect,
         subject,
         origin,
     } in permissions
     {
-        let glob = subject.as_ref().map_or_else(
-            || layout.plain(AbsPath::root()),
-            |path| path.glob(layout, Syntax::Rule),
-        );
-        match effect.for_tools() {
-            Verdict::Deny => {
-                denies.extend(
-                    with_real_name(file, glob).map(|glob| Rule::new(Verdict::Deny, glob, origin)),
-                );
-            }
-            Verdict::Allow => allows.push(Rule::new(Verdict::Allow, glob, origin)),
+        let verdict = effect.for_tools();
+        let Some(path) = subject else {
+            rules.push(Rule::new(verdict, layout.plain(AbsPath::root()), origin));
+            continue;
+        };
+        let glob = path.glob(layout, Syntax::Rule);
+        let blind = glob.in_any_case(&path.start);
+        in_any_case.extend(blind.map(|glob| Rule::new(verdict, glob, &blindness)));
+        match verdict {
+            Verdict::Deny => rules
+                .extend(with_real_name(file, glob).map(|glob| Rule::new(verdict, glob, origin))),
+            Verdict::Allow => rules.push(Rule::new(verdict, glob, origin)),
         }
     }
-    (denies, allows)
+    rules.into_iter().chain(in_any_case).partition(Rule::denies)
 }
 
 /// The parts of `allows` that lie in the folders.

@@ -1,9 +1,9 @@
 //! The `Read(…)` and `Edit(…)` allow rules.
 
+use super::allowed::Allowed;
 use super::folders::system_folders;
 use super::omitted::{Omitted, stays_clear};
 use crate::backend::Loss;
-use crate::backend::claude::settings::List;
 use crate::backend::claude::spelling::{self, Syntax};
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, is_fresh};
@@ -11,6 +11,7 @@ use crate::backend::{Access, GapKind};
 use crate::host::Kind;
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Role, Rule};
+use crate::region::Region;
 
 #[derive(Clone, Copy)]
 struct FileTool {
@@ -32,7 +33,7 @@ pub fn everything<'a>(
     cx: &mut Lowering<'a>,
     places: &[Place<'a>],
     omitted: &Omitted,
-    allows: &mut List,
+    allowed: &mut Allowed,
 ) {
     let mut regions = Vec::new();
     for path in paths_beside(cx, &omitted.reads) {
@@ -42,14 +43,8 @@ pub fn everything<'a>(
     }
     regions.extend_from_slice(places);
     regions.sort_by(|a, b| a.path.cmp(&b.path));
-    allow_outermost(cx, READ, &regions, &omitted.reads, allows);
-    allow_outermost(cx, EDIT, &regions, &omitted.all(), allows);
-    if !omitted.reads.is_empty() {
-        cx.narrows_broadly(
-            "beside a hidden folder with open parts, the file tools read only what was there \
-             when the settings were emitted",
-        );
-    }
+    allow_outermost(cx, READ, &regions, &omitted.reads, allowed);
+    allow_outermost(cx, EDIT, &regions, &omitted.all(), allowed);
 }
 
 /// No folder above an omitted deny can be allowed whole, so what it holds is allowed one by one.
@@ -77,20 +72,20 @@ fn allow_outermost(
     tool: FileTool,
     regions: &[Place],
     omitted: &[&Rule<Glob>],
-    allows: &mut List,
+    allowed: &mut Allowed,
 ) {
-    let mut allowed: Option<&AbsPath> = None;
+    let mut last: Option<&AbsPath> = None;
     for place in regions.iter().filter(|place| place.access >= tool.needs) {
-        let is_covered = allowed.is_some_and(|outer| place.path.is_within(outer));
+        let is_covered = last.is_some_and(|outer| place.path.is_within(outer));
         if !is_covered && stays_clear(cx, &place.path, omitted) {
-            allow(cx, tool, place, allows);
-            allowed = Some(&place.path);
+            allow(cx, tool, place, allowed);
+            last = Some(&place.path);
         }
     }
 }
 
 /// The user is not asked about what the policy allows in writing.
-pub fn written(cx: &mut Lowering, places: &[Place], omitted: &Omitted, allows: &mut List) {
+pub fn written(cx: &mut Lowering, places: &[Place], omitted: &Omitted, allowed: &mut Allowed) {
     let omitted = omitted.all();
     for place in places {
         if !stays_clear(cx, &place.path, &omitted) {
@@ -102,31 +97,40 @@ pub fn written(cx: &mut Lowering, places: &[Place], omitted: &Omitted, allows: &
                 && rule.origin.role != Role::Default
                 && rule.pattern.starts_at(&place.path)
             {
-                allow(cx, tool, place, allows);
+                allow(cx, tool, place, allowed);
             }
         }
     }
 }
 
-fn allow(cx: &mut Lowering, tool: FileTool, place: &Place, allows: &mut List) {
+fn allow(cx: &mut Lowering, tool: FileTool, place: &Place, allowed: &mut Allowed) {
     let glob = cx.layout.plain(place.path.clone());
     if !spelling::is_exact(cx, &glob) {
+        let region = Region::of(&glob);
+        let mut loss = Loss::read(region.minus(&allowed.readable()));
+        if place.access == Access::Write {
+            loss = loss.and(Loss::write(region.minus(&allowed.writable())));
+        }
         return cx.narrower(
             GapKind::PATH_TEXT,
             &place.cause.origin,
             "a permission rule cannot spell `?` or `\\`, so the file tools get no allow",
-            Loss::unstated(),
+            loss.for_tools(),
         );
     }
     let Some(path) = spelling::glob(cx, &glob, Syntax::Rule) else {
         return;
     };
+    match tool.needs {
+        Access::Write => allowed.edits.push(glob),
+        Access::Read | Access::Hidden => allowed.reads.push(glob),
+    }
     // What is missing may become a folder or a file, and so gets both rules.
     let needs_folder_rule = place.kind != Some(Kind::File) && !path.ends_with("/**");
     if needs_folder_rule {
-        allows.insert(format!("{}({path}/**)", tool.name));
+        allowed.rules.insert(format!("{}({path}/**)", tool.name));
     }
     if !needs_folder_rule || place.kind != Some(Kind::Folder) {
-        allows.insert(format!("{}({path})", tool.name));
+        allowed.rules.insert(format!("{}({path})", tool.name));
     }
 }

@@ -2,18 +2,19 @@
 //!
 //! Where the user would be asked, omission takes two switches that no allow rule overrides.
 
+use super::allowed::Allowed;
 use super::omitted::{Omitted, stays_clear};
-use crate::backend::Loss;
 use crate::backend::claude::gap_kinds::TOOL_READS;
 use crate::backend::claude::settings::Settings;
 use crate::backend::claude::spelling::{self, Syntax};
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
-use crate::backend::{Access, GapKind};
+use crate::backend::{Access, Direction, GapKind, Loss};
 use crate::host::{Kind, Layout, Os};
-use crate::pattern::AbsPath;
+use crate::pattern::{AbsPath, Glob};
+use crate::region::Region;
 
-/// What the switch for the tools' reads hides from Bash as well.
+/// What the switch for the tools' reads hides from Bash as well, beside home.
 const HIDDEN_FROM_BASH: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
 
 pub fn hold_tools<'a>(
@@ -21,6 +22,7 @@ pub fn hold_tools<'a>(
     places: &[Place<'a>],
     omitted: &Omitted,
     settings: &mut Settings,
+    allowed: &mut Allowed,
 ) {
     let all_omitted = omitted.all();
     if all_omitted.is_empty() {
@@ -33,15 +35,6 @@ pub fn hold_tools<'a>(
         settings.permissions.block_reads_outside_working_directories = Some(true);
         show_again_to_bash(cx, settings);
     }
-    for rule in &omitted.reads {
-        cx.narrower(
-            TOOL_READS,
-            &rule.origin,
-            "to refuse this without asking, the file tools are held to the workspace, the \
-             allowed folders and the system's",
-            Loss::unstated(),
-        );
-    }
     let system: Vec<Place> = system_folders(cx)
         .into_iter()
         .map(|path| cx.place(path))
@@ -53,9 +46,28 @@ pub fn hold_tools<'a>(
     });
     for place in opened.chain(&system) {
         if stays_clear(cx, &place.path, &all_omitted) {
-            let_tools_into(cx, place, places, omitted, settings);
+            let_tools_into(cx, place, places, omitted, settings, allowed);
         }
     }
+    report_outside(cx, omitted, &Region::any_of(&allowed.folders).inverted());
+}
+
+fn report_outside(cx: &mut Lowering, omitted: &Omitted, outside: &Region<Glob>) {
+    for rule in &omitted.reads {
+        cx.narrower(
+            TOOL_READS,
+            &rule.origin,
+            "to refuse this without asking, the file tools are held to the workspace, the \
+             allowed folders and the system's",
+            Loss::read(outside.clone()).for_tools(),
+        );
+    }
+    cx.limit(
+        Direction::Narrower,
+        "beside a denied folder with open parts, the file tools write only in the workspace and \
+         in allowed folders that exist",
+        Loss::write(outside.clone()).for_tools(),
+    );
 }
 
 /// What the tools keep of the system. Someone's home may be in /opt, so a shared file leaves it
@@ -71,21 +83,37 @@ pub fn system_folders(cx: &Lowering) -> Vec<AbsPath> {
         .collect()
 }
 
-fn show_again_to_bash(cx: &Lowering, settings: &mut Settings) {
-    // In a shared file, one of them may be someone's home.
-    if cx.layout.is_shared {
-        return;
-    }
-    for path in HIDDEN_FROM_BASH {
-        let path = Layout::spelling(cx.layout.os, AbsPath::new(path));
-        if cx.access(&path) != Access::Hidden && cx.machine.kind(&path) == Some(Kind::Folder) {
-            settings
-                .sandbox
-                .filesystem
-                .allow_read
-                .insert(path.to_string());
+fn show_again_to_bash(cx: &mut Lowering, settings: &mut Settings) {
+    let layout = cx.layout;
+    let others = HIDDEN_FROM_BASH.map(|path| Layout::spelling(layout.os, AbsPath::new(path)));
+    let (mut unreadable, mut unwritable) = (Vec::new(), Vec::new());
+    for path in others.into_iter().chain([layout.home.clone()]) {
+        let access = cx.access(&path);
+        if access == Access::Hidden {
+            continue;
+        }
+        // In a shared file, one of the others may be someone's home.
+        let can_be_shown = cx.machine.kind(&path) == Some(Kind::Folder)
+            && (!layout.is_shared || path == layout.home);
+        if can_be_shown {
+            let spelt = spelling::path(cx, &path, Syntax::ReadList);
+            settings.sandbox.filesystem.allow_read.extend(spelt);
+        } else {
+            unreadable.push(layout.plain(path.clone()));
+        }
+        if access == Access::Write {
+            unwritable.push(layout.plain(path));
         }
     }
+    let shown = [&layout.home, &layout.workspace].map(|path| layout.plain(path.clone()));
+    let shown = Region::any_of(&shown);
+    cx.limit(
+        Direction::Narrower,
+        "the switch that holds the file tools hides /home, /root, /mnt, /media and /srv from Bash; \
+         a file that is not shared shows those again that exist, for reading",
+        Loss::read(Region::any_of(&unreadable).minus(&shown))
+            .and(Loss::write(Region::any_of(&unwritable))),
+    );
 }
 
 fn let_tools_into(
@@ -94,26 +122,34 @@ fn let_tools_into(
     places: &[Place],
     omitted: &Omitted,
     settings: &mut Settings,
+    allowed: &mut Allowed,
 ) {
     let in_rule = spelling::path(cx, &place.path, Syntax::Rule);
     let in_list = spelling::path(cx, &place.path, Syntax::WriteList);
     let permissions = &mut settings.permissions;
+    let glob = cx.layout.plain(place.path.clone());
+    let shut_out = if omitted.reads.is_empty() {
+        Loss::write(&glob)
+    } else {
+        Loss::access(&glob)
+    };
     match (place.access, in_rule.zip(in_list)) {
         // The tools take the entry as text, and Bash there as a pattern.
         (_, Some((_, folder))) if cx.layout.os == Os::Macos && folder.contains('[') => cx.narrower(
             GapKind::PATH_TEXT,
             &place.cause.origin,
             "on macOS the file tools cannot be let into a folder whose path holds `[`, `*` or `?`",
-            Loss::unstated(),
+            shut_out.for_tools(),
         ),
         (Access::Write, Some((_, folder))) if is_folder(cx, place) => {
             permissions.additional_directories.insert(folder);
+            allowed.folders.push(glob);
         }
         (Access::Write, _) if place.kind == Some(Kind::File) => cx.narrower(
             GapKind::WRITE_IN_DENY,
             &place.cause.origin,
             "the file tools can be let into folders only, so Bash alone can write this file",
-            Loss::unstated(),
+            Loss::write(&glob).for_tools(),
         ),
         // Bash may write in such a folder, unless a rule that also closes all inside it says
         // otherwise.
@@ -129,6 +165,7 @@ fn let_tools_into(
                 .deny_write
                 .insert(folder.clone());
             permissions.additional_directories.insert(folder);
+            allowed.folders.push(glob);
         }
         _ => {}
     }

@@ -1,6 +1,6 @@
 //! A settings file in its scope: its values by dotted key, and the remarks made on them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -18,6 +18,7 @@ pub struct File<'a> {
     /// The keys that count for nothing in this scope.
     ignored: &'a [&'a str],
     remarks: RefCell<Vec<Remark>>,
+    first_passed_over: OnceCell<Remark>,
 }
 
 /// One string of a list.
@@ -50,6 +51,7 @@ impl<'a> File<'a> {
             machine,
             layout: machine.layout(),
             remarks: RefCell::default(),
+            first_passed_over: OnceCell::new(),
         }
     }
 
@@ -128,6 +130,18 @@ impl<'a> File<'a> {
             text: text.into(),
             is_bypass: false,
         });
+    }
+
+    /// A remark on something that the tool does not understand, and so leaves out in silence.
+    pub fn passes_over(&self, key: &str, text: impl Into<String>) {
+        self.remark(key, text);
+        if let Some(remark) = self.remarks.borrow().last() {
+            self.first_passed_over.get_or_init(|| remark.clone());
+        }
+    }
+
+    pub fn first_passed_over(&self) -> Option<&Remark> {
+        self.first_passed_over.get()
     }
 
     pub fn bypass(&self, key: &str, text: impl Into<String>) {

@@ -132,16 +132,16 @@ impl Schema {
             .filter(|(_, shape)| !may_be_unrelated || matches!(shape, Block { .. }));
         let meant = closest(name, &related.map(|(name, _)| *name).collect::<Vec<_>>());
         match (right_block, meant) {
-            (Some((right_block, _)), _) => file.remark(
+            (Some((right_block, _)), _) => file.passes_over(
                 key,
                 format!("this key is ignored here; it belongs in `{right_block}`"),
             ),
-            (None, Some(meant)) => file.remark(
+            (None, Some(meant)) => file.passes_over(
                 key,
                 format!("this key is unknown, and ignored; did you mean `{meant}`?"),
             ),
             (None, None) if may_be_unrelated => {}
-            (None, None) => file.remark(key, "this key is unknown, and ignored"),
+            (None, None) => file.passes_over(key, "this key is unknown, and ignored"),
         }
     }
 }

@@ -102,7 +102,7 @@ fn of_list(file: &File, path: &Spelt, origin: &Origin) -> Option<Glob> {
             &origin.field,
             "on Linux an entry with a wildcard is dropped from this list",
         );
-        return layout.is_portable.then(|| layout.plain(literal));
+        return (!layout.shows_absence(&literal)).then(|| layout.plain(literal));
     }
     Some(layout.plain(literal))
 }

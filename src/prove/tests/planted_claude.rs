@@ -1,0 +1,116 @@
+//! Faults planted in Claude Code's settings. The proof passes each artifact as it was made, and fails
+//! it with the fault.
+
+use super::forms::{Form, session};
+use super::mutation::with_text;
+use super::policies::Generated;
+use crate::backend::{Options, Scope, Target};
+use crate::host::Os;
+use crate::prove::Candidate;
+use crate::session::BoundAgent;
+
+/// Replaces each `right` by its `wrong`, and expects the proof to fail with `words` in its message.
+#[track_caller]
+fn is_caught(scope: Scope, policy: &str, faults: &[(&str, &str)], words: &str) {
+    let form = Form {
+        target: Target::Claude,
+        options: Options::for_scope(scope),
+        os: Os::Linux,
+    };
+    let session = session(&Generated {
+        policy: policy.to_owned(),
+        owner: None,
+    });
+    let (policy, machine) = (session.policy(), form.portable());
+    let profile = &policy.profiles[0];
+    let agent = BoundAgent::new(policy, profile, Some(form.target), machine.as_ref());
+    let prove = |text: &str| {
+        let lowered = with_text(agent.subject(), form, text.to_owned());
+        Candidate::new(agent.subject(), form.target, form.options, lowered).prove()
+    };
+    let candidate = agent.lower(form.target, form.options);
+    let mut text = candidate.lowered().text().to_owned();
+    assert!(prove(&text).proved.is_some());
+
+    for (right, wrong) in faults {
+        assert!(text.contains(right), "no {right} in {text}");
+        text = text.replace(right, wrong);
+    }
+    let verdict = prove(&text);
+    assert!(verdict.proved.is_none(), "the fault passes");
+    let report = &verdict.reports[0];
+    assert_eq!(report.code, "proof-failed");
+    assert!(report.message.contains(words), "{}", report.message);
+}
+
+#[test]
+fn a_rule_with_one_slash_for_two() {
+    let policy = "prompts never\nreads { deny \"/srv/keys\" }";
+    let fault = [("Read(//srv/keys)", "Read(/srv/keys)")];
+    is_caught(
+        Scope::Flag,
+        policy,
+        &fault,
+        "the settings file's own folder",
+    );
+    is_caught(Scope::User, policy, &fault, "own tools read `/srv/keys`");
+}
+
+#[test]
+fn a_rule_for_write_instead_of_edit() {
+    let policy = "writes { deny \"./vendor\" }";
+    let fault = [(
+        "Edit(//home/user/workspace/vendor)",
+        "Write(//home/user/workspace/vendor)",
+    )];
+    is_caught(Scope::Flag, policy, &fault, "`Write(…)` matches nothing");
+}
+
+#[test]
+fn a_misspelt_key() {
+    let fault = [("\"enabled\"", "\"enable\"")];
+    is_caught(Scope::Flag, "", &fault, "did you mean `enabled`?");
+}
+
+#[test]
+fn a_way_out_of_the_sandbox() {
+    let fault = [("\"allowUnsandboxedCommands\": false,", "")];
+    is_caught(Scope::Flag, "", &fault, "run outside the sandbox");
+}
+
+#[test]
+fn a_dropped_prompts_never() {
+    let faults = [
+        ("\"defaultMode\": \"dontAsk\",", ""),
+        ("\"denyInsteadOfPrompting\": true,", ""),
+    ];
+    is_caught(Scope::Flag, "prompts never", &faults, "ask the user");
+}
+
+#[test]
+fn a_wrong_value_of_a_set() {
+    let policy = "env { set \"MODE\" = \"test\" }";
+    let fault = [("\"test\"", "\"production\"")];
+    is_caught(Scope::Flag, policy, &fault, "a value of `MODE`");
+}
+
+#[test]
+fn one_of_web_fetchs_own_hosts_left_open() {
+    let policy = "hosts { defaults off; allow \"a.test\" }";
+    let fault = [("\"WebFetch(domain:keras.io)\",", "")];
+    is_caught(Scope::Flag, policy, &fault, "connect to `keras.io");
+}
+
+#[test]
+fn a_deny_in_a_folder_whose_other_spellings_are_open() {
+    let policy = "prompts never\nwrites { deny \"**/Makefile\" }";
+    let fault = [("/**/Makefile)", "/**/Makefile.in)")];
+    is_caught(Scope::Flag, policy, &fault, "own tools create `Makefile`");
+}
+
+#[test]
+fn a_written_allow_that_the_user_is_asked_about() {
+    let policy = "reads { allow \"~/notes\" }";
+    let fault = [("Read(//home/user/notes", "Read(//home/user/other")];
+    is_caught(Scope::Flag, policy, &fault, "own tools read `~/notes`");
+}
