@@ -20,6 +20,16 @@ impl<P: Shape> Rules<P> {
         self.allowed().inverted()
     }
 
+    /// All that is denied, in a form of which a search takes the denies one by one.
+    pub fn denied_rule_by_rule(&self) -> Region<P> {
+        let is_fallback = |rule: &Rule<P>| std::ptr::eq(rule, self.fallback());
+        let by_a_rule = self.decided_by(|rule| rule.denies() && !is_fallback(rule));
+        if self.fallback().allows() {
+            return by_a_rule;
+        }
+        by_a_rule.or(&self.decided_by(is_fallback))
+    }
+
     /// The subjects whose deciding rule passes `test`.
     pub fn decided_by(&self, test: impl Fn(&Rule<P>) -> bool) -> Region<P> {
         let entries = self

@@ -6,7 +6,7 @@ use std::borrow::Borrow;
 use super::error::{Finding, OUR_BUG};
 use super::sides::{Provable, Sides, View};
 use super::words;
-use crate::backend::{Direction, Loss, Lowered, Target};
+use crate::backend::{Direction, Loss, Lowered, Moment, Target};
 use crate::bind::{Bound, ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Os;
@@ -96,10 +96,12 @@ impl<'a> Comparison<'a> {
     }
 
     fn is_covered<P: Provable>(&self, view: &View<P>, losses: &[&Loss], closes: bool) -> Failed {
-        // From the denies that lapse, the search would try each of them with each of the policy's.
-        let scope = match closes {
-            true => view.changed.clone(),
-            false => Region::everything(),
+        // From the allows, the search would go through each wildcard deny again in every folder.
+        // From the denies that lapse, it would try each of them with each of the policy's.
+        let scope = match (closes, view.moment) {
+            (false, _) => view.policy.denied_rule_by_rule(),
+            (true, Moment::Launch) => view.model.denied_rule_by_rule(),
+            (true, Moment::Later) => view.changed.clone(),
         };
         let uncovered = view
             .difference(&scope, closes)
