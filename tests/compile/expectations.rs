@@ -115,13 +115,13 @@ fn an_expectation_must_hold_in_each_listed_target() {
     assert_eq!(failures(&format!("{policy}targets claude, bwrap")), [""; 0]);
     assert_eq!(
         failures(&format!("{policy}targets codex")),
-        ["codex denies a.test:443"]
+        ["Codex does not let a command connect to `a.test:443`"]
     );
     assert_eq!(
         failures(&format!(
             "{policy}targets codex\ntolerate wider host-port on codex because \"x\""
         )),
-        ["codex allows a.test:22"]
+        ["Codex lets a command connect to `a.test:22`"]
     );
 }
 
@@ -158,7 +158,10 @@ fn the_owners_ceiling_holds_in_an_artifact_that_the_policy_does_not_list() {
     );
     let ran = world.fencec(&["emit", "--target=codex"]);
     assert!(
-        ran.code == 1 && ran.err.contains("codex allows a.test:22"),
+        ran.code == 1
+            && ran
+                .err
+                .contains("Codex lets a command connect to `a.test:22`"),
         "{}",
         ran.err
     );

@@ -242,3 +242,86 @@ fn codex_inside_a_hidden_home_still_starts() {
     );
     assert_eq!(ran.out, "ran\n", "{}", ran.err);
 }
+
+const OWNER: &str = "~/.config/fencec/owner.fence";
+
+/// Both `emit` on this machine and `check` on a portable one must refuse, and name `subject`.
+#[track_caller]
+fn breaks_an_expectation(world: &World, subject: &str) {
+    let check = ["check", "--os=linux", "--with=targets codex"];
+    for command in [&["emit", "--target=codex"][..], &check] {
+        let ran = world.fencec(command);
+        let is_named = ran.err.contains("error[expectation]") && ran.err.contains(subject);
+        assert!(ran.code == 1 && is_named, "{}", ran.err);
+    }
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn an_expectation_on_a_missing_hook_is_kept_or_refused() {
+    let world = World::with("");
+    world.sh("git init -q");
+    let make = "{ echo x > .envrc; } 2>/dev/null && rm .envrc && echo made || echo refused";
+    assert_eq!(CODEX.install(&world, &[]).sh(make), "made");
+    world.file(OWNER, "expect { cannot write \".envrc\" }");
+    breaks_an_expectation(&world, "create `.envrc`");
+
+    world.file("policy.fence", "targets codex\nwrites { deny \".envrc\" }");
+    world.fencec(&["check", "--os=linux"]).ok();
+    assert_eq!(CODEX.install(&world, &[]).sh(make), "refused");
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn a_tolerated_gap_excuses_no_expectation() {
+    let world = World::with(
+        "reads { deny \"/proc/cpuinfo\" }\ntolerate wider devices on codex because \"a test\"",
+    );
+    let read = "cat /proc/cpuinfo >/dev/null && echo read";
+    assert_eq!(CODEX.install(&world, &[]).sh(read), "read");
+    world.file(OWNER, "expect { cannot read \"/proc/cpuinfo\" }");
+    breaks_an_expectation(&world, "read `/proc/cpuinfo`");
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn several_wildcards_keep_their_exceptions() {
+    let cases: [(&str, &[&str], &[&str]); 2] = [
+        (
+            r#"reads { deny "**/*.tfvars" except "**/example.tfvars"; deny "**/*.pem" except "**/cacert.pem" }"#,
+            &["read a/example.tfvars", "read a/cacert.pem"],
+            &["read a/prod.tfvars", "read a/key.pem"],
+        ),
+        (
+            r#"reads { deny "./.env.*" except "./.env.example"; deny "**/.env*" except "**/.env.example" }"#,
+            &["read .env.example", "read a/.env.example"],
+            &["read .env.local", "read a/.env"],
+        ),
+    ];
+    for (policy, allowed, denied) in cases {
+        let mut world = World::with(policy);
+        world.fencec(&["check", "--with=targets codex"]).ok();
+        holds(CODEX, &mut world, &[], allowed, denied);
+    }
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn a_match_is_held_only_if_it_is_there_at_launch() {
+    let mut world = World::with("reads { deny \"**/*.pem\" }\nexpect { cannot write \"./a.pem\" }");
+    breaks_an_expectation(&world, "create `a.pem`");
+    let lab = holds(CODEX, &mut world, &[], &["write file"], &["write a.pem"]);
+    assert_eq!(lab.sh("echo made > b.pem && cat b.pem"), "made");
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn a_deny_in_a_missing_writable_folder_shows_nothing_above_it() {
+    let world = World::with("mode strict\nwrites { allow \"~/a/b\"; deny \"~/a/b/c\" }");
+    let mut lab = CODEX.install(&world, &[]);
+    world.file("~/a/secret", "secret").file("~/a/b/c", "text");
+    assert_eq!(
+        lab.observe(&["read ~/a/secret", "read ~/a/b/c"]),
+        [false, true]
+    );
+}

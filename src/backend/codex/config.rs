@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::backend::{Artifact, Model, Scope};
-use crate::host::Machine;
+use crate::backend::Artifact;
 
 #[derive(Default, Serialize)]
 pub struct Config {
@@ -99,10 +98,6 @@ impl File {
 }
 
 impl Artifact for File {
-    fn model(&self, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        super::model::model_of_table(&self.table, scope, machine)
-    }
-
     fn print(&self) -> String {
         format!("{}{}", self.header, self.table)
     }

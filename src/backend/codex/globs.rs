@@ -1,14 +1,15 @@
 //! Wildcards. Codex expands them before each command, for denies only, and only to regular files.
 
 use super::spelling::SpeltGlob;
-use crate::backend::Loss;
+use super::tree::Tree;
 use crate::backend::complement::{complement, that_matter};
-use crate::backend::lowering::Form;
-use crate::backend::lowering::Lowering;
-use crate::backend::{Access, GapKind, Scope};
+use crate::backend::lowering::{Form, Lowering};
+use crate::backend::{Access, GapKind, Loss, Scope};
+use crate::bind::Rules;
 use crate::host::{Kind, Os};
-use crate::pattern::{AbsPath, Glob, Pattern, Segment, Token};
+use crate::pattern::{AbsPath, CharSet, Glob, Pattern, Segment, Token, Wildcard};
 use crate::policy::Rule;
+use crate::region::Region;
 
 /// With many more matches, no command starts.
 const MOST_MATCHES: usize = 500;
@@ -20,12 +21,15 @@ const MATCHES_ONLY: &str =
 pub struct GlobDeny<'a> {
     pub rule: &'a Rule<Glob>,
     spelt: Vec<SpeltGlob>,
-    hides_exceptions: bool,
+    /// The exceptions that have no spelling, so that the globs hide them too.
+    unspelt: Vec<&'a Glob>,
 }
 
 /// The denies that Codex can take as globs. Every other wildcard gets a gap.
-pub fn denies<'a>(cx: &mut Lowering<'a>) -> Vec<GlobDeny<'a>> {
-    report_other_wildcards(cx);
+pub fn denies<'a>(cx: &mut Lowering<'a>, tree: &Tree) -> Vec<GlobDeny<'a>> {
+    report_write_denies(cx, tree);
+    report_allows_and_exceptions(cx, tree, &cx.bound.reads, &tree.readable, Loss::read);
+    report_allows_and_exceptions(cx, tree, &cx.bound.writes, &tree.writable, Loss::write);
     let scans_any_depth = cx.read_denies().any(|rule| rule.pattern.has_any_depth());
     let mut denies = Vec::new();
     for rule in cx.read_denies().filter(|rule| !rule.pattern.is_plain()) {
@@ -37,44 +41,67 @@ pub fn denies<'a>(cx: &mut Lowering<'a>) -> Vec<GlobDeny<'a>> {
             && !glob.base().is_within(&cx.layout.workspace)
             && !cx.layout.is_shared;
         if walks_too_far || !can_be_expanded(cx, glob) {
-            report_matches_only(cx, rule);
-        } else if let Some(deny) = GlobDeny::new(cx, rule) {
-            denies.push(deny);
+            report_matches_only(cx, rule, tree.left_open(&Region::of(glob)));
+        } else {
+            denies.push(GlobDeny::new(cx, rule));
         }
     }
     denies
 }
 
-/// Codex has no globs for write denies, for allows, or for the exceptions to a plain path.
-fn report_other_wildcards(cx: &mut Lowering) {
+fn report_write_denies(cx: &mut Lowering, tree: &Tree) {
     for rule in cx.write_denies() {
         if !rule.pattern.is_plain() && cx.lies_in_writable(rule) {
-            report_matches_only(cx, rule);
-        }
-    }
-    for rule in cx.path_rules() {
-        let is_lost = if rule.pattern.is_plain() {
-            !rule.except.iter().all(Glob::is_plain)
-        } else {
-            rule.allows()
-        };
-        if is_lost {
-            cx.by_name(GapKind::GLOB, &rule.origin, MATCHES_ONLY);
+            let left_open = Region::of(&rule.pattern).and(&tree.writable);
+            report_matches_only(cx, rule, Loss::write(left_open));
         }
     }
 }
 
-/// Reports that a deny holds only through the places of its present matches.
-pub fn report_matches_only(cx: &mut Lowering, rule: &Rule<Glob>) {
+/// Codex has no globs for allows, or for the exceptions to a named path. `open` is what the places
+/// allow of the action that `rules` are about.
+fn report_allows_and_exceptions(
+    cx: &mut Lowering,
+    tree: &Tree,
+    rules: &Rules<Glob>,
+    open: &Region<Glob>,
+    lose: fn(Region<Glob>) -> Loss,
+) {
+    for rule in rules.list() {
+        if rule.allows() && !rule.pattern.is_plain() {
+            let loss = lose(Region::from(rule).minus(open)).closing();
+            cx.at_launch(GapKind::GLOB, &rule.origin, MATCHES_ONLY, loss);
+        }
+        let wildcards = || rule.except.iter().filter(|except| !except.is_plain());
+        if wildcards().next().is_none() || !names_a_folder(tree, rule) {
+            continue;
+        }
+        let excepted = Region::any_of(wildcards()).and(&Region::of(&rule.pattern));
+        if rule.allows() {
+            report_matches_only(cx, rule, lose(excepted.and(open)));
+        } else {
+            let loss = lose(excepted.minus(open)).closing();
+            cx.at_launch(GapKind::GLOB, &rule.origin, MATCHES_ONLY, loss);
+        }
+    }
+}
+
+/// Whether the rule applies to a place that may have something in it.
+fn names_a_folder(tree: &Tree, rule: &Rule<Glob>) -> bool {
+    let mut folders = tree
+        .places
+        .iter()
+        .filter(|place| place.kind != Some(Kind::File));
+    rule.pattern.is_plain() || folders.any(|place| rule.matches(&place.path))
+}
+
+/// Reports that a wildcard closes only the places of its present matches.
+pub fn report_matches_only(cx: &mut Lowering, rule: &Rule<Glob>, loss: Loss) {
     if cx.options.scope == Scope::Managed {
-        cx.wider(
-            GapKind::GLOB,
-            &rule.origin,
-            "Codex cannot take this wildcard, and a managed file cannot name its matches",
-            Loss::unstated(),
-        );
+        let detail = "Codex cannot take this wildcard, and a managed file cannot name its matches";
+        cx.wider(GapKind::GLOB, &rule.origin, detail, loss);
     } else {
-        cx.by_name(GapKind::GLOB, &rule.origin, MATCHES_ONLY);
+        cx.at_launch(GapKind::GLOB, &rule.origin, MATCHES_ONLY, loss);
     }
 }
 
@@ -95,47 +122,57 @@ pub fn hide(cx: &Lowering, denies: &[GlobDeny], path: &AbsPath) -> bool {
 }
 
 impl<'a> GlobDeny<'a> {
-    /// None if its exceptions have no spelling, and the policy tolerates hiding only the present
-    /// matches.
-    fn new(cx: &mut Lowering<'a>, rule: &'a Rule<Glob>) -> Option<Self> {
+    fn new(cx: &mut Lowering<'a>, rule: &'a Rule<Glob>) -> Self {
         let openings = openings(cx, rule);
-        let mut deny = Self {
-            rule,
-            spelt: vec![SpeltGlob::new(&rule.pattern)],
-            hides_exceptions: false,
+        let parts = (!openings.is_empty()).then(|| complement(&rule.pattern, &openings));
+        let (spelt, unspelt) = match parts.flatten() {
+            Some(parts) => (parts.iter().map(SpeltGlob::of_names).collect(), Vec::new()),
+            None => (vec![SpeltGlob::new(&rule.pattern)], openings),
         };
-        if openings.is_empty() {
-            return Some(deny);
+        Self {
+            rule,
+            spelt,
+            unspelt,
         }
-        if let Some(parts) = complement(&rule.pattern, &openings) {
-            deny.spelt = parts.iter().map(SpeltGlob::of_names).collect();
-            return Some(deny);
+    }
+
+    /// What is lost without the globs.
+    pub fn left_open(&self, tree: &Tree) -> Loss {
+        tree.left_open(&Region::of(&self.rule.pattern))
+    }
+
+    /// Whether its exceptions have no spelling, and the policy tolerates hiding only the present
+    /// matches.
+    pub fn gives_way_to_exceptions(&self, cx: &mut Lowering, tree: &Tree) -> bool {
+        if self.unspelt.is_empty() {
+            return false;
         }
-        let narrower = "Codex cannot make these exceptions to a wildcard, so the files that it \
-                        matches are hidden there too";
-        let wider = "only the matches that existed when the profile was emitted are hidden";
-        if cx.widens(
-            GapKind::GLOB_EXCEPT,
-            &[&rule.origin],
-            Form {
-                detail: narrower,
-                loss: Loss::unstated(),
-            },
-            Form {
-                detail: wider,
-                loss: Loss::unstated(),
-            },
-        ) {
-            return None;
+        let glob = &self.rule.pattern;
+        let mut hidden = Region::any_of(self.unspelt.iter().copied()).and(&Region::of(glob));
+        if !glob.has_any_depth() {
+            // The glob passes over a folder, and without `**` it matches nothing inside one.
+            let folders: Vec<Glob> = (tree.places.iter())
+                .filter(|place| place.kind == Some(Kind::Folder) && glob.starts_at(&place.path))
+                .map(|place| cx.layout.plain(place.path.clone()))
+                .collect();
+            hidden = hidden.minus(&Region::any_of(&folders));
         }
-        deny.hides_exceptions = true;
-        Some(deny)
+        let narrower = Form {
+            detail: "Codex cannot make these exceptions to a wildcard, so the files that it \
+                     matches are hidden there too",
+            loss: Loss::access(hidden),
+        };
+        let wider = Form {
+            detail: "only the matches that existed when the profile was emitted are hidden",
+            loss: self.left_open(tree),
+        };
+        cx.widens(GapKind::GLOB_EXCEPT, &[&self.rule.origin], narrower, wider)
     }
 
     fn hides(&self, cx: &Lowering, file: &AbsPath) -> bool {
         let glob = &self.rule.pattern;
         glob.starts_at(file)
-            && (self.hides_exceptions
+            && (!self.unspelt.is_empty()
                 || (self.rule.matches(file) && cx.access(file) == Access::Hidden))
             && (file.as_str().is_ascii() || !has_question_mark(glob))
     }
@@ -150,7 +187,8 @@ impl<'a> GlobDeny<'a> {
     }
 
     /// Returns the globs to emit, and reports what they miss.
-    pub fn finish(self, cx: &mut Lowering) -> Vec<SpeltGlob> {
+    pub fn finish(self, cx: &mut Lowering, tree: &Tree) -> Vec<SpeltGlob> {
+        let later = self.left_open(tree).later();
         let Self {
             rule, mut spelt, ..
         } = self;
@@ -164,7 +202,7 @@ impl<'a> GlobDeny<'a> {
                 &rule.origin,
                 "Codex hides the files that match or lie in a matching folder when each command \
                  starts; their names show",
-                Loss::unstated(),
+                later,
             );
         } else {
             cx.at_launch(
@@ -172,23 +210,26 @@ impl<'a> GlobDeny<'a> {
                 &rule.origin,
                 "Codex hides the files that match when each command starts, and the folders and \
                  links that matched when the profile was emitted",
-                Loss::unstated(),
+                later,
             );
         }
         if has_question_mark(&rule.pattern) {
+            let in_ascii = Region::of(&within_ascii(&rule.pattern));
+            let missed = tree.left_open(&Region::of(&rule.pattern).minus(&in_ascii));
             if is_managed {
                 cx.wider(
                     GapKind::GLOB,
                     &rule.origin,
                     "to Codex `?` is one byte, so it misses characters outside ASCII",
-                    Loss::unstated(),
+                    missed,
                 );
             } else {
-                cx.by_name(
+                cx.at_launch(
                     GapKind::GLOB,
                     &rule.origin,
                     "to Codex `?` is one byte, so names outside ASCII are hidden if they existed \
                      when the profile was emitted",
+                    missed,
                 );
             }
         }
@@ -199,17 +240,16 @@ impl<'a> GlobDeny<'a> {
 /// The exceptions and stronger allows that the glob of `deny` has to leave out.
 fn openings<'a>(cx: &mut Lowering<'a>, deny: &'a Rule<Glob>) -> Vec<&'a Glob> {
     let allows = cx.bound.reads.overriders(deny).map(|allow| &allow.pattern);
-    let mut openings: Vec<&Glob> = deny.except.iter().chain(allows).collect();
-    let total = openings.len();
     // Folders are named one by one, so they are not the glob's concern.
-    openings.retain(|opening| may_open_a_matched_file(cx, opening, &deny.pattern));
-    if openings.len() < total {
+    let (openings, of_folders): (Vec<&Glob>, Vec<&Glob>) = (deny.except.iter().chain(allows))
+        .partition(|opening| may_open_a_matched_file(cx, opening, &deny.pattern));
+    if !of_folders.is_empty() {
         cx.always_narrower(
             GapKind::GLOB_EXCEPT,
             &deny.origin,
             "a file that matches is hidden even where a rule takes its name for a folder with \
              something open inside",
-            Loss::unstated(),
+            Loss::access(Region::any_of(of_folders).and(&Region::of(&deny.pattern))),
         );
     }
     that_matter(cx, deny, openings, Loss::access)
@@ -235,4 +275,17 @@ fn has_question_mark(glob: &Glob) -> bool {
         .iter()
         .filter_map(Segment::wildcard)
         .any(|name| name.tokens().contains(&Token::One))
+}
+
+/// The glob with each `?` standing for a character of one byte.
+fn within_ascii(glob: &Glob) -> Glob {
+    let narrow = |token: &Token| match token {
+        Token::One => Token::Among(CharSet::new(|_| true, false)),
+        other => *other,
+    };
+    let segments = glob.tail().iter().map(|segment| match segment {
+        Segment::Wild(name) => Segment::new(Wildcard::new(name.tokens().iter().map(narrow))),
+        other => other.clone(),
+    });
+    glob.with_tail(&Vec::from_iter(segments))
 }

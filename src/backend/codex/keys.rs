@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use super::config::{Filesystem, KeyValue, SubTable};
 use super::entries::{Entries, Entry};
 use super::spelling::{SpeltGlob, escape};
-use crate::backend::Loss;
+use super::tree::taken_by;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Access, GapKind};
+use crate::backend::{Access, GapKind, Loss};
 use crate::host::{Kind, Layout};
-use crate::pattern::{AbsPath, Glob};
-use crate::policy::Rule;
+use crate::pattern::AbsPath;
 
 /// Read-only directly under every writable entry, unless they are called writable too.
 pub const SELF_PROTECTED: [&str; 4] = [".git", ".codex", ".agents", ".aws"];
@@ -49,12 +48,7 @@ impl Keys {
         for (path, entry) in &entries.by_path {
             if entry.access == Access::Hidden && gets_codexs_own_placeholder(cx, path, entries) {
                 // That placeholder is a folder, on which Codex's mask for a missing path fails.
-                cx.by_name(
-                    GapKind::MISSING_PATH,
-                    &entry.cause.origin,
-                    "of a missing .git, .codex, .agents or .aws that appears later, Codex hides \
-                     the files and not their names",
-                );
+                report_hidden_by_glob(cx, path, entry, entries);
                 let contents = SpeltGlob {
                     base: path.clone(),
                     rest: "**".to_owned(),
@@ -69,7 +63,7 @@ impl Keys {
     fn add_path(&mut self, cx: &mut Lowering, path: &AbsPath, entry: &Entry, all: &Entries) {
         let Location { key, relative } = Location::of(path, cx.layout);
         if is_glob(&relative) {
-            return report_unspellable(cx, path, entry.cause);
+            return report_unspellable(cx, path, entry, all);
         }
         let (key, word) = match entry.access {
             Access::Hidden => (key, "deny"),
@@ -185,19 +179,47 @@ fn must_be_called_writable(cx: &Lowering, writable: &AbsPath, name: &str, all: &
     }
 }
 
-fn report_unspellable(cx: &mut Lowering, path: &AbsPath, cause: &Rule<Glob>) {
-    const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, \
-                          `*` or `?`";
-    if cause.allows() {
-        return cx.narrower(GapKind::PATH_TEXT, &cause.origin, DETAIL, Loss::unstated());
-    }
-    // The denies inside it have no entries of their own.
-    for rule in cx.read_denies().chain(cx.write_denies()) {
-        if rule.pattern.base().is_beneath(path) {
-            cx.unspellable(&rule.origin, DETAIL, Loss::unstated());
+fn report_hidden_by_glob(cx: &mut Lowering, path: &AbsPath, entry: &Entry, all: &Entries) {
+    cx.at_launch(
+        GapKind::MISSING_PATH,
+        &entry.cause.origin,
+        "of a missing .git, .codex, .agents or .aws that appears later, Codex hides the files and \
+         not their names",
+        Loss::read(&cx.layout.plain(path.clone())),
+    );
+    for (inner, opening) in &all.by_path {
+        if opening.access != Access::Hidden && inner.is_beneath(path) {
+            cx.narrower(
+                GapKind::MISSING_PATH,
+                &opening.cause.origin,
+                "nothing can be opened in a denied .git, .codex, .agents or .aws that is missing",
+                Loss::access(&cx.layout.plain(inner.clone())),
+            );
         }
     }
-    cx.unspellable(&cause.origin, DETAIL, Loss::unstated());
+}
+
+fn report_unspellable(cx: &mut Lowering, path: &AbsPath, entry: &Entry, all: &Entries) {
+    const DETAIL: &str = "a shared file cannot name a path in the workspace that holds `[`, `]`, \
+                          `*` or `?`";
+    let Entry { access, cause } = *entry;
+    let (glob, given) = (cx.layout.plain(path.clone()), all.inherited(path));
+    if given == Some(access) {
+        // The entry was only to pin a folder, whose denied contents have their own gaps.
+        return;
+    }
+    if cause.allows() {
+        let loss = taken_by(given.unwrap_or(Access::Hidden), &glob);
+        return cx.narrower(GapKind::PATH_TEXT, &cause.origin, DETAIL, loss);
+    }
+    // The denies inside it have no entries of their own.
+    let hiding = cx.read_denies().map(|rule| (rule, Access::Hidden));
+    for (rule, left) in hiding.chain(cx.write_denies().map(|rule| (rule, Access::Read))) {
+        if rule.pattern.base().is_beneath(path) {
+            cx.unspellable(&rule.origin, DETAIL, taken_by(left, rule));
+        }
+    }
+    cx.unspellable(&cause.origin, DETAIL, taken_by(access, &glob));
 }
 
 /// How far down Codex must search. It starts at the first wildcard, and an escape in the base is

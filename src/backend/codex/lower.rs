@@ -2,10 +2,9 @@
 
 use super::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
 use super::{files, network, variables};
-use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
-use crate::backend::{Artifact, GapKind, Scope};
-use crate::bind::{Bound, Rules};
+use crate::backend::{Artifact, Direction, GapKind, Loss, Scope};
+use crate::bind::{Bound, Provision, Rules};
 use crate::host::Os;
 use crate::pattern::Wildcard;
 use crate::policy::{Listen, Mask, Prompts};
@@ -18,13 +17,7 @@ const LIMITS: &[&str] = &[
      run outside",
     "`sandbox_mode` in a higher layer, `-s`, or a trusted project's .codex/config.toml overrides \
      the profile",
-    "/dev and /proc are made afresh",
     "a hard link to a denied file that exists already is not denied",
-    "a denied path outside the writable folders that appears later is hidden from the next \
-     command on",
-    "hosts are reached through Codex's proxy, by clients that use one; names that resolve to \
-     private addresses are refused",
-    "a denied variable is dropped in every letter case",
 ];
 
 pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
@@ -68,9 +61,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     if cx.layout.os == Os::Macos {
         report_macos(cx, services);
     }
-    if nesting.is_none() {
-        cx.limits(&["Codex decides on system calls and nested sandboxes itself"]);
-    }
+    report_nesting(cx, nesting.is_some());
     report_unsupported(cx, listens, masks);
     let permissions = Permissions {
         filesystem: files::lower(cx),
@@ -122,6 +113,21 @@ fn usage(scope: Scope) -> &'static str {
     }
 }
 
+/// Commands can make user namespaces on Linux. On macOS no sandbox starts inside another.
+fn report_nesting(cx: &mut Lowering, is_granted: bool) {
+    let direction = match (cx.layout.os, is_granted) {
+        (Os::Linux, true) => return,
+        (Os::Linux, false) => Direction::Wider,
+        (Os::Macos, _) => Direction::Narrower,
+    };
+    let text = "Codex decides on system calls and nested sandboxes itself";
+    cx.limit(
+        direction,
+        text,
+        Loss::provisions([Provision::NestedSandbox]),
+    );
+}
+
 fn report_macos(cx: &mut Lowering, services: &Rules<Wildcard>) {
     cx.limits(&[
         "Codex's behaviour was measured on Linux only; on macOS it reaches the keychain and \
@@ -132,7 +138,7 @@ fn report_macos(cx: &mut Lowering, services: &Rules<Wildcard>) {
             GapKind::SERVICE,
             &rule.origin,
             "Codex has no setting for Mach services",
-            Loss::unstated(),
+            Loss::service(rule),
         );
     }
 }
@@ -143,15 +149,19 @@ fn report_unsupported(cx: &mut Lowering, listens: &[Listen], masks: &[Mask]) {
             GapKind::LISTEN,
             &listen.origin,
             "the machine cannot reach a port inside Codex's sandbox",
-            Loss::unstated(),
+            Loss::provisions([Provision::Listen(listen.port)]),
         );
     }
     for mask in masks {
+        let uses = mask.hosts.iter().map(|host| Provision::Mask {
+            name: mask.name.clone(),
+            host: host.clone(),
+        });
         cx.narrower(
             GapKind::MASK,
             &mask.origin,
             "Codex's masking passes the real value when it fails, so the variable is dropped",
-            Loss::unstated(),
+            Loss::provisions(uses),
         );
     }
 }

@@ -5,18 +5,28 @@
 use std::collections::BTreeSet;
 
 use super::entries::Entries;
-use crate::backend::Loss;
+use super::tree::Tree;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath};
-use crate::backend::{Access, GapKind};
-use crate::host::Kind;
-use crate::pattern::AbsPath;
+use crate::backend::{Access, Direction, GapKind, Loss};
+use crate::host::{Kind, Layout, Os};
+use crate::pattern::{AbsPath, Pattern};
+use crate::region::Region;
 
 /// What `:minimal` shows on Linux.
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
 
 /// What to show of a root whose real listing is not known. Nobody's home is in these.
 const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
+
+/// What `:minimal` shows, under the names that the system's kernel knows.
+fn shown(os: Os) -> Vec<AbsPath> {
+    let more = (os == Os::Macos).then_some("/System/Library");
+    let folders = MINIMAL.into_iter().chain(more);
+    folders
+        .map(|path| Layout::spelling(os, AbsPath::new(path)))
+        .collect()
+}
 
 /// The hidden folders that have readable parts, and all above them.
 pub fn left_out(cx: &Lowering, places: &[Place]) -> BTreeSet<AbsPath> {
@@ -44,10 +54,11 @@ fn is_lost_beneath_a_deny(cx: &Lowering, place: &Place) -> bool {
 
 /// Inside a writable folder or one of `:minimal`, a folder without an entry would show.
 fn can_be_left_out(cx: &Lowering, folder: &AbsPath) -> bool {
+    let shown = shown(cx.layout.os);
     !folder
         .ancestors()
         .chain([folder.clone()])
-        .any(|path| cx.access(&path) == Access::Write || MINIMAL.contains(&path.as_str()))
+        .any(|path| cx.access(&path) == Access::Write || shown.contains(&path))
 }
 
 /// All that the folders which are left out hold, as far as that is known.
@@ -57,18 +68,19 @@ pub fn contents(cx: &Lowering, left_out: &BTreeSet<AbsPath>) -> Vec<AbsPath> {
         return paths;
     }
     for folder in left_out {
-        paths.extend(cx.machine.children(folder));
+        let children = cx.machine.children(folder).into_iter();
+        paths.extend(children.map(|path| Layout::spelling(cx.layout.os, path)));
     }
     if cx.layout.is_portable {
         paths.extend(USUAL.map(AbsPath::new));
     }
-    paths.extend(MINIMAL.map(AbsPath::new));
+    paths.extend(shown(cx.layout.os));
     paths
 }
 
 /// Adds an entry for each folder that `:minimal` shows, and returns those folders.
 pub fn add_implied<'a>(cx: &Lowering<'a>, entries: &mut Entries<'a>) -> Vec<AbsPath> {
-    let mut folders = Vec::from(MINIMAL.map(AbsPath::new));
+    let mut folders = shown(cx.layout.os);
     folders.retain(|folder| cx.machine.is_real(folder));
     entries.by_path.reserve(folders.len());
     for folder in &folders {
@@ -77,12 +89,32 @@ pub fn add_implied<'a>(cx: &Lowering<'a>, entries: &mut Entries<'a>) -> Vec<AbsP
     folders
 }
 
+/// Reports what no entry names in the folders that are left out, and those folders themselves.
+pub fn report_unnamed(cx: &mut Lowering, places: &[Place], left_out: &BTreeSet<AbsPath>) {
+    let mut named = Vec::new();
+    for place in places {
+        let may_exist = place.kind.is_some() || cx.layout.is_portable;
+        if may_exist && place.access != Access::Hidden && !left_out.contains(&place.path) {
+            named.push(cx.layout.plain(place.path.clone()));
+        }
+    }
+    cx.limit(
+        Direction::Narrower,
+        "beside a hidden folder with readable parts, only what was there when the profile was \
+         emitted shows",
+        Loss::read(Region::any_of(&named).inverted()),
+    );
+}
+
 /// Where /bin is a link to /usr/bin, `:minimal` mounts it a second time, without the denies inside.
 pub fn hide_behind_system_links<'a>(
     cx: &mut Lowering<'a>,
-    places: &[Place<'a>],
+    tree: &Tree<'_, 'a>,
     entries: &mut Entries<'a>,
 ) {
+    if cx.layout.os != Os::Linux {
+        return;
+    }
     for link in MINIMAL.map(AbsPath::new) {
         let target = if cx.layout.is_shared {
             AbsPath::new(&format!("/usr{link}"))
@@ -92,21 +124,37 @@ pub fn hide_behind_system_links<'a>(
         if target == link {
             continue;
         }
+        let behind = cx.layout.plain(target.clone());
         if cx.access(&target) == Access::Hidden && !cx.layout.is_shared {
             cx.wider(
                 GapKind::LINK,
                 &cx.bound.reads.decide(&target).origin,
                 "Codex always shows /bin, /sbin and /lib, and so what they lead to",
-                Loss::unstated(),
+                Loss::read(&behind),
             );
         }
-        for place in places {
+        for rule in cx.read_denies().filter(|rule| !rule.pattern.is_plain()) {
+            if rule.pattern.overlaps(&behind) && !cx.layout.is_shared {
+                let detail = "through /bin, /sbin and /lib, a wildcard hides only what it matched \
+                              when the profile was emitted";
+                let paths = Region::of(&rule.pattern).and(&Region::of(&behind));
+                let loss = Loss::read(paths.and(&tree.readable));
+                cx.at_launch(GapKind::LINK, &rule.origin, detail, loss);
+            }
+        }
+        for place in tree.places {
             if place.access == Access::Hidden
                 && place.outer != Access::Hidden
                 && let Some(rest) = place.path.relative_to(&target)
                 && !rest.is_empty()
             {
                 entries.insert(link.join(rest), Access::Hidden, place.cause);
+                if cx.layout.is_shared {
+                    let text = "what is denied in /usr/bin, /usr/sbin or /usr/lib is denied in \
+                                /bin, /sbin or /lib too";
+                    let twin = cx.layout.plain(link.join(rest));
+                    cx.limit(Direction::Narrower, text, Loss::read(&twin));
+                }
             }
         }
     }

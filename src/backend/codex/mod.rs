@@ -1,6 +1,7 @@
 //! OpenAI Codex: a permission profile, or `requirements.toml` for the managed scope.
 
 mod config;
+mod devices;
 mod entries;
 mod files;
 mod gap_kinds;
@@ -11,6 +12,7 @@ mod minimal;
 mod model;
 mod network;
 mod spelling;
+mod tree;
 mod variables;
 
 use std::path::Path;
@@ -42,6 +44,10 @@ impl Backend for Codex {
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         lower::lower(cx)
+    }
+
+    fn states_losses(&self) -> bool {
+        true
     }
 
     fn manual(&self) -> &'static str {

@@ -1,16 +1,17 @@
 //! The environment. Codex excludes, then sets, then keeps only what is included, and ignores case.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::config::Environment;
 use super::gap_kinds::{ENV_CASE, ENV_EXCEPT};
-use crate::backend::Loss;
-use crate::backend::lowering::Form;
-use crate::backend::lowering::Lowering;
-use crate::backend::{Access, GapKind};
-use crate::bind::Rules;
-use crate::pattern::{Case, Pattern, Wildcard};
-use crate::policy::Rule;
+use crate::backend::lowering::{Form, Lowering};
+use crate::backend::{Access, Direction, GapKind, Loss};
+use crate::bind::{Provision, Rules};
+use crate::host::Layout;
+use crate::pattern::{Case, CharSet, Pattern, Token, Wildcard};
+use crate::policy::{Rule, Set};
+use crate::region::Region;
 
 /// The variables that the profile sets, with their values.
 type Values = BTreeMap<String, String>;
@@ -23,6 +24,10 @@ pub fn lower(cx: &mut Lowering) -> Environment {
     }
     exclude_denied(cx, &set, &mut filters);
     exclude_case_clashes(cx, &set, &mut filters);
+    report_dropped_twins(cx, &filters);
+    if cx.bound.env.fallback().denies() {
+        report_case_in_allowlist(cx, &filters);
+    }
     Environment {
         inherit: "all",
         ignore_default_excludes: true,
@@ -32,22 +37,33 @@ pub fn lower(cx: &mut Lowering) -> Environment {
 }
 
 /// The policy's own, and `TMPDIR` if the inherited one is not writable.
-fn values(cx: &Lowering) -> Values {
+fn values(cx: &mut Lowering) -> Values {
     let mut values = Values::new();
     for set in &cx.bound.sets {
         values.insert(set.name.clone(), set.value.clone());
     }
     if let Some(temp) = cx.layout.variable("TMPDIR")
         && cx.access(&cx.machine.resolve(&temp).0) != Access::Write
+        && !values.contains_key("TMPDIR")
     {
-        values
-            .entry("TMPDIR".to_owned())
-            .or_insert_with(|| cx.layout.temp().to_string());
+        const TEXT: &str = "TMPDIR is changed, since the folder that it names is not writable";
+        let (name, value) = ("TMPDIR".to_owned(), cx.layout.temp().to_string());
+        cx.limit(
+            Direction::Narrower,
+            TEXT,
+            Loss::see(&Wildcard::literal(&name)),
+        );
+        values.insert(name.clone(), value.clone());
+        cx.limit(
+            Direction::Wider,
+            TEXT,
+            Loss::provisions([Provision::Set { name, value }]),
+        );
     }
     values
 }
 
-fn include_allowed(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
+fn include_allowed(cx: &Lowering, set: &Values, filters: &mut Filters) {
     let env = &cx.bound.env;
     for rule in env.list().iter().filter(|rule| rule.allows()) {
         filters.add(&rule.pattern, Action::Include);
@@ -55,18 +71,15 @@ fn include_allowed(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
     for name in set.keys() {
         filters.add(&Wildcard::literal(name), Action::Include);
     }
-    cx.by_name(
-        ENV_CASE,
-        &env.fallback().origin,
-        "Codex ignores case, so a new variable that differs from an allowed one only by case \
-         would pass",
-    );
 }
 
 fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
-    let narrower = "Codex cannot make exceptions to a denied variable, so they are dropped too";
-    let wider = "only the variables that were present when the profile was emitted are dropped";
     let env = &cx.bound.env;
+    let layout = cx.layout;
+    let has_exceptions = |rule: &Rule<Wildcard>| {
+        rule.denies() && (rule.except.iter()).any(|except| is_partly_allowed(env, except))
+    };
+    let unhindered = LazyCell::new(|| env.allowed_without(has_exceptions).minus(&present(layout)));
     for rule in env.list().iter().filter(|rule| rule.denies()) {
         if rule
             .pattern
@@ -75,30 +88,83 @@ fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
         {
             continue;
         }
-        let has_exceptions = rule
-            .except
-            .iter()
-            .any(|except| is_partly_allowed(env, except));
-        if has_exceptions
-            && cx.widens(
-                ENV_EXCEPT,
-                &[&rule.origin],
-                Form {
-                    detail: narrower,
-                    loss: Loss::unstated(),
-                },
-                Form {
-                    detail: wider,
-                    loss: Loss::unstated(),
-                },
-            )
-        {
+        if has_exceptions(rule) && drops_by_name(cx, rule, &unhindered) {
             for name in cx.layout.variables.keys().filter(|name| rule.matches(name)) {
                 filters.add(&Wildcard::literal(name), Action::Exclude);
             }
         } else {
             filters.add(&rule.pattern, Action::Exclude);
         }
+    }
+}
+
+/// Whether a deny with exceptions drops only the present variables, rather than its exceptions too.
+/// `unhindered` are the other variables that would pass without such denies.
+fn drops_by_name(cx: &mut Lowering, deny: &Rule<Wildcard>, unhindered: &Region<Wildcard>) -> bool {
+    let narrower = Form {
+        detail: "Codex cannot make exceptions to a denied variable, so they are dropped too",
+        loss: Loss::see(Region::any_of(deny.except.iter()).and(&Region::of(&deny.pattern))),
+    };
+    let wider = Form {
+        detail: "only the variables that were present when the profile was emitted are dropped",
+        loss: Loss::see(Region::from(deny).and(unhindered)),
+    };
+    cx.widens(ENV_EXCEPT, &[&deny.origin], narrower, wider)
+}
+
+fn present(layout: &Layout) -> Region<Wildcard> {
+    let names = layout.variables.keys().map(|name| Wildcard::literal(name));
+    Region::any_of(&Vec::from_iter(names))
+}
+
+fn in_any_case(pattern: &Wildcard) -> Wildcard {
+    Wildcard::new(pattern.tokens().iter().map(|token| match token {
+        Token::Char(c) if c.is_ascii_alphabetic() => Token::Among(CharSet::of([
+            c.to_ascii_lowercase(),
+            c.to_ascii_uppercase(),
+        ])),
+        other => *other,
+    }))
+}
+
+fn report_dropped_twins(cx: &mut Lowering, filters: &Filters) {
+    let as_spelt = Region::any_of(filters.patterns(Action::Exclude));
+    cx.limit(
+        Direction::Narrower,
+        "a denied variable is dropped in every letter case",
+        Loss::see(filters.matched(Action::Exclude).minus(&as_spelt)),
+    );
+}
+
+fn report_case_in_allowlist(cx: &mut Lowering, filters: &Filters) {
+    let passing = filters
+        .matched(Action::Include)
+        .minus(&filters.matched(Action::Exclude));
+    let as_spelt = Region::any_of(filters.patterns(Action::Include));
+    cx.at_launch(
+        ENV_CASE,
+        &cx.bound.env.fallback().origin,
+        "Codex ignores case, so a new variable that differs from an allowed one only by case \
+         would pass",
+        Loss::see(passing.minus(&as_spelt).minus(&present(cx.layout))),
+    );
+    for set in &cx.bound.sets {
+        if !filters.matches(&set.name, Action::Include) {
+            cx.narrower(
+                ENV_CASE,
+                &set.origin,
+                "Codex ignores case, so a set variable is dropped with a denied one of the same \
+                 letters",
+                Loss::provisions([provision(set)]),
+            );
+        }
+    }
+}
+
+fn provision(set: &Set<String>) -> Provision {
+    Provision::Set {
+        name: set.name.clone(),
+        value: set.value.clone(),
     }
 }
 
@@ -138,7 +204,7 @@ fn exclude_case_clashes(cx: &mut Lowering, set: &Values, filters: &mut Filters) 
                 &blamed_for_clash(env, rule, name).origin,
                 "Codex ignores case, so an allowed variable is dropped with a denied one of the \
                  same letters",
-                Loss::unstated(),
+                Loss::see(&in_any_case(&Wildcard::literal(name))),
             );
         }
     }
@@ -161,6 +227,12 @@ fn blamed_for_clash<'a>(
 
 /// `requirements.toml` has no place for the environment.
 pub fn report_unmanaged(cx: &mut Lowering) {
+    const DETAIL: &str = "a managed file cannot drop or set variables";
+    if !cx.bound.sets.is_empty() {
+        // Each has its gap below, since the inherited value passes.
+        let values = Loss::provisions(cx.bound.sets.iter().map(provision));
+        cx.limit(Direction::Narrower, DETAIL, values);
+    }
     let env = &cx.bound.env;
     for rule in env
         .list()
@@ -171,8 +243,8 @@ pub fn report_unmanaged(cx: &mut Lowering) {
         cx.wider(
             GapKind::ENV_FILTER,
             &rule.origin,
-            "a managed file cannot drop or set variables",
-            Loss::unstated(),
+            DETAIL,
+            Loss::see(env.scope_of(rule)),
         );
     }
 }
@@ -195,9 +267,18 @@ impl Filters {
 
     fn matches(&self, name: &str, wanted: Action) -> bool {
         let name = Case::Ignored.fold(name);
-        self.0.values().any(|(pattern, action)| {
-            *action == wanted && pattern.folded(Case::Ignored).matches(&name)
-        })
+        self.patterns(wanted)
+            .any(|pattern| pattern.folded(Case::Ignored).matches(&name))
+    }
+
+    fn patterns(&self, wanted: Action) -> impl Iterator<Item = &Wildcard> {
+        let chosen = self.0.values().filter(move |(_, action)| *action == wanted);
+        chosen.map(|(pattern, _)| pattern)
+    }
+
+    /// The names that Codex takes these filters to mean.
+    fn matched(&self, wanted: Action) -> Region<Wildcard> {
+        Region::any_of(&Vec::from_iter(self.patterns(wanted).map(in_any_case)))
     }
 
     fn finish(self) -> BTreeMap<String, &'static str> {

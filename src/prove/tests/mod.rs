@@ -6,6 +6,7 @@ mod forms;
 mod mutation;
 mod planted_bwrap;
 mod planted_claude;
+mod planted_codex;
 mod planted_seatbelt;
 mod planted_srt;
 mod policies;

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::backend::Model;
-use crate::bind::{Bound, Rules, TooComplex, Topic};
-use crate::policy::{ToleratedDirection, Verdict};
+use crate::bind::{Bound, Provision, Rules, TooComplex, Topic};
+use crate::policy::{Role, ToleratedDirection, Verdict};
 use crate::region::Shape;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,10 +141,16 @@ fn bypasses(model: &Model) -> BTreeSet<Statement> {
 }
 
 fn statements(bound: &Bound) -> BTreeSet<Statement> {
+    // As in the lists, what a tool does whatever its file says is no change.
+    let always_nests = bound
+        .nesting
+        .iter()
+        .any(|origin| origin.role == Role::Baseline);
     let mut all = Vec::from_iter(
         bound
             .provisions()
             .iter()
+            .filter(|own| !(always_nests && **own == Provision::NestedSandbox))
             .map(|own| (own.topic(), own.to_string())),
     );
     for tolerance in bound

@@ -1,4 +1,5 @@
 //! Deny globs. They hide regular files only, so each folder and link that matches is an exception.
+//! Codex searches as a command starts, so only the files that it finds then stay hidden.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -102,6 +103,7 @@ fn search(
         .map(|scan| scan.too_deep.iter().cloned().collect())
         .collect();
     let mut inner = Vec::new();
+    let mut hidden = Vec::new();
     for path in paths {
         for &at in index.above(&Glob::key(path, case)) {
             let (Some(scan), Some(except)) = (scans.get(at), exceptions.get_mut(at)) else {
@@ -118,6 +120,13 @@ fn search(
                     except.push(layout.plain(path.clone()));
                     inner.extend(scan.inside(path, case));
                 }
+                Some(Kind::File) if scan.hides(path) => {
+                    hidden.push(Rule::new(
+                        Verdict::Deny,
+                        layout.plain(path.clone()),
+                        &scan.origin,
+                    ));
+                }
                 _ => {}
             }
         }
@@ -133,13 +142,24 @@ fn search(
     for (scan, except) in scans.iter().zip(exceptions) {
         rules.push(Rule {
             except: except.into_iter().collect(),
-            ..Rule::new(Verdict::Deny, scan.pattern.clone(), &scan.origin)
+            ..Rule::new(
+                Verdict::Deny,
+                scan.pattern.clone(),
+                &scan.origin.only_at_launch(),
+            )
         });
     }
+    rules.extend(hidden);
     inner
 }
 
 impl Scan {
+    /// Whether the search finds `file`, which the pattern covers.
+    fn hides(&self, file: &AbsPath) -> bool {
+        (self.takes_contents || self.pattern.starts_at(file))
+            && !self.too_deep.iter().any(|deep| deep.matches(file))
+    }
+
     /// Where all contents match, only the links among them matter, and a search lists those even
     /// when it seeks a name that no file has.
     fn sought(&self) -> Glob {

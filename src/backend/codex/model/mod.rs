@@ -26,7 +26,7 @@ use self::remarks::Remarks;
 use self::section::{Result, Section};
 use crate::backend::{Model, Scope};
 use crate::bind::Bound;
-use crate::host::Machine;
+use crate::host::{Machine, Os};
 use crate::policy::{Origin, Prompts, Role, Verdict};
 
 /// The keys at the top that bear on the sandbox.
@@ -59,11 +59,7 @@ pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
             .count();
         format!("line {line}: {}", error.message())
     })?;
-    model_of_table(&table, scope, machine)
-}
-
-pub fn model_of_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Result<Model> {
-    let file = Section::top(table);
+    let file = Section::top(&table);
     let is_managed = scope == Scope::Managed;
     let mut remarks = Remarks::default();
     report_stray_keys(&file, scope, &mut remarks);
@@ -85,6 +81,10 @@ pub fn model_of_table(table: &Table, scope: Scope, machine: &dyn Machine) -> Res
         Choice::Confined(profile) => {
             let nothing = Origin::built_in(Role::Default, "a Codex profile starts from no access");
             let mut bound = Bound::uniform(Verdict::Deny, &nothing, case);
+            if machine.layout().os == Os::Linux {
+                let text = "Codex lets commands make user namespaces";
+                bound.nesting = Some(Origin::built_in(Role::Baseline, text));
+            }
             let entries = entries::read(&profile, machine.layout(), &mut remarks)?;
             paths::model(entries, machine, &mut bound, &mut remarks);
             network::model(&file, &profile, scope, machine, &mut bound, &mut remarks)?;

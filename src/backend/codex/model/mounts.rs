@@ -237,6 +237,7 @@ impl<'a> Mounts<'a> {
         }
         // It holds from the first command after the path appears.
         if (given, entry.grant) != (Some(Grant::Deny), Grant::Read) {
+            let entry = Entry::new(entry.grant, &entry.origin.only_at_launch());
             self.placed.insert(path, entry);
         }
     }

@@ -13,7 +13,7 @@ use crate::backend::Scope;
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Case, Host, HostPattern, Hosts};
-use crate::policy::{Origin, Role, Rule, Verdict};
+use crate::policy::{Listen, Origin, Role, Rule, Verdict};
 
 const ALL_SOCKETS: &str = "dangerously_allow_all_unix_sockets";
 const KEYS: &[&str] = &[
@@ -97,6 +97,11 @@ pub fn model(
         );
         remarks.bypass(&enabled.field, text);
         set_all(bound, Verdict::Allow, &enabled, layout);
+        // Without the proxy, commands share the machine's network.
+        bound.listens.push(Listen {
+            port: None,
+            origin: enabled,
+        });
         return Ok(());
     }
 

@@ -13,6 +13,12 @@ use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
+/// Any other name that is written in the fresh /dev is a scratch file, and nothing of the machine's.
+const DEVICES: [&str; 13] = [
+    "fd", "full", "null", "ptmx", "pts", "random", "shm", "stderr", "stdin", "stdout", "tty",
+    "urandom", "zero",
+];
+
 pub fn model(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks: &mut Remarks) {
     let layout = machine.layout();
     let Mounts {
@@ -67,17 +73,26 @@ struct Lists<'a> {
 }
 
 impl Lists<'_> {
-    /// One list, in which `first` beats all else.
+    /// One list, in which `first` beats all but the devices.
     fn build(&self, first: Vec<Rule<Glob>>, verdict: fn(Grant) -> Verdict) -> Rules<Glob> {
-        let mut rules = first;
-        rules.extend_from_slice(&self.direct_globs);
-        let devices = self.devices.iter().map(|(path, entry)| (path, entry));
-        // Backwards, each path comes before the folders above it.
-        let deepest_first = self.placed.iter().rev();
-        rules.extend(devices.chain(deepest_first).map(|(path, entry)| {
+        let rule_of = |path: &AbsPath, entry: &Entry| {
             let pattern = self.layout.plain(path.clone());
             Rule::new(verdict(entry.grant), pattern, &entry.origin)
-        }));
+        };
+        let mut rules = Vec::from_iter(
+            self.devices
+                .iter()
+                .map(|(path, entry)| rule_of(path, entry)),
+        );
+        rules.extend(first);
+        rules.extend_from_slice(&self.direct_globs);
+        // Backwards, each path comes before the folders above it.
+        rules.extend(
+            self.placed
+                .iter()
+                .rev()
+                .map(|(path, entry)| rule_of(path, entry)),
+        );
         Rules::new(rules, self.fallback.clone(), self.layout.case())
     }
 }
@@ -101,10 +116,11 @@ fn devices(os: Os) -> Vec<(AbsPath, Entry)> {
     match os {
         Os::Linux => {
             let origin = Origin::built_in(Role::Baseline, "Codex makes /dev and /proc afresh");
-            vec![
-                (AbsPath::new("/dev"), Entry::new(Grant::Write, &origin)),
-                (AbsPath::new("/proc"), Entry::new(Grant::Read, &origin)),
-            ]
+            let usual = DEVICES.map(|name| (AbsPath::new("/dev").join(name), Grant::Write));
+            let folders = ["/dev", "/proc"].map(|path| (AbsPath::new(path), Grant::Read));
+            (usual.into_iter().chain(folders))
+                .map(|(path, grant)| (path, Entry::new(grant, &origin)))
+                .collect()
         }
         Os::Macos => {
             let origin = Origin::built_in(Role::Baseline, "Codex always opens /dev/null");
