@@ -167,7 +167,7 @@ fn a_script_with_a_wrong_line() {
     let and = |line: &str| format!("{private}\n  {line}");
     let hooks = "open write '/home/user/workspace/.git/hooks/x' make";
     for (part, damage, complaint) in [
-        ("/a' hold", "/a'", "create `a`"),
+        ("/a' hold", "/a'", "create `a/.env`"),
         ("--setenv 'A' '1'", "--setenv 'A' '2'", "value of `A`"),
         ("--cap-drop ALL", "--cap-drop ALL --share-net", "connect"),
         (" --cap-drop ALL", "", "`--cap-drop` is missing"),

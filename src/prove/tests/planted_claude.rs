@@ -112,5 +112,5 @@ fn a_deny_in_a_folder_whose_other_spellings_are_open() {
 fn a_written_allow_that_the_user_is_asked_about() {
     let policy = "reads { allow \"~/notes\" }";
     let fault = [("Read(//home/user/notes", "Read(//home/user/other")];
-    is_caught(Scope::Flag, policy, &fault, "own tools read `~/notes`");
+    is_caught(Scope::Flag, policy, &fault, "own tools read `~/notes/.git`");
 }
