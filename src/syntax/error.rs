@@ -78,7 +78,7 @@ pub enum SyntaxError {
     OuterSpace,
 
     #[error("this file is not valid UTF-8")]
-    #[diagnostic(code("encoding"), help("save it as UTF-8"))]
+    #[diagnostic(code("encoding"), help("save it as UTF-8, not as UTF-16 or Latin-1"))]
     Encoding,
 
     #[error("{what}")]
