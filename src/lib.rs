@@ -22,8 +22,6 @@ mod host;
 
 mod bind;
 
-mod compare;
-
 mod backend;
 
 mod prove;

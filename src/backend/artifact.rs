@@ -1,16 +1,10 @@
 //! What a backend makes, and what its tool would do with that.
 
-use super::options::Scope;
 use crate::bind::Bound;
 use crate::host::Machine;
 
 pub trait Artifact {
     fn print(&self) -> String;
-
-    /// For the earlier proof only.
-    fn model(&self, _scope: Scope, _machine: &dyn Machine) -> Result<Model, String> {
-        Err("it has no model".to_owned())
-    }
 
     /// Where a launcher or a proxy does part of the work, so that the text does not say all: what the
     /// plan that they carry out enforces.

@@ -40,8 +40,6 @@ pub struct Gap {
     pub example: Option<String>,
     /// What `tolerate wider` would pick instead, if there is a choice.
     pub wider_form: Option<&'static str>,
-    /// The artifact names what a wildcard matched when it was emitted, and holds no pattern.
-    pub is_by_name: bool,
 }
 
 impl Loss {
@@ -70,7 +68,6 @@ impl Gap {
             loss: loss.towards(direction),
             example: None,
             wider_form: None,
-            is_by_name: false,
         }
     }
 

@@ -11,7 +11,7 @@ use super::options::{Options, Scope};
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::AbsPath;
 
-/// One target. The first four methods are enough for `check`, `emit`, `explain` and the proof.
+/// One target. The first five methods are enough for `check`, `emit`, `explain` and the proof.
 pub trait Backend: Sync {
     /// As `targets` and `--target` spell it.
     fn name(&self) -> &'static str;
@@ -24,10 +24,8 @@ pub trait Backend: Sync {
     /// Makes the artifact, and reports to `cx` each gap and each limit of the baseline.
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a>;
 
-    /// False for a backend that the earlier proof still checks.
-    fn states_losses(&self) -> bool {
-        false
-    }
+    /// Reads a text as what the tool would enforce. The error says why the tool would refuse it.
+    fn model(&self, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String>;
 
     /// The target's page in the book, from which the editor quotes.
     fn manual(&self) -> &'static str {
@@ -73,12 +71,7 @@ pub trait Backend: Sync {
         false
     }
 
-    /// Reads anyone's file as what the tool would enforce. The error says why it would be refused.
-    fn model(&self, _text: &str, _scope: Scope, _machine: &dyn Machine) -> Result<Model, String> {
-        Err(format!("files of {} cannot be read", self.name()))
-    }
-
-    /// The same for fencec's own artifact, in which the tool may pass nothing over.
+    /// As `model`, for fencec's own artifact, in which the tool may pass nothing over.
     fn model_of_artifact(
         &self,
         text: &str,

@@ -106,9 +106,6 @@ impl Target {
         options: Options,
         machine: &dyn Machine,
     ) -> Result<Model, String> {
-        if !self.backend().states_losses() {
-            return lowered.artifact.model(options.scope, machine);
-        }
         let launched = lowered.artifact.model_with_launcher(machine);
         launched.unwrap_or_else(|| {
             self.backend()

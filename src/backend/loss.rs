@@ -93,11 +93,6 @@ impl Actor {
 }
 
 impl Loss {
-    /// For the earlier proof only.
-    pub fn unstated() -> Self {
-        Self::default()
-    }
-
     /// For a gap that changes no answer, such as a placeholder in the tree. It excuses nothing.
     pub fn side_effect() -> Self {
         Self::default()

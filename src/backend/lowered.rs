@@ -7,7 +7,6 @@ use super::artifact::Artifact;
 use super::gap::{Direction, Gap};
 use super::gap_kind::GapKind;
 use super::loss::Loss;
-use crate::pattern::AbsPath;
 
 pub struct Lowered<'a> {
     pub artifact: Box<dyn Artifact + 'a>,
@@ -17,10 +16,6 @@ pub struct Lowered<'a> {
     pub built_in_gaps: Vec<Gap>,
     limits: Vec<Limit>,
     text: OnceCell<String>,
-    /// For the earlier proof only.
-    pub narrows_broadly: bool,
-    /// For the earlier proof only.
-    pub own_program: Option<AbsPath>,
 }
 
 /// What holds for every policy.
@@ -72,8 +67,6 @@ impl<'a> Lowered<'a> {
         artifact: Box<dyn Artifact + 'a>,
         gaps: Vec<Gap>,
         limits: Vec<Limit>,
-        narrows_broadly: bool,
-        own_program: Option<AbsPath>,
     ) -> Self {
         let (gaps, built_in_gaps) = gaps.into_iter().partition(|gap| gap.origin.is_written);
         Self {
@@ -82,8 +75,6 @@ impl<'a> Lowered<'a> {
             built_in_gaps,
             limits,
             text: OnceCell::new(),
-            narrows_broadly,
-            own_program,
         }
     }
 

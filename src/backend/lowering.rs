@@ -12,7 +12,6 @@ use super::place::PlaceCache;
 use crate::bind::Bound;
 use crate::diagnostic::printable;
 use crate::host::{Layout, Machine};
-use crate::pattern::AbsPath;
 use crate::policy::{Origin, Role};
 
 /// One agent's policy on one machine. It may serve every target.
@@ -49,8 +48,6 @@ pub struct Lowering<'a> {
     target: &'static str,
     gaps: Vec<Gap>,
     limits: Vec<Limit>,
-    narrows_broadly: bool,
-    pub own_program: Option<AbsPath>,
 }
 
 impl<'a> Lowering<'a> {
@@ -69,8 +66,6 @@ impl<'a> Lowering<'a> {
             target,
             gaps: Vec::new(),
             limits: Vec::new(),
-            narrows_broadly: false,
-            own_program: None,
         }
     }
 
@@ -100,20 +95,6 @@ impl<'a> Lowering<'a> {
     ) {
         self.gaps
             .push(Gap::new(Direction::AtLaunch, kind, origin, detail, loss));
-    }
-
-    /// For the earlier proof only.
-    pub fn by_name(&mut self, kind: GapKind, origin: &Arc<Origin>, detail: &'static str) {
-        self.gaps.push(Gap {
-            is_by_name: true,
-            ..Gap::new(Direction::AtLaunch, kind, origin, detail, Loss::unstated())
-        });
-    }
-
-    /// For the earlier proof only.
-    pub fn narrows_broadly(&mut self, text: &'static str) {
-        self.limits(&[text]);
-        self.narrows_broadly = true;
     }
 
     /// A small narrowing that every rule of this shape has, and so part of the baseline.
@@ -232,13 +213,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn finish(self, artifact: Box<dyn Artifact + 'a>) -> Lowered<'a> {
-        Lowered::new(
-            artifact,
-            self.gaps,
-            self.limits,
-            self.narrows_broadly,
-            self.own_program,
-        )
+        Lowered::new(artifact, self.gaps, self.limits)
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Rules<P> {
     case: Case,
     /// Built on first use.
     pub(super) allowed: OnceLock<Region<P>>,
+    pub(super) denied: OnceLock<Region<P>>,
 }
 
 impl<P: Pattern> Rules<P> {
@@ -26,6 +27,7 @@ impl<P: Pattern> Rules<P> {
         Self {
             index: OnceLock::new(),
             allowed: OnceLock::new(),
+            denied: OnceLock::new(),
             overriders: vec![OnceLock::new(); list.len()],
             list,
             fallback,

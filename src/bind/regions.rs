@@ -16,18 +16,21 @@ impl<P: Shape> Rules<P> {
         self.allowed.get_or_init(|| self.decided_by(Rule::allows))
     }
 
-    pub fn denied(&self) -> Region<P> {
-        self.allowed().inverted()
+    /// All that is denied, in a form of which a search takes the denies one by one.
+    pub fn denied_rule_by_rule(&self) -> &Region<P> {
+        self.denied.get_or_init(|| self.gather_denies())
     }
 
-    /// All that is denied, in a form of which a search takes the denies one by one.
-    pub fn denied_rule_by_rule(&self) -> Region<P> {
-        let is_fallback = |rule: &Rule<P>| std::ptr::eq(rule, self.fallback());
-        let by_a_rule = self.decided_by(|rule| rule.denies() && !is_fallback(rule));
+    fn is_fallback(&self, rule: &Rule<P>) -> bool {
+        std::ptr::eq(rule, self.fallback())
+    }
+
+    fn gather_denies(&self) -> Region<P> {
+        let by_a_rule = self.decided_by(|rule| rule.denies() && !self.is_fallback(rule));
         if self.fallback().allows() {
             return by_a_rule;
         }
-        by_a_rule.or(&self.decided_by(is_fallback))
+        by_a_rule.or(&self.decided_by(|rule| self.is_fallback(rule)))
     }
 
     /// The subjects whose deciding rule passes `test`.
@@ -48,7 +51,7 @@ impl<P: Shape> Rules<P> {
 
     /// What one of its rules matches. The fallback matches everything.
     pub fn scope_of(&self, rule: &Rule<P>) -> Region<P> {
-        if std::ptr::eq(rule, self.fallback()) {
+        if self.is_fallback(rule) {
             Region::everything()
         } else {
             rule.into()

@@ -13,7 +13,6 @@ use crate::diagnostic::Report;
 pub struct Candidate<'a> {
     subject: Subject<'a>,
     target: Target,
-    options: Options,
     lowered: Lowered<'a>,
     /// The error says why the tool would refuse the artifact.
     model: Result<Model, String>,
@@ -28,7 +27,7 @@ pub struct Proved<'a> {
 }
 
 /// What a proof finds. There is a `Proved` unless a report is an error.
-pub struct Verdict<'a> {
+pub struct Proof<'a> {
     pub reports: Vec<Report>,
     pub proved: Option<Proved<'a>>,
 }
@@ -59,12 +58,11 @@ impl<'a> Candidate<'a> {
         let mut candidate = Self {
             subject,
             target,
-            options,
             lowered,
             model,
             dishonesty: None,
         };
-        if target.backend().states_losses() && subject.bound.unconfined.is_none() {
+        if subject.bound.unconfined.is_none() {
             match candidate.real_gaps() {
                 Ok(gaps) => candidate.lowered.gaps = gaps,
                 Err(report) => candidate.dishonesty = Some(*report),
@@ -91,12 +89,15 @@ impl<'a> Candidate<'a> {
 
     /// Without those that have nothing to lose.
     fn real_gaps(&self) -> Result<Vec<Gap>, Box<Report>> {
-        let mut gaps = self.lowered.gaps.clone();
-        let Some(comparison) = (!gaps.is_empty()).then(|| self.comparison()).flatten() else {
+        let gaps = self.lowered.gaps.clone();
+        if gaps.is_empty() {
+            return Ok(gaps);
+        }
+        let Some(comparison) = self.comparison() else {
             return Ok(gaps);
         };
         let mut real = Vec::new();
-        for mut gap in gaps.drain(..) {
+        for mut gap in gaps {
             gap.example = comparison
                 .illustrate(&gap.loss, gap.direction)
                 .map_err(TooComplex::report)?;
@@ -161,9 +162,6 @@ impl<'a> Candidate<'a> {
 
     /// The fourth statement alone.
     pub fn unmet_expectations(&self) -> Vec<Report> {
-        if let (false, Ok(model)) = (self.target.backend().states_losses(), &self.model) {
-            return super::legacy::unmet_by_target(self.subject, self.target, self.options, model);
-        }
         self.comparison()
             .map(|comparison| self.unmet_in(&comparison))
             .unwrap_or_default()
@@ -179,11 +177,11 @@ impl<'a> Candidate<'a> {
         .unmet()
     }
 
-    pub fn prove(self) -> Verdict<'a> {
+    pub fn prove(self) -> Proof<'a> {
         let reports = self.findings();
         let holds = !reports.iter().any(Report::is_error);
         let model = self.model.ok().filter(|_| holds);
-        Verdict {
+        Proof {
             reports,
             proved: model.map(|model| Proved {
                 lowered: self.lowered,
@@ -203,15 +201,6 @@ impl<'a> Candidate<'a> {
                 None,
             )];
         };
-        if let (false, Ok(model)) = (self.target.backend().states_losses(), &self.model) {
-            return super::legacy::findings(
-                self.subject,
-                self.target,
-                self.options,
-                &self.lowered,
-                model,
-            );
-        }
         // `sandbox none` promises nothing.
         if self.subject.bound.unconfined.is_some() {
             return Vec::new();

@@ -7,7 +7,7 @@ use super::error::{Finding, OUR_BUG};
 use super::sides::{Provable, Sides, View};
 use super::words;
 use crate::backend::{Direction, Loss, Lowered, Moment, Target};
-use crate::bind::{Bound, ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
+use crate::bind::{ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Os;
 use crate::pattern::{AbsPath, Glob, HostPattern, Pattern, Wildcard};
@@ -85,9 +85,12 @@ impl<'a> Comparison<'a> {
     /// A question counts as a denial, so the lists do not show it. Under `prompts never` some denies
     /// hold only because nobody is asked.
     fn keeps_from_asking(&self) -> Failed {
-        let asks = |tools: &Bound| tools.prompts == Prompts::Keep;
         let Sides { policy, model, .. } = self.sides;
-        if policy.prompts == Prompts::Never && model.tools.as_ref().is_some_and(asks) {
+        let asks = model
+            .tools
+            .as_ref()
+            .is_some_and(|tools| tools.prompts == Prompts::Keep);
+        if policy.prompts == Prompts::Never && asks {
             let difference = "lets its own tools ask the user, despite `prompts never`".to_owned();
             let finding = self.mismatch(difference, OUR_BUG.to_owned());
             return Err(Box::new(Report::new(finding, None)));
@@ -101,10 +104,10 @@ impl<'a> Comparison<'a> {
         let scope = match (closes, view.moment) {
             (false, _) => view.policy.denied_rule_by_rule(),
             (true, Moment::Launch) => view.model.denied_rule_by_rule(),
-            (true, Moment::Later) => view.changed.clone(),
+            (true, Moment::Later) => &view.changed,
         };
         let uncovered = view
-            .difference(&scope, closes)
+            .difference(scope, closes)
             .minus(&view.lost(losses.iter().copied()));
         let Some(example) = view.example(&uncovered).map_err(too_complex)? else {
             return Ok(());
@@ -198,11 +201,11 @@ impl<'a> Comparison<'a> {
     /// `opposite` losses brings that answer back.
     pub fn is_idle(&self, loss: &Loss, opposite: &[&Loss]) -> Result<bool, TooComplex> {
         let given = self.sides.policy.provisions();
-        let is_given = |lost: &Provision| given.iter().any(|own| own.includes(lost));
-        Ok(loss
+        let mut were_given = loss
             .provisions
             .iter()
-            .all(|lost| is_given(lost) != loss.closes)
+            .map(|lost| given.iter().any(|own| own.includes(lost)));
+        Ok(were_given.all(|is_given| is_given != loss.closes)
             && is_idle_in(&self.paths, loss, opposite)?
             && is_idle_in(&self.hosts, loss, opposite)?
             && is_idle_in(&self.names, loss, opposite)?)

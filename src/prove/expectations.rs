@@ -298,8 +298,10 @@ impl OnTarget<'_> {
 
     fn replaceable_link(&self, claim: &Rule<Glob>) -> Option<Report> {
         for stated in self.lowered.losses() {
-            let is_about = |link: &&_| claim.matches(link) || claim.pattern.base().is_within(link);
-            if let Some(link) = stated.loss.links.iter().find(is_about) {
+            let mut links = stated.loss.links.iter();
+            if let Some(link) =
+                links.find(|link| claim.matches(link) || claim.pattern.base().is_within(link))
+            {
                 let spelt = Glob::spell(link, self.subject.machine.layout());
                 return Some(self.report(claim, &words::of_link(&spelt), Some(stated)));
             }

@@ -8,7 +8,6 @@ mod comparison;
 mod error;
 mod expectations;
 mod gaps;
-mod legacy;
 mod sides;
 mod subject;
 #[cfg(test)]

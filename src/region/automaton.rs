@@ -299,9 +299,9 @@ impl Automaton {
             .chain('\u{1}'..='\u{7f}')
             .chain(beyond_ascii);
         let mut possible = readable_first.filter(|c| {
-            !named.contains(c)
-                && !(self.is_for_paths && *c == '/')
-                && !(self.case == Case::Ignored && c.is_ascii_uppercase())
+            let is_separator = self.is_for_paths && *c == '/';
+            let is_folded_away = self.case == Case::Ignored && c.is_ascii_uppercase();
+            !(named.contains(c) || is_separator || is_folded_away)
         });
         if sets.is_empty() {
             return Vec::from_iter(possible.next());

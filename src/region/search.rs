@@ -250,6 +250,15 @@ impl<'a, P: Shape> Search<'a, P> {
                 .outside
                 .iter()
                 .any(|outside| *outside == pattern || outside.contains(pattern))
+            || (pattern.is_plain() && self.plainly_breaks_a_goal(pattern))
+    }
+
+    /// Most plain rules stand in both lists of a comparison, and this settles them without a guess.
+    fn plainly_breaks_a_goal(&self, pattern: &P) -> bool {
+        self.goals.iter().rev().any(|goal| match *goal {
+            Goal::Answers(list, wanted) => list.plainly_answers(pattern, !wanted),
+            Goal::NothingAhead(..) | Goal::Replaced => false,
+        })
     }
 
     fn is_inescapable(&self, pattern: &P) -> bool {

@@ -111,10 +111,6 @@ impl<P: Shape> Region<P> {
         }
     }
 
-    pub fn nothing() -> Self {
-        Self::first_match(Vec::new(), false)
-    }
-
     pub fn everything() -> Self {
         Self::first_match(Vec::new(), true)
     }
@@ -218,6 +214,27 @@ impl<P: Shape> List<P> {
             (Some(index), Some(prefix)) => index.prefixes.near(prefix),
             (Some(_), None) => (0..self.entries.len()).collect(),
         }
+    }
+
+    /// Whether a glance shows that all of `pattern` gets this answer. If not, it still may.
+    pub fn plainly_answers(&self, pattern: &P, answer: bool) -> bool {
+        let near = self.near(Some(&pattern.index_prefix()));
+        for entry in near
+            .iter()
+            .filter_map(|position| self.entries.get(*position))
+        {
+            let Some(own) = &entry.pattern else {
+                return false;
+            };
+            if entry.is_inside != answer {
+                if own.overlaps(pattern) {
+                    return false;
+                }
+            } else if entry.conditions.is_empty() && own.is_plain() && own.contains(pattern) {
+                return true;
+            }
+        }
+        self.otherwise == answer
     }
 
     fn index(&self) -> Option<&Index> {

@@ -25,6 +25,10 @@ pub trait Shape: Pattern + PartialEq + 'static {
         Self::key(subject, case)
     }
 
+    fn is_plain(&self) -> bool {
+        self.wildcards() == 0
+    }
+
     /// How many `*` and `?` it holds, as a measure of how hard it is.
     fn wildcards(&self) -> usize {
         0
@@ -106,6 +110,10 @@ impl Shape for Glob {
 
     fn index_key(path: &AbsPath, case: Case) -> Cow<'_, str> {
         in_lower_case(Self::key(path, case))
+    }
+
+    fn is_plain(&self) -> bool {
+        Glob::is_plain(self)
     }
 
     fn wildcards(&self) -> usize {

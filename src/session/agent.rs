@@ -73,9 +73,9 @@ impl<'a> BoundAgent<'a> {
     pub fn compile(&self, target: Target, options: Options) -> Outcome<Proved<'_>> {
         let candidate = self.lower(target, options);
         let gaps = prove::gap_reports(target, &[AgentGaps::of(candidate.lowered(), self.bound())]);
-        let verdict = candidate.prove();
-        let reports = [verdict.reports, gaps].concat();
-        match verdict.proved {
+        let proof = candidate.prove();
+        let reports = [proof.reports, gaps].concat();
+        match proof.proved {
             Some(proved) => Outcome::new(reports, proved),
             None => Outcome::failed(reports),
         }

@@ -47,10 +47,6 @@ impl Backend for Bwrap {
         lower::lower(cx)
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
         let commands = if text.starts_with('{') {
             model::of_json(text, machine)?

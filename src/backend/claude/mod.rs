@@ -45,10 +45,6 @@ impl Backend for Claude {
         lower::lower(cx)
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn manual(&self) -> &'static str {
         include_str!("../../../book/src/targets/claude.md")
     }

@@ -46,10 +46,6 @@ impl Backend for Codex {
         lower::lower(cx)
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn manual(&self) -> &'static str {
         include_str!("../../../book/src/targets/codex.md")
     }

@@ -55,10 +55,6 @@ impl Backend for Seatbelt {
         })
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
         model::alone(text, machine)
     }

@@ -42,10 +42,6 @@ impl Backend for Srt {
         lower::lower(cx)
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn manual(&self) -> &'static str {
         include_str!("../../../book/src/targets/srt.md")
     }

@@ -54,10 +54,6 @@ impl Backend for Toy {
         ))
     }
 
-    fn states_losses(&self) -> bool {
-        true
-    }
-
     fn reads_settings(&self) -> bool {
         true
     }

@@ -116,7 +116,7 @@ fn every_harmful_change_is_caught() {
     let of_texts = forms()
         .into_iter()
         .filter(|form| !form.options.has_launcher && form.options.proxy_port.is_none());
-    for form in of_texts.filter(|form| form.target.backend().states_losses()) {
+    for form in of_texts {
         let machine = form.on(&tree);
         let mut caught = 0;
         for session in generated

@@ -32,7 +32,7 @@ const PAUSE_FACTOR: u32 = 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A program that removes a file in order to write it anew must not find a placeholder in its way.
 const GRACE: Duration = Duration::from_millis(40);
-const START: &str = "start the keeper";
+const START: &str = "start the watcher";
 
 struct Watcher<'a> {
     job: &'a Job<'a>,
