@@ -6,8 +6,8 @@ use crate::host::Machine;
 pub trait Artifact {
     fn print(&self) -> String;
 
-    /// Where a launcher or a proxy does part of the work, so that the text does not say all: what the
-    /// plan that they carry out enforces.
+    /// Where a launcher or a proxy does part of the work, so that the text does not say all: what
+    /// the plan that they carry out enforces.
     fn model_with_launcher(&self, _machine: &dyn Machine) -> Option<Result<Model, String>> {
         None
     }
@@ -21,12 +21,13 @@ pub trait Artifact {
 /// An artifact, or anyone's file for the same tool, read back as what the tool would enforce.
 ///
 /// It answers for a path as if that were there when the command starts. So a wildcard that the tool
-/// expands for each command stays a pattern, whose origin says that it holds only at launch. What the
-/// tool ignores is left out.
+/// expands for each command stays a pattern, whose origin says that it holds only at launch. What
+/// the tool ignores is left out.
 #[derive(Clone)]
 pub struct Model {
     pub commands: Bound,
-    /// An agent's own file and web tools, if the target has any. What they would ask the user about counts as denied.
+    /// An agent's own file and web tools, if the target has any. What they would ask the user about
+    /// counts as denied.
     pub tools: Option<Bound>,
     pub remarks: Vec<Remark>,
 }

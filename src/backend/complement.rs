@@ -26,8 +26,8 @@ pub enum Rest {
     NoneOf(BTreeSet<char>),
 }
 
-/// The openings that can matter to `glob`. `**/.env.example` is none to `**/.env`, short of one being a
-/// folder that holds the other; the baseline says that this stays closed.
+/// The openings that can matter to `glob`. `**/.env.example` is none to `**/.env`, short of one
+/// being a folder that holds the other; the baseline says that this stays closed.
 pub fn that_matter<'g>(
     cx: &mut Lowering,
     rule: &Rule<Glob>,
@@ -36,7 +36,8 @@ pub fn that_matter<'g>(
 ) -> Vec<&'g Glob> {
     let glob = &rule.pattern;
     if glob.has_any_depth() && !openings.is_empty() {
-        let detail = "an exception to a `**` deny does not reach into or through a folder of the excepted name";
+        let detail = "an exception to a `**` deny does not reach into or through a folder of the \
+                      excepted name";
         let mut lost = Vec::new();
         for opening in &openings {
             let nested = Region::any_of([&beneath(glob), &beneath(opening)]);
@@ -67,8 +68,8 @@ fn folder_and_name(glob: &Glob) -> Option<(Glob, Wildcard)> {
     Some((glob.with_tail(above), last.wildcard()?))
 }
 
-/// What `glob` matches without `openings`. None unless its last name has one `*` and no `?`, and each
-/// opening differs from it only by a plain last name, or is such a name at the top of a `**`.
+/// What `glob` matches without `openings`. None unless its last name has one `*` and no `?`, and
+/// each opening differs from it only by a plain last name, or is such a name at the top of a `**`.
 pub fn complement(glob: &Glob, openings: &[&Glob]) -> Option<Vec<Names>> {
     let (Segment::Wild(last), above) = glob.tail().split_last()? else {
         return None;

@@ -1,8 +1,9 @@
 //! Exactly where a target differs from the policy.
 //!
 //! A loss comes from a backend's own reasoning about the policy. It is never worked out from the
-//! model, which would excuse anything. Of a loss that opens, only what the policy denies counts, and
-//! of one that closes only what it allows; so a loss need not leave out what stronger rules decide.
+//! model, which would excuse anything. Of a loss that opens, only what the policy denies counts,
+//! and of one that closes only what it allows; so a loss need not leave out what stronger rules
+//! decide.
 
 use crate::bind::{ENV, HOSTS, List, Provision, READS, SERVICES, SOCKETS, Topic, WRITES};
 use crate::pattern::{AbsPath, Glob, HostPattern, Segment, Wildcard};
@@ -195,7 +196,8 @@ impl Loss {
         self
     }
 
-    /// For an at-launch gap of an allow or an exception. Wider and narrower gaps say this themselves.
+    /// For an at-launch gap of an allow or an exception. Wider and narrower gaps say this
+    /// themselves.
     pub fn closing(self) -> Self {
         Self {
             closes: true,

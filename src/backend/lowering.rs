@@ -197,7 +197,9 @@ impl<'a> Lowering<'a> {
         ];
         if self.layout.is_portable && !self.layout.is_shared {
             lines.push(
-                "FOR REVIEW ONLY: its paths stand for no real machine. Emit without --portable to use it.".to_owned(),
+                "FOR REVIEW ONLY: its paths stand for no real machine. Emit without --portable to \
+                 use it."
+                    .to_owned(),
             );
         }
         if self.bound.unconfined.is_some() {

@@ -1,9 +1,9 @@
 //! The backends. Each turns a [`Bound`](crate::bind::Bound) policy into its tool's artifact, says
 //! what was lost, and models what the tool does with that artifact. None does any IO.
 //!
-//! `interface` says what a backend is, and `list` names them all. A backend takes `Bound` apart field
-//! by field, so that a new kind of rule does not compile until every target has said what it does
-//! with it. The other files beside the backends are what they share.
+//! `interface` says what a backend is, and `list` names them all. A backend takes `Bound` apart
+//! field by field, so that a new kind of rule does not compile until every target has said what it
+//! does with it. The other files beside the backends are what they share.
 
 mod artifact;
 mod bwrap;

@@ -125,7 +125,8 @@ impl Lowering<'_> {
         self.widens(GapKind::HOST_EXCEPT, &[&deny.origin], narrower, wider)
     }
 
-    /// For an artifact that can only open the whole network or none of it. Returns whether it opens it.
+    /// For an artifact that can only open the whole network or none of it. Returns whether it opens
+    /// it.
     pub fn opens_network(&mut self) -> bool {
         let (allows, rules) = (self.allowed_hosts(), &self.bound.hosts);
         if self.is_network_open() || allows.is_empty() {

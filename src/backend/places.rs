@@ -46,7 +46,8 @@ impl<'a> Lowering<'a> {
             || (access == Access::Read && outer != Access::Hidden && !path.is_root());
         let mut cause = if is_about_writing { writes } else { reads }.decide(&path);
         if kind.is_none() && access != Access::Write && outer == Access::Write {
-            // Whether a missing path is held turns on who named it, and the user's word comes first.
+            // Whether a missing path is held turns on who named it, and the user's word comes
+            // first.
             let named = writes.candidates(&path).filter(|rule| {
                 rule.denies() && rule.pattern.is_plain() && rule.pattern.starts_at(&path)
             });
@@ -115,7 +116,8 @@ impl<'a> Lowering<'a> {
             .chain(self.bound.writes.list())
     }
 
-    /// The denies that take away writing where they do not hide, leaving out those that lose everywhere.
+    /// The denies that take away writing where they do not hide, leaving out those that lose
+    /// everywhere.
     pub fn write_denies(&self) -> impl Iterator<Item = &'a Rule<Glob>> + use<'a> {
         self.place_cache
             .write_denies

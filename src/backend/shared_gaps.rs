@@ -21,11 +21,10 @@ impl<'a> Lowering<'a> {
 
     pub fn report_fresh_denies(&mut self) {
         const FRESH: &str = "/dev and /proc are made afresh, so a deny inside them has no effect";
-        let is_lost = |rule: &&Rule<Glob>| is_fresh(rule.pattern.base());
-        for rule in self.read_denies().filter(is_lost) {
+        for rule in self.read_denies().filter(|rule| is_in_fresh_folder(rule)) {
             self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::access(rule));
         }
-        for rule in self.write_denies().filter(is_lost) {
+        for rule in self.write_denies().filter(|rule| is_in_fresh_folder(rule)) {
             self.wider(GapKind::DEVICES, &rule.origin, FRESH, Loss::write(rule));
         }
     }
@@ -40,7 +39,8 @@ impl<'a> Lowering<'a> {
         }
         for rule in self.write_denies() {
             if let Some(loss) = self.replaceable_links(rule) {
-                let detail = "a link in a writable folder can be replaced, though what it leads to is read-only";
+                let detail = "a link in a writable folder can be replaced, though what it leads \
+                              to is read-only";
                 self.wider(GapKind::LINK, &rule.origin, detail, loss);
             }
         }
@@ -91,8 +91,8 @@ impl<'a> Lowering<'a> {
         lose: fn(Region<Glob>) -> Loss,
         is_personal: fn(&Layout, &AbsPath) -> bool,
     ) {
-        const DETAIL: &str = "a shared artifact cannot name `@cache` or a folder above the workspace, \
-                              so the rule is left out";
+        const DETAIL: &str = "a shared artifact cannot name `@cache` or a folder above the \
+                              workspace, so the rule is left out";
         let layout = self.layout;
         let allowed = rules.allowed_without(|rule| is_left_out(layout, rule, is_personal));
         for rule in rules
@@ -120,8 +120,8 @@ impl<'a> Lowering<'a> {
         Region::of(pattern).minus(&Region::any_of(&present))
     }
 
-    /// The links to show inside hidden folders, for tools that can only mount a link's target in its
-    /// stead. Nothing mounted over the target shows there, so it must hold nothing hidden.
+    /// The links to show inside hidden folders, for tools that can only mount a link's target in
+    /// its stead. Nothing mounted over the target shows there, so it must hold nothing hidden.
     pub fn mountable_links(&mut self) -> Vec<(AbsPath, &'a Rule<Glob>)> {
         let mut shown = Vec::new();
         for link in self
@@ -147,12 +147,18 @@ impl<'a> Lowering<'a> {
                 self.narrower(
                     GapKind::LINK,
                     &cause.origin,
-                    "a link in a hidden folder cannot be shown; its target is reachable by its real name", Loss::side_effect(),
+                    "a link in a hidden folder cannot be shown; its target is reachable by its \
+                     real name",
+                    Loss::side_effect(),
                 );
             }
         }
         shown
     }
+}
+
+fn is_in_fresh_folder(rule: &Rule<Glob>) -> bool {
+    is_fresh(rule.pattern.base())
 }
 
 fn is_left_out(

@@ -136,9 +136,9 @@ impl Token {
                 set.holds(c).then_some(Token::Char(c))
             }
             (Token::Among(a), Token::Among(b)) => {
-                let is_in_both = |c| a.holds(c) && b.holds(c);
+                let letter = a.letter.or(b.letter);
                 let both = CharSet {
-                    letter: a.letter.or(b.letter).filter(|c| is_in_both(*c)),
+                    letter: letter.filter(|c| a.holds(*c) && b.holds(*c)),
                     ascii: (a.ascii() & b.ascii()).to_le_bytes(),
                     has_others: a.has_others && b.has_others,
                 };

@@ -162,7 +162,8 @@ fn a_file_that_apply_made_is_removed_and_later_edits_stay() {
 #[test]
 fn keys_and_layers_that_undo_the_policy_are_named() {
     let world = World::with(POLICY);
-    let text = r#"{"sandbox": {"excludedCommands": ["docker"], "network": {"allowedDomains": ["b.test"]}}}"#;
+    let text = r#"{"sandbox": {"excludedCommands": ["docker"],
+        "network": {"allowedDomains": ["b.test"]}}}"#;
     let ran = apply(world.file(CLAUDE, text), "claude", &[]);
     assert!(
         ran.code == 1

@@ -40,7 +40,8 @@ fn imported(format: &str, text: &str) -> (World, String) {
 fn claudes_settings_carry_over_from_both_halves() {
     let (world, policy) = imported(
         "claude",
-        r#"{"permissions": {"deny": ["Read(./secrets/**)", "Edit(./db/**)"], "allow": ["WebFetch(domain:docs.test)"]},
+        r#"{"permissions": {"deny": ["Read(./secrets/**)", "Edit(./db/**)"],
+            "allow": ["WebFetch(domain:docs.test)"]},
             "env": {"CI": "1", "MY_TOKEN": "hunter2"},
             "sandbox": {"enabled": true, "excludedCommands": ["docker"], "ignoreViolations": {},
               "filesystem": {"allowWrite": ["~/out", "~/.ssh"], "denyRead": ["~/private"]},
@@ -133,7 +134,8 @@ fn a_host_whose_requests_srt_limits_is_closed() {
         .0
         .decides(&[], &limited, &[]);
 
-    let rules = r#", "denyWrite": ["a.test/admin", {"path": ["git.c.test/**/push"]}], "askRead": ["*-upload.d.test"],
+    let rules = r#", "denyWrite": ["a.test/admin", {"path": ["git.c.test/**/push"]}],
+        "askRead": ["*-upload.d.test"],
         "allowRead": ["e.test"], "allowWrite": ["f.test"]"#;
     let (world, policy) = imported("srt", &srt_settings(rules));
     world.decides(
@@ -207,7 +209,8 @@ fn cabanes_rules_carry_over_and_its_tokens_do_not() {
                 "agents": {{"{ID}": {{"sandbox": "none"}}}},
                 "runners": {{"enabled": true, "sandbox": "os", "extra": "hunter2", "policy": {{
                   "hosts": {{"allow": ["*.a.test",], "deny": ["bad.a.test"], "defaults": false}},
-                  "filesystem": {{"denyRead": ["~/notes/[ab].txt"], "allowRead": ["~/.aws"], "allowWrite": ["~/out"]}}}}}}}}"#
+                  "filesystem": {{"denyRead": ["~/notes/[ab].txt"], "allowRead": ["~/.aws"],
+                      "allowWrite": ["~/out"]}}}}}}}}"#
         ),
     );
     let denied = [
@@ -230,7 +233,8 @@ fn cabanes_rules_carry_over_and_its_tokens_do_not() {
 fn in_cabane_only_a_read_allow_reopens_a_denied_path() {
     let (world, policy) = imported(
         "cabane",
-        r#"{"runners": {"policy": {"filesystem": {"denyRead": ["~/private"], "allowRead": ["~/private/shown"],
+        r#"{"runners": {"policy": {"filesystem": {"denyRead": ["~/private"],
+            "allowRead": ["~/private/shown"],
             "allowWrite": ["~/private/out", "~/private/shown"]}}}}"#,
     );
     world.decides(&[], &["write ~/private/shown/a"], &["read ~/private/out/a"]);

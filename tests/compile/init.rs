@@ -53,8 +53,10 @@ fn connect_to_each(hosts: &str) -> Vec<String> {
 #[test]
 fn hosts_come_from_the_package_managers_and_the_lock_files() {
     let pip = r#"case $* in
-        *--help) printf '%s\n' '-i, --index-url <url> Base URL (default' ' https://py.test/simple). See https://docs.test';;
-        *--report*) echo '{"install": [{"download_info": {"url": "https://files.test/pip.whl"}}]}';; esac"#;
+        *--help) printf '%s\n' '-i, --index-url <url> Base URL (default' \
+            ' https://py.test/simple). See https://docs.test';;
+        *--report*)
+            echo '{"install": [{"download_info": {"url": "https://files.test/pip.whl"}}]}';; esac"#;
     let npm = "case $* in *userconfig*) echo https://public.test/;; \
         *) echo https://me:secret@mirror.test/npm/;; esac";
     let go = "case $2 in GOPROXY) echo https://go.test,direct;; *) echo sums.test;; esac";

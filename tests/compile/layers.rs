@@ -135,7 +135,8 @@ fn used_module(module: &Path, line: &str) -> Option<PathBuf> {
     Some(used)
 }
 
-/// What is left once every file that imports none of the others has been taken away, again and again.
+/// What is left once every file that imports none of the others has been taken away, again and
+/// again.
 fn in_circles(mut imports: Imports) -> Imports {
     loop {
         let left: BTreeSet<PathBuf> = imports.keys().cloned().collect();

@@ -185,12 +185,13 @@ fn an_owners_deny_is_never_exceeded() {
 #[test]
 fn a_wildcard_in_a_missing_folder_that_is_shown_loses_nothing() {
     let world = World::with("mode strict\nwrites { allow \"~/d/ab\" }\nreads { deny \"~/d/*/a\" }");
-    let has_gap = || {
-        let ran = world.fencec(&["emit", "--target=srt"]);
-        assert_eq!(ran.code, 0, "{}", ran.err);
-        ran.err.contains("(glob)")
-    };
-    assert!(!has_gap());
+    assert!(!has_glob_gap_on_srt(&world));
     world.file("~/d/ab/file", "");
-    assert!(has_gap());
+    assert!(has_glob_gap_on_srt(&world));
+}
+
+fn has_glob_gap_on_srt(world: &World) -> bool {
+    let ran = world.fencec(&["emit", "--target=srt"]);
+    assert_eq!(ran.code, 0, "{}", ran.err);
+    ran.err.contains("(glob)")
 }

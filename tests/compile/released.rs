@@ -147,20 +147,23 @@ fn an_approval_without_owner_or_repository_opens() {
 fn lacks_only_denies_for_web_fetch(check: &Ran) {
     assert_eq!(check.code, 1);
     let difference = [&check.out[..], &check.err].concat();
-    let entries = |sign: &str| -> BTreeSet<&str> {
-        let lines = difference
-            .lines()
-            .filter_map(|line| line.strip_prefix(sign));
-        let changed = lines.filter(|line| !line.starts_with(sign));
-        changed
-            .flat_map(|line| line.split('"').skip(1).step_by(2))
-            .collect()
-    };
-    let (before, after) = (entries("-"), entries("+"));
+    let before = changed_entries(&difference, "-");
+    let after = changed_entries(&difference, "+");
     assert!(before.is_subset(&after) && before != after, "{difference}");
     for added in after.difference(&before) {
         assert!(added.starts_with("WebFetch(domain:"), "{added}");
     }
+}
+
+/// The quoted entries in the lines of a diff that `sign` marks.
+fn changed_entries<'a>(difference: &'a str, sign: &str) -> BTreeSet<&'a str> {
+    let lines = difference
+        .lines()
+        .filter_map(|line| line.strip_prefix(sign));
+    let changed = lines.filter(|line| !line.starts_with(sign));
+    changed
+        .flat_map(|line| line.split('"').skip(1).step_by(2))
+        .collect()
 }
 
 #[test]

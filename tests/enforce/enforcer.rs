@@ -152,8 +152,8 @@ impl Enforcer {
 }
 
 impl Lab<'_> {
-    /// What the model of the installed artifact answers. `emit` has proved that wherever this differs
-    /// from the policy, the probe lies inside a reported loss.
+    /// What the model of the installed artifact answers. `emit` has proved that wherever this
+    /// differs from the policy, the probe lies inside a reported loss.
     pub fn predicted(&self, via: &str, probes: &[&str]) -> Vec<bool> {
         let (target, _) = self.enforcer.target_and_place(self.world).unwrap();
         let flags = [

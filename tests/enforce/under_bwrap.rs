@@ -32,13 +32,16 @@ fn system_calls_are_filtered() {
     let calls = r#"python3 -c '
 import ctypes, errno, os, platform
 libc = ctypes.CDLL(None, use_errno=True)
-ioctl, keyctl, socket, unshare = (16, 250, 41, 272) if platform.machine() == "x86_64" else (29, 219, 198, 97)
+ioctl, keyctl, socket, unshare = (
+    (16, 250, 41, 272) if platform.machine() == "x86_64" else (29, 219, 198, 97))
 def refused(*words):
     return libc.syscall(*map(ctypes.c_long, words)) < 0 and ctypes.get_errno() == errno.EPERM
 null = os.open("/dev/null", os.O_RDONLY)
 tried = {
-    "TIOCSTI": (ioctl, null, 0x5412, 0), "high-bits": (ioctl, null, 1 << 32 | 0x5412, 0), "TIOCLINUX": (ioctl, null, 0x541C, 0),
-    "TCGETS": (ioctl, null, 0x5401, 0), "io_uring": (426, -1, 0, 0, 0, 0, 0), "keyctl": (keyctl, 9999, 0, 0),
+    "TIOCSTI": (ioctl, null, 0x5412, 0), "high-bits": (ioctl, null, 1 << 32 | 0x5412, 0),
+    "TIOCLINUX": (ioctl, null, 0x541C, 0),
+    "TCGETS": (ioctl, null, 0x5401, 0), "io_uring": (426, -1, 0, 0, 0, 0, 0),
+    "keyctl": (keyctl, 9999, 0, 0),
     "vsock": (socket, 40, 1, 0), "inet": (socket, 2, 1, 0), "userns": (unshare, 0x10000000),
 }
 print(*[name for name, words in tried.items() if refused(*words)])'"#;
@@ -457,7 +460,8 @@ fn on_a_terminal_ctrl_c_is_for_the_command() {
 import os, pty, sys
 pid, screen = pty.fork()
 if pid == 0:
-    os.execvp("sh", ["sh", sys.argv[1], "sh", "-c", "trap 'exit 7' INT; echo ready >/dev/tty; for n in 1 2 3 4 5; do sleep 1; done"])
+    os.execvp("sh", ["sh", sys.argv[1], "sh", "-c",
+        "trap 'exit 7' INT; echo ready >/dev/tty; for n in 1 2 3 4 5; do sleep 1; done"])
 seen = b""
 while b"ready" not in seen:
     seen += os.read(screen, 100)

@@ -288,12 +288,14 @@ fn a_tolerated_gap_excuses_no_expectation() {
 fn several_wildcards_keep_their_exceptions() {
     let cases: [(&str, &[&str], &[&str]); 2] = [
         (
-            r#"reads { deny "**/*.tfvars" except "**/example.tfvars"; deny "**/*.pem" except "**/cacert.pem" }"#,
+            r#"reads { deny "**/*.tfvars" except "**/example.tfvars";
+                deny "**/*.pem" except "**/cacert.pem" }"#,
             &["read a/example.tfvars", "read a/cacert.pem"],
             &["read a/prod.tfvars", "read a/key.pem"],
         ),
         (
-            r#"reads { deny "./.env.*" except "./.env.example"; deny "**/.env*" except "**/.env.example" }"#,
+            r#"reads { deny "./.env.*" except "./.env.example";
+                deny "**/.env*" except "**/.env.example" }"#,
             &["read .env.example", "read a/.env.example"],
             &["read .env.local", "read a/.env"],
         ),

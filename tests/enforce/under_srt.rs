@@ -256,11 +256,6 @@ fn a_user_namespace_takes_a_tolerate_and_no_process_keeps_a_secret_under_srt() {
 #[track_caller]
 fn is_kept_unmade(policy: &str, path: &str) -> bool {
     let world = World::with(policy);
-    let is_made_under = |enforcer: Enforcer| {
-        let script = format!("mkdir -p $(dirname {path}); echo made >{path}");
-        enforcer.install(&world, &[]).sh(&script);
-        std::fs::read_to_string(world.path(path)).is_ok_and(|text| text == "made\n")
-    };
     let expectation = format!("expect {{ cannot write \"./{path}\" }}");
     let refusal = Enforcer::Srt
         .try_install(&world, &["--with", &expectation])
@@ -268,9 +263,19 @@ fn is_kept_unmade(policy: &str, path: &str) -> bool {
     if let Some(ran) = &refusal {
         assert!(ran.err.contains("never kept"), "{}", ran.err);
     }
-    assert_eq!(is_made_under(Enforcer::Srt), refusal.is_some(), "{policy}");
-    assert!(is_made_under(Enforcer::Nothing));
+    assert_eq!(
+        is_made_under(Enforcer::Srt, &world, path),
+        refusal.is_some(),
+        "{policy}"
+    );
+    assert!(is_made_under(Enforcer::Nothing, &world, path));
     refusal.is_none()
+}
+
+fn is_made_under(enforcer: Enforcer, world: &World, path: &str) -> bool {
+    let script = format!("mkdir -p $(dirname {path}); echo made >{path}");
+    enforcer.install(world, &[]).sh(&script);
+    std::fs::read_to_string(world.path(path)).is_ok_and(|text| text == "made\n")
 }
 
 #[test]

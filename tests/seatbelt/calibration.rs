@@ -92,7 +92,8 @@ fn a_narrower_operation_or_a_filter_beats_a_later_rule() {
             (CONNECT, file("/p/sock"), false),
         ]),
         ("deny",
-         r#"(allow file-write* (subpath "/p")) (deny file-write-unlink file-write-create (literal "/p"))"#,
+         r#"(allow file-write* (subpath "/p"))
+         (deny file-write-unlink file-write-create (literal "/p"))"#,
          &[
             (UNLINK, folder("/p"), false),
             (CREATE, file("/p/n"), true),
@@ -128,7 +129,8 @@ fn paths_match_by_their_real_names_in_any_case() {
             (CREATE, file("/p/.ZSHRC"), false),
         ]),
         ("deny",
-         r##"(allow file-read* (subpath "/p")) (deny file-read-data (regex #"^/p/(?:.*/)?\.env$"))"##,
+         r##"(allow file-read* (subpath "/p"))
+         (deny file-read-data (regex #"^/p/(?:.*/)?\.env$"))"##,
          &[
             (READ, file("/p/d/.env"), true),
         ]),
@@ -178,7 +180,9 @@ let inspect = "process-info-pidinfo";
         ]),
         ("deny", own, &[(inspect, fact("target", "others"), true)]),
         ("deny", &format!("{own} (deny process-info*) (allow process-info* (target \
-            same-sandbox))"), &[(inspect, fact("target", "others"), false), (inspect, fact("target", "same-sandbox"), true)]),
+            same-sandbox))"),
+            &[(inspect, fact("target", "others"), false),
+            (inspect, fact("target", "same-sandbox"), true)]),
     ]);
 }
 

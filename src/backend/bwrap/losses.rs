@@ -155,7 +155,9 @@ fn report_own_folders(cx: &mut Lowering, given: &Given) {
 
 /// The steps that do nothing, since their path is missing.
 fn report_unmounted(cx: &mut Lowering, outcomes: &[Outcome], given: &Given) {
-    let (mut not_hidden, mut not_shown, mut not_held) = (Vec::new(), Vec::new(), Vec::new());
+    let mut not_hidden = Vec::new();
+    let mut not_shown = Vec::new();
+    let mut not_held = Vec::new();
     for outcome in outcomes.iter().filter(|outcome| !outcome.is_mounted) {
         let step = outcome.step;
         match step.effect {
@@ -165,8 +167,10 @@ fn report_unmounted(cx: &mut Lowering, outcomes: &[Outcome], given: &Given) {
             Effect::Open(_) => not_shown.push(step.path.clone()),
             _ => {}
         }
-        let is_beneath_a_file = || cx.blocking_file(&step.path).is_some();
-        if !outcome.can_be_made() || step.effect.lets_create() || is_beneath_a_file() {
+        if !outcome.can_be_made()
+            || step.effect.lets_create()
+            || cx.blocking_file(&step.path).is_some()
+        {
             continue;
         }
         if !step.origin.is_written && protects_gits_files(cx, &step.origin) {

@@ -117,10 +117,8 @@ impl<'a> Mounts<'a> {
             return;
         }
         let can_be_made = matches!(outer, Some(Mount::Bind(Access::Write) | Mount::Private));
-        // Root's search finds paths in folders that its sandbox may not enter. They seem to be
-        // missing, but the command could reach them by changing the folder's mode.
-        let is_barred = || self.holder == Holder::Launcher && machine.is_barred(&path);
-        if !can_be_made || !(is_held(machine, &path, if_missing) || is_barred()) {
+        if !can_be_made || !(is_held(machine, &path, if_missing) || self.is_barred(machine, &path))
+        {
             return;
         }
         if let Some(file) = blocking_file(machine, &path) {
@@ -134,6 +132,12 @@ impl<'a> Mounts<'a> {
             let is_listed = top != path || access != Access::Hidden;
             self.add_placeholder(top, is_listed);
         }
+    }
+
+    /// Root's search finds paths in folders that its sandbox may not enter. They seem to be
+    /// missing, but the command could reach them by changing the folder's mode.
+    fn is_barred(&self, machine: &dyn Machine, path: &AbsPath) -> bool {
+        self.holder == Holder::Launcher && machine.is_barred(path)
     }
 
     /// The launcher has made its placeholders by now, so a path that is still missing took none.

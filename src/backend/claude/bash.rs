@@ -89,7 +89,8 @@ fn hide_workspace(cx: &mut Lowering, workspace: &Glob, lists: &mut Lists) {
     lists.deny_read.push(content);
 }
 
-/// Whether a wildcard matches the workspace depends on where that is, which a managed file cannot know.
+/// Whether a wildcard matches the workspace depends on where that is, which a managed file cannot
+/// know.
 fn report_wildcard_around(cx: &mut Lowering, workspace: &Glob, lists: &mut Lists) {
     let rule = cx.bound.writes.decide(workspace.base());
     if cx.access(workspace.base()) == Access::Read && !rule.pattern.is_plain() {

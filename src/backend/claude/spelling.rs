@@ -195,12 +195,15 @@ fn with_any_for_unspellable(name: Wildcard) -> Wildcard {
 }
 
 fn with_backslash_if_escaped(name: Wildcard) -> Wildcard {
-    let is_escaped = |token: &Token| matches!(token, Token::Char('[' | ']' | '*'));
     if name.tokens().iter().any(is_escaped) {
         Wildcard::new([Token::Many, Token::Char('\\'), Token::Many])
     } else {
         name
     }
+}
+
+fn is_escaped(token: &Token) -> bool {
+    matches!(token, Token::Char('[' | ']' | '*'))
 }
 
 /// A rule that binds the tools and not Bash, which on Linux drops write rules that have a wildcard.
@@ -247,8 +250,9 @@ pub fn glob_of(names: &Names) -> Glob {
             Token::Many,
         ],
     };
-    let plain = |text: &str| Vec::from_iter(text.chars().map(Token::Char));
-    let name = Wildcard::new([plain(&names.start), rest, plain(&names.end)].concat());
+    let start = names.start.chars().map(Token::Char);
+    let end = names.end.chars().map(Token::Char);
+    let name = Wildcard::new(start.chain(rest).chain(end));
     let folder = &names.folder;
     folder.with_tail(&[folder.tail(), &[Segment::new(name)]].concat())
 }

@@ -125,7 +125,8 @@ impl<'h> WebFetch<'h> {
         cx.limit(
             Direction::Wider,
             "WebFetch has documentation hosts of its own: those that are known are denied unless \
-             the policy allows one of their ports, and another version of Claude Code may have more",
+             the policy allows one of their ports, and another version of Claude Code may have \
+             more",
             Loss::connect(Region::any_of(&open_in_part)).for_tools(),
         );
     }

@@ -16,11 +16,10 @@ pub fn report(cx: &mut Lowering) {
     const TEXT: &str = "whatever the policy says of /dev and /proc, commands can write /dev/null, \
                         on Linux the other usual devices too, and nothing else there";
     cx.report_closed_devices();
-    let glob = |path: &str| cx.layout.plain(AbsPath::new(path));
-    let both = Region::any_of(&[glob("/dev"), glob("/proc")]);
+    let both = Region::any_of(&[plain(cx, "/dev"), plain(cx, "/proc")]);
     let writable: Vec<Glob> = match cx.layout.os {
-        Os::Linux => USUAL.map(|name| glob(&format!("/dev/{name}"))).into(),
-        Os::Macos => vec![glob("/dev/null")],
+        Os::Linux => USUAL.map(|name| plain(cx, &format!("/dev/{name}"))).into(),
+        Os::Macos => vec![plain(cx, "/dev/null")],
     };
     let writable = Region::any_of(&writable);
     cx.limit(
@@ -33,4 +32,8 @@ pub fn report(cx: &mut Lowering) {
         TEXT,
         Loss::write(writable).and(Loss::read(both)),
     );
+}
+
+fn plain(cx: &Lowering, path: &str) -> Glob {
+    cx.layout.plain(AbsPath::new(path))
 }

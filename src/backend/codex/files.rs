@@ -305,15 +305,16 @@ fn report_still_protected(cx: &mut Lowering, entries: &Entries) {
                 // Only a wildcard denies it, whose exceptions are lost there.
                 closed.push(cx.layout.plain(inner));
             } else if cx.machine.kind(&inner) == Some(Kind::Folder) {
-                // Calling it writable makes an entry of it, in which Codex protects the names again.
+                // Calling it writable makes an entry of it, in which Codex protects the names
+                // again.
                 closed.extend(SELF_PROTECTED.map(|name| cx.layout.plain(inner.join(name))));
             }
         }
     }
     if !closed.is_empty() {
         closed.sort_by(|a, b| a.base().cmp(b.base()));
-        let text = "a .git, .codex, .agents or .aws may be read-only whole if it is denied, or lies \
-                    directly inside another of these";
+        let text = "a .git, .codex, .agents or .aws may be read-only whole if it is denied, or \
+                    lies directly inside another of these";
         cx.limit(
             Direction::Narrower,
             text,

@@ -72,11 +72,11 @@ fn report_allows_and_exceptions(
             let loss = lose(Region::from(rule).minus(open)).closing();
             cx.at_launch(GapKind::GLOB, &rule.origin, MATCHES_ONLY, loss);
         }
-        let wildcards = || rule.except.iter().filter(|except| !except.is_plain());
-        if wildcards().next().is_none() || !names_a_folder(tree, rule) {
+        if rule.except.iter().all(Glob::is_plain) || !names_a_folder(tree, rule) {
             continue;
         }
-        let excepted = Region::any_of(wildcards()).and(&Region::of(&rule.pattern));
+        let wildcards = rule.except.iter().filter(|except| !except.is_plain());
+        let excepted = Region::any_of(wildcards).and(&Region::of(&rule.pattern));
         if rule.allows() {
             report_matches_only(cx, rule, lose(excepted.and(open)));
         } else {
@@ -279,13 +279,18 @@ fn has_question_mark(glob: &Glob) -> bool {
 
 /// The glob with each `?` standing for a character of one byte.
 fn within_ascii(glob: &Glob) -> Glob {
-    let narrow = |token: &Token| match token {
-        Token::One => Token::Among(CharSet::new(|_| true, false)),
-        other => *other,
-    };
     let segments = glob.tail().iter().map(|segment| match segment {
-        Segment::Wild(name) => Segment::new(Wildcard::new(name.tokens().iter().map(narrow))),
+        Segment::Wild(name) => {
+            Segment::new(Wildcard::new(name.tokens().iter().map(token_within_ascii)))
+        }
         other => other.clone(),
     });
     glob.with_tail(&Vec::from_iter(segments))
+}
+
+fn token_within_ascii(token: &Token) -> Token {
+    match token {
+        Token::One => Token::Among(CharSet::new(|_| true, false)),
+        other => *other,
+    }
 }

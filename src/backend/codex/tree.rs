@@ -16,17 +16,10 @@ pub struct Tree<'p, 'a> {
 
 impl<'p, 'a> Tree<'p, 'a> {
     pub fn new(places: &'p [Place<'a>], layout: &Layout) -> Self {
-        let with_at_least = |least: Access| {
-            let deepest_first = places.iter().rev().map(|place| {
-                let path = layout.plain(place.path.clone());
-                Entry::new(&path, &[], place.access >= least)
-            });
-            Region::first_match(deepest_first.collect(), false)
-        };
         Self {
             places,
-            readable: with_at_least(Access::Read),
-            writable: with_at_least(Access::Write),
+            readable: with_at_least(places, layout, Access::Read),
+            writable: with_at_least(places, layout, Access::Write),
         }
     }
 
@@ -44,6 +37,14 @@ impl<'p, 'a> Tree<'p, 'a> {
             .collect();
         Region::of(&layout.plain(place.path.clone())).minus(&Region::any_of(&deeper))
     }
+}
+
+fn with_at_least(places: &[Place], layout: &Layout, least: Access) -> Region<Glob> {
+    let deepest_first = places.iter().rev().map(|place| {
+        let path = layout.plain(place.path.clone());
+        Entry::new(&path, &[], place.access >= least)
+    });
+    Region::first_match(deepest_first.collect(), false)
 }
 
 /// What `access` takes away from writable `paths`.

@@ -76,10 +76,10 @@ fn include_allowed(cx: &Lowering, set: &Values, filters: &mut Filters) {
 fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
     let env = &cx.bound.env;
     let layout = cx.layout;
-    let has_exceptions = |rule: &Rule<Wildcard>| {
-        rule.denies() && (rule.except.iter()).any(|except| is_partly_allowed(env, except))
-    };
-    let unhindered = LazyCell::new(|| env.allowed_without(has_exceptions).minus(&present(layout)));
+    let unhindered = LazyCell::new(|| {
+        let allowed = env.allowed_without(|rule| has_exceptions(env, rule));
+        allowed.minus(&present(layout))
+    });
     for rule in env.list().iter().filter(|rule| rule.denies()) {
         if rule
             .pattern
@@ -88,7 +88,7 @@ fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
         {
             continue;
         }
-        if has_exceptions(rule) && drops_by_name(cx, rule, &unhindered) {
+        if has_exceptions(env, rule) && drops_by_name(cx, rule, &unhindered) {
             for name in cx.layout.variables.keys().filter(|name| rule.matches(name)) {
                 filters.add(&Wildcard::literal(name), Action::Exclude);
             }
@@ -96,6 +96,14 @@ fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
             filters.add(&rule.pattern, Action::Exclude);
         }
     }
+}
+
+fn has_exceptions(env: &Rules<Wildcard>, rule: &Rule<Wildcard>) -> bool {
+    rule.denies()
+        && rule
+            .except
+            .iter()
+            .any(|except| is_partly_allowed(env, except))
 }
 
 /// Whether a deny with exceptions drops only the present variables, rather than its exceptions too.

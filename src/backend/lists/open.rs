@@ -19,27 +19,22 @@ pub struct Open {
 impl Open {
     pub fn under(cx: &Lowering, tool: &Tool, lists: &Lists) -> Self {
         let layout = cx.layout;
-        let unnameable = Layout::unnameable();
-        let named = |globs: &[Glob]| -> Vec<Glob> {
-            let paths = globs.iter().filter_map(Glob::as_plain);
-            paths
-                .filter(|path| !path.is_within(&unnameable) && !(tool.is_personal)(layout, path))
-                .map(|path| layout.plain(path.clone()))
-                .collect()
-        };
-        let hidden = named(&lists.deny_read);
-        let mut writable = named(&lists.allow_write);
+        let hidden = named(layout, tool, &lists.deny_read);
+        let mut writable = named(layout, tool, &lists.allow_write);
         let by_default = tool.writable_by_default.iter();
         writable.extend(by_default.map(|path| layout.plain(path.clone())));
         let protecting: &[Glob] = if tool.hiding_protects { &hidden } else { &[] };
-        let shown = named(&lists.allow_read);
+        let shown = named(layout, tool, &lists.allow_read);
         let mut present = shown.clone();
         present.retain(|glob| !is_known_missing(cx, glob.base()));
         Self {
             to_read: by_depth(&shown, &hidden, true),
             to_read_later: by_depth(&present, &hidden, true),
-            to_write: by_depth(&writable, protecting, false)
-                .minus(&Region::any_of(&named(&lists.deny_write))),
+            to_write: by_depth(&writable, protecting, false).minus(&Region::any_of(&named(
+                layout,
+                tool,
+                &lists.deny_write,
+            ))),
         }
     }
 
@@ -53,6 +48,16 @@ impl Open {
         let reading = Loss::read(paths.and(&self.to_read_later));
         reading.and(Loss::write(paths.and(&self.to_write))).later()
     }
+}
+
+/// The plain paths among `globs` that the artifact can name.
+fn named(layout: &Layout, tool: &Tool, globs: &[Glob]) -> Vec<Glob> {
+    let unnameable = Layout::unnameable();
+    let paths = globs.iter().filter_map(Glob::as_plain);
+    paths
+        .filter(|path| !path.is_within(&unnameable) && !(tool.is_personal)(layout, path))
+        .map(|path| layout.plain(path.clone()))
+        .collect()
 }
 
 /// The deepest entry decides, and between equals the one that opens.

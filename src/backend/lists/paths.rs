@@ -173,10 +173,9 @@ fn list_places<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>], lis
         let is_writable_by_default = tool.writable_by_default.contains(path);
         let is_hidden_in_writable =
             place.access == Access::Hidden && outer == Access::Write && !is_left_to_wildcard;
-        let holds_writable = || beneath(places, index).any(|inner| inner.access == Access::Write);
         let needs_deny = place.access == Access::Read
             || is_writable_by_default
-            || (is_hidden_in_writable && !holds_writable());
+            || (is_hidden_in_writable && !holds_writable(places, index));
         if is_hidden_in_writable && !needs_deny {
             report_if_creatable(cx, place);
         }
@@ -186,6 +185,10 @@ fn list_places<'a>(cx: &mut Lowering<'a>, tool: &Tool, places: &[Place<'a>], lis
             last_denied = Some(path);
         }
     }
+}
+
+fn holds_writable(places: &[Place], index: usize) -> bool {
+    beneath(places, index).any(|inner| inner.access == Access::Write)
 }
 
 /// On Linux a wildcard holds only for what exists, so a plain deny of a match keeps its own entry.

@@ -100,20 +100,25 @@ pub fn inside(deny: &Rule<Glob>, openings: &[&Glob]) -> Region<Glob> {
 
 /// Only the places that are shown again by name escape the pattern.
 fn report_hidden_openings(cx: &mut Lowering, rule: &Rule<Glob>, openings: &[&Glob], lists: &Lists) {
-    let is_match = |place: &&Glob| rule.pattern.matches(place.base());
-    let shown = lists.allow_read.iter().filter(is_match);
+    let shown = matched_by(rule, &lists.allow_read);
     // A folder that is shown again is read-only, unless it is listed as writable too.
     let writable = shown
         .clone()
         .filter(|place| cx.machine.kind(place.base()) != Some(Kind::Folder))
         .filter(|place| rule.pattern.starts_at(place.base()))
-        .chain(lists.allow_write.iter().filter(is_match));
+        .chain(matched_by(rule, &lists.allow_write));
     let hidden_again = Region::any_of(&matches_inside_matches(&rule.pattern));
     let readable = Region::any_of(shown).minus(&hidden_again);
     let writable = Region::any_of(writable).minus(&hidden_again);
     let opened = inside(rule, openings);
     let loss = Loss::read(opened.minus(&readable)).and(Loss::write(opened.minus(&writable)));
     cx.always_narrower(GapKind::GLOB_EXCEPT, &rule.origin, OPENED_BY_NAME, loss);
+}
+
+fn matched_by<'a>(rule: &Rule<Glob>, places: &'a [Glob]) -> impl Iterator<Item = &'a Glob> + Clone {
+    places
+        .iter()
+        .filter(|place| rule.pattern.matches(place.base()))
 }
 
 fn matches_inside_matches(glob: &Glob) -> Option<Glob> {

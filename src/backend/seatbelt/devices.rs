@@ -12,8 +12,8 @@ use crate::policy::Rule;
 use crate::policy::Verdict::Allow;
 use crate::region::Region;
 
-const LIMIT: &str = "of the devices, only null, zero, random, the command's own descriptors and its own \
-                     terminals are open";
+const LIMIT: &str = "of the devices, only null, zero, random, the command's own descriptors and \
+                     its own terminals are open";
 
 const ALL_DEVICES: &str = "(regex \"^/dev/.\")";
 const TERMINALS: &str = "(regex \"^/dev/ttys[0-9]+$\")";

@@ -93,13 +93,16 @@ fn launchers_proxy(cx: &mut Lowering, profile: &mut Profile) {
 
 fn allowed_local_ports(hosts: &Rules<HostPattern>) -> BTreeSet<u16> {
     let named = hosts.list().iter().filter_map(|rule| rule.pattern.port);
-    let at = |port| Endpoint {
+    named
+        .filter(|port| hosts.decide(&on_loopback(*port)).allows())
+        .collect()
+}
+
+fn on_loopback(port: u16) -> Endpoint {
+    Endpoint {
         host: Host::Loopback,
         port,
-    };
-    named
-        .filter(|port| hosts.decide(&at(*port)).allows())
-        .collect()
+    }
 }
 
 fn local_port(port: u16) -> Filter {

@@ -14,8 +14,8 @@ use crate::pattern::{AbsPath, Glob, Pattern, Segment};
 use crate::policy::Rule;
 use crate::region::{Entry, Region};
 
-const MOVED_OUT: &str = "a folder that gains a match after the profile was emitted can be moved out of \
-                         the pattern's reach, and one that holds a match can be moved in";
+const MOVED_OUT: &str = "a folder that gains a match after the profile was emitted can be moved \
+                         out of the pattern's reach, and one that holds a match can be moved in";
 const MOVED_IN: &str = "a folder that holds a match can be made elsewhere and moved into place";
 
 /// Rules follow names, so moving a folder above a denied path, or putting another in its place,

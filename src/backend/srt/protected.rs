@@ -68,8 +68,9 @@ fn named_under(
 }
 
 fn in_any_case(name: &str) -> Segment {
-    let either_case = |own: char| CharSet::new(|c| c.eq_ignore_ascii_case(&own), false);
-    Segment::new(Wildcard::new(
-        name.chars().map(either_case).map(Token::Among),
-    ))
+    Segment::new(Wildcard::new(name.chars().map(in_either_case)))
+}
+
+fn in_either_case(letter: char) -> Token {
+    Token::Among(CharSet::new(|c| c.eq_ignore_ascii_case(&letter), false))
 }

@@ -95,12 +95,14 @@ impl Form {
 
 /// A home with a project in it, in which some of what the policies name exists.
 pub fn tree() -> TempDir {
-    const IN_HOME: &str = ".ssh/id_rsa .ssh/id_rsa.pub .gitconfig Documents/notes/a.md Documents/a.kdbx \
-                           notes/a.md logs/a.log out/a history.txt code/other/a shared/a";
-    const IN_PROJECT: &str = "policy.fence .git/HEAD .git/config .git/hooks/a.sample .env .env.example \
-                              web/.env.local certs/a.pem certs/cacert.pem docs/secrets.md secrets/README.md \
-                              secrets/db config/default.json config/prod.json src/tokenizer.rs src/Makefile \
-                              Makefile Cargo.lock vendor/ours/a vendor/theirs/a build";
+    const IN_HOME: &str = ".ssh/id_rsa .ssh/id_rsa.pub .gitconfig Documents/notes/a.md \
+                           Documents/a.kdbx notes/a.md logs/a.log out/a history.txt code/other/a \
+                           shared/a";
+    const IN_PROJECT: &str = "policy.fence .git/HEAD .git/config .git/hooks/a.sample .env \
+                              .env.example web/.env.local certs/a.pem certs/cacert.pem \
+                              docs/secrets.md secrets/README.md secrets/db config/default.json \
+                              config/prod.json src/tokenizer.rs src/Makefile Makefile Cargo.lock \
+                              vendor/ours/a vendor/theirs/a build";
     // Not in /tmp, which every policy makes writable.
     let home = tempfile::tempdir_in("/var/tmp").unwrap();
     let project = home.path().join("code/app");

@@ -1,6 +1,7 @@
 //! The proof passes what is right, and catches what is not.
 //!
-//! `FENCEC_PROOF_CASES` sets how many policies are generated, and `FENCEC_PROOF_TARGET` picks a target.
+//! `FENCEC_PROOF_CASES` sets how many policies are generated, and `FENCEC_PROOF_TARGET` picks a
+//! target.
 
 mod forms;
 mod mutation;

@@ -12,6 +12,7 @@ use super::forms::{Form, forms, session, tree};
 use super::policies::generate;
 use crate::backend::{Artifact, Input, Lowered, Model};
 use crate::bind::{ENV, HOSTS, List, READS, WRITES};
+use crate::prove::candidate::Proof;
 use crate::prove::sides::{Provable, Sides};
 use crate::prove::{Candidate, Subject};
 use crate::region::Region;
@@ -34,6 +35,19 @@ pub fn with_text(subject: Subject<'_>, form: Form, text: String) -> Lowered<'_> 
         .lower(Input::new(subject.bound, subject.machine), form.options);
     lowered.artifact = Box::new(Text(text));
     lowered
+}
+
+/// Proves `text` in the place of the agent's own artifact.
+pub fn prove_text<'a>(agent: &'a BoundAgent, form: Form, text: &str) -> Proof<'a> {
+    let lowered = with_text(agent.subject(), form, text.to_owned());
+    Candidate::new(agent.subject(), form.target, form.options, lowered).prove()
+}
+
+/// What the proof has against `text`.
+pub fn complaints_about(agent: &BoundAgent, form: Form, text: &str) -> String {
+    let proof = prove_text(agent, form, text);
+    assert_eq!(proof.proved.is_some(), proof.reports.is_empty());
+    String::from_iter(proof.reports.into_iter().map(|report| report.message))
 }
 
 /// Drops, swaps, widens or alters one of the lines that hold a quoted entry.
@@ -68,7 +82,8 @@ fn mutated(text: &str, (way, which, other): (Index, Index, Index)) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Asks about one subject of each rule of the policy and of the model. It uses no search of the proof's.
+/// Asks about one subject of each rule of the policy and of the model. It uses no search of the
+/// proof's.
 fn differs_outside_losses<P: Provable>(
     list: &'static List<P>,
     sides: Sides,

@@ -1,12 +1,15 @@
-//! Faults planted in bubblewrap's three forms. The proof passes each as it is, and fails it damaged.
+//! Faults planted in bubblewrap's three forms. The proof passes each as it is, and fails it
+//! damaged.
 
 use super::forms::{Form, session, tree};
-use super::mutation::with_text;
+use super::mutation::complaints_about;
 use super::policies::Generated;
 use crate::backend::{Input, Lowered, Options, Target};
 use crate::host::{Machine, Os};
 use crate::prove::Candidate;
 use crate::session::{BoundAgent, Session};
+
+const PRIVATE: &str = "record private '/tmp'";
 
 fn form(options: Options) -> Form {
     Form {
@@ -74,10 +77,21 @@ fn damage_is_caught(form: Form, policy: &str, part: &str, damage: &str, complain
     let (session, machine) = (load(policy), form.portable());
     let agent = agent(&session, machine.as_ref());
     let text = lower(&agent, form).text().to_owned();
-    let judge = |text| complaints(&agent, form, with_text(agent.subject(), form, text));
-    let found = judge(text.replacen(part, damage, 1));
+    let found = complaints_about(&agent, form, &text.replacen(part, damage, 1));
     assert!(found.contains(complaint), "{part}: {found}");
-    assert_eq!(judge(text), "");
+    assert_eq!(complaints_about(&agent, form, &text), "");
+}
+
+fn hosts(rules: &str) -> String {
+    format!("hosts {{ {rules} }}")
+}
+
+fn env(rules: &str) -> String {
+    format!("hosts {{ allow \"a.test\", \"b.test\" }}\nenv {{ {rules} }}")
+}
+
+fn after_private(line: &str) -> String {
+    format!("{PRIVATE}\n  {line}")
 }
 
 #[test]
@@ -104,7 +118,6 @@ fn a_plan_without_one_match_of_a_wildcard() {
 
 #[test]
 fn a_plan_with_other_hosts_or_ports() {
-    let hosts = |rules| format!("hosts {{ {rules} }}");
     for (own, other, complaint) in [
         (r#"allow "a.test""#, r#"allow "a.test", "b.test""#, "b.test"),
         (r#"allow "a.test:443""#, r#"allow "a.test""#, "a.test"),
@@ -118,7 +131,6 @@ fn a_plan_with_other_hosts_or_ports() {
 
 #[test]
 fn a_plan_with_other_variables_or_grants() {
-    let env = |rules| format!("hosts {{ allow \"a.test\", \"b.test\" }}\nenv {{ {rules} }}");
     for (own, other, complaint) in [
         (r#"deny "A", "B""#, r#"deny "A""#, "`B`"),
         (r#"set "A" = "1""#, r#"set "A" = "2""#, "value of `A`"),
@@ -144,7 +156,6 @@ fn a_printer_that_drops_any_line_about_a_rule() {
     let machine = form.portable();
     let agent = agent(&session, machine.as_ref());
     let text = lower(&agent, form).text().to_owned();
-    let judge = |text| complaints(&agent, form, with_text(agent.subject(), form, text));
     let mut dropped = 0;
     for line in text.lines().filter(|line| line.contains("mine")) {
         // The mounts alone see to a plain path, and the kernel's list to a socket that is bound.
@@ -152,19 +163,17 @@ fn a_printer_that_drops_any_line_about_a_rule() {
         let is_plain_verdict = line.contains("' '' \"$1\" && ") && !line.contains(".sock");
         if !["#", "socket"].contains(&first_word) && !is_plain_verdict {
             let damaged = text.replacen(&format!("{line}\n"), "", 1);
-            assert_ne!(judge(damaged), "", "{line}");
+            assert_ne!(complaints_about(&agent, form, &damaged), "", "{line}");
             dropped += 1;
         }
     }
     assert!(dropped >= 12, "{dropped}");
-    assert_eq!(judge(text), "");
+    assert_eq!(complaints_about(&agent, form, &text), "");
 }
 
 #[test]
 fn a_script_with_a_wrong_line() {
     let policy = r#"writes { deny "./a" }; reads { deny "**/.env" }; env { set "A" = "1" }"#;
-    let private = "record private '/tmp'";
-    let and = |line: &str| format!("{private}\n  {line}");
     let hooks = "open write '/home/user/workspace/.git/hooks/x' make";
     for (part, damage, complaint) in [
         ("/a' hold", "/a'", "create `a/.env`"),
@@ -174,14 +183,18 @@ fn a_script_with_a_wrong_line() {
         ("--setenv 'A' '1'", "--bind '/' '/'", "among the options"),
         ("--setenv 'A' '1'", "--setenv 'A' $B", "not known"),
         ("search hide", "search open", ".env"),
-        (private, &and(hooks), "hooks/x"),
+        (PRIVATE, &after_private(hooks), "hooks/x"),
         (
-            private,
-            &and("close hide '/home/user/workspace/b' hold"),
+            PRIVATE,
+            &after_private("close hide '/home/user/workspace/b' hold"),
             "`b`",
         ),
-        (private, &and("record device '/dev/sda'"), "/dev/sda"),
-        (private, &and("true"), "not known"),
+        (
+            PRIVATE,
+            &after_private("record device '/dev/sda'"),
+            "/dev/sda",
+        ),
+        (PRIVATE, &after_private("true"), "not known"),
         ("_seccomp='\\40", "_seccomp='\\6", "seccomp"),
         ("\nsearches\n", "\n", "fixed part"),
     ] {

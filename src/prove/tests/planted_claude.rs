@@ -1,12 +1,11 @@
-//! Faults planted in Claude Code's settings. The proof passes each artifact as it was made, and fails
-//! it with the fault.
+//! Faults planted in Claude Code's settings. The proof passes each artifact as it was made, and
+//! fails it with the fault.
 
 use super::forms::{Form, session};
-use super::mutation::with_text;
+use super::mutation::prove_text;
 use super::policies::Generated;
 use crate::backend::{Options, Scope, Target};
 use crate::host::Os;
-use crate::prove::Candidate;
 use crate::session::BoundAgent;
 
 /// Replaces each `right` by its `wrong`, and expects the proof to fail with `words` in its message.
@@ -24,19 +23,15 @@ fn is_caught(scope: Scope, policy: &str, faults: &[(&str, &str)], words: &str) {
     let (policy, machine) = (session.policy(), form.portable());
     let profile = &policy.profiles[0];
     let agent = BoundAgent::new(policy, profile, Some(form.target), machine.as_ref());
-    let prove = |text: &str| {
-        let lowered = with_text(agent.subject(), form, text.to_owned());
-        Candidate::new(agent.subject(), form.target, form.options, lowered).prove()
-    };
     let candidate = agent.lower(form.target, form.options);
     let mut text = candidate.lowered().text().to_owned();
-    assert!(prove(&text).proved.is_some());
+    assert!(prove_text(&agent, form, &text).proved.is_some());
 
     for (right, wrong) in faults {
         assert!(text.contains(right), "no {right} in {text}");
         text = text.replace(right, wrong);
     }
-    let verdict = prove(&text);
+    let verdict = prove_text(&agent, form, &text);
     assert!(verdict.proved.is_none(), "the fault passes");
     let report = &verdict.reports[0];
     assert_eq!(report.code, "proof-failed");

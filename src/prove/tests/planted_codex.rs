@@ -1,11 +1,10 @@
 //! Faults planted in a Codex profile. The proof passes each profile as it is, and fails it damaged.
 
 use super::forms::{Form, session};
-use super::mutation::with_text;
+use super::mutation::complaints_about;
 use super::policies::Generated;
 use crate::backend::{Options, Target};
 use crate::host::Os;
-use crate::prove::Candidate;
 use crate::session::BoundAgent;
 
 /// Puts `damage` in the place of `part`. The proof must then fail, and say `complaint`.
@@ -27,20 +26,14 @@ fn is_caught(policy: &str, part: &str, damage: &str, complaint: &str) {
         Some(form.target),
         machine.as_ref(),
     );
-    let messages = |text: String| {
-        let lowered = with_text(agent.subject(), form, text);
-        let verdict = Candidate::new(agent.subject(), form.target, form.options, lowered).prove();
-        assert_eq!(verdict.proved.is_some(), verdict.reports.is_empty());
-        String::from_iter(verdict.reports.into_iter().map(|report| report.message))
-    };
     let text = agent
         .lower(form.target, form.options)
         .lowered()
         .text()
         .to_owned();
     assert!(text.contains(part), "{text}");
-    assert_eq!(messages(text.clone()), "");
-    let damaged = messages(text.replacen(part, damage, 1));
+    assert_eq!(complaints_about(&agent, form, &text), "");
+    let damaged = complaints_about(&agent, form, &text.replacen(part, damage, 1));
     assert!(damaged.contains(complaint), "{damage}: {damaged}");
 }
 

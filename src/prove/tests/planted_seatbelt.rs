@@ -1,11 +1,11 @@
-//! Faults planted in a Seatbelt profile. The proof passes each profile as it is, and fails it damaged.
+//! Faults planted in a Seatbelt profile. The proof passes each profile as it is, and fails it
+//! damaged.
 
 use super::forms::{Form, session};
-use super::mutation::with_text;
+use super::mutation::complaints_about;
 use super::policies::Generated;
 use crate::backend::{Options, Target};
 use crate::host::Os;
-use crate::prove::Candidate;
 use crate::session::BoundAgent;
 
 const WORKSPACE: &str = "/Users/user/workspace";
@@ -37,20 +37,29 @@ fn is_caught(policy: &str, part: &str, damage: &str, complaint: &str) {
     let (intact, damaged) = with_agent(policy, Options::default(), |agent, form| {
         let candidate = agent.lower(form.target, form.options);
         let text = candidate.lowered().text();
-        let messages = |text: String| {
-            let lowered = with_text(agent.subject(), form, text);
-            let verdict =
-                Candidate::new(agent.subject(), form.target, form.options, lowered).prove();
-            assert_eq!(verdict.proved.is_some(), verdict.reports.is_empty());
-            String::from_iter(verdict.reports.into_iter().map(|report| report.message))
-        };
         (
-            messages(text.to_owned()),
-            messages(text.replacen(part, damage, 1)),
+            complaints_about(agent, form, text),
+            complaints_about(agent, form, &text.replacen(part, damage, 1)),
         )
     });
     assert_eq!(intact, "");
     assert!(damaged.contains(complaint), "{damage}: {damaged}");
+}
+
+fn proved_text(policy: &str) -> String {
+    with_agent(policy, Options::for_launcher(), |agent, form| {
+        let verdict = agent.lower(form.target, form.options).prove();
+        verdict.proved.unwrap().text().to_owned()
+    })
+}
+
+/// Whether the proof upholds that `path` cannot be written, under a deny of `**/gen`.
+fn is_kept(path: &str) -> bool {
+    let policy = format!("writes {{ deny \"**/gen\" }}; expect {{ cannot write \"{path}\" }}");
+    with_agent(&policy, Options::for_launcher(), |agent, form| {
+        let verdict = agent.lower(form.target, form.options).prove();
+        verdict.proved.is_some()
+    })
 }
 
 #[test]
@@ -148,13 +157,7 @@ fn a_form_that_is_never_emitted() {
 
 #[test]
 fn what_the_launcher_needs_stands_in_the_proved_text() {
-    let proved = |policy: &str| {
-        with_agent(policy, Options::for_launcher(), |agent, form| {
-            let verdict = agent.lower(form.target, form.options).prove();
-            verdict.proved.unwrap().text().to_owned()
-        })
-    };
-    let text = proved(r#"hosts { allow "localhost:5432", "db.test:6543" }"#);
+    let text = proved_text(r#"hosts { allow "localhost:5432", "db.test:6543" }"#);
     for part in [
         r#"(param "PROXY_PORT")"#,
         r#"(param "CLIENT_FOLDER")"#,
@@ -163,21 +166,11 @@ fn what_the_launcher_needs_stands_in_the_proved_text() {
         assert!(text.contains(part), "{part}");
     }
     assert!(!text.contains("6543"));
-    assert!(!proved("hosts { mode open }").contains("(param"));
+    assert!(!proved_text("hosts { mode open }").contains("(param"));
 }
 
 #[test]
 fn a_name_that_a_moved_folder_brings_in_breaks_an_expectation() {
-    let is_kept = |claim: &str| {
-        let policy = format!("writes {{ deny \"**/gen\" }}; expect {{ cannot write \"{claim}\" }}");
-        with_agent(&policy, Options::for_launcher(), |agent, form| {
-            agent
-                .lower(form.target, form.options)
-                .prove()
-                .proved
-                .is_some()
-        })
-    };
     assert!(is_kept("./gen"));
     assert!(!is_kept("**/gen"));
 }

@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 
 use super::forms::{Form, session};
-use super::mutation::with_text;
+use super::mutation::prove_text;
 use super::policies::Generated;
 use crate::backend::{Options, Target};
 use crate::host::Os;
-use crate::prove::Candidate;
 use crate::session::BoundAgent;
 
 /// The proof must fail after `damage`, and say `complaint`.
@@ -25,16 +24,16 @@ fn is_caught(policy: &str, complaint: &str, damage: impl Fn(&mut Value)) {
     let (policy, machine) = (session.policy(), form.portable());
     let profile = &policy.profiles[0];
     let agent = BoundAgent::new(policy, profile, Some(form.target), machine.as_ref());
-    let prove = |settings: &Value| {
-        let lowered = with_text(agent.subject(), form, settings.to_string());
-        Candidate::new(agent.subject(), form.target, form.options, lowered).prove()
-    };
     let candidate = agent.lower(form.target, form.options);
     let mut settings: Value = serde_json::from_str(candidate.lowered().text()).unwrap();
-    assert!(prove(&settings).proved.is_some());
+    assert!(
+        prove_text(&agent, form, &settings.to_string())
+            .proved
+            .is_some()
+    );
 
     damage(&mut settings);
-    let verdict = prove(&settings);
+    let verdict = prove_text(&agent, form, &settings.to_string());
     assert!(verdict.proved.is_none());
     let message = &verdict.reports[0].message;
     assert!(message.contains(complaint), "{message}");

@@ -62,7 +62,8 @@ const STATEMENTS: &[&str] = &[
     r#"hosts { allow "api.example.com", "*.cdn.example.com" }"#,
     r#"hosts { defaults off; allow "a.test" }"#,
     r#"hosts { allow "db.test:5432", "localhost:8080" }"#,
-    r#"hosts { allow "**.example.com"; deny "*.prod.example.com" except "status.prod.example.com" }"#,
+    "hosts { allow \"**.example.com\"; \
+     deny \"*.prod.example.com\" except \"status.prod.example.com\" }",
     r#"hosts { deny "gist.github.com", "github.com:22" }"#,
     "hosts { listen 3000 }",
     r#"env { deny "*_TOKEN" except "PUBLIC_TOKEN" }"#,

@@ -55,9 +55,11 @@ fn finishes_a_turn(shown: &[(PathBuf, &str)], set_up: &str) {
 #[ignore = "needs Claude Code; use tests/run"]
 fn a_turn_under_claude() {
     let set_up = r#"
-        mkdir -p ~/.local/bin ~/.claude; ln -s ../share/claude/versions/claude.exe ~/.local/bin/claude
+        mkdir -p ~/.local/bin ~/.claude
+        ln -s ../share/claude/versions/claude.exe ~/.local/bin/claude
         export SETTINGS=~/.claude/settings.json OTHER_LOGIN=~/.codex/auth.json; echo '{}' >$SETTINGS
-        export ANTHROPIC_BASE_URL=https://m.test:8444 ANTHROPIC_API_KEY=$KEY CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+        export ANTHROPIC_BASE_URL=https://m.test:8444 ANTHROPIC_API_KEY=$KEY \
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
         preset='use claude' state=~/.claude/projects
         turn='~/.local/bin/claude --print "Carry out the script." --allowedTools Bash'"#;
     finishes_a_turn(
@@ -73,7 +75,8 @@ fn a_turn_under_claude() {
 #[ignore = "needs Codex; use tests/run"]
 fn a_turn_under_codex() {
     let set_up = r#"
-        mkdir -p ~/.local/bin; ln -s ~/.codex/packages/standalone/codex-linux-*/vendor/*/bin/codex ~/.local/bin/codex
+        mkdir -p ~/.local/bin
+        ln -s ~/.codex/packages/standalone/codex-linux-*/vendor/*/bin/codex ~/.local/bin/codex
         export SETTINGS=~/.codex/config.toml OTHER_LOGIN=~/.claude/.credentials.json
         echo "{\"OPENAI_API_KEY\": \"$KEY\"}" >~/.codex/auth.json
         cat >$SETTINGS <<END
@@ -82,10 +85,13 @@ model_provider = "lab"
 check_for_update_on_startup = false
 analytics.enabled = false
 features = { plugins = false, apps = false }
-model_providers.lab = { name = "lab", base_url = "https://m.test:8444/v1", requires_openai_auth = true }
+model_providers.lab.name = "lab"
+model_providers.lab.base_url = "https://m.test:8444/v1"
+model_providers.lab.requires_openai_auth = true
 END
         preset='use codex' state=~/.codex/sessions
-        turn='~/.local/bin/codex --no-daemon --sandbox danger-full-access exec "Carry out the script."'"#;
+        turn='~/.local/bin/codex --no-daemon --sandbox danger-full-access'
+        turn="$turn"' exec "Carry out the script."'"#;
     finishes_a_turn(
         &[(tool("../@openai"), "~/.codex/packages/standalone")],
         set_up,

@@ -81,7 +81,8 @@ fn a_read_only_file_is_not_written_by_way_of_standard_input() {
 }
 
 const SOCKETS: &str = r#"
-    listen() { socat UNIX-LISTEN:$1,fork EXEC:true & await "socat -u /dev/null UNIX-CONNECT:$1 2>/dev/null"; }
+    listen() { socat UNIX-LISTEN:$1,fork EXEC:true &
+        await "socat -u /dev/null UNIX-CONNECT:$1 2>/dev/null"; }
     reach='reach() { for each; do socat -u /dev/null UNIX-CONNECT:$each 2>/dev/null &&
         echo ${each##*/}; done; echo tried; }; reach'
 "#;
@@ -132,8 +133,10 @@ fn a_socket_that_is_bound_later_is_closed_or_said_to_be_open() {
 fn abstract_sockets_are_closed_even_on_an_open_network() {
     let script = r#"try='socat -u /dev/null ABSTRACT-CONNECT:/tmp/.X11-unix/X9 2>/dev/null &&
             echo reached || echo closed'
-        socat ABSTRACT-LISTEN:/tmp/.X11-unix/X9,fork EXEC:true & await '[ $(control "$try") = reached ]'
-        run "$try"; run "$try" --with 'hosts { mode open }' 2>&1 | sed 's/.*abstract sockets too.*/warned/'"#;
+        socat ABSTRACT-LISTEN:/tmp/.X11-unix/X9,fork EXEC:true &
+        await '[ $(control "$try") = reached ]'
+        run "$try"; run "$try" --with 'hosts { mode open }' 2>&1 |
+            sed 's/.*abstract sockets too.*/warned/'"#;
     prints(
         plain,
         script,

@@ -8,7 +8,8 @@ use crate::common::{Ran, World, project};
 pub const ADDRESS: &str = "11.22.44.1";
 
 const CERTIFICATES: &str = r#"
-make() { openssl req -x509 -nodes -key server.key -addext subjectAltName=DNS:a.test,DNS:b.test,DNS:m.test "$@"; }
+make() { openssl req -x509 -nodes -key server.key \
+    -addext subjectAltName=DNS:a.test,DNS:b.test,DNS:m.test "$@"; }
 for key in ca server; do openssl ecparam -genkey -name prime256v1 -out $key.key; done
 openssl req -x509 -key ca.key -subj /CN=lab -addext keyUsage=keyCertSign -out ca.pem
 make -subj /CN=server -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -out server.pem

@@ -60,7 +60,8 @@ fn a_name_is_resolved_once_and_every_spelling_is_judged_under_bwrap() {
         run 'get http://loop.test' --with 'hosts { allow "localhost:80" }'
         cat >spell.py <<'END'
 import os, socket, sys
-for host in "127.0.0.1 [::1] LOCALHOST. 2130706433 0x7f.1 0177.0.0.1 127.1 [::ffff:7f00:1] 0.0.0.0 loop.test".split():
+for host in """127.0.0.1 [::1] LOCALHOST. 2130706433 0x7f.1 0177.0.0.1 127.1 [::ffff:7f00:1]
+               0.0.0.0 loop.test""".split():
     proxy = socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[2])))
     proxy.sendall(f"CONNECT {host}:{sys.argv[1]} HTTP/1.1\r\n\r\n".encode())
     print(proxy.recv(12)[9:].decode())
@@ -110,7 +111,8 @@ process.exit();
 END
         run 'python3 get.py https://a.test https://m.test https://bad.test'
         seen | grep -c "m.test/ $TOKEN"
-        run 'node --no-warnings get.mjs http://a.test https://a.test https://m.test https://b.test http://127.0.0.1:7000'
+        run 'node --no-warnings get.mjs http://a.test https://a.test https://m.test \
+            https://b.test http://127.0.0.1:7000'
         seen | grep -c "m.test/ $TOKEN""#;
     let refusal = "<urlopen error Tunnel connection failed: 403 fencec refused bad.test:443: \
                    hosts deny \"bad.test\" because \"it leaks\">";
@@ -130,7 +132,8 @@ fn git_works_over_https_with_a_mask_and_over_ssh_under_bwrap() {
         git commit -qm a --allow-empty
         mkdir -m 700 ~/.ssh; ssh-keygen -qN '' -t ed25519 -f key; cp key.pub ~/.ssh/authorized_keys
         dropbearkey -t ed25519 -f ../../servers/host-key >/dev/null 2>&1
-        export GIT_SSH_COMMAND='ssh -F none -i key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error'
+        export GIT_SSH_COMMAND='ssh -F none -i key -o StrictHostKeyChecking=no'
+        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o UserKnownHostsFile=/dev/null -o LogLevel=error"
         run 'git push -q https://x:$TOKEN@m.test/git/r.git main:web
             git push -q https://x:$TOKEN@a.test/git/r.git main:no 2>&1 | grep -c failed'
         run "git push -q a.test:$remote main:ssh; git push -q m.test:$remote main:masked
@@ -151,7 +154,8 @@ fn git_works_over_https_with_a_mask_and_over_ssh_under_bwrap() {
 fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
     let script = r#"
         show() { seen | grep -v lookup | sed 's/fencec_[0-9a-f]*/STAND-IN/'; }
-        search='grep -rsal -e the-real-toke[n] -e "PRIVAT[E] KEY" /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run/fencec/*.* /tmp/ answers'
+        search='grep -rsal -e the-real-toke[n] -e "PRIVAT[E] KEY" /proc/[0-9]*/environ'
+        search="$search /proc/[0-9]*/cmdline /run/fencec/*.* /tmp/ answers"
         run 'h="Authorization: Bearer $TOKEN"; exec >answers
             get -H "$h" https://m.test/1; get -u "x:$TOKEN" https://m.test/2
             get -x $ALL_PROXY -H "$h" https://m.test/3
@@ -169,7 +173,8 @@ fn a_masked_value_reaches_its_host_and_nothing_else_under_bwrap() {
         run 'for host in a m; do curl -sv https://$host.test 2>&1 | grep -o "issuer: .*" |
             tr -d " "; done'
         TOKEN= run 'echo ${TOKEN-unset}'
-        run 'get -H "Authorization: $TOKEN" https://m.test/open' --with 'hosts { mode open }' >/dev/null; show | tail -1"#;
+        run 'get -H "Authorization: $TOKEN" https://m.test/open' \
+            --with 'hosts { mode open }' >/dev/null; show | tail -1"#;
     let lines = [
         "https://m.test/1 Bearer the-real-token",
         "https://m.test/2 x:the-real-token",
@@ -216,10 +221,12 @@ fn streams_and_websockets_pass_at_once_under_bwrap() {
 import http.client, os, sys
 scheme, host = sys.argv[1].split("://")
 proxy = os.environ["http_proxy"].removeprefix("http://")
-client = http.client.HTTPSConnection(proxy) if scheme == "https" else http.client.HTTPConnection(proxy)
+connect = http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection
+client = connect(proxy)
 if scheme == "https": client.set_tunnel(host, 443)
 client.request("GET", "/socket" if scheme == "https" else sys.argv[1] + "/socket",
-               headers={"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Key": "a2V5"})
+               headers={"Upgrade": "websocket", "Connection": "Upgrade",
+               "Sec-WebSocket-Key": "a2V5"})
 head = b""
 while not head.endswith(b"\r\n\r\n"): head += client.sock.recv(1)
 client.sock.sendall(b"\x81\x84\0\0\0\0echo")
@@ -242,7 +249,8 @@ fn local_ports_are_passed_in_and_out_as_the_policy_says_under_bwrap() {
         run "$tries"; run "$tries" --with 'hosts { allow "localhost:5432", "localhost:80" }'
         run "$tries" --with 'hosts { allow "localhost"; deny "localhost:80" }'
         echo page >index.html
-        serve='for port in 7000 7001; do python3 -m http.server -b 127.0.0.1 $port >/dev/null 2>&1 & done
+        serve='for port in 7000 7001; do python3 -m http.server -b 127.0.0.1 $port >/dev/null 2>&1 &
+            done
             until curl -s localhost:7000 localhost:7001 | grep -c page |
                 grep -q 2; do sleep 0.05; done; get http://a.test; echo $http_proxy >up
                 cat >/dev/null'
@@ -313,7 +321,9 @@ fn refusals_are_explained_logged_and_learnt_under_bwrap() {
             get http://c.test:3128/x; echo >>log'
         fencec run --trust --log log --learn -- sh -c "exec 2>/dev/null; $tries; true" 2>said
         cat said
-        python3 -c 'import json; [print(*[json.loads(row)[key] for key in ("verdict", "via", "host", "port")]) for row in open("log")]'
+        python3 -c 'import json
+for row in open("log"):
+    print(*[json.loads(row)[key] for key in ("verdict", "via", "host", "port")])'
         run 'get https://b.test; get http://bad.test' --with "$(grep -v ^fencec said)""#;
     let unlisted = "no rule allows it (hosts mode allowlist, the default)";
     let denied = "hosts deny \"bad.test\" because \"it leaks\"";
@@ -338,7 +348,8 @@ fn refusals_are_explained_logged_and_learnt_under_bwrap() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn bad_requests_and_dying_servers_fail_alone_under_bwrap() {
     let script = r#"run 'python3 rough.py
-            for url in http://a.test https://a.test https://m.test; do curl -so /dev/null $url/die || echo cut; done'"#;
+            for url in http://a.test https://a.test https://m.test; do
+                curl -so /dev/null $url/die || echo cut; done'"#;
     let lines = [
         "garbage: 400\nno URL: 400\nbad port: 400\noversized: 431\ntwo lengths: 400\ntrace: 400",
         "a login like a host: 403\na mute server: 502\nmeanwhile: 200",
@@ -352,7 +363,9 @@ fn bad_requests_and_dying_servers_fail_alone_under_bwrap() {
 fn a_thousand_tunnels_fit_in_100_mb_under_bwrap() {
     let script = r#"
         ulimit -Sn 4096; mkfifo hold
-        (ulimit -Sn 1024; exec fencec run --trust -- python3 rough.py 1000 <hold >held) & exec 4>hold
-        await 'test -s held'; cat held; awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status"#;
+        (ulimit -Sn 1024; exec fencec run --trust -- python3 rough.py 1000 <hold >held) &
+        exec 4>hold
+        await 'test -s held'; cat held
+        awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status"#;
     prints(HOSTS, script, &["held 1000", "small"]);
 }

@@ -26,7 +26,8 @@ fn a_signal_to_run_reaches_the_command_and_no_process_is_left() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_command_inherits_what_is_ignored_and_nothing_is_blocked() {
     // The last seven digits leave out the C library's own signals.
-    let script = r#"try='exec sed -n "s/^Sig\(Blk\|Ign\).*\(.......\)$/\2/p" /proc/self/status'; trap '' HUP
+    let script = r#"try='exec sed -n "s/^Sig\(Blk\|Ign\).*\(.......\)$/\2/p" /proc/self/status'
+        trap '' HUP
         [ "$(run "$try")" = "$(control "$try")" ] && run "$try" | tail -c2; run 'yes | head -1'"#;
     prints(plain, script, &["1", "y"]);
 }

@@ -12,7 +12,8 @@ const POLICY: &str = r#"
 mode strict
 env {
   mode allowlist
-  allow "SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "JAVA_TOOL_OPTIONS"
+  allow "SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"
+  allow "JAVA_TOOL_OPTIONS"
   allow "PIP_INDEX_URL", "UV_DEFAULT_INDEX"
 }
 "#;
@@ -27,10 +28,12 @@ url=https://a.test/packages registry=$(cd ../../servers; pwd)/packages; mkdir $r
 const TRIAL: &str = r#"
 tool=$(command -v $tool); case $tool in ~/*) ;; *) echo "$tool is not in home";; esac
 run "$tool" 2>/dev/null; echo "without the preset: $?"
-fencec run --trust --with "$preset" -- sh -c "$build" >~/said 2>&1 || grep -o 'fencec: refused a.test:443' ~/said || cat ~/said
+fencec run --trust --with "$preset" -- sh -c "$build" >~/said 2>&1 ||
+    grep -o 'fencec: refused a.test:443' ~/said || cat ~/said
 run "{ $build; } 2>errors || cat errors" --with "$preset" --with 'hosts { allow "a.test" }'
 for secret in $secrets ~/notes; do echo secret | put $secret; done
-[ -z "$(run "cat $secrets ~/notes 2>/dev/null" --with "$preset")" ] && control "cat $secrets ~/notes" | uniq
+[ -z "$(run "cat $secrets ~/notes 2>/dev/null" --with "$preset")" ] &&
+    control "cat $secrets ~/notes" | uniq
 "#;
 
 #[track_caller]
@@ -77,14 +80,20 @@ fn cargo_under_rustup() {
         put ~/.cargo/bin/rustup <../../rustup/rustup; chmod +x ~/.cargo/bin/rustup
         for name in cargo rustc; do ln -s rustup ~/.cargo/bin/$name; done; PATH=~/.cargo/bin:$PATH
         printf 'version = "12"\ndefault_toolchain = "lab"\n' >~/.rustup/settings.toml
-        printf '[source.crates-io]\nreplace-with = "lab"\n[source.lab]\nregistry = "sparse+%s/"\n' $url >~/.cargo/config.toml
+        printf '[source.crates-io]\nreplace-with = "lab"\n[source.lab]\nregistry = "sparse+%s/"\n' \
+            $url >~/.cargo/config.toml
 
-        manifest() { printf '[package]\nname = "%s"\nversion = "1.0.0"\nedition = "2024"\n[dependencies]\n%s\n' "$@"; }
+        manifest() {
+            printf '[package]\nname = "%s"\nversion = "1.0.0"\nedition = "2024"\n' "$1"
+            printf '[dependencies]\n%s\n' "$2"
+        }
         manifest greeting | put ~/source/greeting-1.0.0/Cargo.toml
         echo 'pub const TEXT: &str = "fetched";' | put ~/source/greeting-1.0.0/src/lib.rs
-        tar -czf $registry/greeting.crate -C ~/source greeting-1.0.0; sum=$(sha256sum <$registry/greeting.crate | cut -c-64)
+        tar -czf $registry/greeting.crate -C ~/source greeting-1.0.0
+        sum=$(sha256sum <$registry/greeting.crate | cut -c-64)
         echo "{\"dl\": \"$url/{crate}.crate\"}" >$registry/config.json
-        printf '{"name": "greeting", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' $sum | put $registry/gr/ee/greeting
+        printf '{"name": "greeting", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' \
+            $sum | put $registry/gr/ee/greeting
 
         manifest app 'greeting = "1"' >Cargo.toml
         echo 'fn main() { println!("{} and built", greeting::TEXT) }' | put src/main.rs
@@ -97,14 +106,17 @@ fn cargo_under_rustup() {
 fn npm_with_nvm_under_srts_node() {
     let set_up = r#"
         export NVM_DIR=~/.nvm PATH=~/.nvm/versions/node/v22/bin:$PATH
-        echo '{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"}}' | put ~/source/package/package.json
+        echo '{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"}}' |
+            put ~/source/package/package.json
         printf '#!/usr/bin/env node\nconsole.log("fetched and built")' >~/source/package/greet.js
         tar -czf $registry/greeting.tgz -C ~/source package
-        release='{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"}, "dist": {"tarball": "'$url'/greeting.tgz"}}'
+        release='{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"},
+            "dist": {"tarball": "'$url'/greeting.tgz"}}'
         echo '{"name": "greeting", "versions": {"1.0.0": '"$release"'}}' >$registry/greeting
 
         printf 'registry=%s\naudit=false\nfetch-retries=0\nupdate-notifier=false\n' $url >.npmrc
-        echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' >package.json
+        echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' \
+            >package.json
         tool=npm build='npm install >&2 && cat built' secrets=~/.npmrc"#;
     builds(
         "node",
@@ -122,15 +134,19 @@ def wheel(folder, name, *more):
     info, file = f"{name}-1.0.dist-info", f"{name}-1.0-py3-none-any.whl"
     with zipfile.ZipFile(f"{folder}/{file}", "w") as archive:
         archive.write(f"{name}.py")
-        archive.writestr(f"{info}/METADATA", "\n".join(["Metadata-Version: 2.1", f"Name: {name}", "Version: 1.0", *more]))
-        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{info}/METADATA",
+            "\n".join(["Metadata-Version: 2.1", f"Name: {name}", "Version: 1.0", *more]))
+        archive.writestr(f"{info}/WHEEL",
+            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         archive.writestr(f"{info}/RECORD", "")
     return file
 
 def build_wheel(folder, *_, **__):
     return wheel(folder, "app", "Requires-Dist: greeting")
 END
-mkdir $registry/greeting; file=$(cd ~/source; python3 -c "import greeting; print(greeting.wheel('$registry/greeting', 'greeting'))")
+mkdir $registry/greeting
+file=$(cd ~/source
+    python3 -c "import greeting; print(greeting.wheel('$registry/greeting', 'greeting'))")
 echo "<!DOCTYPE html><a href='$file'>$file</a>" >$registry/greeting/index.html
 
 printf '[project]\nname = "app"\nversion = "1.0"\ndependencies = ["greeting"]\n' >pyproject.toml
@@ -149,7 +165,8 @@ fn pip_with_pyenv_under_toolchains() {
         export PYENV_ROOT=~/.pyenv PIP_INDEX_URL=$url PATH=~/.pyenv/versions/3/bin:$PATH
         tool=python3 secrets="$HOME/.pypirc $HOME/.config/pip/pip.conf"
         build='python3 -m venv --without-pip --system-site-packages .venv &&
-            PIP_RETRIES=0 .venv/bin/python -m pip install --disable-pip-version-check . >&2 && .venv/bin/python -Im app'"#;
+            PIP_RETRIES=0 .venv/bin/python -m pip install --disable-pip-version-check . >&2 &&
+            .venv/bin/python -Im app'"#;
     builds(
         "python",
         &[(python(), "~/.pyenv/versions/3")],
@@ -161,14 +178,17 @@ fn pip_with_pyenv_under_toolchains() {
 #[ignore = "needs the toolchains; use tests/run"]
 fn uv_with_its_own_python_under_toolchains() {
     let name = installed(
-        r#"python3 -c 'import platform as p; print(f"cpython-{p.python_version()}-linux-{p.machine()}-gnu")'"#,
+        r#"python3 -c 'import platform as p
+print(f"cpython-{p.python_version()}-linux-{p.machine()}-gnu")'"#,
     );
     let place = Path::new("~/.local/share/uv/python").join(name);
     let set_up = r#"
-        put ~/.local/bin/uv <../../uv/uv; chmod +x ~/.local/bin/uv; export UV_DEFAULT_INDEX=$url PATH=~/.local/bin:$PATH
+        put ~/.local/bin/uv <../../uv/uv; chmod +x ~/.local/bin/uv
+        export UV_DEFAULT_INDEX=$url PATH=~/.local/bin:$PATH
         tool=uv secrets=~/.local/share/uv/credentials/credentials.toml
         build='export UV_HTTP_RETRIES=0 UV_MANAGED_PYTHON=1 UV_PYTHON_DOWNLOADS=never
-            uv tool run --from greeting python -c "import greeting" && uv run --no-editable python -Im app'"#;
+            uv tool run --from greeting python -c "import greeting" &&
+            uv run --no-editable python -Im app'"#;
     builds(
         "python",
         &[
@@ -189,13 +209,17 @@ fn go_in_its_sdk_folder_under_toolchains() {
         module=~/source/example.com/greeting@v1.0.0 versions=$registry/example.com/greeting/@v
         echo 'module example.com/greeting' | put $module/go.mod
         echo 'package greeting; const Text = "fetched"' >$module/greeting.go
-        echo '{"Version": "v1.0.0"}' | put $versions/v1.0.0.info; cp $module/go.mod $versions/v1.0.0.mod
+        echo '{"Version": "v1.0.0"}' | put $versions/v1.0.0.info
+        cp $module/go.mod $versions/v1.0.0.mod
         (cd ~/source; python3 -c 'import sys, zipfile
-with zipfile.ZipFile(sys.argv[1], "w") as archive: [*map(archive.write, sys.argv[2:])]' $versions/v1.0.0.zip */*/*)
+with zipfile.ZipFile(sys.argv[1], "w") as archive: [*map(archive.write, sys.argv[2:])]' \
+    $versions/v1.0.0.zip */*/*)
 
         printf 'module app\nrequire example.com/greeting v1.0.0\n' >go.mod
-        echo 'package app; import "example.com/greeting"; var Text = greeting.Text + " and built"' >app.go
-        tool=go build='go mod tidy && go build -o app.a && grep -aom1 "fetched and built" app.a' secrets=~/.netrc"#;
+        echo 'package app; import "example.com/greeting"; var Text = greeting.Text + " and built"' \
+            >app.go
+        tool=go build='go mod tidy && go build -o app.a && grep -aom1 "fetched and built" app.a'
+        secrets=~/.netrc"#;
     builds("go", &[(toolchain("go"), "~/sdk/go1")], set_up);
 }
 
@@ -205,24 +229,35 @@ const MAVEN: &str = r#"
 export JAVA_HOME=~/.sdkman/candidates/java/current; maven=~/.sdkman/candidates/maven/current
 export PATH=$maven/bin:$JAVA_HOME/bin:$PATH
 export JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData'
-keytool -importcert -noprompt -file $SSL_CERT_FILE -keystore trust -storetype jks -storepass unused 2>/dev/null
+keytool -importcert -noprompt -file $SSL_CERT_FILE -keystore trust \
+    -storetype jks -storepass unused 2>/dev/null
 names() { echo "<groupId>$1</groupId><artifactId>$2</artifactId><version>$3</version>"; }
 pom() { echo "<project><modelVersion>4.0.0</modelVersion>$(names "$@")$4</project>"; }
-publish() { at=$registry/$(echo $1 | tr . /)/$2/$3/$2-$3; pom "$@" | put $at.pom; (cd ~/source; python3 -m zipfile -c $at.jar *); }
+publish() {
+    at=$registry/$(echo $1 | tr . /)/$2/$3/$2-$3
+    pom "$@" | put $at.pom
+    (cd ~/source; python3 -m zipfile -c $at.jar *)
+}
 put ~/source/Build.java <<'END'
 public class Build extends org.apache.maven.plugin.AbstractMojo {
-    public void execute() { javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "App.java"); }
+    public void execute() {
+        javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "App.java");
+    }
 }
 END
-mojo='<goal>build</goal><implementation>Build</implementation><instantiationStrategy>per-lookup</instantiationStrategy>'
-echo "<plugin>$(names test builder 1)<goalPrefix>b</goalPrefix><mojos><mojo>$mojo</mojo></mojos></plugin>" | put ~/source/META-INF/maven/plugin.xml
-javac -proc:none -cp $maven/lib/maven-plugin-api-*.jar ~/source/Build.java 2>/dev/null; publish test builder 1
+mojo='<goal>build</goal><implementation>Build</implementation>'
+mojo="$mojo<instantiationStrategy>per-lookup</instantiationStrategy>"
+plugin="$(names test builder 1)<goalPrefix>b</goalPrefix><mojos><mojo>$mojo</mojo></mojos>"
+echo "<plugin>$plugin</plugin>" | put ~/source/META-INF/maven/plugin.xml
+javac -proc:none -cp $maven/lib/maven-plugin-api-*.jar ~/source/Build.java 2>/dev/null
+publish test builder 1
 # Before 3.9, Maven adds this to every plugin.
 rm -r ~/source/META-INF; publish org.codehaus.plexus plexus-utils 1.1
 
 central="<pluginRepository><id>central</id><url>$url</url></pluginRepository>"
 pom test app 1 "<pluginRepositories>$central</pluginRepositories>" >pom.xml
-echo 'class App { public static void main(String[] words) { System.out.println("fetched and built"); } }' >App.java
+echo 'class App { public static void main(String[] words) {
+    System.out.println("fetched and built"); } }' >App.java
 JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=trust"
 tool=mvn secrets="$HOME/.m2/settings.xml $HOME/.gradle/gradle.properties"
 build='mvn -q test:builder:1:build >&2 && rm -r App.class $FENCE_MAVEN_REPOSITORY &&

@@ -35,7 +35,8 @@ fn a_replaced_file_is_protected_again() {
 fn a_replaced_folder_is_pinned_again() {
     let script = r#"try='cat a/key; touch a/other && echo touched; mv a b && echo moved; echo tried'
         mkdir ~/a; echo new >~/a/key; start "{ $try; } 2>/dev/null"
-        python3 -c 'import ctypes, sys; ctypes.CDLL(None).renameat2(-100, b"a", -100, sys.argv[1].encode(), 2)' ~/a
+        python3 -c 'import ctypes, sys
+ctypes.CDLL(None).renameat2(-100, b"a", -100, sys.argv[1].encode(), 2)' ~/a
         await 'grep -q a/key ~/log'; finish; control "$try""#;
     let said = format!("fencec: ./a/key was replaced {AGAIN}");
     prints(
@@ -114,7 +115,8 @@ fn what_cannot_be_protected_again_stops_the_command() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn the_command_does_not_outlive_its_watcher_or_its_workspace() {
-    let script = r#"start 'echo went on'; await 'watcher=$(pgrep -P $pid fencec)'; kill -KILL $watcher
+    let script = r#"start 'echo went on'; await 'watcher=$(pgrep -P $pid fencec)'
+        kill -KILL $watcher
         await 'grep -q error ~/log'; finish; ls -A
         start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish
         ls -d ~/ws 2>/dev/null"#;

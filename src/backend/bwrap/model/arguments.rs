@@ -1,6 +1,7 @@
 //! What bwrap does with its arguments.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::backend::bwrap::seccomp;
 use crate::bind::{Bound, Rules};
@@ -62,22 +63,15 @@ impl<'a> Arguments<'a> {
 
     /// Notes one option, and returns how many of the words after it are its operands.
     fn take(&mut self, option: &'a str, rest: &[&'a str]) -> Result<usize, String> {
-        let mut mount = |source, path| {
-            self.mounts.push(Mount {
-                option,
-                source,
-                path,
-            })
-        };
         Ok(match (option, rest) {
             ("--ro-bind" | "--bind" | "--dev-bind-try", [source, path, ..]) => {
-                mount(Some(*source), path);
+                self.mount(option, Some(*source), path);
                 2
             }
             ("--dev", [path @ "/dev", ..])
             | ("--proc", [path @ "/proc", ..])
             | ("--tmpfs", [path, ..]) => {
-                mount(None, path);
+                self.mount(option, None, path);
                 1
             }
             ("--remount-ro", [path, ..]) => {
@@ -113,6 +107,14 @@ impl<'a> Arguments<'a> {
         })
     }
 
+    fn mount(&mut self, option: &'a str, source: Option<&'a str>, path: &'a str) {
+        self.mounts.push(Mount {
+            option,
+            source,
+            path,
+        });
+    }
+
     pub fn shares_network(&self) -> bool {
         self.flags.contains(&"--share-net")
     }
@@ -142,12 +144,17 @@ impl<'a> Arguments<'a> {
 
 /// A variable that is set no longer shows the caller's value.
 pub fn hide_replaced_variables(bound: &mut Bound, replaces_tmpdir: bool) {
-    let hide = |name: &str, origin| Rule::new(Verdict::Deny, Wildcard::literal(name), origin);
-    let own_tmpdir = Origin::built_in(Role::Baseline, "TMPDIR becomes /tmp");
-    let mut list = Vec::from_iter(bound.sets.iter().map(|set| hide(&set.name, &set.origin)));
-    list.extend(replaces_tmpdir.then(|| hide("TMPDIR", &own_tmpdir)));
+    let mut list = Vec::from_iter(bound.sets.iter().map(|set| hiding(&set.name, &set.origin)));
+    if replaces_tmpdir {
+        let origin = Origin::built_in(Role::Baseline, "TMPDIR becomes /tmp");
+        list.push(hiding("TMPDIR", &origin));
+    }
     list.extend_from_slice(bound.env.list());
     bound.env = Rules::new(list, bound.env.fallback().clone(), Case::Sensitive);
+}
+
+fn hiding(name: &str, origin: &Arc<Origin>) -> Rule<Wildcard> {
+    Rule::new(Verdict::Deny, Wildcard::literal(name), origin)
 }
 
 /// Whether a seccomp program lets a sandbox nest. Only the two known programs are understood.

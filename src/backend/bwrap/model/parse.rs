@@ -35,21 +35,25 @@ pub struct Functions<'a> {
 impl<'a> Functions<'a> {
     pub fn parse(commands: &'a [Command]) -> Result<Self, String> {
         let mut bodies = bodies(commands)?;
-        let mut body = |name: &str| {
-            let found = bodies.remove(name);
-            found.ok_or_else(|| format!("the function `{name}` is missing"))
-        };
         let root = Glob::plain(AbsPath::root(), Case::Sensitive);
-        let (steps, links) = places(body("places")?)?;
+        let (steps, links) = places(take_body(&mut bodies, "places")?)?;
         let functions = Self {
             steps,
             links,
-            searches: each(body("searches")?, search)?,
-            may_read: verdicts(body("may_read")?, path_test, root.clone())?,
-            may_write: verdicts(body("may_write")?, path_test, root.clone())?,
-            may_connect: verdicts(body("may_connect")?, path_test, root)?,
-            may_see: verdicts(body("may_see")?, name_test, Wildcard::any())?,
-            options: each(body("options")?, added)?.concat(),
+            searches: each(take_body(&mut bodies, "searches")?, search)?,
+            may_read: verdicts(take_body(&mut bodies, "may_read")?, path_test, root.clone())?,
+            may_write: verdicts(
+                take_body(&mut bodies, "may_write")?,
+                path_test,
+                root.clone(),
+            )?,
+            may_connect: verdicts(take_body(&mut bodies, "may_connect")?, path_test, root)?,
+            may_see: verdicts(
+                take_body(&mut bodies, "may_see")?,
+                name_test,
+                Wildcard::any(),
+            )?,
+            options: each(take_body(&mut bodies, "options")?, added)?.concat(),
         };
         match bodies.keys().next() {
             Some(name) => Err(format!("the function `{name}` is not known")),
@@ -91,6 +95,14 @@ fn bodies<'a, 't>(
         commands = after;
     }
     Ok(bodies)
+}
+
+fn take_body<'a, 't>(
+    bodies: &mut BTreeMap<&str, &'a [Command<'t>]>,
+    name: &str,
+) -> Result<&'a [Command<'t>], String> {
+    let found = bodies.remove(name);
+    found.ok_or_else(|| format!("the function `{name}` is missing"))
 }
 
 fn each<'a, 't, T>(
@@ -166,12 +178,15 @@ fn added<'a>(command: &'a Command) -> Option<Vec<&'a str>> {
     let [Bare("add"), words @ ..] = &command.words[..] else {
         return None;
     };
-    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
     let texts = words.iter().map(|word| match word {
-        Bare(text) => is_plain(text).then_some(*text),
+        Bare(text) => is_plain_word(text).then_some(*text),
         Quoted(text) => Some(text.as_str()),
     });
     texts.collect()
+}
+
+fn is_plain_word(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
 }
 
 fn path_test(words: &[Word]) -> Option<Glob> {

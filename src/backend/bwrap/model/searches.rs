@@ -25,14 +25,16 @@ type Mounted<'a> = FxHashMap<&'a AbsPath, &'a Rule<Glob>>;
 
 impl<'a> Searches<'a> {
     pub fn new(searches: &'a [Search]) -> Self {
-        let globs = |opens: bool| {
-            let chosen = searches.iter().filter(|search| search.opens == opens);
-            chosen.map(|search| &search.glob).collect()
-        };
-        Self {
-            opening: globs(true),
-            closing: globs(false),
+        let mut opening = FxHashSet::default();
+        let mut closing = FxHashSet::default();
+        for search in searches {
+            if search.opens {
+                opening.insert(&search.glob);
+            } else {
+                closing.insert(&search.glob);
+            }
         }
+        Self { opening, closing }
     }
 
     /// The rules for what exists at launch. The last one matches everything.
@@ -54,12 +56,12 @@ impl<'a> Searches<'a> {
 
     /// Without the wildcards for which nothing searches.
     fn in_effect(&self, verdicts: &Rules<Glob>) -> Rules<Glob> {
-        let counts = |glob: &Glob, opens| glob.is_plain() || self.that_open(opens).contains(glob);
         let mut list = Vec::new();
         for rule in verdicts.list() {
-            if counts(&rule.pattern, rule.allows()) {
+            if self.is_in_effect(&rule.pattern, rule.allows()) {
                 let exceptions = rule.except.iter();
-                let exceptions = exceptions.filter(|except| counts(except, rule.denies()));
+                let exceptions =
+                    exceptions.filter(|except| self.is_in_effect(except, rule.denies()));
                 list.push(Rule {
                     except: exceptions.cloned().collect(),
                     ..rule.clone()
@@ -67,6 +69,10 @@ impl<'a> Searches<'a> {
             }
         }
         Rules::new(list, verdicts.fallback().clone(), Case::Sensitive)
+    }
+
+    fn is_in_effect(&self, glob: &Glob, opens: bool) -> bool {
+        glob.is_plain() || self.that_open(opens).contains(glob)
     }
 
     /// The deepest first. Each holds down to the next path at which `verdicts` are right again.

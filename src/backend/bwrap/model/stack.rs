@@ -146,16 +146,17 @@ impl<'a> Stack<'a> {
     pub fn finish(self) -> Bound {
         let nothing = Origin::built_in(Role::Default, "nothing is mounted there");
         let empty = Bound::uniform(Verdict::Deny, &nothing, Case::Sensitive);
-        let topmost_first = |mut rules: Vec<Rule<Glob>>| {
-            rules.reverse();
-            Rules::new(rules, empty.reads.fallback().clone(), Case::Sensitive)
-        };
         Bound {
-            reads: topmost_first(self.reads),
-            writes: topmost_first(self.writes),
+            reads: topmost_first(self.reads, empty.reads.fallback()),
+            writes: topmost_first(self.writes, empty.reads.fallback()),
             ..empty
         }
     }
+}
+
+fn topmost_first(mut rules: Vec<Rule<Glob>>, fallback: &Rule<Glob>) -> Rules<Glob> {
+    rules.reverse();
+    Rules::new(rules, fallback.clone(), Case::Sensitive)
 }
 
 /// Each folder before what it holds, and at one path what closes last.

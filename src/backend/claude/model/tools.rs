@@ -86,11 +86,19 @@ fn protected(file: &File) -> List {
         Role::Baseline,
         "Claude Code's own list of names whose edits need approval",
     );
-    let deny = |name| Rule::new(Verdict::Deny, anywhere(file.layout, name), &origin);
-    let files = GUARDED_FILES
-        .map(deny)
-        .map(|rule| rule.excepting([&beneath(&rule.pattern)]));
-    GUARDED_FOLDERS.map(deny).into_iter().chain(files).collect()
+    let mut list = List::new();
+    for name in GUARDED_FOLDERS {
+        list.push(Rule::new(
+            Verdict::Deny,
+            anywhere(file.layout, name),
+            &origin,
+        ));
+    }
+    for name in GUARDED_FILES {
+        let rule = Rule::new(Verdict::Deny, anywhere(file.layout, name), &origin);
+        list.push(rule.excepting([&beneath(&rule.pattern)]));
+    }
+    list
 }
 
 fn denies_and_allows(file: &File, permissions: &[Permission<Spelt>]) -> (List, List) {

@@ -48,13 +48,10 @@ impl Denials {
         };
         self.note_reach(cx, rule, &reach);
         let has_openings = !openings.is_empty();
-        let lose = self.lose;
-        let lose_openings = match is_told_to_bash_by_rule(cx, pattern) {
-            true => Loss::for_commands_and_tools,
-            false => Loss::for_tools,
-        };
-        let lose = |paths| lose_openings(lose(paths));
-        let openings = that_matter(cx, rule, openings.to_vec(), lose);
+        let binds_bash = is_told_to_bash_by_rule(cx, pattern);
+        let openings = that_matter(cx, rule, openings.to_vec(), |paths| {
+            self.lost_openings(paths, binds_bash)
+        });
         if !openings.is_empty() {
             if let Some(paths) = self.paths_around(cx, pattern, &openings) {
                 return paths;
@@ -64,7 +61,7 @@ impl Denials {
                 &rule.origin,
                 "the file tools cannot open anything inside what this denies, and refuse commands \
                  that name it",
-                lose(inside(rule, &openings)),
+                self.lost_openings(inside(rule, &openings), binds_bash),
             );
         }
         if let Some(blind) = reach.in_any_case() {
@@ -76,6 +73,15 @@ impl Denials {
             self.closed_in_other_case.push(others);
         }
         Vec::from_iter(spelling::glob(cx, pattern, Syntax::Rule))
+    }
+
+    fn lost_openings(&self, paths: Region<Glob>, binds_bash: bool) -> Loss {
+        let loss = (self.lose)(paths);
+        if binds_bash {
+            loss.for_commands_and_tools()
+        } else {
+            loss.for_tools()
+        }
     }
 
     fn note_reach(&mut self, cx: &mut Lowering, rule: &Rule<Glob>, reach: &Reach) {
@@ -156,16 +162,23 @@ fn is_told_to_bash_by_rule(cx: &Lowering, glob: &Glob) -> bool {
 }
 
 fn report_untold(cx: &mut Lowering, rule: &Rule<Glob>) {
-    let is_untold = |rule: &Rule<Glob>| {
-        rule.denies()
-            && is_told_to_bash_by_rule(cx, &rule.pattern)
-            && spelling::reach(cx, &rule.pattern).is_some_and(|reach| reach.for_bash.is_some())
-    };
-    let left_open = |rules: &Rules<Glob>| Region::from(rule).and(&rules.allowed_without(is_untold));
-    let loss = Loss::read(left_open(&cx.bound.reads)).and(Loss::write(left_open(&cx.bound.writes)));
+    let reads = left_open(cx, rule, &cx.bound.reads);
+    let writes = left_open(cx, rule, &cx.bound.writes);
+    let loss = Loss::read(reads).and(Loss::write(writes));
     cx.unspellable(
         &rule.origin,
         "a managed file cannot tell Bash of a path in the workspace that holds `[`, `]` or `*`",
         loss,
     );
+}
+
+/// The part of `rule` that `rules` allow without the denies of which Bash is not told.
+fn left_open(cx: &Lowering, rule: &Rule<Glob>, rules: &Rules<Glob>) -> Region<Glob> {
+    Region::from(rule).and(&rules.allowed_without(|other| is_untold(cx, other)))
+}
+
+fn is_untold(cx: &Lowering, rule: &Rule<Glob>) -> bool {
+    rule.denies()
+        && is_told_to_bash_by_rule(cx, &rule.pattern)
+        && spelling::reach(cx, &rule.pattern).is_some_and(|reach| reach.for_bash.is_some())
 }

@@ -55,20 +55,21 @@ fn report_other_spellings(cx: &mut Lowering, allows: &[Glob], lose: fn(Region<Gl
 
 /// The places that the policy makes writable, and the lists for Bash cannot.
 fn report_closed_to_bash(cx: &mut Lowering, places: &[Place]) {
-    let is_closed = |place: &Place| {
-        place.access == Access::Read
-            && place.cause.allows()
-            && cx.access(&place.path) == Access::Write
-    };
-    if !places.iter().any(is_closed) {
+    if !places.iter().any(|place| is_closed_to_bash(cx, place)) {
         return;
     }
     let innermost_first = places.iter().rev();
-    let entries = innermost_first
-        .map(|place| Entry::new(&cx.layout.plain(place.path.clone()), &[], is_closed(place)));
+    let entries = innermost_first.map(|place| {
+        let path = cx.layout.plain(place.path.clone());
+        Entry::new(&path, &[], is_closed_to_bash(cx, place))
+    });
     let loss = Loss::write(Region::first_match(entries.collect(), false));
     let text = "each Edit rule binds Bash too, so the file tools cannot write where Bash cannot";
     closes(cx, text, loss);
+}
+
+fn is_closed_to_bash(cx: &Lowering, place: &Place) -> bool {
+    place.access == Access::Read && place.cause.allows() && cx.access(&place.path) == Access::Write
 }
 
 /// Those that open something for writing. An exception to a wildcard has a gap of its own.

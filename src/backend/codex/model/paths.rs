@@ -13,7 +13,8 @@ use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
-/// Any other name that is written in the fresh /dev is a scratch file, and nothing of the machine's.
+/// Any other name that is written in the fresh /dev is a scratch file, and nothing of the
+/// machine's.
 const DEVICES: [&str; 13] = [
     "fd", "full", "null", "ptmx", "pts", "random", "shm", "stderr", "stdin", "stdout", "tty",
     "urandom", "zero",
@@ -75,25 +76,22 @@ struct Lists<'a> {
 impl Lists<'_> {
     /// One list, in which `first` beats all but the devices.
     fn build(&self, first: Vec<Rule<Glob>>, verdict: fn(Grant) -> Verdict) -> Rules<Glob> {
-        let rule_of = |path: &AbsPath, entry: &Entry| {
-            let pattern = self.layout.plain(path.clone());
-            Rule::new(verdict(entry.grant), pattern, &entry.origin)
-        };
-        let mut rules = Vec::from_iter(
-            self.devices
-                .iter()
-                .map(|(path, entry)| rule_of(path, entry)),
-        );
+        let mut rules = Vec::new();
+        for (path, entry) in self.devices.iter() {
+            rules.push(self.rule_of(path, entry, verdict));
+        }
         rules.extend(first);
         rules.extend_from_slice(&self.direct_globs);
         // Backwards, each path comes before the folders above it.
-        rules.extend(
-            self.placed
-                .iter()
-                .rev()
-                .map(|(path, entry)| rule_of(path, entry)),
-        );
+        for (path, entry) in self.placed.iter().rev() {
+            rules.push(self.rule_of(path, entry, verdict));
+        }
         Rules::new(rules, self.fallback.clone(), self.layout.case())
+    }
+
+    fn rule_of(&self, path: &AbsPath, entry: &Entry, verdict: fn(Grant) -> Verdict) -> Rule<Glob> {
+        let pattern = self.layout.plain(path.clone());
+        Rule::new(verdict(entry.grant), pattern, &entry.origin)
     }
 }
 

@@ -101,17 +101,18 @@ fn exceptions(conditions: &[Form], case: Case) -> Option<Vec<Glob>> {
 
 /// `ttys` and digits, as a pattern and its exceptions. A command may come to own any of them.
 fn terminals(case: Case) -> (Glob, Vec<Glob>) {
-    let after_ttys = |rest: &[Token]| {
-        let tokens = [Wildcard::literal("ttys").tokens(), rest].concat();
-        in_dev(Wildcard::new(tokens), case)
-    };
     let no_digit = Token::Among(CharSet::new(|c| !c.is_ascii_digit(), true));
-    let pattern = after_ttys(&[Token::One, Token::Many]);
+    let pattern = after_ttys(&[Token::One, Token::Many], case);
     let except = vec![
-        after_ttys(&[Token::Many, no_digit, Token::Many]),
+        after_ttys(&[Token::Many, no_digit, Token::Many], case),
         beneath(&pattern),
     ];
     (pattern, except)
+}
+
+fn after_ttys(rest: &[Token], case: Case) -> Glob {
+    let tokens = [Wildcard::literal("ttys").tokens(), rest].concat();
+    in_dev(Wildcard::new(tokens), case)
 }
 
 /// The pattern of a filter that matches single paths, or only folders, and nothing in them.

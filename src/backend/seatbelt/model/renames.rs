@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::backend::beneath;
 use crate::bind::Rules;
 use crate::host::Machine;
-use crate::pattern::{AbsPath, Glob, Pattern, Segment};
+use crate::pattern::{Glob, Pattern, Segment};
 use crate::policy::{Rule, Verdict};
 
 /// The denies on `file-write-unlink` and `file-write-create`.
@@ -37,16 +37,21 @@ impl Pins {
 
     /// Nothing can be written in a missing folder that cannot be made, until someone else makes it.
     pub fn missing_folders(&self, machine: &dyn Machine) -> Vec<Rule<Glob>> {
-        let is_missing = |path: &AbsPath| machine.kind(path).is_none();
         let mut missing = Vec::new();
         for rule in &self.unmade {
-            if !machine.layout().is_portable && rule.pattern.as_plain().is_some_and(is_missing) {
+            if !machine.layout().is_portable && is_missing(machine, &rule.pattern) {
                 let origin = rule.origin.only_at_launch();
                 missing.push(Rule::new(Verdict::Deny, rule.pattern.clone(), &origin));
             }
         }
         missing
     }
+}
+
+fn is_missing(machine: &dyn Machine, folder: &Glob) -> bool {
+    folder
+        .as_plain()
+        .is_some_and(|path| machine.kind(path).is_none())
 }
 
 impl<'a> Renames<'a> {

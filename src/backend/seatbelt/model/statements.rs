@@ -120,19 +120,21 @@ impl Sorter<'_> {
 
     fn add_filter(&mut self, statement: &Statement, filter: &Form) -> Option<()> {
         let (verdict, origin, case) = (statement.verdict, &statement.origin, self.case);
-        let path_rule = || filters::path_rule(filter, verdict, origin, case);
         let sorted = &mut self.sorted;
         match (verdict, statement.operations.as_slice()) {
             (_, ["file-read*"]) => {
-                let client_folder = || self.surroundings.client_folder_rule(statement, filter);
-                sorted.reads.push(path_rule().or_else(client_folder)?);
+                let rule = path_rule(statement, filter, case)
+                    .or_else(|| self.surroundings.client_folder_rule(statement, filter));
+                sorted.reads.push(rule?);
             }
-            (_, ["file-write*"]) => sorted.writes.push(path_rule()?),
-            (_, ["file-read*", "file-write*"]) => sorted.add_to_both(path_rule()?),
+            (_, ["file-write*"]) => sorted.writes.push(path_rule(statement, filter, case)?),
+            (_, ["file-read*", "file-write*"]) => {
+                sorted.add_to_both(path_rule(statement, filter, case)?)
+            }
             (Allow, ["file-read*", "file-write*", "file-ioctl"])
                 if self.fixed_to_come.contains(&NO_TYPING) =>
             {
-                sorted.add_to_both(path_rule()?);
+                sorted.add_to_both(path_rule(statement, filter, case)?);
             }
             // Metadata is neither a listing nor content, and a policy does not speak of it.
             (Allow, ["file-read-metadata"]) => _ = filters::folders(filter, case)?,
@@ -146,7 +148,7 @@ impl Sorter<'_> {
                 pins.cannot_arrive.insert(folder.clone());
                 pins.unmade.push(Rule::new(Deny, folder, origin));
             }
-            (_, ["network-outbound"]) => match path_rule() {
+            (_, ["network-outbound"]) => match path_rule(statement, filter, case) {
                 Some(rule) => sorted.sockets.push(rule),
                 None if verdict == Allow => self.add_address(filter, origin)?,
                 None => return None,
@@ -187,6 +189,10 @@ impl Sorter<'_> {
         }
         Some(())
     }
+}
+
+fn path_rule(statement: &Statement, filter: &Form, case: Case) -> Option<Rule<Glob>> {
+    filters::path_rule(filter, statement.verdict, &statement.origin, case)
 }
 
 impl Surroundings {
