@@ -96,14 +96,10 @@ fn an_edit_is_held_to_the_targets_at_once_and_proved_in_the_next_pause() {
         each(&client.receive()["params"]["diagnostics"], "code"),
         ["narrower-gap", "expectation"]
     );
-    client.change(
-        "policy.fence",
-        &format!(
-            "targets seatbelt; reads {{ deny \"./*a{}\" }}",
-            "?".repeat(30)
-        ),
-    );
-    client.receive();
+    // Only a proof finds out that these exceptions leave nothing of the rule.
+    let too_hard = r#"targets seatbelt; reads { deny "./*a#" except "./a#", "./?*a#" }"#;
+    client.change("policy.fence", &too_hard.replace('#', &"?".repeat(30)));
+    assert_eq!(client.receive()["params"]["diagnostics"], json!([]));
     assert_eq!(
         each(&client.receive()["params"]["diagnostics"], "code"),
         ["too-complex"]
