@@ -37,6 +37,27 @@ fn imported(format: &str, text: &str) -> (World, String) {
 }
 
 #[test]
+fn long_lists_of_wildcard_denies_carry_over() {
+    for (count, rule, denied, allowed) in [
+        (100, "Read(./d#)", "read d99/a", "read d100/a"),
+        (20, "Read(//**/*.e#)", "read ~/a.e19", "read ~/a.e20"),
+    ] {
+        let denies: Vec<_> = (0..count)
+            .map(|number| rule.replace('#', &number.to_string()))
+            .collect();
+        let settings = serde_json::json!({
+            "sandbox": {"enabled": true},
+            "permissions": {"deny": denies},
+        });
+        let world = World::new();
+        let policy = import(&world, "claude", &settings.to_string());
+        world
+            .file("policy.fence", &policy)
+            .decides(&[], &[allowed], &[denied]);
+    }
+}
+
+#[test]
 fn claudes_settings_carry_over_from_both_halves() {
     let (world, policy) = imported(
         "claude",

@@ -9,6 +9,7 @@ use super::Result;
 use super::draft::{Compiled, Draft, SourceMap};
 use super::entry::{Entry, Keyword, Text, literal};
 use super::spelling::Spell;
+use super::trim::trim;
 use crate::backend::Model;
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Portable};
@@ -41,8 +42,7 @@ pub fn draft(source: &Model, machine: &Portable) -> Result<Draft> {
     let commands = &source.commands;
     let layout = machine.layout();
     let mut draft = fitted(source, layout)?;
-    let meaning = draft.compile(layout)?.bound;
-    trim(&mut draft, &meaning, layout);
+    trim(&mut draft, layout)?;
     draft.top.gather_implied_denies();
     let changes =
         of_commands(commands, &draft.compile(layout)?.bound).map_err(|error| error.to_string())?;
@@ -85,21 +85,6 @@ fn fitted(model: &Model, layout: &Layout) -> Result<Draft> {
         }
     }
     Ok(fitter.draft)
-}
-
-/// Takes out each entry without which the meaning is the same.
-fn trim(draft: &mut Draft, meaning: &Bound, layout: &Layout) {
-    /// Each try compiles the whole draft.
-    const MOST_TRIES: usize = 300;
-    for entry in draft.top.entries.clone().into_iter().take(MOST_TRIES) {
-        let mut without = draft.clone();
-        without.top.entries.remove(&entry);
-        if let Ok(own) = without.compile(layout)
-            && of_commands(meaning, &own.bound).is_ok_and(|changes| changes.is_empty())
-        {
-            *draft = without;
-        }
-    }
 }
 
 /// A draft of all that is not an allow or a deny.

@@ -9,6 +9,7 @@ mod from_model;
 mod json;
 mod printed;
 mod spelling;
+mod trim;
 
 use self::draft::Draft;
 use self::entry::Entry;
