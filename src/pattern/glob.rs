@@ -22,7 +22,7 @@ impl Segment {
     }
 
     fn is_any_depth(&self) -> bool {
-        *self == Self::AnyDepth
+        matches!(self, Self::AnyDepth)
     }
 
     /// The names that one step may take; none for `**`.
@@ -259,14 +259,21 @@ impl Pattern for Glob {
         let Some(rest) = path.after(&self.base, self.case) else {
             return false;
         };
-        self.is_plain()
-            || fits(
-                self.tail().iter(),
+        match self.tail() {
+            [] => true,
+            // The commonest wildcard, which the general matcher would restart at every name.
+            [
+                Segment::AnyDepth,
+                last @ (Segment::Name(_) | Segment::Wild(_)),
+            ] => names(rest).any(|name| last.matches(name, self.case)),
+            tail => fits(
+                tail.iter(),
                 names(rest),
                 Extent::Start,
                 Segment::is_any_depth,
                 |segment, name| segment.matches(name, self.case),
-            )
+            ),
+        }
     }
 
     fn contains(&self, other: &Self) -> bool {

@@ -64,14 +64,19 @@ impl CharSet {
     pub fn holds(&self, c: char) -> bool {
         match self.ascii.get(c as usize / 8) {
             Some(byte) => byte >> (c as usize % 8) & 1 == 1,
-            None => self.has_others || self.letter == Some(capital(c)),
+            None => self.holds_beyond_ascii(c),
         }
+    }
+
+    #[cold]
+    fn holds_beyond_ascii(&self, c: char) -> bool {
+        self.has_others || self.letter == Some(capital(c))
     }
 }
 
 impl Token {
     pub(super) fn is_many(&self) -> bool {
-        *self == Token::Many
+        matches!(self, Token::Many)
     }
 
     pub fn as_char(&self) -> Option<char> {
@@ -113,12 +118,16 @@ impl Token {
         let Token::Among(set) = self else {
             return Some(self.as_char()?.to_ascii_lowercase());
         };
-        let first = char::from_u32(set.ascii().trailing_zeros())?;
+        if set.has_others || set.letter.is_some() {
+            return None;
+        }
+        let first = u8::try_from(set.ascii().trailing_zeros()).ok()?;
         let lower = first.to_ascii_lowercase();
-        (first.is_ascii() && *set == CharSet::of([first, lower])).then_some(lower)
+        (first.is_ascii() && set.ascii() == 1 << first | 1 << lower).then_some(lower.into())
     }
 
     /// Whether it can stand for `c`.
+    #[inline]
     pub fn holds(&self, c: char) -> bool {
         match self {
             Token::Char(own) => *own == c,

@@ -79,7 +79,9 @@ impl Wildcard {
 
     /// A name that matches, unless a set lacks every small ASCII letter.
     pub fn example(&self) -> String {
-        self.0.iter().map(Token::example).collect()
+        let mut name = String::with_capacity(self.0.len());
+        name.extend(self.0.iter().map(Token::example));
+        name
     }
 
     pub fn in_any_case(&self) -> Self {
@@ -170,10 +172,14 @@ impl Pattern for Wildcard {
 
     /// In lower case, since Codex's filters are names in any case, and there may be thousands.
     fn prefix(&self) -> Cow<'_, str> {
-        let name: Option<String> = self.0.iter().map(Token::in_lower_case).collect();
-        name.filter(|name| !name.contains('/'))
-            .unwrap_or_default()
-            .into()
+        let mut name = String::with_capacity(self.0.len());
+        for token in self.tokens() {
+            match token.in_lower_case() {
+                None | Some('/') => return "".into(),
+                Some(c) => name.push(c),
+            }
+        }
+        name.into()
     }
 
     fn key(name: &str, _: Case) -> Cow<'_, str> {

@@ -255,8 +255,9 @@ impl<'a, P: Shape> Search<'a, P> {
 
     /// Most plain rules stand in both lists of a comparison, and this settles them without a guess.
     fn plainly_breaks_a_goal(&self, pattern: &P) -> bool {
+        let prefix = pattern.index_prefix();
         self.goals.iter().rev().any(|goal| match *goal {
-            Goal::Answers(list, wanted) => list.plainly_answers(pattern, !wanted),
+            Goal::Answers(list, wanted) => list.plainly_answers(pattern, &prefix, !wanted),
             Goal::NothingAhead(..) | Goal::Replaced => false,
         })
     }

@@ -217,8 +217,8 @@ impl<P: Shape> List<P> {
     }
 
     /// Whether a glance shows that all of `pattern` gets this answer. If not, it still may.
-    pub fn plainly_answers(&self, pattern: &P, answer: bool) -> bool {
-        let near = self.near(Some(&pattern.index_prefix()));
+    pub fn plainly_answers(&self, pattern: &P, index_prefix: &str, answer: bool) -> bool {
+        let near = self.near(Some(index_prefix));
         for entry in near
             .iter()
             .filter_map(|position| self.entries.get(*position))

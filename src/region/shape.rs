@@ -100,6 +100,7 @@ impl Shape for Glob {
                 break;
             }
             let text = prefix.to_mut();
+            text.reserve(1 + name.len());
             if !text.ends_with('/') {
                 text.push('/');
             }
