@@ -18,6 +18,15 @@ pub struct Checked {
     pub summaries: Vec<(Target, String)>,
 }
 
+impl Checked {
+    fn given_up(reports: Vec<Report>) -> Self {
+        Self {
+            reports,
+            summaries: Vec::new(),
+        }
+    }
+}
+
 /// How far to go with each artifact of a valid policy.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
@@ -36,6 +45,9 @@ impl Session {
             mut reports,
         } = examine_all(policy, &machine);
         reports.extend(self.resolved.reports.iter().cloned());
+        if reports.iter().any(TooComplex::is_cause_of) {
+            return Checked::given_up(reports);
+        }
         let place_caches: Vec<_> = bounds.iter().map(|_| Arc::default()).collect();
         let agents = Agents {
             session: self,
@@ -57,6 +69,11 @@ impl Session {
         let judged = parallel::map(&targets, |target| {
             agents.on(*target, Options::for_launcher(), effort)
         });
+        // Which other proofs had ended by then is a matter of chance.
+        if let Some(report) = agents.too_complex.get() {
+            reports.push(report.clone());
+            return Checked::given_up(reports);
+        }
         let mut summaries = Vec::new();
         let mut all_failures = Vec::new();
         for (target, Judged { gaps, failures }) in targets.into_iter().zip(judged) {
@@ -73,11 +90,7 @@ impl Session {
                 agents.on(target, options, Effort::Gaps).gaps
             }));
         }
-        match agents.too_complex.get() {
-            // Which other proofs had ended by then is a matter of chance.
-            Some(report) => reports.push(report.clone()),
-            None => reports.extend(all_failures),
-        }
+        reports.extend(all_failures);
         Checked { reports, summaries }
     }
 }
@@ -89,7 +102,7 @@ struct Agents<'a> {
     machine: &'a Portable,
     bounds: &'a [Bound],
     place_caches: &'a [Arc<PlaceCache<'a>>],
-    /// Once it is set, no proof begins.
+    /// Once it is set, no further agent is looked at.
     too_complex: &'a OnceLock<Report>,
 }
 
@@ -112,11 +125,9 @@ impl Agents<'_> {
         let mut judged = Judged::default();
         let bound_agents = self.bounds.iter().zip(self.place_caches);
         for (profile, (bound, place_cache)) in policy.profiles.iter().zip(bound_agents) {
-            let effort = if self.too_complex.get().is_some() {
-                Effort::Gaps
-            } else {
-                effort
-            };
+            if self.too_complex.get().is_some() {
+                break;
+            }
             let sees_all = seen_by(Some(target), profile).blocks.len() == profile.blocks.len();
             if os == self.os && !is_shared && sees_all {
                 let subject = Subject {
