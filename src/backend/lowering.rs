@@ -130,6 +130,12 @@ impl<'a> Lowering<'a> {
         );
     }
 
+    /// Whether a `tolerate wider` covers this kind of gap on the rule.
+    pub fn may_widen(&self, kind: GapKind, origin: &Arc<Origin>) -> bool {
+        let gap = Gap::new(Direction::Wider, kind, origin, "", Loss::default());
+        gap.tolerance(self.target, &self.bound.tolerances).is_some()
+    }
+
     /// Picks between a narrower and a wider form, and returns whether it is the wider. That takes a
     /// `tolerate wider` that covers all of `origins`.
     pub fn widens(
@@ -139,21 +145,12 @@ impl<'a> Lowering<'a> {
         narrower: Form,
         wider: Form,
     ) -> bool {
-        let wider_gaps = origins.iter().map(|origin| {
-            Gap::new(
-                Direction::Wider,
-                kind,
-                origin,
-                wider.detail,
-                wider.loss.clone(),
-            )
-        });
-        let wider_gaps: Vec<Gap> = wider_gaps.collect();
-        if wider_gaps
-            .iter()
-            .all(|gap| gap.tolerance(self.target, &self.bound.tolerances).is_some())
-        {
-            self.gaps.extend(wider_gaps);
+        if origins.iter().all(|origin| self.may_widen(kind, origin)) {
+            for origin in origins {
+                let loss = wider.loss.clone();
+                let gap = Gap::new(Direction::Wider, kind, origin, wider.detail, loss);
+                self.gaps.push(gap);
+            }
             return true;
         }
         for origin in origins {

@@ -114,10 +114,11 @@ impl Lowering<'_> {
             detail: "a denied wildcard cannot have exceptions, so they are denied too",
             loss: Loss::connect(excepted).for_commands_and_tools(),
         };
-        let unhindered = self
-            .bound
-            .hosts
-            .allowed_without(|rule| rule.denies() && !rule.except.is_empty());
+        let unhindered = self.bound.hosts.allowed_without(|rule| {
+            rule.denies()
+                && !rule.except.is_empty()
+                && self.may_widen(GapKind::HOST_EXCEPT, &rule.origin)
+        });
         let wider = Form {
             detail: "a deny that has exceptions is left out",
             loss: Loss::connect(Region::from(deny).and(&unhindered)).for_commands_and_tools(),

@@ -83,6 +83,24 @@ fn the_systems_own_folders_obey_the_policy_on_macos() {
 }
 
 #[test]
+fn a_tolerated_gap_is_idle_where_the_owner_has_the_same_deny() {
+    let variables = r#"env { deny "*_TOKEN" except "PUBLIC_TOKEN" }"#;
+    let hosts = r#"hosts { allow "**.a.test"; deny "*.b.a.test" except "c.b.a.test" }"#;
+    for (rules, kind, probe) in [
+        (variables, "env-except", "see OUR_TOKEN"),
+        (hosts, "host-except", "connect d.b.a.test"),
+    ] {
+        let world = World::with(&format!(
+            "targets codex\n{rules}\ntolerate wider {kind} on codex because \"a test\""
+        ));
+        world.file("owner.fence", rules);
+        world.fencec(&["check", "--owner=owner.fence"]).ok();
+        world.decides(&["--target=codex"], &[probe], &[]);
+        world.decides(&["--target=codex", "--owner=owner.fence"], &[], &[probe]);
+    }
+}
+
+#[test]
 fn two_spellings_of_one_folder_are_named_as_the_cause() {
     let world = World::with("writes { deny \"./A\" }; reads { allow \"./a/b\" }");
     world.fencec(&["check", "--os=linux"]).ok();

@@ -1,6 +1,5 @@
 //! The environment. Codex excludes, then sets, then keeps only what is included, and ignores case.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::config::Environment;
@@ -75,11 +74,7 @@ fn include_allowed(cx: &Lowering, set: &Values, filters: &mut Filters) {
 
 fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
     let env = &cx.bound.env;
-    let layout = cx.layout;
-    let unhindered = LazyCell::new(|| {
-        let allowed = env.allowed_without(|rule| has_exceptions(env, rule));
-        allowed.minus(&present(layout))
-    });
+    let unhindered = unhindered_variables(cx);
     for rule in env.list().iter().filter(|rule| rule.denies()) {
         if rule
             .pattern
@@ -98,6 +93,15 @@ fn exclude_denied(cx: &mut Lowering, set: &Values, filters: &mut Filters) {
     }
 }
 
+/// Those that would pass if each deny that may do so dropped only the present variables.
+fn unhindered_variables(cx: &Lowering) -> Region<Wildcard> {
+    let env = &cx.bound.env;
+    let allowed = env.allowed_without(|rule| {
+        has_exceptions(env, rule) && cx.may_widen(ENV_EXCEPT, &rule.origin)
+    });
+    allowed.minus(&present(cx.layout))
+}
+
 fn has_exceptions(env: &Rules<Wildcard>, rule: &Rule<Wildcard>) -> bool {
     rule.denies()
         && rule
@@ -107,7 +111,6 @@ fn has_exceptions(env: &Rules<Wildcard>, rule: &Rule<Wildcard>) -> bool {
 }
 
 /// Whether a deny with exceptions drops only the present variables, rather than its exceptions too.
-/// `unhindered` are the other variables that would pass without such denies.
 fn drops_by_name(cx: &mut Lowering, deny: &Rule<Wildcard>, unhindered: &Region<Wildcard>) -> bool {
     let narrower = Form {
         detail: "Codex cannot make exceptions to a denied variable, so they are dropped too",
