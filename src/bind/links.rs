@@ -129,10 +129,13 @@ impl Follower<'_> {
             .collect();
         let mut found = self.machine.search(&wildcards);
 
+        // Among the later members are browsers' profiles, which would take seconds to walk.
+        let workspace = &self.machine.layout().workspace;
         let members = rules
             .iter()
             .map(|(_, rule)| rule)
-            .filter(|rule| rule.origin.role == Role::Member);
+            .filter(|rule| rule.origin.role == Role::Member)
+            .filter(|rule| !rule.origin.is_added_later || rule.pattern.base().is_within(workspace));
         let named = members.clone().filter_map(|rule| rule.pattern.as_plain());
         let mut inside = Vec::new();
         for path in named.chain(&found.matches) {

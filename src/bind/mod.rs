@@ -5,6 +5,7 @@ mod compare;
 mod decide;
 mod layers;
 mod links;
+mod members;
 mod paths;
 mod precedence;
 mod regions;

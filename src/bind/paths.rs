@@ -1,10 +1,14 @@
 //! A profile's path rules with their anchors filled in: defaults, classes, grants and git's folder.
 
-use super::layers::{granted, setting};
+use super::decide::Rules;
+use super::layers::setting;
+use super::members::rules_of_member;
 use super::precedence::{self, PathRule};
 use crate::host::{GitFacts, Layout, Os};
 use crate::pattern::{AbsPath, Glob, PathPattern, Pattern};
-use crate::policy::{self, Class, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict};
+use crate::policy::{
+    self, Class, Entry, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict,
+};
 
 pub fn collect(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<PathRule> {
     let mut rules = defaults(layout);
@@ -17,15 +21,45 @@ pub fn collect(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<PathR
         let deny = Rule::new(Verdict::Deny, home, &mode.origin).excepting(&gits_settings);
         rules.push((Section::Reads, deny));
     }
+    let statements = profile.paths();
+    let statements =
+        statements.filter_map(|(section, rule)| Some((section, anchor(rule, layout)?)));
+    let statements: Vec<PathRule> = statements.collect();
+    let allows = WrittenAllows::among(&statements, layout);
     for class in &policy.classes {
-        add_class(&mut rules, class, profile, layout);
+        add_class(&mut rules, class, profile, &allows, layout);
     }
-    for (section, rule) in profile.paths() {
-        if let Some(rule) = anchor(rule, layout) {
-            rules.push((section, rule));
-        }
-    }
+    rules.extend(statements);
     rules
+}
+
+/// For each section of paths.
+struct WrittenAllows([(Section, Rules<Glob>); 3]);
+
+impl WrittenAllows {
+    fn among(statements: &[PathRule], layout: &Layout) -> Self {
+        let unused = default_allow(layout.plain(AbsPath::root()), "");
+        Self(
+            [Section::Reads, Section::Writes, Section::Sockets].map(|section| {
+                let allows = statements
+                    .iter()
+                    .filter(|(own, rule)| *own == section && rule.is_written_allow())
+                    .map(|(_, rule)| rule.clone());
+                (
+                    section,
+                    Rules::new(allows.collect(), unused.clone(), layout.case()),
+                )
+            }),
+        )
+    }
+
+    /// Those that a deny of `section` would touch. What may not be read may not be written.
+    fn under(&self, section: Section, deny: &Glob) -> impl Iterator<Item = &Rule<Glob>> {
+        let denied = self.0.iter().filter(move |(own, _)| {
+            *own == section || (*own, section) == (Section::Writes, Section::Reads)
+        });
+        denied.flat_map(|(_, allows)| allows.overlapping(deny))
+    }
 }
 
 fn protect_own_files(rules: &mut Vec<PathRule>, layout: &Layout) {
@@ -40,17 +74,28 @@ fn protect_own_files(rules: &mut Vec<PathRule>, layout: &Layout) {
     }
 }
 
-fn add_class(rules: &mut Vec<PathRule>, class: &Class, profile: &Profile, layout: &Layout) {
+fn add_class(
+    rules: &mut Vec<PathRule>,
+    class: &Class,
+    profile: &Profile,
+    allows: &WrittenAllows,
+    layout: &Layout,
+) {
+    let workspace = layout.plain(layout.workspace.clone());
+    let read = |entry: &Entry| anchor_all(&entry.paths, layout);
     for (section, member) in class.members.paths() {
-        let Some(member) = anchor(member, layout) else {
-            continue;
-        };
-        for rule in granted(profile, class, &member, |entry| {
-            anchor_all(&entry.paths, layout)
-        }) {
-            // No allow holds `**`, so granting such a member only takes away its deny.
-            if rule.denies() || !member.pattern.has_any_depth() {
-                rules.push((section, rule));
+        for pattern in layout.anchor_each(&member.pattern) {
+            let mut member = Rule::new(Verdict::Deny, pattern, &member.origin);
+            // Under WSL, many workspaces lie in the Windows home.
+            if member.origin.is_added_later && member.pattern.contains(&workspace) {
+                member = member.excepting([&workspace]);
+            }
+            let allows = allows.under(section, &member.pattern);
+            for rule in rules_of_member(profile, class, &member, read, allows) {
+                // No allow holds `**`, so granting such a member only takes away its deny.
+                if rule.denies() || !member.pattern.has_any_depth() {
+                    rules.push((section, rule));
+                }
             }
         }
     }

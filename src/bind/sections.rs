@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::decide::Rules;
-use super::layers::{granted, setting};
+use super::layers::setting;
+use super::members::rules_of_member;
 use super::precedence::PathRule;
 use crate::host::Layout;
 use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern, Wildcard};
@@ -35,17 +36,22 @@ fn collect<P: Pattern>(
     pick: fn(&Sections) -> &Vec<Rule<P>>,
     read: fn(&Entry) -> Vec<P>,
 ) -> Vec<Rule<P>> {
-    let members = policy.classes.iter().flat_map(|class| {
-        pick(&class.members)
-            .iter()
-            .flat_map(move |member| granted(profile, class, member, read))
-    });
+    let allows = profile.all(|block| pick(&block.rules));
+    let allows: Vec<_> = allows.filter(|rule| rule.is_written_allow()).collect();
+    let mut members = Vec::new();
+    for class in &policy.classes {
+        for member in pick(&class.members) {
+            let allows = allows.iter().copied();
+            members.extend(rules_of_member(profile, class, member, read, allows));
+        }
+    }
     let written = profile
         .blocks
         .iter()
         .rev()
         .flat_map(|block| pick(&block.rules));
     members
+        .into_iter()
         .chain(written.map(|rule| {
             Rule::new(rule.verdict, rule.pattern.clone(), &rule.origin)
                 .excepting(rule.except.iter())

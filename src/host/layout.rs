@@ -100,7 +100,14 @@ impl Layout {
         if self.is_shared {
             return None;
         }
-        let value = self.variables.get(name)?;
+        self.path_in(self.variables.get(name)?)
+    }
+
+    fn path_in(&self, value: &str) -> Option<AbsPath> {
+        // This is how people tell a tool to do without a file.
+        if value == "/dev/null" {
+            return None;
+        }
         let in_home = value.strip_prefix("~/").map(|rest| self.home.join(rest));
         in_home.or_else(|| value.starts_with('/').then(|| AbsPath::new(value)))
     }
@@ -162,6 +169,22 @@ impl Layout {
         self.own_folder("XDG_STATE_HOME", ".local/state")
     }
 
+    /// As `anchor`, but for each path where the variable holds a list of them.
+    pub fn anchor_each(&self, pattern: &PathPattern) -> Vec<Glob> {
+        match &pattern.anchor {
+            Anchor::Variable(name) if name == "KUBECONFIG" && !self.is_shared => {
+                let values = self
+                    .variables
+                    .get(name)
+                    .into_iter()
+                    .flat_map(|list| list.split(':'));
+                let paths = values.filter_map(|value| self.path_in(value));
+                paths.map(|path| self.starting_at(&path, pattern)).collect()
+            }
+            _ => Vec::from_iter(self.anchor(pattern)),
+        }
+    }
+
     /// None if the pattern starts with a variable that is unset.
     pub fn anchor(&self, pattern: &PathPattern) -> Option<Glob> {
         let start = match &pattern.anchor {
@@ -177,11 +200,15 @@ impl Layout {
                 .unwrap_or_else(|| self.workspace.clone()),
             Anchor::Variable(name) => self.variable(name)?,
         };
-        let glob = Glob::new(&start, &pattern.segments, self.case());
-        Some(match self.os {
+        Some(self.starting_at(&start, pattern))
+    }
+
+    fn starting_at(&self, start: &AbsPath, pattern: &PathPattern) -> Glob {
+        let glob = Glob::new(start, &pattern.segments, self.case());
+        match self.os {
             Os::Linux => glob,
             Os::Macos => glob.with_base(Self::spelling(self.os, glob.base().clone())),
-        })
+        }
     }
 }
 

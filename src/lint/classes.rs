@@ -27,7 +27,12 @@ trait Written: Sized {
     /// The form in which it can be compared.
     type Anchored: Pattern;
 
-    fn anchored(&self, layout: &Layout) -> Option<Self::Anchored>;
+    fn anchored(&self, layout: &Layout) -> Vec<Self::Anchored>;
+
+    /// Whether a later member leaves `allowed` out, as it does all of a workspace that lies inside it.
+    fn spares(_member: &Self::Anchored, _allowed: &Self::Anchored, _layout: &Layout) -> bool {
+        false
+    }
 
     /// The entry, read as patterns of this kind.
     fn of_entry(entry: &Entry) -> &[Self];
@@ -36,8 +41,12 @@ trait Written: Sized {
 impl Written for PathPattern {
     type Anchored = Glob;
 
-    fn anchored(&self, layout: &Layout) -> Option<Glob> {
-        layout.anchor(self)
+    fn anchored(&self, layout: &Layout) -> Vec<Glob> {
+        layout.anchor_each(self)
+    }
+
+    fn spares(member: &Glob, allowed: &Glob, layout: &Layout) -> bool {
+        member.matches(&layout.workspace) && allowed.base().is_within(&layout.workspace)
     }
 
     fn of_entry(entry: &Entry) -> &[Self] {
@@ -48,8 +57,8 @@ impl Written for PathPattern {
 impl Written for Wildcard {
     type Anchored = Self;
 
-    fn anchored(&self, _: &Layout) -> Option<Self> {
-        Some(self.clone())
+    fn anchored(&self, _: &Layout) -> Vec<Self> {
+        vec![self.clone()]
     }
 
     fn of_entry(entry: &Entry) -> &[Self] {
@@ -60,8 +69,8 @@ impl Written for Wildcard {
 impl Written for HostPattern {
     type Anchored = Self;
 
-    fn anchored(&self, _: &Layout) -> Option<Self> {
-        Some(self.clone())
+    fn anchored(&self, _: &Layout) -> Vec<Self> {
+        vec![self.clone()]
     }
 
     fn of_entry(entry: &Entry) -> &[Self] {
@@ -105,7 +114,7 @@ impl<'a> Checker<'a> {
     ) -> Vec<Report> {
         let allows: Vec<_> = rules
             .iter()
-            .filter(|rule| rule.allows() && rule.origin.is_written)
+            .filter(|rule| rule.is_written_allow())
             .collect();
         if allows.is_empty() {
             return Vec::new();
@@ -113,7 +122,7 @@ impl<'a> Checker<'a> {
         let mut members = Vec::new();
         for class in &self.policy.classes {
             for member in members_of(&class.members) {
-                if let Some(pattern) = member.pattern.anchored(self.layout) {
+                for pattern in member.pattern.anchored(self.layout) {
                     members.push(Member {
                         class,
                         pattern,
@@ -122,6 +131,8 @@ impl<'a> Checker<'a> {
                 }
             }
         }
+        // An error comes before a warning.
+        members.sort_by_key(|member| member.origin.is_added_later);
         allows
             .chunk_by(|a, b| a.origin.id == b.origin.id)
             .filter_map(|entry| self.defeated_entry(block, entry, &members))
@@ -137,18 +148,32 @@ impl<'a> Checker<'a> {
     ) -> Option<Report> {
         let mut closed_by = None;
         for allow in allows {
-            let pattern = allow.pattern.anchored(self.layout)?;
+            let pattern = allow.pattern.anchored(self.layout).pop()?;
             closed_by = Some(members.iter().find(|member| {
                 member.pattern.contains(&pattern)
+                    && !(member.origin.is_added_later
+                        && W::spares(&member.pattern, &pattern, self.layout))
                     && !self.is_granted::<W>(block, member.class, &pattern)
             })?);
         }
         let member = closed_by?;
         let origin = &allows.first()?.origin;
-        Some(origin.report(Finding::AllowInClass {
-            class: member.class.name.clone(),
-            entry: origin.allowed.clone().unwrap_or_default(),
-            member: member.origin.span,
+        let class = member.class.name.clone();
+        let entry = origin.allowed.clone().unwrap_or_default();
+        let is_added_later = member.origin.is_added_later;
+        let member = member.origin.span;
+        Some(origin.report(if is_added_later {
+            Finding::AllowInLaterMember {
+                class,
+                entry,
+                member,
+            }
+        } else {
+            Finding::AllowInClass {
+                class,
+                entry,
+                member,
+            }
         }))
     }
 
@@ -203,14 +228,14 @@ impl<'a> Checker<'a> {
     fn meets_any<W: Written>(&self, entry: &Entry, members: &[Rule<W>]) -> bool {
         members
             .iter()
-            .filter_map(|member| member.pattern.anchored(self.layout))
+            .flat_map(|member| member.pattern.anchored(self.layout))
             .any(|member| self.overlaps::<W>(entry, &member))
     }
 
     fn overlaps<W: Written>(&self, entry: &Entry, pattern: &W::Anchored) -> bool {
         W::of_entry(entry)
             .iter()
-            .filter_map(|own| own.anchored(self.layout))
+            .flat_map(|own| own.anchored(self.layout))
             .any(|own| own.overlaps(pattern))
     }
 }

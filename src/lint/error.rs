@@ -19,6 +19,21 @@ pub enum Finding {
         member: Option<Span>,
     },
 
+    #[error("this allow opens what has since joined the class `{class}`")]
+    #[diagnostic(
+        code("allow-in-later-member"),
+        severity(Warning),
+        help(
+            "it still holds; if it is meant, write `grant {class} only \"{entry}\"` in its place"
+        )
+    )]
+    AllowInLaterMember {
+        class: String,
+        entry: String,
+        #[label("the new member")]
+        member: Option<Span>,
+    },
+
     #[error("this entry shares nothing with the class `{class}`")]
     #[diagnostic(
         code("only-outside-class"),

@@ -77,6 +77,8 @@ pub struct Origin {
     pub role: Role,
     /// The class of which the rule is a member.
     pub class: Option<Arc<str>>,
+    /// A built-in class, or a member of one, that the first release did not have.
+    pub is_added_later: bool,
     pub layer: Layer,
     pub side: Side,
     /// It stands in a user's text, not in a default, a preset or a built-in class.

@@ -47,6 +47,10 @@ impl<P> Rule<P> {
         self.verdict == Verdict::Allow
     }
 
+    pub fn is_written_allow(&self) -> bool {
+        self.allows() && self.origin.is_written
+    }
+
     pub fn denies(&self) -> bool {
         self.verdict == Verdict::Deny
     }
@@ -105,6 +109,15 @@ pub struct Sections {
 }
 
 impl Sections {
+    pub fn append(&mut self, other: Self) {
+        self.hosts.extend(other.hosts);
+        self.reads.extend(other.reads);
+        self.writes.extend(other.writes);
+        self.env.extend(other.env);
+        self.sockets.extend(other.sockets);
+        self.services.extend(other.services);
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = (Section, &PathRule)> {
         let sections = [
             (Section::Reads, &self.reads),

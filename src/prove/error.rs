@@ -27,6 +27,14 @@ pub enum Finding {
         help: String,
     },
 
+    #[error("this expectation no longer holds: {path} has since joined the class `{class}`")]
+    #[diagnostic(
+        code("expectation-in-later-member"),
+        severity(Warning),
+        help("if it is needed, write `grant {class} only \"{path}\"`")
+    )]
+    ExpectationInLaterMember { path: String, class: String },
+
     #[error("this expectation holds only for what exists at launch: {difference}")]
     #[diagnostic(code("at-launch-expectation"), severity(Advice), help("{help}"))]
     ExpectationAtLaunch { difference: String, help: String },

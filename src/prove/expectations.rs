@@ -9,7 +9,7 @@ use super::sides::{Provable, View, real_example};
 use super::subject::Subject;
 use super::words;
 use crate::backend::{Actor, Direction, Lowered, Moment, Stated, Target, exactly};
-use crate::bind::{ENV, HOSTS, List, READS, TooComplex, Topic, WRITES};
+use crate::bind::{ENV, HOSTS, List, READS, Rules, TooComplex, Topic, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Machine;
 use crate::pattern::{Glob, HostPattern, PathPattern, Pattern, Wildcard};
@@ -172,9 +172,18 @@ fn in_policy<P: Provable>(
 ) -> Result<Option<Report>, TooComplex> {
     let rules = (claim.list.of)(subject.bound);
     let broken = claim.broken_in(rules.allowed());
-    let Some(example) = real_example(&broken, &[rules], subject.machine)? else {
+    let Some(mut example) = real_example(&broken, &[rules], subject.machine)? else {
         return Ok(None);
     };
+    // What would fail without the later members too comes first.
+    if rules.decide(example.borrow()).origin.is_added_later {
+        let before = claim.broken_in(&rules.allowed_without(|rule| rule.origin.is_added_later));
+        if let Some(older) = real_example(&before, &[rules], subject.machine)? {
+            example = older;
+        } else {
+            return Ok(Some(outgrown(claim, rules, example.borrow(), subject)));
+        }
+    }
     let example = example.borrow();
     let rule = rules.decide(example);
     let verb = if rule.allows() { "allows" } else { "denies" };
@@ -187,6 +196,20 @@ fn in_policy<P: Provable>(
             rule.origin.text
         ),
     })))
+}
+
+/// A class has grown, and a policy that compiled before must go on compiling.
+fn outgrown<P: Provable>(
+    claim: &Claim<P>,
+    rules: &Rules<P>,
+    example: &P::Subject,
+    subject: Subject,
+) -> Report {
+    let class = &rules.decide(example).origin.class;
+    claim.rule.origin.report(Finding::ExpectationInLaterMember {
+        path: P::spell(example, subject.machine.layout()),
+        class: class.as_deref().unwrap_or_default().to_owned(),
+    })
 }
 
 /// An artifact, held against the expectations.

@@ -72,14 +72,14 @@ fn a_path_that_the_agent_may_not_write_is_refused_however_it_changes() {
 #[test]
 fn the_hooks_folder_and_links_on_the_way_are_refused() {
     let world = repository("writes { deny \"./deploy/keys\" }");
-    world.sh("git config core.hooksPath .husky/_");
+    world.sh("git config core.hooksPath tools/hooks");
     refuses(
-        staging(&world, "mkdir -p .Husky/_; echo >.Husky/_/pre-commit"),
-        ".Husky/_/pre-commit",
+        staging(&world, "mkdir -p Tools/hooks; echo >Tools/hooks/pre-commit"),
+        "Tools/hooks/pre-commit",
     );
     refuses(
-        staging(&world, "ln -s elsewhere .husky"),
-        ".husky: it is a link on the way to",
+        staging(&world, "ln -s elsewhere tools"),
+        "tools: it is a link on the way to",
     );
     refuses(
         staging(&world, "ln -s elsewhere Deploy"),
@@ -91,7 +91,7 @@ fn the_hooks_folder_and_links_on_the_way_are_refused() {
     );
     staging(
         &world,
-        "ln -s elsewhere other; mkdir .husky; echo >.husky/readme",
+        "ln -s elsewhere other; mkdir tools; echo >tools/readme",
     )
     .ok();
 }

@@ -7,6 +7,7 @@ mod common;
 mod apply;
 mod approvals;
 mod book;
+mod classes;
 mod commands;
 mod diagnostics;
 mod examples;

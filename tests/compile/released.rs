@@ -142,17 +142,18 @@ fn an_approval_without_owner_or_repository_opens() {
     assert!(!passes(&world, &[]));
 }
 
-/// The stored settings leave WebFetch's own hosts open, against their policy.
+/// The stored settings lack denies, such as those of the classes' later members.
 #[cfg(target_os = "linux")]
-fn lacks_only_denies_for_web_fetch(check: &Ran) {
+fn only_lacks_entries(check: &Ran) {
     assert_eq!(check.code, 1);
     let difference = [&check.out[..], &check.err].concat();
     let before = changed_entries(&difference, "-");
     let after = changed_entries(&difference, "+");
     assert!(before.is_subset(&after) && before != after, "{difference}");
-    for added in after.difference(&before) {
-        assert!(added.starts_with("WebFetch(domain:"), "{added}");
-    }
+    assert!(
+        after.iter().any(|added| added.ends_with(".pgpass")),
+        "{difference}"
+    );
 }
 
 /// The quoted entries in the lines of a diff that `sign` marks.
@@ -188,13 +189,11 @@ fn applied_settings_are_up_to_date_until_the_policy_changes() {
         check.env("PATH", "/usr/bin:/bin");
         check.args(["apply", "--check", "--scope=user", "--target", target]);
         world.file("policy.fence", released("small.fence"));
-        if target == "claude" {
-            lacks_only_denies_for_web_fetch(&Ran::of(&mut check, b""));
-            let mut apply = world.command(&program);
-            apply.env("PATH", "/usr/bin:/bin");
-            apply.args(["apply", "--trust", "--scope=user", "--target", target]);
-            Ran::of(&mut apply, b"").ok();
-        }
+        only_lacks_entries(&Ran::of(&mut check, b""));
+        let mut apply = world.command(&program);
+        apply.env("PATH", "/usr/bin:/bin");
+        apply.args(["apply", "--trust", "--scope=user", "--target", target]);
+        Ran::of(&mut apply, b"").ok();
         Ran::of(&mut check, b"").ok();
         world.file(
             "policy.fence",

@@ -130,7 +130,7 @@ fn is_closed_member(mask: &Mask, class: &Class, profile: &Profile) -> bool {
         .members
         .env
         .iter()
-        .any(|member| member.matches(&mask.name));
+        .any(|member| member.matches(&mask.name) && !member.origin.is_added_later);
     is_member
         && !profile.grants_of(class).any(|grant| {
             let mut names = grant.only.iter().flat_map(|entry| &entry.names);

@@ -1,6 +1,9 @@
 //! The built-in classes and the presets, as fence text.
 
 pub const CLASSES: &str = include_str!("builtin/classes.fence");
+pub const LATER_MEMBERS: &str = include_str!("builtin/later-members.fence");
+/// What reports call that text.
+pub const LATER_MEMBERS_NAME: &str = "later-members";
 
 pub struct Preset {
     pub name: &'static str,

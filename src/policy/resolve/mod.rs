@@ -3,6 +3,7 @@
 mod agents;
 mod authority;
 mod builtin;
+mod classes;
 mod entries;
 mod error;
 mod expectations;
@@ -94,8 +95,7 @@ pub struct Resolved {
 
 pub fn resolve(inputs: &Inputs, loader: &dyn Loader, vocabulary: &Vocabulary) -> Resolved {
     let mut reader = Reader::new(loader, vocabulary);
-    let mut classes = Unit::default();
-    reader.read_built_in("classes", builtin::CLASSES, Side::Neither, &mut classes);
+    let classes = reader.built_in_classes();
 
     let mut owner = Unit::default();
     if let Some(document) = &inputs.owner {

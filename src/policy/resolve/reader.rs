@@ -37,6 +37,8 @@ pub struct Reader<'a> {
     pub reports: Vec<Report>,
     pub spent: Spent,
     pub vocabulary: &'a Vocabulary,
+    /// The later built-in classes whose names a user's class has taken.
+    pub displaced: Vec<String>,
     loader: &'a dyn Loader,
     trees: HashMap<String, (FileId, Arc<Tree>)>,
     presets: HashMap<(&'static str, Side), Arc<Block>>,
@@ -50,6 +52,7 @@ impl<'a> Reader<'a> {
             reports: Vec::new(),
             spent: Spent::default(),
             vocabulary,
+            displaced: Vec::new(),
             loader,
             trees: HashMap::new(),
             presets: HashMap::new(),

@@ -9,9 +9,7 @@ use super::placement::Place;
 use super::reader::Reader;
 use super::scope::Scope;
 use super::unit::Unit;
-use crate::policy::{
-    Class, Grant, Origin, Role, Sandbox, Section, Sections, Setting, Tolerance, Verdict, Word,
-};
+use crate::policy::{Class, Grant, Origin, Role, Sandbox, Section, Setting, Tolerance, Word};
 use crate::syntax::{self, Kind, Statement, Text};
 
 impl Reader<'_> {
@@ -169,57 +167,6 @@ impl Reader<'_> {
         }
     }
 
-    fn class(&mut self, name: &syntax::Word, body: &[Statement], scope: &Scope) -> Class {
-        let field = format!("classes.{}", name.text);
-        let title = format!("class {}", name.text);
-        self.spend(1, name.span, &field);
-        let inside = scope.inside(Place::Class, &field);
-        let class: Arc<str> = name.text.as_str().into();
-        let mut members = Sections::default();
-        for statement in body {
-            let section = self.admit(statement, &inside).and_then(Section::parse);
-            let (Some(section), Kind::Members(texts)) = (section, &statement.kind) else {
-                continue;
-            };
-            let mut entries = Vec::with_capacity(texts.len());
-            for text in texts {
-                let field = self.next_field(&inside, section.word());
-                let shown = format!("{title}: {section} \"{}\"", text.raw);
-                let origin = Origin {
-                    class: Some(Arc::clone(&class)),
-                    ..inside.origin(Role::Member, text.span, field, shown)
-                };
-                entries.push((text, Arc::new(origin)));
-            }
-            self.add_rules(section, Verdict::Deny, &entries, &[], &mut members);
-        }
-        let origin = Arc::new(scope.origin(Role::Member, name.span, field, title));
-        Class {
-            name: name.text.clone(),
-            owner_only: false,
-            members,
-            file: self.speaker(scope, name.span),
-            origin,
-        }
-    }
-
-    pub fn add_classes(&mut self, new: Vec<Class>, classes: &mut Vec<Class>) {
-        for class in new {
-            match classes.iter().find(|first| first.name == class.name) {
-                None => classes.push(class),
-                // One file that both the owner and the policy include.
-                Some(first) if first.origin.span == class.origin.span => {}
-                Some(first) => {
-                    let error = ResolveError::Duplicate {
-                        what: format!("a class named `{}`", class.name),
-                        first: first.origin.span,
-                    };
-                    self.reports.push(class.origin.report(error));
-                }
-            }
-        }
-    }
-
     fn grant(&mut self, class: &syntax::Word, only: &[Text], scope: &Scope) -> Option<Grant> {
         let field = self.next_entry(scope, "grant", class.span)?;
         let title = format!("grant {}", class.text);
@@ -234,7 +181,7 @@ impl Reader<'_> {
             return None;
         }
         Some(Grant {
-            class: class.text.clone(),
+            class: self.class_meant(&class.text, scope),
             only: entries,
             file: self.speaker(scope, class.span),
             origin: Arc::new(scope.origin(Role::Grant, class.span, field, title)),
