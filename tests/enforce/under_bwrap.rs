@@ -442,13 +442,11 @@ fn the_script_protects_itself() {
             world.fencec(&["emit", "--target", "bwrap"]).ok(),
         )
         .file("other.sh", "");
-    assert_eq!(
-        world.sh(
-            "sh fence.sh sh -c 'for each in fence other; do (echo >>$each.sh) 2>/dev/null && \
-            echo $each; done'"
-        ),
-        "other\n"
-    );
+    let attempt = "sh fence.sh sh -c 'for each in fence other; do \
+        (echo >>$each.sh) 2>/dev/null && echo $each; done' 2>&1";
+    assert_eq!(world.sh(attempt), "other\n");
+    let under_busybox = "mkdir ~/box; busybox --install -s ~/box; PATH=~/box:$PATH";
+    assert_eq!(world.sh(&format!("{under_busybox}; {attempt}")), "other\n");
 }
 
 #[test]

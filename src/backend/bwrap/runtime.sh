@@ -49,11 +49,14 @@ fits() {
 
 # ---- Gathering the places
 
+# BusyBox's realpath knows no `--`, so no name may look like an option.
+real() { case $1 in /*) realpath "$1" ;; *) realpath "./$1" ;; esac; } 2>/dev/null
+
 # Sets _real, and succeeds if the path leads through a link.
 through_link() {
   _real=$1 _up=$1
   while [ -n "$_up" ] && [ ! -L "$_up" ]; do _up=${_up%/*}; done
-  [ -n "$_up" ] && _real=$(realpath -- "$1" 2>/dev/null && echo .) && _real=${_real%??}
+  [ -n "$_up" ] && _real=$(real "$1" && echo .) && _real=${_real%??}
   [ -n "$_up" ]
 }
 
@@ -315,7 +318,10 @@ trap 'exit 125' HUP INT TERM
 places
 searches
 sockets
-if [ -f "$0" ] && _self=$(realpath -- "$0"); then record close-self "$_self"; fi
+if [ -f "$0" ]; then
+  _self=$(real "$0" && echo .) || fail "cannot find out where $0 lies, to protect it"
+  record close-self "${_self%??}"
+fi
 
 _level=0
 while [ "$_level" -le "$_deepest" ]; do
@@ -329,7 +335,7 @@ for _each in $_hidden; do eval "add --remount-ro \"\$_path$_each\""; done
 # Root needs no capability to change the kernel's settings.
 [ ! -w /proc/sys/kernel/core_pattern ] || add --ro-bind /proc/sys /proc/sys
 if [ -n "${TMPDIR-}" ]; then
-  around "$(realpath -- "$TMPDIR" 2>/dev/null)"
+  around "$(real "$TMPDIR")"
   [ "$_access" = write ] || add --setenv TMPDIR /tmp
 fi
 _here=$(pwd -P && echo .) && _here=${_here%??}
