@@ -28,6 +28,8 @@ mod prove;
 
 mod lint;
 
+mod journal;
+
 mod proxy;
 
 mod sandbox;

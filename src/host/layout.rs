@@ -6,6 +6,15 @@ use super::{Os, own_variables};
 use crate::diagnostic::digest;
 use crate::pattern::{AbsPath, Anchor, Case, Glob, PathPattern};
 
+/// The folders in which each program makes one of its own, each after the folder that holds it.
+pub const SHARED_IN_HOME: [&str; 5] = [
+    ".cache",
+    ".config",
+    ".local",
+    ".local/share",
+    ".local/state",
+];
+
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub os: Os,

@@ -13,7 +13,7 @@ mod search;
 mod write;
 
 pub use git::{ChangedPath, Git, History};
-pub use layout::Layout;
+pub use layout::{Layout, SHARED_IN_HOME};
 pub use links::{Link, MOST_LINKS};
 pub use os::Os;
 pub use portable::Portable;

@@ -12,13 +12,14 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use tokio::time::timeout;
 
 use super::error::{ConnectError, Refusal};
-use super::journal::{Journal, Via};
+use super::journal::{Via, record};
 use super::network::Network;
 use super::outer_proxy;
 use super::stream::Stream;
 use super::tls::Tls;
 use crate::bind::Rules;
 use crate::diagnostic::cause;
+use crate::journal::{Cause, Journal, rule_with_reason};
 use crate::pattern::{Endpoint, Host, HostPattern, Hosts};
 use crate::policy::Rule;
 
@@ -63,7 +64,7 @@ impl Egress {
             Err(_) => Err(io::Error::from(io::ErrorKind::TimedOut).into()),
         };
         let rule = &self.rules.decide(to).origin.text;
-        self.journal.record(to, via, rule, opened.as_ref().err());
+        record(&self.journal, to, via, rule, opened.as_ref().err());
         opened
     }
 
@@ -156,16 +157,12 @@ impl Egress {
         if std::ptr::eq(rule, self.rules.fallback()) {
             return Refusal {
                 why: format!("no rule allows it ({text})"),
-                missing_allow: Some(to.clone()),
+                cause: Cause::UnlistedHost(to.clone()),
             };
         }
-        let why = match &rule.origin.because {
-            Some(reason) => format!("{text} because \"{reason}\""),
-            None => text.clone(),
-        };
         Refusal {
-            why,
-            missing_allow: None,
+            why: rule_with_reason(&rule.origin),
+            cause: Cause::Closed(Arc::clone(&rule.origin)),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::io;
 
 use crate::diagnostic::cause;
+use crate::journal::Cause;
 use crate::pattern::Endpoint;
 
 pub enum ConnectError {
@@ -13,8 +14,7 @@ pub enum ConnectError {
 #[derive(Clone)]
 pub struct Refusal {
     pub why: String,
-    /// What an `allow` would have to name, unless none could help.
-    pub missing_allow: Option<Endpoint>,
+    pub cause: Cause,
 }
 
 impl From<io::Error> for ConnectError {

@@ -43,7 +43,6 @@ pub use self::fuzzing::InMemoryProxy;
 #[cfg(target_os = "linux")]
 pub use self::inside::NetworkResource;
 pub use self::inside::OpenInside;
-pub use self::journal::{Journal, RefusedHost};
 use self::masks::Masks;
 use self::network::System;
 use self::ports::Ports;
@@ -51,6 +50,7 @@ pub use self::relay::serve_as_relay;
 use self::shared::Shared;
 use self::tls::Tls;
 use crate::bind::{Bound, Rules};
+use crate::journal::Journal;
 use crate::pattern::HostPattern;
 
 /// A proxy that has no ports yet.

@@ -7,8 +7,9 @@ use super::context::Context;
 use crate::bind::Bound;
 use crate::diagnostic::Result;
 use crate::host::Machine;
+use crate::journal::Journal;
 use crate::prove::Proved;
-use crate::proxy::{Journal, Proxy};
+use crate::proxy::Proxy;
 
 /// A command, and the compiled policy that confines it.
 pub struct Job<'a> {
@@ -21,6 +22,9 @@ pub struct Job<'a> {
     /// Called once the sandbox stands, with the command's process id if it could outlive `run`.
     pub started: &'a dyn Fn(Option<u32>),
     pub journal: &'a Arc<Journal>,
+    /// Refused reads are to be recorded too, which may slow the command down.
+    #[expect(dead_code, reason = "no launcher reports an attempt yet")]
+    pub records_reads: bool,
 }
 
 /// Proves the policy when first asked, so that Linux can do that while bwrap loads.

@@ -1,6 +1,8 @@
 //! Starts a confined command, and stays with it until it ends. Nothing here falls back to running
 //! unconfined.
 
+#[expect(dead_code, reason = "no launcher reports an attempt yet")]
+mod attempt;
 mod context;
 mod ending;
 mod job;

@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use nix::fcntl::OFlag;
 
+use super::refusals::{self, Narrator};
 use super::{User, approve, status};
 use crate::backend::{Options, Scope, Target};
 use crate::diagnostic::{Failure, Report, Result, Severity, cause};
 use crate::host::{Os, PRIVATE_FILE};
+use crate::journal::Journal;
 use crate::lint;
-use crate::policy::HostsMode;
 use crate::prove::Proved;
-use crate::proxy::Journal;
 use crate::sandbox::{self, Ending, Job, Prover};
 use crate::session::{BoundAgent, Session, has_error, source};
 
@@ -25,8 +25,10 @@ pub struct Run<'a> {
     pub user: &'a dyn User,
     /// The command and its arguments.
     pub words: &'a [OsString],
-    /// Gets a line for each connection.
+    /// Gets a line for each connection and each refusal.
     pub log: Option<&'a Path>,
+    /// The refusals are to become statements.
+    pub learns: bool,
     /// Tell the posture and every gap before the command starts.
     pub is_verbose: bool,
     /// As [`Job::started`].
@@ -37,8 +39,7 @@ pub struct Finished {
     pub ending: Ending,
     pub journal: Arc<Journal>,
     pub was_confined: bool,
-    /// The policy says `hosts { mode none }`.
-    pub had_no_hosts: bool,
+    pub narrator: Narrator,
 }
 
 struct LateProof<'a> {
@@ -70,6 +71,9 @@ impl Run<'_> {
             self.report(session.errors(machine.layout()))?;
         }
         sandbox::sweep(machine.layout());
+        if self.learns {
+            refusals::make_shared_folders(machine.layout());
+        }
         let agent = BoundAgent::new(session.policy(), selected.profile, None, machine);
         let mut reports = agent.examine();
         let conflicts = lint::conflicts_with_classes(session.policy(), machine.layout());
@@ -92,14 +96,14 @@ impl Run<'_> {
             warn: &|line| user.warn(line),
             started: self.started,
             journal: &journal,
+            records_reads: self.learns || self.log.is_some(),
         };
         let ending = sandbox::run(&job)?;
-        let hosts_mode = agent.profile.stated(|settings| &settings.hosts_mode);
         Ok(Finished {
             ending,
             journal: Arc::clone(&journal),
             was_confined: agent.bound().unconfined.is_none(),
-            had_no_hosts: hosts_mode.is_some_and(|mode| mode.value == HostsMode::None),
+            narrator: Narrator::new(machine.layout(), &agent.profile),
         })
     }
 

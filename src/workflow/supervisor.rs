@@ -7,9 +7,10 @@ use std::os::unix::net::UnixStream;
 use super::User;
 use super::run::{Finished, Run};
 use crate::diagnostic::{Failure, Report, Result};
+use crate::journal::{Journal, Subject};
 use crate::sandbox::{self, NOT_STARTED};
 use crate::session::Session;
-use crate::session::library::protocol::{self, Event, Order, Summary};
+use crate::session::library::protocol::{self, Event, Order, RefusedHost, Summary};
 
 /// Keeps for the program what a person would have been told.
 #[derive(Default)]
@@ -40,7 +41,7 @@ fn serve(channel: &UnixStream) -> u8 {
             announce(
                 channel,
                 &Event::Ended(Summary {
-                    refusals: journal.refusals(),
+                    refusals: refused_hosts(&journal),
                     warnings: transcript.0.take(),
                 }),
             );
@@ -63,9 +64,24 @@ fn run(channel: &UnixStream, user: &dyn User) -> Result<Finished> {
         words: &order.words,
         log: None,
         is_verbose: false,
+        learns: false,
         started: &|command| announce(channel, &Event::Started(command)),
     };
     run.to_its_end()
+}
+
+fn refused_hosts(journal: &Journal) -> Vec<RefusedHost> {
+    let mut hosts = Vec::new();
+    for entry in journal.entries() {
+        if let Subject::Host(endpoint) = entry.refusal.subject {
+            hosts.push(RefusedHost {
+                endpoint,
+                why: entry.refusal.why,
+                times: entry.times,
+            });
+        }
+    }
+    hosts
 }
 
 fn announce(channel: &UnixStream, event: &Event) {

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Result;
 use crate::host::{own_home, own_program};
 use crate::pattern::AbsPath;
-use crate::proxy::RefusedHost;
 use crate::session::{Session, Setup, Texts};
 
 /// The first argument of a supervisor. The version and the number of its descriptor follow.
@@ -43,6 +42,13 @@ pub enum Event {
 pub struct Summary {
     pub refusals: Vec<RefusedHost>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RefusedHost {
+    pub endpoint: String,
+    pub why: String,
+    pub times: usize,
 }
 
 impl Order {

@@ -11,6 +11,8 @@ mod printed;
 mod spelling;
 mod trim;
 
+pub(super) use self::entry::literal;
+
 use self::draft::Draft;
 use self::entry::Entry;
 use crate::backend::{Scope, Syntax, Target};

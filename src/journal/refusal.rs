@@ -1,0 +1,73 @@
+//! One thing that a command was not let do.
+
+use std::sync::Arc;
+
+use crate::pattern::{AbsPath, Endpoint};
+use crate::policy::Origin;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Read(AbsPath),
+    Write(AbsPath),
+    /// Connecting to a Unix socket.
+    Socket(AbsPath),
+    /// A host and a port.
+    Host(String),
+    /// A port that was opened inside, and that the machine cannot reach.
+    Port(u16),
+}
+
+#[derive(Clone)]
+pub struct Refusal {
+    pub subject: Subject,
+    /// The rule, with its reason.
+    pub why: String,
+    pub cause: Cause,
+    /// The command meant the path for a folder.
+    pub is_folder: bool,
+}
+
+#[derive(Clone)]
+pub enum Cause {
+    /// No rule speaks of the subject, so an allow would open it.
+    Unlisted,
+    /// The same for a host, with what the allow must name: the host, or the address behind it.
+    UnlistedHost(Endpoint),
+    /// A class or a deny closes it.
+    Closed(Arc<Origin>),
+}
+
+impl Subject {
+    /// As the log spells it.
+    pub fn action(&self) -> &'static str {
+        match self {
+            Self::Read(_) => "read",
+            Self::Write(_) => "write",
+            Self::Socket(_) | Self::Host(_) => "connect",
+            Self::Port(_) => "listen",
+        }
+    }
+
+    pub fn path(&self) -> Option<&AbsPath> {
+        match self {
+            Self::Read(path) | Self::Write(path) | Self::Socket(path) => Some(path),
+            Self::Host(_) | Self::Port(_) => None,
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Self::Read(path) | Self::Write(path) | Self::Socket(path) => path.to_string(),
+            Self::Host(host) => host.clone(),
+            Self::Port(port) => port.to_string(),
+        }
+    }
+}
+
+/// A rule and its reason, as a person is told of them.
+pub fn rule_with_reason(origin: &Origin) -> String {
+    match &origin.because {
+        Some(reason) => format!("{} because \"{reason}\"", origin.text),
+        None => origin.text.clone(),
+    }
+}

@@ -1,0 +1,111 @@
+//! From what a launcher has seen a command try, to the journal. It is the same on every system.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::sync::Arc;
+
+use nix::libc;
+use serde_json::json;
+
+use super::job::Job;
+use crate::journal::{Cause, Refusal, Subject, rule_with_reason};
+use crate::pattern::{AbsPath, Glob};
+use crate::policy::{Origin, Role, Rule};
+
+/// As much of a script as a kernel reads to find its interpreter.
+const FIRST_LINE: u64 = 256;
+
+/// Each of these records nothing where the policy allows the attempt, so a launcher may report more
+/// than was refused.
+impl Job<'_> {
+    /// A path that is missing on the machine too was not refused.
+    pub(super) fn tried_to_read(&self, path: &AbsPath) {
+        let Ok(found) = fs::metadata(path) else {
+            return;
+        };
+        let real = fs::canonicalize(path).ok();
+        let real = real.and_then(|real| self.machine.named(&real));
+        let behind_link = real.filter(|real| real != path);
+        for path in behind_link.into_iter().chain([path.clone()]) {
+            let rule = self.bound.reads.decide(&path);
+            self.record_if_denied(Subject::Read(path), rule, found.is_dir());
+        }
+    }
+
+    /// The kernel opens a script's interpreter by itself, unseen.
+    pub(super) fn tried_to_start(&self, program: &AbsPath) {
+        self.tried_to_read(program);
+        if let Some(interpreter) = interpreter(program) {
+            self.tried_to_read(&interpreter);
+        }
+    }
+
+    pub(super) fn tried_to_write(&self, path: &AbsPath, is_folder: bool) {
+        let rule = self.bound.writes.decide(path);
+        self.record_if_denied(Subject::Write(path.clone()), rule, is_folder);
+    }
+
+    pub(super) fn tried_to_connect(&self, socket: &AbsPath) {
+        if fs::metadata(socket).is_ok_and(|found| found.file_type().is_socket()) {
+            let rule = self.bound.sockets.decide(socket);
+            self.record_if_denied(Subject::Socket(socket.clone()), rule, false);
+        }
+    }
+
+    /// For a sandbox that has a network of its own.
+    pub(super) fn opened_port(&self, port: u16) {
+        let mut listens = self.bound.listens.iter();
+        if !listens.any(|listen| listen.port.is_none_or(|own| own == port)) {
+            self.record(Refusal {
+                subject: Subject::Port(port),
+                why: "no `listen` names it".to_owned(),
+                cause: Cause::Unlisted,
+                is_folder: false,
+            });
+        }
+    }
+
+    fn record_if_denied(&self, subject: Subject, rule: &Rule<Glob>, is_folder: bool) {
+        if rule.denies() {
+            self.refused_by(&rule.origin, subject, is_folder);
+        }
+    }
+
+    /// For a launcher that knows the rule.
+    pub(super) fn refused_by(&self, origin: &Arc<Origin>, subject: Subject, is_folder: bool) {
+        let (why, cause) = match origin.role {
+            Role::Default => ("no rule allows it".to_owned(), Cause::Unlisted),
+            Role::Mode => (
+                format!("no rule allows it ({})", origin.text),
+                Cause::Unlisted,
+            ),
+            _ => (rule_with_reason(origin), Cause::Closed(Arc::clone(origin))),
+        };
+        self.record(Refusal {
+            subject,
+            why,
+            cause,
+            is_folder,
+        });
+    }
+
+    fn record(&self, refusal: Refusal) {
+        let details = json!({"verdict": "deny", "rule": refusal.why});
+        self.journal.log(&refusal.subject, details);
+        self.journal.keep(refusal);
+    }
+}
+
+/// The command chooses the file, so no device or FIFO is opened, and nothing is waited for.
+fn interpreter(script: &AbsPath) -> Option<AbsPath> {
+    fs::metadata(script).ok().filter(fs::Metadata::is_file)?;
+    let mut options = File::options();
+    options.read(true).custom_flags(libc::O_NONBLOCK);
+    let mut start = Vec::new();
+    let file = options.open(script).ok()?;
+    file.take(FIRST_LINE).read_to_end(&mut start).ok()?;
+    let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let program = line.split_whitespace().next()?;
+    program.starts_with('/').then(|| AbsPath::new(program))
+}
