@@ -8,6 +8,7 @@ use super::artifact::{Artifact, Model};
 use super::gap_kind::GapKind;
 use super::lowering::Lowering;
 use super::options::{Options, Scope};
+use super::versions::Versions;
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::AbsPath;
 
@@ -69,16 +70,6 @@ pub trait Backend: Sync {
     /// Whether people write such files by hand, so that `diff` and `import` take them.
     fn reads_settings(&self) -> bool {
         false
-    }
-
-    /// As `model`, for fencec's own artifact, in which the tool may pass nothing over.
-    fn model_of_artifact(
-        &self,
-        text: &str,
-        scope: Scope,
-        machine: &dyn Machine,
-    ) -> Result<Model, String> {
-        self.model(text, scope, machine)
     }
 
     /// Where a file of this name is installed, as a rule.
@@ -158,8 +149,8 @@ impl SettingsFile {
 pub struct Tool {
     /// A name on the `PATH`, or an absolute path.
     pub program: &'static str,
-    /// The version on which the model was measured. None for a part of the system.
-    pub measured_version: Option<&'static str>,
+    /// None for a part of the system.
+    pub versions: Option<&'static Versions>,
     /// The programs that its sandbox needs on Linux.
     pub needs: &'static [Dependency],
     /// Variables whose names hold one of these steer the tool, so they cannot serve as probes.
@@ -170,7 +161,7 @@ impl Tool {
     pub fn named(program: &'static str) -> Self {
         Self {
             program,
-            measured_version: None,
+            versions: None,
             needs: &[],
             steered_by: &[],
         }

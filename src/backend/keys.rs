@@ -1,6 +1,26 @@
-//! The keys of a JSON file, by their dotted names.
+//! The keys of a tool's file, by their names.
 
 use serde_json::Value;
+
+/// The remark on a key that is in none of a model's lists.
+pub const UNKNOWN: &str = "fencec does not know this key";
+
+/// The remark on a key that the tool has, and whose effect no list can show.
+pub const UNMODELLED: &str = "this bears on access in a way that fencec cannot compare";
+
+/// Names with spaces between them. A long list costs nothing until it is searched.
+#[derive(Clone, Copy)]
+pub struct Names(pub &'static str);
+
+impl Names {
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.iter().any(|own| own == name)
+    }
+}
 
 /// The keys of `object` that are not `known`, each after `prefix`.
 pub fn other_keys(prefix: &str, object: &Value, known: &[&str]) -> Vec<String> {

@@ -99,7 +99,8 @@ impl Target {
         lowering.finish(artifact)
     }
 
-    /// What the tool does with the artifact on `machine`. The error says why it would refuse it.
+    /// What the tool does with the artifact on `machine`. The error says why it would refuse it, or
+    /// why the model cannot vouch for it.
     pub(crate) fn read_back(
         self,
         lowered: &Lowered,
@@ -107,10 +108,9 @@ impl Target {
         machine: &dyn Machine,
     ) -> Result<Model, String> {
         let launched = lowered.artifact.model_with_launcher(machine);
-        launched.unwrap_or_else(|| {
-            self.backend()
-                .model_of_artifact(lowered.text(), options.scope, machine)
-        })
+        let model = launched
+            .unwrap_or_else(|| self.backend().model(lowered.text(), options.scope, machine))?;
+        model.doubt().map_or(Ok(model), Err)
     }
 
     /// Reads a file that anyone may have written. The error says why the tool would refuse it.

@@ -28,8 +28,9 @@ mod shared_gaps;
 mod srt;
 #[cfg(test)]
 mod tests;
+mod versions;
 
-pub use artifact::{Artifact, Model, Remark};
+pub use artifact::{Artifact, Model, Remark, RemarkKind};
 #[cfg(target_os = "linux")]
 pub use bwrap::launch;
 pub use gap::{Direction, Gap};
@@ -44,3 +45,4 @@ pub use network::needs_proxy;
 pub use options::{Options, Scope};
 pub use place::{Access, PlaceCache};
 pub use seatbelt::parameters;
+pub use versions::{Flaw, Version, Versions};

@@ -12,7 +12,7 @@ words! {
     Topic {
         Bypass = "bypass", Connect = "connect", Grant = "grant", Listen = "listen",
         Mask = "mask", Read = "read", See = "see", Service = "service", Set = "set",
-        Socket = "socket", Tolerate = "tolerate", Write = "write"
+        Socket = "socket", Tolerate = "tolerate", Unknown = "unknown", Write = "write"
     }
 }
 

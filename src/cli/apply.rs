@@ -43,6 +43,9 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
     let Some(mut plan) = terminal.accept(&session, outcome) else {
         return Ok(Status::No);
     };
+    if let Some(note) = &plan.note {
+        err(&line(&format!("note: {note}")));
+    }
     name_openings("wider", &plan.openings.in_the_file);
     name_openings("warning", &plan.openings.elsewhere);
     let only_shows = args.check || args.dry_run;

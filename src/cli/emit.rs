@@ -13,6 +13,7 @@ use crate::diagnostic::{Failure, Result, count, json, tidy};
 use crate::host::{ORDINARY_FILE, PRIVATE_FILE, write_file};
 use crate::session::{Outcome, Session, source};
 use crate::workflow::User;
+use crate::workflow::doctor::version;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -99,6 +100,11 @@ fn emit(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
              `fencec status --target {target}` lists them\n",
             count(artifact.baseline.len(), "limit")
         ));
+    }
+    if args.diagnostics == Format::Human
+        && let Some(needed) = version::needed_by(target, &artifact.text)
+    {
+        err(&format!("note: {needed}\n"));
     }
     if output.is_none() {
         out(&artifact.text)?;

@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 
 use super::flags::{Common, scope, word};
 use super::terminal::{Status, Terminal, err, line, out};
-use crate::backend::{Remark, Scope, Target};
+use crate::backend::{Remark, RemarkKind, Scope, Target};
 use crate::diagnostic::{Failure, Result, cause, did_you_mean};
 use crate::policy::{Action, Verdict, Word};
 use crate::session::Decider;
@@ -84,15 +84,13 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
     Ok(Status::fine_if(answer.verdict() == Verdict::Allow))
 }
 
-fn show_remark(
-    Remark {
-        key,
-        text,
-        is_bypass,
-    }: &Remark,
-) {
-    let label = if *is_bypass { "wider" } else { "note" };
-    err(&line(&format!("{label}: {key}: {text}")));
+fn show_remark(remark: &Remark) {
+    let label = match remark.kind {
+        RemarkKind::Note | RemarkKind::PassedOver => "note",
+        RemarkKind::Opening | RemarkKind::Bypass => "wider",
+        RemarkKind::Unknown => "unknown",
+    };
+    err(&line(&format!("{label}: {remark}")));
 }
 
 fn batch(decider: &Decider) -> Result<Status> {

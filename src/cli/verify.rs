@@ -1,7 +1,7 @@
 //! `fencec verify`
 
 use super::flags::{Common, word};
-use super::terminal::{Status, Terminal, err, out};
+use super::terminal::{Status, Terminal, err, line, out};
 use crate::backend::Target;
 use crate::diagnostic::{Result, count};
 use crate::workflow::verify::{self, Verified};
@@ -23,11 +23,15 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
     let Some(Verified {
         table,
         unprobed_rules,
+        note,
     }) = terminal.accept(&session, outcome)
     else {
         return Ok(Status::No);
     };
     out(&table.print(args.all))?;
+    if let Some(note) = note {
+        err(&line(&format!("note: {note}")));
+    }
     if unprobed_rules > 0 {
         let rules = count(unprobed_rules, "rule");
         err(&format!(

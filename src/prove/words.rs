@@ -25,7 +25,8 @@ pub fn of_subject<P: Provable>(
         | Topic::Listen
         | Topic::Mask
         | Topic::Set
-        | Topic::Tolerate => "use",
+        | Topic::Tolerate
+        | Topic::Unknown => "use",
     };
     let when = if is_new && verb != "create" {
         " if it appears later"

@@ -220,7 +220,7 @@ fn a_broken_file_or_an_unapproved_policy_changes_nothing() {
 fn a_write_that_is_cut_short_leaves_the_old_file_whole_and_still_owned() {
     for signal in ["", "trap '' XFSZ;"] {
         let world = World::with(POLICY);
-        let text = format!("{{\"note\": \"{}\"}}", "x".repeat(200_000));
+        let text = format!("{{\"_note\": \"{}\"}}", "x".repeat(200_000));
         apply(world.file(CLAUDE, &text), "claude", &[]).ok();
         let merged = world.read(CLAUDE);
         world.file("policy.fence", POLICY.replace("a.test", "b.test"));

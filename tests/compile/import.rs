@@ -29,9 +29,12 @@ fn imported(format: &str, text: &str) -> (World, String) {
         .ok();
     world.fencec(&["fmt", "--check"]).ok();
     if !matches!(format, "cabane" | "agentproto") {
-        world
-            .fencec(&["diff", &format!("{format}:source"), "policy.fence"])
-            .ok();
+        let diff = world.fencec(&["diff", &format!("{format}:source"), "policy.fence"]);
+        let mut opened = diff.out.lines().filter(|line| line.starts_with("  + "));
+        assert!(
+            diff.code < 2 && opened.all(|line| line.starts_with("  + unknown ")),
+            "{diff:?}"
+        );
     }
     (world, policy)
 }

@@ -31,6 +31,8 @@ mod quirks;
 mod released;
 mod robustness;
 mod understanding;
+mod unknowns;
+mod versions;
 
 /// Compares with `snapshots/FOLDER/NAME.snap`.
 fn snapshot(folder: &str, name: &str, text: &str) {

@@ -399,13 +399,13 @@ fn what_is_ignored_gets_a_remark() {
         },
     }));
     let expected = [
-        ("note: permisions", "did you mean `permissions`?"),
+        ("unknown: permisions", "did you mean `permissions`?"),
         (
-            "note: sandbox.deniedDomains",
+            "unknown: sandbox.deniedDomains",
             "belongs in `sandbox.network`",
         ),
         (
-            "note: sandbox.filesystem.denyReed",
+            "unknown: sandbox.filesystem.denyReed",
             "did you mean `denyRead`?",
         ),
         ("note: sandbox.filesystem.denyRead[0]", "not expanded"),
@@ -418,7 +418,7 @@ fn what_is_ignored_gets_a_remark() {
         ("note: permissions.deny[1]", "`Edit(…)`"),
         ("note: permissions.deny[2]", "`Read(…)`"),
         ("note: permissions.deny[3]", "domain:"),
-        ("note: permissions.deny[4]", "did you mean `Read`?"),
+        ("unknown: permissions.deny[4]", "did you mean `Read`?"),
     ];
     remarks(&world, &["--os", "linux"], &expected);
 }

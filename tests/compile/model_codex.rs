@@ -388,7 +388,7 @@ fn what_codex_ignores_or_fails_on_gets_a_remark() {
         ),
         (
             format!("{PROFILE}':home' = 'deny'"),
-            "wider: permissions.p.filesystem.\":home\": Codex ignores",
+            "unknown: permissions.p.filesystem.\":home\": fencec does not know the token",
         ),
         (
             format!("{PROXY}domains.'.a.test' = 'deny'"),

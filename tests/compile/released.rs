@@ -147,7 +147,9 @@ fn an_approval_without_owner_or_repository_opens() {
 fn only_lacks_entries(check: &Ran) {
     assert_eq!(check.code, 1);
     let difference = [&check.out[..], &check.err].concat();
-    let before = changed_entries(&difference, "-");
+    let mut before = changed_entries(&difference, "-");
+    // Codex's variables are now a list, and were keys with this value.
+    before.remove("exclude");
     let after = changed_entries(&difference, "+");
     assert!(before.is_subset(&after) && before != after, "{difference}");
     assert!(

@@ -158,7 +158,10 @@ fn tools_own_files_can_be_compared() {
         .file("leaky.json", json!({"sandbox": leaky}).to_string());
     let (verdict, changes) = diff_of(&world, "claude:tight.json", "claude:leaky.json");
     assert!(
-        verdict == "wider" && changes.len() == 1 && changes[0].starts_with("- bypass"),
+        verdict == "wider"
+            && changes.len() == 2
+            && changes[0].starts_with("- bypass")
+            && changes[1].starts_with("- unknown sandbox.filesytem"),
         "{changes:?}"
     );
     assert!(

@@ -359,3 +359,30 @@ fn reopened_paths_are_predicted_under_claude() {
         &files.split(' ').collect::<Vec<_>>(),
     );
 }
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn the_lists_named_allow_ask_and_deny_are_predicted_under_claude() {
+    let settings = json!({"sandbox": {
+        "filesystem": {
+            "allow": ["~/out", {"path": ["~/more"]}, "~/ws/d/open"],
+            "deny": ["~/ws/d", {"path": "~/ws/kept", "access": "write"}, "~/ws/*.pem"],
+            "ask": ["~/ws/a"],
+            "allowRead": ["~/ws/d/shown"],
+        },
+        "network": {
+            "strictAllowlist": true,
+            "allowedDomains": ["*.a.test"],
+            "allow": ["b.test"],
+            "ask": ["ask.a.test"],
+            "deny": ["x.a.test", {"domain": ["y.a.test"]}],
+        },
+    }});
+    let files = "~/out/f ~/more/f ~/f d/f d/open/f d/shown/f kept/f a/f a.pem".split(' ');
+    let hosts = "b.test ask.a.test x.a.test y.a.test z.a.test".split(' ');
+    let mut probes = Vec::from_iter(files.clone().map(|file| format!("read {file}")));
+    probes.extend(files.map(|file| format!("write {file}")));
+    probes.extend(hosts.map(|host| format!("connect {host}")));
+    let probes = Vec::from_iter(probes.iter().map(String::as_str));
+    assert_eq!(mispredictions(World::with(""), settings, &probes), "");
+}

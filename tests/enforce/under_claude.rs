@@ -337,3 +337,57 @@ fn holding_the_tools_to_their_folders_leaves_home_to_bash() {
     );
     holds(CLAUDE, &mut world, &[], &allowed, &denied);
 }
+
+/// Takes a key out of an installed artifact, for a control.
+fn remove_key(lab: &Lab, block: &str, key: &str) {
+    let mut settings: serde_json::Value = lab.world.read(&lab.artifact).parse().unwrap();
+    settings[block]
+        .as_object_mut()
+        .unwrap()
+        .remove(key)
+        .unwrap();
+    lab.world.file(&lab.artifact, settings.to_string());
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn asking_for_auto_mode_opens_nothing() {
+    let probes = ["read ~/notes"];
+    let mut world = World::with("mode strict\nprompts never");
+    lay_out(&mut world, &probes);
+    let mut lab = CLAUDE.install(&world, &[]);
+    lab.arguments = vec!["--permission-mode", "auto"];
+    assert_eq!(lab.observe_tools(&probes), [REFUSED]);
+    remove_key(&lab, "permissions", "disableAutoMode");
+    assert_eq!(lab.observe_tools(&probes), [DONE]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn a_user_cannot_exclude_a_command_from_a_managed_sandbox() {
+    let probes = ["write ~/notes"];
+    let mut world = World::with("prompts never");
+    lay_out(&mut world, &probes);
+    let excluded = r#"{"sandbox": {"excludedCommands": ["sh *"]}}"#;
+    world.file("~/.claude/settings.json", excluded);
+    let mut lab = Enforcer::Claude("managed").install(&world, &[]);
+    assert_eq!(lab.observe(&probes), [false]);
+    remove_key(&lab, "sandbox", "allowManagedExcludedCommandsOnly");
+    assert_eq!(lab.observe(&probes), [true]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; use tests/run"]
+fn a_nested_sandbox_takes_a_tolerate_and_then_no_deny_in_the_workspace_counts() {
+    let world = World::with("grant nested-sandbox\nreads { deny \"./key\" }");
+    world.file("key", "text");
+    let script = "unshare -U echo nested 2>/dev/null";
+    let lab = CLAUDE.install(&world, &[]);
+    assert!(lab.sh(script).is_empty() && lab.has_gap("narrower nested-sandbox"));
+
+    let tolerate = "\ntolerate wider nested-sandbox on claude because \"a test\"";
+    world.file("policy.fence", world.read("policy.fence") + tolerate);
+    let lab = CLAUDE.install(&world, &[]);
+    assert!(lab.sh(script) == "nested" && lab.has_gap("wider nested-sandbox"));
+    is_not_kept(CLAUDE, &world, "cannot read \"./key\"", "shed");
+}

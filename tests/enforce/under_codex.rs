@@ -1,7 +1,7 @@
 //! Codex's scopes, and the forms that it gets wrong or cannot start with.
 
-use crate::common::World;
-use crate::enforcer::{Enforcer, tool};
+use crate::common::{Ran, World};
+use crate::enforcer::{Enforcer, Lab, tool};
 use crate::examples;
 use crate::probe::{holds, lay_out};
 
@@ -326,4 +326,47 @@ fn a_deny_in_a_missing_writable_folder_shows_nothing_above_it() {
         lab.observe(&["read ~/a/secret", "read ~/a/b/c"]),
         [false, true]
     );
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn the_managed_and_the_user_scope_load_together() {
+    let mut world = World::with("");
+    Enforcer::Codex("user").install(&world, &[]);
+    // The managed file has no place for variables, so that deny is the user's.
+    let denied = ["read ~/.netrc", "see GH_TOKEN"];
+    let tolerate = "tolerate wider env-filter on codex because \"a test\"";
+    let flags = ["--with", tolerate];
+    holds(
+        Enforcer::Codex("managed"),
+        &mut world,
+        &flags,
+        &["write file"],
+        &denied,
+    );
+}
+
+#[test]
+#[ignore = "needs Codex; use tests/run"]
+fn apply_warns_of_a_managed_config_that_overrides_the_profile() {
+    let probes = ["read ~/.netrc"];
+    let mut world = World::with("");
+    lay_out(&mut world, &probes);
+    let file = world.root.join("etc/codex/managed_config.toml");
+    let file = file.to_str().unwrap();
+    // This lab shows the files in `etc`, and starts Codex without a flag.
+    let mut lab = Lab {
+        enforcer: Enforcer::Codex("managed"),
+        ..Enforcer::Nothing.install(&world, &[])
+    };
+    for (text, is_overridden) in [("", false), ("sandbox_mode = 'read-only'", true)] {
+        world.file(file, text);
+        let mut apply = lab.command();
+        apply.arg(env!("CARGO_BIN_EXE_fencec"));
+        apply.args(["apply", "--trust", "--target=codex", "--scope=user"]);
+        let ran = Ran::of(&mut apply, b"");
+        let is_warned = ran.err.contains("warning: /etc/codex/managed_config.toml");
+        assert_eq!((ran.code, is_warned), (0, is_overridden), "{ran:?}");
+        assert_eq!(lab.observe(&probes), [is_overridden]);
+    }
 }

@@ -28,7 +28,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, settings: &mut Settings) -> Vec<Place<'a
     let tool = Tool {
         writable_by_default: vec![workspace.base().clone()],
         protected: PROTECTED,
-        hiding_protects: true,
+        hiding_protects: cx.layout.os == Os::Linux,
         is_personal: spelling::is_personal,
     };
     report_protected(cx, &tool);

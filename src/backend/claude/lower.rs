@@ -1,7 +1,7 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
 use super::settings::Settings;
-use super::{bash, network, settings, spelling, tools, variables};
+use super::{bash, nesting, network, settings, spelling, tools, variables};
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Scope, lists};
@@ -24,7 +24,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         unconfined,
         prompts,
         listens,
-        nesting,
+        nesting: nesting_grant,
         // Taken by `bash`, `tools`, `network` and `variables`.
         reads: _,
         writes: _,
@@ -51,6 +51,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         settings.never_ask();
     }
     if cx.options.scope == Scope::Managed {
+        settings.sandbox.allow_managed_excluded_commands_only = Some(true);
         settings.sandbox.network.allow_managed_domains_only = Some(true);
         settings.sandbox.filesystem.allow_managed_read_paths_only = Some(true);
     }
@@ -62,7 +63,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     cx.report_closed_devices();
     cx.report_shared_gaps(spelling::is_personal);
     let places = bash::lower(cx, &mut settings);
-    tools::lower(cx, &places, &mut settings);
+    let opened_for_tools = tools::lower(cx, &places, &mut settings);
     network::lower(cx, &mut settings);
     variables::lower(cx, &mut settings);
 
@@ -74,13 +75,9 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
             Loss::provisions([Provision::Listen(listen.port)]),
         );
     }
-    if let Some(grant) = nesting {
-        cx.narrower(
-            GapKind::NESTED_SANDBOX,
-            grant,
-            "Claude Code has no setting that lets another sandbox start inside its own",
-            Loss::provisions([Provision::NestedSandbox]),
-        );
+    if let Some(grant) = nesting_grant {
+        let is_allowed = nesting::is_allowed(cx, grant, &places, opened_for_tools);
+        settings.sandbox.allow_nested_user_namespaces = is_allowed.then_some(true);
     }
     if cx.layout.os == Os::Macos {
         cx.limits(&[

@@ -7,11 +7,13 @@ mod built_in;
 mod gap_kinds;
 mod lower;
 mod model;
+mod nesting;
 mod network;
 mod settings;
 mod spelling;
 mod tools;
 mod variables;
+mod versions;
 mod web_fetch;
 
 use std::path::Path;
@@ -69,15 +71,6 @@ impl Backend for Claude {
         model::model(text, scope, machine)
     }
 
-    fn model_of_artifact(
-        &self,
-        text: &str,
-        scope: Scope,
-        machine: &dyn Machine,
-    ) -> Result<Model, String> {
-        model::of_artifact(text, scope, machine)
-    }
-
     fn usual_scope(&self, file: &Path, home: Option<&Path>) -> Scope {
         if file.ends_with("managed-settings.json") {
             return Scope::Managed;
@@ -113,7 +106,7 @@ impl Backend for Claude {
     fn tool(&self) -> Tool {
         Tool {
             program: "claude",
-            measured_version: Some("2.1.358"),
+            versions: Some(&versions::VERSIONS),
             needs: &[lists::SOCAT],
             steered_by: &["CLAUDE", "ANTHROPIC"],
         }

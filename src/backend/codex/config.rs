@@ -77,7 +77,10 @@ pub struct ManagedNetwork {
 pub struct Environment {
     pub inherit: &'static str,
     pub ignore_default_excludes: bool,
-    pub filters: BTreeMap<String, &'static str>,
+    /// Older versions ignore `filters`, which is the newer spelling of these two.
+    pub exclude: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub include_only: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub set: BTreeMap<String, String>,
 }
@@ -99,6 +102,8 @@ impl File {
 
 impl Artifact for File {
     fn print(&self) -> String {
-        format!("{}{}", self.header, self.table)
+        // A list gets a line for each entry, so that a change shows as one line.
+        let body = toml::to_string_pretty(&self.table).unwrap_or_default();
+        format!("{}{body}", self.header)
     }
 }

@@ -12,11 +12,14 @@ use crate::policy::{Listen, Mask, Prompts};
 /// Profiles of one name merge across Codex's layers, so ours is not a name that people choose.
 const PROFILE: &str = "fencec";
 
+/// Codex refuses to start if a managed profile shares its name with one of the user's.
+const MANAGED_PROFILE: &str = "fencec-managed";
+
 const LIMITS: &[&str] = &[
     "only commands are confined: not MCP servers, connectors, hooks, or what the user approves to \
      run outside",
-    "`sandbox_mode` in a higher layer, `-s`, or a trusted project's .codex/config.toml overrides \
-     the profile",
+    "`sandbox_mode` in a higher layer, `-s`, a trusted project's .codex/config.toml or \
+     /etc/codex/managed_config.toml overrides the profile",
     "a hard link to a denied file that exists already is not denied",
 ];
 
@@ -89,16 +92,16 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     File::boxed(
         header,
         &Requirements {
-            default_permissions: PROFILE,
+            default_permissions: MANAGED_PROFILE,
             allowed_approval_policies: approval_policy.map(|policy| [policy]),
             allowed_web_search_modes: web_search.map(|mode| [mode]),
-            allowed_permission_profiles: [(PROFILE, true)].into(),
+            allowed_permission_profiles: [(MANAGED_PROFILE, true)].into(),
             experimental_network: ManagedNetwork {
                 enabled: true,
                 managed_allowed_domains_only: true,
                 domains: permissions.network.domains.clone(),
             },
-            permissions: [(PROFILE, permissions)].into(),
+            permissions: [(MANAGED_PROFILE, permissions)].into(),
         },
     )
 }

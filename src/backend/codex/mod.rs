@@ -14,6 +14,7 @@ mod network;
 mod spelling;
 mod tree;
 mod variables;
+mod versions;
 
 use std::path::Path;
 
@@ -76,11 +77,14 @@ impl Backend for Codex {
 
     fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {
         let folder = model::codex_home(layout);
+        let system = AbsPath::new("/etc/codex");
         vec![
+            SettingsFile::new(None, system.join("config.toml")),
             SettingsFile::new(Scope::User, folder.join("config.toml")),
             SettingsFile::new(Scope::Flag, folder.join(PROFILE_FILE)),
             SettingsFile::new(None, layout.workspace.join(".codex/config.toml")),
-            SettingsFile::new(Scope::Managed, AbsPath::new("/etc/codex/requirements.toml")),
+            SettingsFile::new(None, system.join("managed_config.toml")),
+            SettingsFile::new(Scope::Managed, system.join("requirements.toml")),
         ]
     }
 
@@ -92,7 +96,7 @@ impl Backend for Codex {
 
     fn tool(&self) -> Tool {
         Tool {
-            measured_version: Some("0.177.3"),
+            versions: Some(&versions::VERSIONS),
             steered_by: &["CODEX"],
             ..Tool::named("codex")
         }

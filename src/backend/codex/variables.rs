@@ -30,7 +30,8 @@ pub fn lower(cx: &mut Lowering) -> Environment {
     Environment {
         inherit: "all",
         ignore_default_excludes: true,
-        filters: filters.finish(),
+        exclude: filters.spelt(Action::Exclude),
+        include_only: filters.spelt(Action::Include),
         set,
     }
 }
@@ -292,15 +293,7 @@ impl Filters {
         Region::any_of(&Vec::from_iter(self.patterns(wanted).map(in_any_case)))
     }
 
-    fn finish(self) -> BTreeMap<String, &'static str> {
-        let mut table = BTreeMap::new();
-        for (pattern, action) in self.0.into_values() {
-            let word = match action {
-                Action::Include => "include",
-                Action::Exclude => "exclude",
-            };
-            table.insert(pattern.to_string(), word);
-        }
-        table
+    fn spelt(&self, wanted: Action) -> Vec<String> {
+        self.patterns(wanted).map(Wildcard::to_string).collect()
     }
 }

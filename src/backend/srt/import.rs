@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::backend::{Model, Remark};
+use crate::backend::{Model, Remark, RemarkKind};
 use crate::bind::Rules;
 use crate::pattern::{Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Verdict};
@@ -66,7 +66,7 @@ impl Limit {
         Remark {
             key: self.key.clone(),
             text,
-            is_bypass: false,
+            kind: RemarkKind::Note,
         }
     }
 }

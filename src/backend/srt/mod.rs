@@ -9,6 +9,7 @@ mod network;
 mod protected;
 mod settings;
 mod variables;
+mod versions;
 
 use serde_json::Value;
 
@@ -68,7 +69,7 @@ impl Backend for Srt {
 
     fn tool(&self) -> Tool {
         Tool {
-            measured_version: Some("0.0.84"),
+            versions: Some(&versions::VERSIONS),
             needs: &[lists::SOCAT, RIPGREP],
             ..Tool::named("srt")
         }

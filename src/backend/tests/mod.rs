@@ -1,5 +1,6 @@
 //! A backend gets every command from its own file and one line in the list.
 
+pub mod schemas;
 pub mod toy;
 
 use crate::backend::{Direction, Scope, Target};

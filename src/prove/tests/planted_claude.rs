@@ -109,3 +109,17 @@ fn a_written_allow_that_the_user_is_asked_about() {
     let fault = [("Read(//home/user/notes", "Read(//home/user/other")];
     is_caught(Scope::Flag, policy, &fault, "own tools read `~/notes/.git`");
 }
+
+#[test]
+fn a_lock_that_is_left_out() {
+    let auto = [(r#""disableAutoMode": "disable","#, "")];
+    is_caught(Scope::Flag, "mode strict", &auto, "auto mode");
+    let excluded = [(r#""allowManagedExcludedCommandsOnly": true,"#, "")];
+    is_caught(Scope::Managed, "", &excluded, "excludedCommands");
+}
+
+#[test]
+fn a_key_that_the_model_does_not_know() {
+    let added = [(r#""sandbox": {"#, r#""openEverything": true, "sandbox": {"#)];
+    is_caught(Scope::Flag, "", &added, "openEverything");
+}

@@ -61,8 +61,8 @@ fn a_printer_that_drops_a_line() {
         (r#""/home/user/workspace/Makefile" = "read""#, "Makefile"),
         (r#""/home/user/.gitconfig" = "read""#, ".gitconfig"),
         (r#""/etc/secret" = "deny""#, "/etc/secret"),
-        (r#"GH_TOKEN = "exclude""#, "GH_TOKEN"),
-        ("network_proxy = true", "connect"),
+        (r#""GH_TOKEN","#, "GH_TOKEN"),
+        ("network_proxy = true", "every host"),
     ] {
         is_caught(policy, line, "", complaint);
     }
@@ -81,4 +81,18 @@ fn a_gap_that_is_reported_and_not_real() {
     let root = r#"":root" = "read""#;
     let closed = format!("{root}\n\"/home/user/workspace/out\" = \"read\"");
     is_caught(policy, root, &closed, "does not have (glob)");
+}
+
+#[test]
+fn a_key_that_the_model_does_not_know_or_that_leads_round_the_lists() {
+    for key in ["open_everything = true", r#"sandbox_mode = "read-only""#] {
+        let name = key.split(' ').next().unwrap();
+        is_caught("", "[features]", &format!("{key}\n[features]"), name);
+    }
+    is_caught(
+        "",
+        "[features]",
+        "[features]\nuse_legacy_landlock = true",
+        "landlock",
+    );
 }

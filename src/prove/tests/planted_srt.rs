@@ -104,3 +104,10 @@ fn a_mask_or_a_user_namespace_is_given_unasked() {
         add(&mut settings["credentials"]["envVars"], mask);
     });
 }
+
+#[test]
+fn a_key_that_the_model_does_not_know_or_that_leads_round_the_lists() {
+    for key in ["openEverything", "enableWeakerNestedSandbox"] {
+        is_caught("", key, |settings| settings[key] = json!(true));
+    }
+}

@@ -16,6 +16,7 @@ use crate::diagnostic::Result;
 use crate::host::absolute;
 use crate::pattern::AbsPath;
 use crate::session::{Outcome, Session, Setup, source};
+use crate::workflow::doctor::version;
 
 /// A change to a settings file. Nothing is written before [`Plan::carry_out`].
 pub struct Plan {
@@ -26,6 +27,8 @@ pub struct Plan {
     merge: Option<Merge>,
     pub is_needed: bool,
     pub openings: Openings,
+    /// On a version of the tool that was not measured.
+    pub note: Option<String>,
 }
 
 pub fn plan_merge(session: &Session, target: Target, scope: Scope) -> Result<Outcome<Plan>> {
@@ -45,6 +48,7 @@ pub fn plan_merge(session: &Session, target: Target, scope: Scope) -> Result<Out
     let merged = document.text();
     let current = settings.parse(settings.current.as_deref())?;
     let plan = Plan {
+        note: version::vet(target, &artifact.text, machine.as_ref())?,
         openings: openings::find(&settings, &artifact.text, &merged, machine.as_ref())?,
         is_needed: !merge::is_same(&current.value, &settings.parse(Some(&merged))?.value),
         merge: Some(Merge::new(steps, original.as_deref(), &merged)),
@@ -66,6 +70,7 @@ pub fn plan_removal(setup: &Setup, target: Target, scope: Scope) -> Result<Plan>
         merge: None,
         is_needed: settings.has_our_part(),
         openings: Openings::default(),
+        note: None,
         settings,
     })
 }

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::backend::Model;
+use crate::backend::{Model, RemarkKind};
 use crate::bind::{Bound, Provision, Rules, TooComplex, Topic};
 use crate::policy::{Role, ToleratedDirection, Verdict};
 use crate::region::Shape;
@@ -30,6 +30,17 @@ struct Statement {
 }
 
 impl Change {
+    fn without_rules(opens: bool, topic: Topic, example: String) -> Self {
+        Self {
+            opens,
+            topic,
+            example,
+            before: None,
+            after: None,
+            via_tools: false,
+        }
+    }
+
     pub fn verdict_before(&self) -> Verdict {
         if self.opens {
             Verdict::Deny
@@ -66,7 +77,34 @@ pub fn of_models(old: &Model, new: &Model) -> Result<Vec<Change>, TooComplex> {
     let (before, after) = (bypasses(old), bypasses(new));
     changes.extend(only_in(&after, &before, &old.commands, true));
     changes.extend(only_in(&before, &after, &new.commands, false));
+    changes.extend(of_locks(old, new));
+    changes.extend(unknowns([old, new]));
     Ok(changes)
+}
+
+/// Only two files of one tool have locks in common.
+fn of_locks(old: &Model, new: &Model) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if old.commands.unconfined.is_some() || new.commands.unconfined.is_some() {
+        return changes;
+    }
+    for before in &old.locks {
+        let after = new.locks.iter().find(|lock| lock.key == before.key);
+        if after.is_some_and(|after| after.is_set != before.is_set) {
+            let text = before.to_string();
+            changes.push(Change::without_rules(before.is_set, Topic::Bypass, text));
+        }
+    }
+    changes
+}
+
+/// What a model does not know may open or close, so on either side it counts as wider.
+fn unknowns(models: [&Model; 2]) -> BTreeSet<Change> {
+    let remarks = models.into_iter().flat_map(|model| &model.remarks);
+    remarks
+        .filter(|remark| remark.kind == RemarkKind::Unknown)
+        .map(|remark| Change::without_rules(true, Topic::Unknown, remark.to_string()))
+        .collect()
 }
 
 pub fn of_commands(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> {
@@ -119,19 +157,12 @@ fn only_in(
     }
     let lacking = own.difference(others).cloned();
     lacking
-        .map(|Statement { topic, text }| Change {
-            opens,
-            topic,
-            example: text,
-            before: None,
-            after: None,
-            via_tools: false,
-        })
+        .map(|Statement { topic, text }| Change::without_rules(opens, topic, text))
         .collect()
 }
 
 fn bypasses(model: &Model) -> BTreeSet<Statement> {
-    let remarks = model.remarks.iter().filter(|remark| remark.is_bypass);
+    let remarks = model.remarks.iter().filter(|remark| remark.is_bypass());
     remarks
         .map(|remark| Statement {
             topic: Topic::Bypass,

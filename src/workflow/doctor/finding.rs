@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub enum Health {
     Ok,
     Note,
-    /// `run` cannot work.
+    /// `run` cannot work, or a tool is known to fail open.
     Fault,
 }
 

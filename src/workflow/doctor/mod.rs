@@ -3,13 +3,13 @@
 mod finding;
 mod linux;
 mod macos;
+pub mod version;
 
 pub use self::finding::{Finding, Health};
 
-use self::finding::ask;
-use crate::backend::{Target, Tool};
+use crate::backend::Target;
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Layout, Machine, Os, Real, current_folder};
+use crate::host::{Layout, Os, Real, current_folder};
 use crate::session::{Session, Setup, source};
 
 pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
@@ -21,50 +21,10 @@ pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
         Os::Macos => macos::examine(),
     };
     for target in Target::ALL {
-        let tool = target.backend().tool();
-        if let Some(measured) = tool.measured_version {
-            findings.push(installed(&tool, measured, &machine));
-        }
+        findings.extend(version::examine(*target, &machine));
     }
     findings.push(owner_file(setup));
     Ok(findings)
-}
-
-fn installed(tool: &Tool, measured: &str, machine: &dyn Machine) -> Finding {
-    let name = tool.program;
-    let version = match machine
-        .program(name)
-        .map(|program| ask(&program.real, &["--version"]))
-    {
-        None => return Health::Note.of(name, "not on the PATH"),
-        Some(Err(why)) => return Health::Note.of(name, format!("it does not start: {why}")),
-        Some(Ok(version)) => version,
-    };
-    let needs = if machine.layout().os == Os::Linux {
-        tool.needs
-    } else {
-        &[]
-    };
-    if let Some(lacking) = needs
-        .iter()
-        .find(|need| machine.program(need.program).is_none())
-    {
-        return Health::Note
-            .of(
-                name,
-                format!("{version}, whose sandbox needs {}", lacking.program),
-            )
-            .mended_by(format!("install the package {}", lacking.package));
-    }
-    if version.split(' ').any(|word| word == measured) {
-        return Health::Ok.of(name, version);
-    }
-    Health::Note
-        .of(
-            name,
-            format!("{version}, but fencec was tested with {measured}"),
-        )
-        .mended_by("see whether your policy holds there, with `fencec verify`")
 }
 
 fn owner_file(setup: &Setup) -> Finding {

@@ -14,11 +14,14 @@ use crate::backend::{Options, Scope, Target};
 use crate::diagnostic::{Failure, Report, Result};
 use crate::host::Os;
 use crate::session::{BoundAgent, Outcome, Session, Setup};
+use crate::workflow::doctor::version;
 
 pub struct Verified {
     pub table: Table,
     /// How many written rules lie outside home and the workspace, where nothing may be laid out.
     pub unprobed_rules: usize,
+    /// On a version of the tool that was not measured.
+    pub note: Option<String>,
 }
 
 pub fn check_setup(setup: &Setup, target: Target) -> Result<()> {
@@ -54,6 +57,7 @@ pub fn verify(session: &Session, target: Target) -> Result<Outcome<Verified>> {
     let Some(proved) = value else {
         return Ok(Outcome::failed(reports));
     };
+    let note = version::vet(target, proved.text(), real.as_ref())?;
     scene.write(&scene.artifact, proved.text())?;
 
     let judge = Judge {
@@ -74,6 +78,7 @@ pub fn verify(session: &Session, target: Target) -> Result<Outcome<Verified>> {
         Verified {
             table: Table { target, rows },
             unprobed_rules: scene.unprobed_rules,
+            note,
         },
     ))
 }

@@ -1,7 +1,13 @@
 //! The settings that let a command out of the sandbox.
 
 use super::permissions::Mode;
+use crate::backend::RemarkKind;
 use crate::backend::lists::model::file::File;
+use crate::host::Os;
+
+pub const NESTING: &str = "sandbox.allowNestedUserNamespaces";
+pub const ALL_SOCKETS: &str = "sandbox.network.allowAllUnixSockets";
+const MISPLACED_LOCK: &str = "disableBypassPermissionsMode";
 
 const SWITCHES: [(&str, &str); 5] = [
     (
@@ -21,12 +27,26 @@ const SWITCHES: [(&str, &str); 5] = [
         "on macOS, commands can have other applications act for them",
     ),
     (
-        "sandbox.network.allowAllUnixSockets",
-        "commands reach every Unix socket, and some services run what they get",
+        "sandbox.allowNewRepositories",
+        "on macOS, commands can write the hooks and settings of a new repository",
     ),
 ];
 
+pub fn can_nest(file: &File) -> bool {
+    file.is_on(NESTING) && file.layout.os == Os::Linux
+}
+
 pub fn report(file: &File, mode: Mode) {
+    if file.get(MISPLACED_LOCK).is_some() {
+        let text = "this key is ignored here; it belongs in `permissions`";
+        file.passes_over(MISPLACED_LOCK, text);
+    }
+    if mode == Mode::Auto {
+        file.bypass(
+            "permissions.defaultMode",
+            "a classifier approves what no rule decides, and the user is not asked",
+        );
+    }
     if mode == Mode::Bypass {
         file.bypass(
             "permissions.defaultMode",
@@ -55,6 +75,15 @@ pub fn report(file: &File, mode: Mode) {
     }
     for (key, text) in SWITCHES.into_iter().filter(|(key, _)| file.is_on(key)) {
         file.bypass(key, text);
+    }
+    if file.is_on(ALL_SOCKETS) {
+        let text = "commands reach every Unix socket, and some services run what they get";
+        file.report(RemarkKind::Opening, ALL_SOCKETS, text);
+    }
+    if can_nest(file) {
+        let text = "a command with a user namespace of its own can shed the denies in the folders \
+            that it may write";
+        file.report(RemarkKind::Opening, NESTING, text);
     }
     for key in [
         "sandbox.network.httpProxyPort",

@@ -5,10 +5,14 @@
 mod bash;
 mod bypasses;
 mod domain;
+mod harmless;
 mod hosts;
+mod locks;
 mod paths;
 mod permissions;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod variables;
 
@@ -16,40 +20,18 @@ use serde_json::Value;
 
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::ipc;
-use crate::backend::{Model, Remark, Scope};
+use crate::backend::{Model, Scope};
 use crate::bind::Bound;
 use crate::host::Machine;
 use crate::policy::{Origin, Prompts, Role, Verdict};
 
 const IPC: ipc::Keys = ipc::Keys {
-    all_sockets: "sandbox.network.allowAllUnixSockets",
+    all_sockets: bypasses::ALL_SOCKETS,
     sockets: "sandbox.network.allowUnixSockets",
     services: "sandbox.network.allowMachLookup",
 };
 
-/// How a file is read.
-#[derive(Clone, Copy, PartialEq)]
-enum Reading {
-    /// What Claude Code passes over is a remark.
-    Lenient,
-    /// It is an error, and so is a way out of the sandbox that no list of the model shows.
-    Strict,
-}
-
 pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-    read(text, scope, machine, Reading::Lenient)
-}
-
-pub fn of_artifact(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-    read(text, scope, machine, Reading::Strict)
-}
-
-fn read(
-    text: &str,
-    scope: Scope,
-    machine: &dyn Machine,
-    reading: Reading,
-) -> Result<Model, String> {
     let settings: Value = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
         .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
     let ignored = schema::ignored(scope);
@@ -57,16 +39,7 @@ fn read(
     schema::SCHEMA
         .check(file)
         .map_err(|fault| refusal(&fault, scope))?;
-    let model = of_file(file);
-    if reading == Reading::Strict {
-        let is_confined = model.commands.unconfined.is_none();
-        let mut bypasses = model.remarks.iter().filter(|remark| remark.is_bypass);
-        let bypass = bypasses.find(|remark| is_confined && remark.key != IPC.all_sockets);
-        if let Some(Remark { key, text, .. }) = file.first_passed_over().or(bypass) {
-            return Err(format!("{key}: {text}"));
-        }
-    }
-    Ok(model)
+    Ok(of_file(file))
 }
 
 fn of_file(file: &File) -> Model {
@@ -84,7 +57,10 @@ fn of_file(file: &File) -> Model {
     let is_sandboxed = file.is_on("sandbox.enabled");
     variables::model(file, &mut commands);
     if is_sandboxed {
-        commands.hosts = hosts::for_bash(file, permissions);
+        hosts::for_bash(file, permissions, &mut commands);
+        if bypasses::can_nest(file) {
+            commands.nesting = Some(file.origin(bypasses::NESTING));
+        }
         ipc::model(
             file,
             &IPC,
@@ -106,6 +82,7 @@ fn of_file(file: &File) -> Model {
         commands,
         tools: Some(tools),
         remarks: file.take_remarks(),
+        locks: locks::of(file),
     }
 }
 

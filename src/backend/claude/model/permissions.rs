@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::domain;
 use super::paths::{self, Spelt};
+use super::{domain, harmless, locks};
 use crate::backend::lists::model::file::{Entry, File};
 use crate::diagnostic::closest;
 use crate::pattern::{AbsPath, HostPattern};
@@ -11,8 +11,10 @@ use crate::policy::{Origin, Role, Verdict};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
-    /// Also `plan` and `auto`, in which something other than the rules approves the rest.
+    /// Also `plan`.
     Default,
+    /// The tools read whatever no rule denies, and a classifier approves the rest.
+    Auto,
     AcceptEdits,
     DontAsk,
     Bypass,
@@ -79,13 +81,8 @@ pub fn read<'a>(file: &File<'a>) -> Permissions<'a> {
     let mode = match file.word("permissions.defaultMode") {
         Some("acceptEdits") => Mode::AcceptEdits,
         Some("dontAsk") => Mode::DontAsk,
-        Some("bypassPermissions")
-            if file
-                .get("permissions.disableBypassPermissionsMode")
-                .is_none() =>
-        {
-            Mode::Bypass
-        }
+        Some("auto") if !locks::refuses_auto_mode(file) => Mode::Auto,
+        Some("bypassPermissions") if !locks::refuses_bypass_mode(file) => Mode::Bypass,
         _ => Mode::Default,
     };
     let mode_origin = match mode {
@@ -159,14 +156,13 @@ fn add<'a>(
         ("Edit", _) => permissions
             .edits
             .extend(of_path(file, effect, content, origin)),
-        // Write can replace any file, so an allow of it is an allow of every edit.
-        ("Write", None) if effect == Effect::Allow => {
-            permissions.edits.push(Permission {
-                effect,
-                subject: None,
-                origin,
-            });
-        }
+        // Each of these can reach any file, so an allow of it is an allow of every edit or read.
+        ("Write" | "MultiEdit" | "NotebookEdit", None) if effect == Effect::Allow => permissions
+            .edits
+            .extend(of_path(file, effect, None, origin)),
+        ("Grep" | "Glob" | "LSP", None) if effect == Effect::Allow => permissions
+            .reads
+            .extend(of_path(file, effect, None, origin)),
         ("WebFetch", None) => permissions.fetches.push(Permission {
             effect,
             subject: None,
@@ -189,16 +185,17 @@ fn add<'a>(
         ("Write" | "MultiEdit" | "NotebookEdit", Some(_)) => {
             report_wrong_tool(file, &origin, tool, "Edit")
         }
-        ("Glob", Some(_)) => report_wrong_tool(file, &origin, tool, "Read"),
-        (_, Some(_)) => {
+        ("Grep" | "Glob", Some(_)) => report_wrong_tool(file, &origin, tool, "Read"),
+        // Edit and Read still reach the same files.
+        ("Write" | "MultiEdit" | "NotebookEdit" | "Grep" | "Glob" | "LSP", None) => {}
+        _ if tool.starts_with("mcp__") || harmless::TOOLS.has(tool) => {}
+        _ => {
+            let mut text = format!("fencec does not know the tool `{tool}`");
             if let Some(meant) = closest(tool, &["Read", "Edit", "WebFetch"]) {
-                file.passes_over(
-                    &origin.field,
-                    format!("no tool has this name; did you mean `{meant}`?"),
-                );
+                text += &format!("; did you mean `{meant}`?");
             }
+            file.unknown(&origin.field, text);
         }
-        (_, None) => {}
     }
 }
 

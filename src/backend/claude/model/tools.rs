@@ -12,7 +12,10 @@ use crate::host::Kind;
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
-const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
+const BLOCK_READS: [&str; 2] = [
+    "permissions.blockReadsOutsideWorkingDirectories",
+    "permissions.blockFileToolReadsOutsideWorkingDirectories",
+];
 const BLOCK_WRITES: &str = "permissions.blockWritesOutsideWorkingDirectories";
 
 pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
@@ -43,14 +46,18 @@ pub fn model(file: &File, permissions: &Permissions, bound: &mut Bound) {
     };
     writes.extend(protected.iter().cloned());
 
-    let read_blocker = file.is_on(BLOCK_READS).then_some(BLOCK_READS);
+    let read_blocker = BLOCK_READS.into_iter().find(|key| file.is_on(key));
     // The tools change no file that they have not read.
     let write_blocker = if file.is_on(BLOCK_WRITES) {
         Some(BLOCK_WRITES)
     } else {
         read_blocker
     };
-    let read_fallback = fallback(file, permissions, read_blocker);
+    let mut read_fallback = fallback(file, permissions, read_blocker);
+    if permissions.mode == Mode::Auto && read_blocker.is_none() {
+        let origin = file.origin("permissions.defaultMode");
+        read_fallback = Rule::new(Verdict::Allow, read_fallback.pattern, &origin);
+    }
     let write_fallback = fallback(file, permissions, write_blocker);
 
     reads.extend(folders.iter().cloned());

@@ -15,9 +15,15 @@ use self::allowed::Allowed;
 use super::settings::Settings;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
+use crate::pattern::Glob;
 use crate::policy::Prompts;
 
-pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Settings) {
+/// Returns the folders and the Edit allows, all of which Bash takes for writable too.
+pub fn lower<'a>(
+    cx: &mut Lowering<'a>,
+    places: &[Place<'a>],
+    settings: &mut Settings,
+) -> Vec<Glob> {
     let omitted = denies::lower(cx, places, &mut settings.permissions.deny);
     let mut allowed = Allowed::new(cx);
     match cx.bound.prompts {
@@ -29,4 +35,5 @@ pub fn lower<'a>(cx: &mut Lowering<'a>, places: &[Place<'a>], settings: &mut Set
     }
     limits::report(cx, places, &omitted, &allowed);
     settings.permissions.allow.extend(allowed.rules);
+    [allowed.folders, allowed.edits].concat()
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::remarks::Remarks;
+use super::schema;
 use super::section::{Result, Section, unset};
 use crate::diagnostic::did_you_mean;
 use crate::host::Layout;
@@ -12,19 +13,6 @@ use crate::policy::Origin;
 /// From the narrowest to the widest.
 const MODES: &[&str] = &["read-only", "workspace-write", "danger-full-access"];
 const ENVIRONMENT: &str = "shell_environment_policy";
-const PROFILE_KEYS: &[&str] = &[
-    "description",
-    "extends",
-    "filesystem",
-    "network",
-    "workspace_roots",
-];
-const LEGACY_KEYS: &[&str] = &[
-    "exclude_slash_tmp",
-    "exclude_tmpdir_env_var",
-    "network_access",
-    "writable_roots",
-];
 
 pub enum Choice<'a> {
     Unconfined(Arc<Origin>),
@@ -79,7 +67,7 @@ pub fn configured<'a>(
 ) -> Result<Choice<'a>> {
     let mode = file.word("sandbox_mode", MODES)?;
     let legacy = file.section("sandbox_workspace_write")?;
-    legacy.report_unknown(LEGACY_KEYS, remarks);
+    schema::WORKSPACE_WRITE.check(&legacy, remarks);
     report_old_profiles(file, remarks)?;
     let has_profiles = check_profiles(file, None, remarks)?;
     let choice = match (file.string("default_permissions")?, mode) {
@@ -136,7 +124,7 @@ fn default_mode(file: &Section, layout: &Layout) -> Result<&'static str> {
 pub fn managed<'a>(file: &Section<'a>, remarks: &mut Remarks) -> Result<Choice<'a>> {
     check_profiles(file, Some("filesystem"), remarks)?;
     let filesystem = file.section("permissions")?.section("filesystem")?;
-    filesystem.report_unknown(&["deny_read"], remarks);
+    schema::MANAGED_FILESYSTEM.check(&filesystem, remarks);
     let denied = filesystem.items("deny_read")?;
     let default = file.string("default_permissions")?;
     let allowed = file.section("allowed_permission_profiles")?;
@@ -262,7 +250,9 @@ fn check_profiles(file: &Section, reserved: Option<&str>, remarks: &mut Remarks)
                 "Codex ignores this table inside a profile; move it to the top",
             );
         }
-        profile.report_unknown(&[PROFILE_KEYS, &[ENVIRONMENT]].concat(), remarks);
+        for key in profile.keys().filter(|key| *key != ENVIRONMENT) {
+            schema::PROFILE.check_key(&profile, key, remarks);
+        }
     }
     Ok(profiles.keys().next().is_some())
 }

@@ -157,14 +157,10 @@ impl Reader<'_> {
 
     fn report_unknown_token(&mut self, key: &str, entry: &Entry) {
         let text = format!(
-            "Codex ignores the unknown token `{key}`; {}",
+            "fencec does not know the token `{key}`, and Codex ignores one that it lacks; {}",
             did_you_mean(key, TOKENS)
         );
-        if entry.grant == Grant::Deny {
-            self.remarks.bypass(&entry.origin.field, text);
-        } else {
-            self.remarks.note(&entry.origin.field, text);
-        }
+        self.remarks.unknown(&entry.origin.field, text);
     }
 
     fn add_minimal(&mut self, entry: &Entry) {

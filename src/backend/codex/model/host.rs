@@ -47,7 +47,7 @@ pub fn patterns(
         return Ok(Vec::new());
     };
     if verdict == Verdict::Deny {
-        remarks.note(
+        remarks.unknown(
             field,
             "fencec cannot follow this wildcard, and answers as if the deny were not there",
         );
@@ -57,7 +57,7 @@ pub fn patterns(
         Some((_, domain)) => format!("*.{domain}"),
         None => "**".to_owned(),
     };
-    remarks.note(
+    remarks.unknown(
         field,
         format!("fencec cannot follow this wildcard, and answers as for `{wider}`"),
     );

@@ -8,13 +8,17 @@ mod entries;
 mod failures;
 mod glob;
 mod glob_scan;
+mod harmless;
 mod host;
 mod layers;
 mod mounts;
 mod network;
 mod paths;
 mod remarks;
+mod schema;
 mod section;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use toml::{Table, Value};
@@ -28,25 +32,6 @@ use crate::backend::{Model, Scope};
 use crate::bind::Bound;
 use crate::host::{Machine, Os};
 use crate::policy::{Origin, Prompts, Role, Verdict};
-
-/// The keys at the top that bear on the sandbox.
-const CONFIG_KEYS: &[&str] = &[
-    "approval_policy",
-    "default_permissions",
-    "features",
-    "permissions",
-    "sandbox_mode",
-    "sandbox_workspace_write",
-    "shell_environment_policy",
-];
-const MANAGED_KEYS: &[&str] = &[
-    "allowed_approval_policies",
-    "allowed_permission_profiles",
-    "allowed_sandbox_modes",
-    "default_permissions",
-    "experimental_network",
-    "permissions",
-];
 
 pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
     let text = text.trim_start_matches('\u{feff}');
@@ -62,7 +47,7 @@ pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
     let file = Section::top(&table);
     let is_managed = scope == Scope::Managed;
     let mut remarks = Remarks::default();
-    report_stray_keys(&file, scope, &mut remarks);
+    check_keys(&file, scope, &mut remarks)?;
 
     let choice = if is_managed {
         choice::managed(&file, &mut remarks)?
@@ -98,29 +83,43 @@ pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
     };
     (bound.env, bound.sets) = variables::model(&policy, &mut remarks)?;
     bound.prompts = prompts(&file, scope)?;
+    if bound.prompts == Prompts::Keep && bound.unconfined.is_none() && !is_managed {
+        report_reviewer(&file, &mut remarks)?;
+    }
     Ok(Model {
-        commands: bound,
-        tools: None,
         remarks: remarks.finish(),
+        ..bound.into()
     })
 }
 
-/// Keys that are misspelt, or that belong in the other kind of file.
-fn report_stray_keys(file: &Section, scope: Scope, remarks: &mut Remarks) {
-    let (own, foreign, other_file) = if scope == Scope::Managed {
-        (MANAGED_KEYS, CONFIG_KEYS, "config.toml")
+/// The keys at the top, and the features.
+fn check_keys(file: &Section, scope: Scope, remarks: &mut Remarks) -> Result<()> {
+    let (own, other, other_file) = if scope == Scope::Managed {
+        (schema::REQUIREMENTS, schema::CONFIG, "config.toml")
     } else {
-        (CONFIG_KEYS, MANAGED_KEYS, "requirements.toml")
+        (schema::CONFIG, schema::REQUIREMENTS, "requirements.toml")
     };
-    file.report_misspelt(own, remarks);
-    for key in foreign {
-        if file.has(key) && !own.contains(key) && *key != "features" {
+    for key in file.keys() {
+        if own.knows(key) || !other.knows(key) {
+            own.check_key(file, key, remarks);
+        } else if other.modelled.has(key) {
             remarks.bypass(
                 file.field(key),
                 format!("Codex ignores this key here; it belongs in {other_file}"),
             );
         }
     }
+    schema::FEATURES.check(&file.section("features")?, remarks);
+    Ok(())
+}
+
+fn report_reviewer(file: &Section, remarks: &mut Remarks) -> Result<()> {
+    const KEY: &str = "approvals_reviewer";
+    if file.string(KEY)?.is_some_and(|reviewer| reviewer != "user") {
+        let text = "a model approves what asks to leave the sandbox, and the user is not asked";
+        remarks.bypass(KEY, text);
+    }
+    Ok(())
 }
 
 fn prompts(file: &Section, scope: Scope) -> Result<Prompts> {

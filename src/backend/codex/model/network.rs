@@ -8,7 +8,7 @@ use toml::Value;
 use super::choice::Profile;
 use super::remarks::Remarks;
 use super::section::{Result, Section, unset};
-use super::{entries, host};
+use super::{entries, host, schema};
 use crate::backend::Scope;
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Os};
@@ -16,29 +16,6 @@ use crate::pattern::{AbsPath, Case, Host, HostPattern, Hosts};
 use crate::policy::{Listen, Origin, Role, Rule, Verdict};
 
 const ALL_SOCKETS: &str = "dangerously_allow_all_unix_sockets";
-const KEYS: &[&str] = &[
-    "allow_local_binding",
-    "allow_upstream_proxy",
-    "credentials",
-    ALL_SOCKETS,
-    "dangerously_allow_non_loopback_proxy",
-    "domains",
-    "enable_socks5",
-    "enable_socks5_udp",
-    "enabled",
-    "mitm",
-    "mode",
-    "proxy_url",
-    "socks_url",
-    "unix_sockets",
-];
-const MANAGED_KEYS: &[&str] = &[
-    "allowed_domains",
-    "denied_domains",
-    "http_port",
-    "managed_allowed_domains_only",
-    "socks_port",
-];
 
 /// A key of `domains` or `unix_sockets`.
 struct Listed<'a> {
@@ -64,7 +41,7 @@ pub fn model(
     let mut tables = Vec::new();
     for layer in &profile.layers {
         let table = layer.section("network")?;
-        table.report_unknown(KEYS, remarks);
+        schema::NETWORK.check(&table, remarks);
         tables.push(table);
     }
     let proxy = proxy(file, scope, remarks)?;
@@ -111,10 +88,20 @@ pub fn model(
     );
     set_all(bound, Verdict::Deny, &unlisted, layout);
     tables.push(proxy.table);
-    let reaches_private = switch(&tables, "allow_local_binding")?.is_some();
+    for table in &tables {
+        if table.word("mode", &["full", "limited"])? == Some("limited") {
+            let text = "this refuses some requests to allowed hosts, and fencec compares only \
+                whole hosts";
+            remarks.unknown(table.field("mode"), text);
+        }
+    }
     let mut hosts = hosts(&domains, remarks)?;
-    if !reaches_private {
-        refuse_unlisted_loopback(&mut hosts);
+    match switch(&tables, "allow_local_binding")? {
+        Some(origin) => remarks.bypass(
+            &origin.field,
+            "allowed names may lead to private addresses, and on macOS the loopback is open",
+        ),
+        None => refuse_unlisted_loopback(&mut hosts),
     }
     hosts.sort_by_key(Rule::allows);
     bound.hosts = Rules::new(hosts, bound.hosts.fallback().clone(), Case::Sensitive);
@@ -132,21 +119,22 @@ fn set_all(bound: &mut Bound, verdict: Verdict, origin: &Arc<Origin>, layout: &L
 fn proxy<'a>(file: &Section<'a>, scope: Scope, remarks: &mut Remarks) -> Result<Proxy<'a>> {
     const FEATURE: &str = "network_proxy";
     let features = file.section("features")?;
-    features.report_misspelt(&[FEATURE], remarks);
     let (table, known) = if scope == Scope::Managed {
-        (
-            file.section("experimental_network")?,
-            [KEYS, MANAGED_KEYS].concat(),
-        )
+        let name = if file.has(FEATURE) {
+            FEATURE
+        } else {
+            "experimental_network"
+        };
+        (file.section(name)?, schema::MANAGED_NETWORK)
     } else if let Some(Value::Boolean(is_on)) = features.get(FEATURE) {
         return Ok(Proxy {
             table: features.empty(FEATURE),
             is_on: *is_on,
         });
     } else {
-        (features.section(FEATURE)?, KEYS.to_vec())
+        (features.section(FEATURE)?, schema::PROXY)
     };
-    table.report_unknown(&known, remarks);
+    known.check(&table, remarks);
     let is_on = table.is_on("enabled")?;
     Ok(Proxy { table, is_on })
 }
@@ -282,7 +270,7 @@ fn sockets(
     let mut rules = Vec::new();
     let mut fallback = bound.sockets.fallback().clone();
     if let Some(origin) = switch(tables, ALL_SOCKETS)? {
-        remarks.bypass(
+        remarks.opening(
             &origin.field,
             "commands can reach every Unix socket, and what listens there runs outside",
         );

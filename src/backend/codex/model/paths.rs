@@ -156,6 +156,6 @@ fn leak(
         "what this denies stays readable through the link {}; deny it under that name too",
         alias.name
     );
-    remarks.bypass(&deny.origin.field, text);
+    remarks.opening(&deny.origin.field, text);
     Some(shown)
 }

@@ -1,27 +1,34 @@
 //! What the model has to say about a file, beside what the file allows.
 
-use crate::backend::Remark;
+use crate::backend::{Remark, RemarkKind};
 use crate::policy::Origin;
 
 #[derive(Default)]
 pub struct Remarks(Vec<Remark>);
 
 impl Remarks {
-    pub fn note(&mut self, key: impl Into<String>, text: impl Into<String>) {
+    fn add(&mut self, kind: RemarkKind, key: impl Into<String>, text: impl Into<String>) {
         self.0.push(Remark {
             key: key.into(),
             text: text.into(),
-            is_bypass: false,
+            kind,
         });
     }
 
-    /// More is allowed than the file seems to say.
+    pub fn note(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.add(RemarkKind::Note, key, text);
+    }
+
+    pub fn opening(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.add(RemarkKind::Opening, key, text);
+    }
+
     pub fn bypass(&mut self, key: impl Into<String>, text: impl Into<String>) {
-        self.0.push(Remark {
-            key: key.into(),
-            text: text.into(),
-            is_bypass: true,
-        });
+        self.add(RemarkKind::Bypass, key, text);
+    }
+
+    pub fn unknown(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.add(RemarkKind::Unknown, key, text);
     }
 
     /// The entry loads, and then no sandbox starts.

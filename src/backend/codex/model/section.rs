@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::remarks::Remarks;
-use crate::diagnostic::{closest, one_of, quoted};
+use crate::diagnostic::{one_of, quoted};
 use crate::policy::{Origin, Role};
 
 /// The error says why Codex would refuse the file.
@@ -147,35 +146,6 @@ impl<'a> Section<'a> {
             items.push((item, statement(field, format!("{key} {item:?}"))));
         }
         Ok(items)
-    }
-
-    /// For a table that is all about the sandbox, so that any other key is a mistake.
-    pub fn report_unknown(&self, known: &[&str], remarks: &mut Remarks) {
-        for key in self.keys().filter(|key| !known.contains(key)) {
-            match closest(key, known) {
-                Some(meant) => self.report_meant(key, meant, remarks),
-                None => remarks.note(self.field(key), "Codex ignores this key"),
-            }
-        }
-    }
-
-    /// For a table that holds unrelated keys too, some of which resemble the known ones.
-    pub fn report_misspelt(&self, known: &[&str], remarks: &mut Remarks) {
-        const MOST_TYPOS: usize = 2;
-        for key in self.keys().filter(|key| !known.contains(key)) {
-            if let Some(meant) = closest(key, known)
-                && strsim::osa_distance(key, meant) <= MOST_TYPOS
-            {
-                self.report_meant(key, meant, remarks);
-            }
-        }
-    }
-
-    fn report_meant(&self, key: &str, meant: &str, remarks: &mut Remarks) {
-        remarks.bypass(
-            self.field(key),
-            format!("Codex ignores this key; did you mean `{meant}`?"),
-        );
     }
 }
 

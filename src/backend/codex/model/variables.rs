@@ -4,20 +4,12 @@
 use std::sync::Arc;
 
 use super::remarks::Remarks;
+use super::schema;
 use super::section::{Result, Section, unset};
 use crate::bind::Rules;
 use crate::pattern::{Case, CharSet, Pattern, Token, Wildcard};
 use crate::policy::{Origin, Rule, Set, Verdict};
 
-const KEYS: &[&str] = &[
-    "exclude",
-    "experimental_use_profile",
-    "filters",
-    "ignore_default_excludes",
-    "include_only",
-    "inherit",
-    "set",
-];
 const CORE: &[&str] = &[
     "HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TEMP", "TMP", "TMPDIR",
     "USER",
@@ -28,7 +20,7 @@ pub fn model(
     policy: &Section,
     remarks: &mut Remarks,
 ) -> Result<(Rules<Wildcard>, Vec<Set<String>>)> {
-    policy.report_unknown(KEYS, remarks);
+    schema::ENVIRONMENT.check(policy, remarks);
     let (includes, mut rules): (Vec<_>, Vec<_>) =
         filters(policy)?.into_iter().partition(Rule::allows);
     if policy.flag("ignore_default_excludes")? == Some(false) {

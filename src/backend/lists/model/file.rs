@@ -1,11 +1,11 @@
 //! A settings file in its scope: its values by dotted key, and the remarks made on them.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::backend::{Remark, Scope};
+use crate::backend::{Remark, RemarkKind, Scope};
 use crate::diagnostic::indexed;
 use crate::host::{Layout, Machine};
 use crate::policy::{Origin, Role};
@@ -18,7 +18,6 @@ pub struct File<'a> {
     /// The keys that count for nothing in this scope.
     ignored: &'a [&'a str],
     remarks: RefCell<Vec<Remark>>,
-    first_passed_over: OnceCell<Remark>,
 }
 
 /// One string of a list.
@@ -51,7 +50,6 @@ impl<'a> File<'a> {
             machine,
             layout: machine.layout(),
             remarks: RefCell::default(),
-            first_passed_over: OnceCell::new(),
         }
     }
 
@@ -104,16 +102,35 @@ impl<'a> File<'a> {
                 continue;
             };
             let entry = Entry::new(key, index, text);
-            if self.scope == Scope::Project && item["mode"] == "mask" {
+            if item["mode"] != "mask" {
+                withheld.push(entry);
+            } else if self.scope == Scope::Project {
                 self.bypass(
                     &entry.origin.field,
                     "a project's settings cannot mask, so the real value shows",
                 );
             } else {
+                self.bypass(&entry.origin.field, uses_of_mask(text, item));
                 withheld.push(entry);
             }
         }
         withheld
+    }
+
+    /// The entries of a list whose items are strings, or objects with one or more in `field`. Each
+    /// comes with its item.
+    pub fn spread(&self, key: &str, field: &str) -> Vec<(Entry<'a>, &'a Value)> {
+        let mut entries = Vec::new();
+        for (index, item) in self.items(key) {
+            let named = item.get(field).unwrap_or(item);
+            let all = named
+                .as_array()
+                .map_or(std::slice::from_ref(named), Vec::as_slice);
+            for text in all.iter().filter_map(Value::as_str) {
+                entries.push((Entry::new(key, index, text), item));
+            }
+        }
+        entries
     }
 
     pub fn items(&self, key: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
@@ -124,37 +141,58 @@ impl<'a> File<'a> {
             .enumerate()
     }
 
-    pub fn remark(&self, key: &str, text: impl Into<String>) {
+    pub fn report(&self, kind: RemarkKind, key: &str, text: impl Into<String>) {
         self.remarks.borrow_mut().push(Remark {
             key: key.to_owned(),
             text: text.into(),
-            is_bypass: false,
+            kind,
         });
     }
 
-    /// A remark on something that the tool does not understand, and so leaves out in silence.
-    pub fn passes_over(&self, key: &str, text: impl Into<String>) {
-        self.remark(key, text);
-        if let Some(remark) = self.remarks.borrow().last() {
-            self.first_passed_over.get_or_init(|| remark.clone());
-        }
+    pub fn remark(&self, key: &str, text: impl Into<String>) {
+        self.report(RemarkKind::Note, key, text);
     }
 
-    pub fn first_passed_over(&self) -> Option<&Remark> {
-        self.first_passed_over.get()
+    pub fn passes_over(&self, key: &str, text: impl Into<String>) {
+        self.report(RemarkKind::PassedOver, key, text);
     }
 
     pub fn bypass(&self, key: &str, text: impl Into<String>) {
-        self.remarks.borrow_mut().push(Remark {
-            key: key.to_owned(),
-            text: text.into(),
-            is_bypass: true,
-        });
+        self.report(RemarkKind::Bypass, key, text);
+    }
+
+    pub fn unknown(&self, key: &str, text: impl Into<String>) {
+        self.report(RemarkKind::Unknown, key, text);
     }
 
     pub fn take_remarks(&self) -> Vec<Remark> {
         self.remarks.take()
     }
+}
+
+/// It quotes all that the mask's reach depends on, so that two different masks never read alike.
+fn uses_of_mask(name: &str, item: &Value) -> String {
+    let hosts = item
+        .get("injectHosts")
+        .map_or("every allowed host".to_owned(), Value::to_string);
+    let mut text = format!("requests to {hosts} can carry the real `{name}`");
+    let mut limits = Vec::new();
+    for key in [
+        "extract",
+        "decode",
+        "maskClaims",
+        "maskDuplicates",
+        "onExtractNoMatch",
+    ] {
+        limits.extend(item.get(key).map(|value| format!("{key} {value}")));
+    }
+    if !limits.is_empty() {
+        text += &format!(
+            ", and commands see what is left unmasked by {}",
+            limits.join(", ")
+        );
+    }
+    text
 }
 
 impl<'a> Entry<'a> {

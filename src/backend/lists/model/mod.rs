@@ -3,6 +3,7 @@
 pub mod depth;
 pub mod file;
 pub mod ipc;
+pub mod loopback;
 pub mod mounts;
 pub mod protected;
 pub mod schema;

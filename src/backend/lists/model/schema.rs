@@ -1,11 +1,14 @@
-//! Holds a file to its tool's keys and types. An unknown key is ignored, and one wrong type costs
-//! the whole file.
+//! Holds a file to its tool's keys and types. One wrong type costs the whole file. The tool ignores
+//! a key that it does not have, but another version may have it, so its effect is unknown.
 
 use serde_json::Value;
 
-use self::Shape::{Anything, Block, Checked, Flag, List, Number, Object, Text, Word};
+use self::Shape::{
+    Anything, Block, Checked, Flag, List, Number, Object, Text, TextOr, Unmodelled, Word,
+};
 use super::file::File;
 use crate::backend::Scope;
+use crate::backend::keys::{Names, UNKNOWN, UNMODELLED};
 use crate::diagnostic::{closest, one_of};
 
 pub type Keys = &'static [(&'static str, Shape)];
@@ -19,8 +22,12 @@ pub enum Shape {
     /// What passes a test, and the words for it.
     Checked(fn(&Value) -> bool, &'static str),
     List(&'static Shape),
-    /// With any keys.
+    TextOr(&'static Shape),
+    /// With any keys, none of which bears on access.
     Object,
+    /// It bears on access in a way that no list can show, unless it is false, empty, or the first
+    /// of its words.
+    Unmodelled(&'static Shape),
     /// An object whose keys are known.
     Block {
         keys: Keys,
@@ -46,8 +53,8 @@ pub struct Schema {
     pub top: Shape,
     /// Where a key that stands in the wrong block may belong.
     pub blocks: &'static [(&'static str, Keys)],
-    /// Most keys at the top have nothing to do with confinement.
-    pub has_unrelated_keys: bool,
+    /// Further keys at the top, which have no bearing on access.
+    pub harmless: &'static [(Names, Shape)],
 }
 
 impl Schema {
@@ -72,6 +79,14 @@ impl Schema {
             (Word(words), Value::String(word)) if words.contains(&word.as_str()) => Ok(()),
             (List(Text), Value::Array(items)) if items.iter().all(Value::is_string) => Ok(()),
             (List(Checked(passes, _)), Value::Array(items)) if items.iter().all(passes) => Ok(()),
+            (TextOr(_), Value::String(_)) => Ok(()),
+            (TextOr(shape), _) => self.check_value(file, key, value, shape),
+            (Unmodelled(shape), _) => {
+                if !file.ignores(key) && !changes_nothing(shape, value) {
+                    file.unknown(key, UNMODELLED);
+                }
+                self.check_value(file, key, value, shape)
+            }
             (List(shape), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     self.check_value(file, &format!("{key}[{index}]"), item, shape)?;
@@ -106,9 +121,10 @@ impl Schema {
         } else {
             format!("{block}.{name}")
         };
-        match keys.iter().find(|(known, _)| *known == name) {
-            Some((_, shape)) => self.check_value(file, &key, value, shape)?,
-            None => self.report_unknown(file, block, &key, name, keys),
+        match self.shape_of(name, keys, block.is_empty()) {
+            Some(shape) => self.check_value(file, &key, value, shape)?,
+            None if is_comment(name) => {}
+            None => self.report_unknown(file, &key, name, keys),
         }
         if file.ignores(&key) {
             let scope = if file.scope == Scope::Project {
@@ -121,28 +137,58 @@ impl Schema {
         Ok(())
     }
 
-    fn report_unknown(&self, file: &File, block: &str, key: &str, name: &str, keys: Keys) {
+    fn shape_of(&self, name: &str, keys: Keys, is_at_the_top: bool) -> Option<&'static Shape> {
+        if let Some((_, shape)) = keys.iter().find(|(known, _)| *known == name) {
+            return Some(shape);
+        }
+        let mut harmless = self.harmless.iter().filter(|_| is_at_the_top);
+        harmless.find_map(|(names, shape)| names.has(name).then_some(shape))
+    }
+
+    fn report_unknown(&self, file: &File, key: &str, name: &str, keys: Keys) {
         let right_block = self
             .blocks
             .iter()
             .find(|(_, keys)| keys.iter().any(|(own, _)| *own == name));
-        let may_be_unrelated = block.is_empty() && self.has_unrelated_keys;
-        let related = keys
-            .iter()
-            .filter(|(_, shape)| !may_be_unrelated || matches!(shape, Block { .. }));
-        let meant = closest(name, &related.map(|(name, _)| *name).collect::<Vec<_>>());
-        match (right_block, meant) {
-            (Some((right_block, _)), _) => file.passes_over(
-                key,
-                format!("this key is ignored here; it belongs in `{right_block}`"),
-            ),
-            (None, Some(meant)) => file.passes_over(
-                key,
-                format!("this key is unknown, and ignored; did you mean `{meant}`?"),
-            ),
-            (None, None) if may_be_unrelated => {}
-            (None, None) => file.passes_over(key, "this key is unknown, and ignored"),
+        let meant = closest(name, &Vec::from_iter(keys.iter().map(|(name, _)| *name)));
+        let hint = match (right_block, meant) {
+            (Some((right_block, _)), _) => format!(" here; it belongs in `{right_block}`"),
+            (None, Some(meant)) => format!("; did you mean `{meant}`?"),
+            (None, None) => String::new(),
+        };
+        file.unknown(key, format!("{UNKNOWN}{hint}"));
+    }
+
+    /// Whether a dotted key is accounted for. The items of a list have no name of their own.
+    #[cfg(test)]
+    pub fn knows(&self, key: &str) -> bool {
+        let mut shape = &self.top;
+        for (depth, name) in key.split('.').enumerate() {
+            while let List(inner) | TextOr(inner) = shape {
+                shape = inner;
+            }
+            let Block { keys, .. } = shape else {
+                return matches!(shape, Anything | Object | Checked(..) | Unmodelled(_));
+            };
+            match self.shape_of(name, keys, depth == 0) {
+                Some(inner) => shape = inner,
+                None => return false,
+            }
         }
+        true
+    }
+}
+
+/// JSON has no comments, so people write keys such as `_note` and `//`.
+fn is_comment(name: &str) -> bool {
+    name.starts_with(['_', '/', '#']) || name == "$comment"
+}
+
+fn changes_nothing(shape: &Shape, value: &Value) -> bool {
+    match (shape, value) {
+        (Word([usual, ..]), _) => value == usual,
+        (_, Value::Array(items)) => items.is_empty(),
+        _ => value == false,
     }
 }
 
@@ -160,6 +206,8 @@ fn describe(shape: &Shape) -> String {
         Checked(_, words) => (*words).to_owned(),
         Word(words) => one_of(words.iter().map(|word| format!("`{word}`"))),
         List(_) => "a list".to_owned(),
+        TextOr(shape) => format!("a string, or {}", describe(shape)),
+        Unmodelled(shape) => describe(shape),
         Object | Block { .. } => "an object".to_owned(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bypasses::NESTING;
 use super::entries::{self, Use, listed};
-use super::{protected, variables};
+use super::protected;
 use crate::backend::lists::model::depth::deepest_first;
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::mounts::{self, List, by_default, system};
@@ -111,10 +111,13 @@ fn key_that_opens_all(file: &File) -> Option<&'static str> {
 
 /// Nothing reopens these.
 fn credential_files(file: &File) -> List {
-    let denies = variables::credentials(file, "credentials.files", "path").flat_map(|entry| {
-        let globs = entries::meanings(file, entry.text, &entry.origin, Use::Read);
-        globs.map(move |glob| Rule::new(Verdict::Deny, glob, &entry.origin))
-    });
+    let denies = file
+        .credentials("credentials.files", "path")
+        .into_iter()
+        .flat_map(|entry| {
+            let globs = entries::meanings(file, entry.text, &entry.origin, Use::Read);
+            globs.map(move |glob| Rule::new(Verdict::Deny, glob, &entry.origin))
+        });
     mounts::mounted_at_launch(file, mounts::with_real_names(file, denies.collect()))
 }
 

@@ -3,15 +3,17 @@
 use std::net::Ipv6Addr;
 
 use crate::backend::lists::model::file::{Entry, File};
+use crate::backend::lists::model::loopback;
 use crate::bind::{Bound, Rules};
-use crate::host::Os;
 use crate::pattern::{Case, Host, HostPattern, Hosts};
-use crate::policy::{Listen, Origin, Role, Rule, Verdict};
+use crate::policy::{Origin, Role, Rule, Verdict};
 
 const ALLOWED: &str = "network.allowedDomains";
 const DENIED: &str = "network.deniedDomains";
-const BINDING: &str = "network.allowLocalBinding";
-const PORTS: &str = "network.allowLocalPorts";
+const LOCAL: loopback::Keys = loopback::Keys {
+    binding: "network.allowLocalBinding",
+    ports: "network.allowLocalPorts",
+};
 const LOOPBACK: Hosts = Hosts::One(Host::Loopback);
 
 pub fn without_port(text: &str) -> &str {
@@ -39,7 +41,7 @@ pub fn is_valid(text: &str) -> bool {
 }
 
 pub fn model(file: &File, bound: &mut Bound) {
-    let mut list = local_ports(file, bound);
+    let mut list = loopback::model(file, &LOCAL, bound);
     let local: Vec<Entry> = file.list(ALLOWED).filter(is_loopback).collect();
     for (key, verdict) in [(DENIED, Verdict::Deny), (ALLOWED, Verdict::Allow)] {
         for entry in file.list(key) {
@@ -98,44 +100,6 @@ pub fn parse(text: &str) -> Option<HostPattern> {
     parsed.ok()?.pop()
 }
 
-/// What a Mac's commands reach without the proxy, whatever the lists say.
-fn local_ports(file: &File, bound: &mut Bound) -> Vec<Rule<HostPattern>> {
-    let ports: Vec<u16> = file
-        .items(PORTS)
-        .filter_map(|(_, port)| u16::try_from(port.as_u64()?).ok())
-        .collect();
-    let mut allows = Vec::new();
-    if file.layout.os == Os::Linux {
-        let text = "on Linux this is ignored: the sandbox has a loopback of its own";
-        if file.is_on(BINDING) {
-            file.remark(BINDING, text);
-        }
-        if !ports.is_empty() {
-            file.remark(PORTS, text);
-        }
-        return allows;
-    }
-    if file.is_on(BINDING) {
-        bound.listens.push(Listen {
-            port: None,
-            origin: file.origin(BINDING),
-        });
-        allows.push(allow_loopback(file, BINDING, None));
-    }
-    for port in ports {
-        allows.push(allow_loopback(file, PORTS, Some(port)));
-    }
-    allows
-}
-
-fn allow_loopback(file: &File, key: &str, port: Option<u16>) -> Rule<HostPattern> {
-    let pattern = HostPattern {
-        hosts: LOOPBACK,
-        port,
-    };
-    Rule::new(Verdict::Allow, pattern, &file.origin(key))
-}
-
 /// The settings that no rule on hosts can stand for.
 fn report_other_routes(file: &File) {
     for key in ["network.httpProxyPort", "network.socksProxyPort"]
@@ -149,10 +113,9 @@ fn report_other_routes(file: &File) {
     }
     for key in ["network.allowRead", "network.allowWrite"] {
         for (index, item) in file.items(key) {
-            let subject = item.get("path").unwrap_or(item);
             file.bypass(
                 &format!("{key}[{index}]"),
-                format!("requests to {subject} pass, though its host is on no list"),
+                format!("requests to {item} pass, though its host is on no list"),
             );
         }
     }
@@ -167,10 +130,9 @@ fn report_other_routes(file: &File) {
         .into_iter()
         .filter(|key| file.items(key).next().is_some())
     {
-        file.remark(
+        file.unknown(
             key,
-            "this refuses some requests to allowed hosts, which a policy cannot; it is left out \
-             of the comparison",
+            "this refuses some requests to allowed hosts, and fencec compares only whole hosts",
         );
     }
 }

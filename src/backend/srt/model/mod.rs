@@ -8,6 +8,8 @@ mod files;
 mod hosts;
 mod protected;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use serde_json::Value;
@@ -46,9 +48,8 @@ pub fn model(text: &str, machine: &dyn Machine) -> Result<Model, String> {
         &mut commands,
     );
     Ok(Model {
-        commands,
-        tools: None,
         remarks: file.take_remarks(),
+        ..commands.into()
     })
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::hosts;
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::schema::Shape::{
-    self, Anything, Checked, Flag, List, Number, Object, Text, Word,
+    self, Anything, Checked, Flag, List, Number, Object, Text, Unmodelled, Word,
 };
 use crate::backend::lists::model::schema::{Keys, Schema, TEXTS, VARIABLE, block, block_requiring};
 use crate::host::Os;
@@ -45,24 +45,25 @@ const TOP: Keys = &[
     ),
     ("credentials", block(CREDENTIALS)),
     ("default", VERDICT),
-    ("ignoreViolations", Object),
     ("allowNestedUserNamespaces", Flag),
     ("enableWeakerNestedSandbox", Flag),
     ("enableWeakerNetworkIsolation", Flag),
     ("allowAppleEvents", Flag),
-    ("allowPty", Flag),
+    ("allowPty", Unmodelled(&Flag)),
     (
         "mandatoryDenySearchDepth",
         Checked(is_search_depth, "a number from 1 to 10"),
     ),
-    ("bwrapPath", Text),
-    ("socatPath", Text),
-    ("javaAgentJarPath", Text),
-    ("ripgrep", Object),
-    ("seccomp", Object),
+    // Each puts another program in the place of one that the sandbox rests on.
+    ("bwrapPath", Unmodelled(&Text)),
+    ("socatPath", Unmodelled(&Text)),
+    ("javaAgentJarPath", Unmodelled(&Text)),
+    ("ripgrep", Unmodelled(&Object)),
+    ("seccomp", Unmodelled(&Object)),
+    // No bearing on access.
+    ("ignoreViolations", Object),
     ("git", Object),
     ("windows", Object),
-    // For editors.
     ("$schema", Anything),
 ];
 
@@ -79,9 +80,7 @@ const FILESYSTEM: Keys = &[
 const NETWORK: Keys = &[
     ("allowedDomains", ALLOWED_HOSTS),
     ("deniedDomains", DENIED_HOSTS),
-    ("deniedDomainReasons", Object),
     ("deniedResolvedAddresses", TEXTS),
-    ("strictAllowlist", Flag),
     ("default", Word(&["deny"])),
     ("allowRead", REQUESTS),
     ("allowWrite", REQUESTS),
@@ -96,13 +95,18 @@ const NETWORK: Keys = &[
     ("allowLocalPorts", List(&Number)),
     ("httpProxyPort", Number),
     ("socksProxyPort", Number),
+    ("ruleCallbacks", Unmodelled(&Anything)),
+    ("filterRequest", Unmodelled(&Anything)),
+    ("refuseOpaqueTunnels", Unmodelled(&Flag)),
+    ("requireHostMatch", Unmodelled(&Flag)),
+    // No bearing on which hosts are reached. The command `srt` has nobody to ask.
+    ("strictAllowlist", Flag),
+    ("deniedDomainReasons", Object),
     ("parentProxy", Object),
     ("mitmProxy", Object),
     ("tlsTerminate", Object),
     ("allowPlaintextHeaderSet", Flag),
     ("stripResponseHeaders", TEXTS),
-    ("refuseOpaqueTunnels", Flag),
-    ("requireHostMatch", Flag),
     ("ambiguousRequestTarget", Text),
 ];
 
@@ -115,9 +119,9 @@ const CREDENTIALS: Keys = &[
         "envVars",
         List(&block_requiring(CREDENTIAL_VARIABLE, &["name", "mode"])),
     ),
-    ("allowPlaintextInject", Flag),
-    ("awsPairs", List(&Object)),
-    ("sigv4", Object),
+    ("allowPlaintextInject", Unmodelled(&Flag)),
+    ("awsPairs", Unmodelled(&List(&Object))),
+    ("sigv4", Unmodelled(&Object)),
 ];
 
 const CREDENTIAL_FILE: Keys = &[
@@ -141,14 +145,14 @@ const CREDENTIAL_VARIABLE: Keys = &[
     ("maskClaims", TEXTS),
 ];
 
-const SCHEMA: Schema = Schema {
+pub const SCHEMA: Schema = Schema {
     top: block_requiring(TOP, &["network", "filesystem"]),
     blocks: &[
         ("filesystem", FILESYSTEM),
         ("network", NETWORK),
         ("credentials", CREDENTIALS),
     ],
-    has_unrelated_keys: false,
+    harmless: &[],
 };
 
 pub fn check(file: &File) -> Result<(), String> {

@@ -24,7 +24,7 @@ const REPLACED: [&str; 9] = [
 
 pub fn model(file: &File) -> Rules<Wildcard> {
     let mut denies = Vec::new();
-    for entry in credentials(file, VARIABLES, "name") {
+    for entry in file.credentials(VARIABLES, "name") {
         let name = Wildcard::literal(entry.text);
         denies.push(Rule::new(Verdict::Deny, name, &entry.origin));
     }
@@ -68,26 +68,4 @@ pub fn masks(file: &File, hosts: &Rules<HostPattern>) -> Vec<Mask> {
         });
     }
     masks
-}
-
-/// The credentials of a list, each by its `field`. A masked one is withheld too, but can still be
-/// used.
-pub fn credentials<'a>(
-    file: &File<'a>,
-    key: &'static str,
-    field: &'static str,
-) -> impl Iterator<Item = Entry<'a>> {
-    file.items(key).filter_map(move |(index, item)| {
-        let entry = Entry::new(key, index, item.get(field)?.as_str()?);
-        if item["mode"] == "mask" {
-            let hosts = item
-                .get("injectHosts")
-                .map_or("every allowed host".to_owned(), Value::to_string);
-            file.bypass(
-                &entry.origin.field,
-                format!("requests to {hosts} can carry the real `{}`", entry.text),
-            );
-        }
-        Some(entry)
-    })
 }

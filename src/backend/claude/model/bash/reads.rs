@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::super::paths;
 use super::super::permissions::{Effect, Permissions};
+use super::closed::Closed;
 use crate::backend::lists::model::file::{Entry, File};
 use crate::backend::lists::model::mounts::{List, hiding, mounted_at_launch, with_real_names};
 use crate::backend::lists::model::syntax::Syntax;
@@ -16,9 +17,18 @@ const BLOCK_READS: &str = "permissions.blockReadsOutsideWorkingDirectories";
 /// What that key, which is meant for the tools, takes from Bash beside the home folder.
 const BLOCKED: [&str; 5] = ["/home", "/root", "/mnt", "/media", "/srv"];
 
-pub fn hidden(file: &File, permissions: &Permissions) -> List {
+pub fn of_closed(file: &File, closed: &[Closed]) -> List {
+    let mut denies = Vec::new();
+    for Closed { path, origin, .. } in closed.iter().filter(|entry| entry.is_hidden) {
+        let glob = path.glob(file.layout, Syntax::List);
+        denies.push(Rule::new(Verdict::Deny, glob, origin));
+    }
+    denies
+}
+
+pub fn hidden(file: &File, permissions: &Permissions, mut denies: List) -> List {
     let layout = file.layout;
-    let mut denies = listed(file, "sandbox.filesystem.denyRead", Verdict::Deny);
+    denies.extend(listed(file, "sandbox.filesystem.denyRead", Verdict::Deny));
     denies.extend(from_rules(file, permissions, &denies));
     if file.word("sandbox.credentials.preset") != Some("none") {
         let origin = Origin::built_in(Role::Default, "Claude Code's preset of credentials");

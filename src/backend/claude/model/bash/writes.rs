@@ -2,6 +2,7 @@
 
 use super::super::paths::{self, Spelt};
 use super::super::permissions::Permissions;
+use super::closed::Closed;
 use crate::backend::lists::model::file::File;
 use crate::backend::lists::model::mounts::{
     List, can_be_opened, with_missing_parents, with_real_name,
@@ -27,10 +28,10 @@ pub struct Entries {
     pub allows: List,
 }
 
-pub fn entries(file: &File, permissions: &Permissions) -> Entries {
+pub fn entries(file: &File, permissions: &Permissions, closed: &[Closed]) -> Entries {
     let mut denies = Vec::new();
     let mut allows = Vec::new();
-    for rule in as_written(file, permissions) {
+    for rule in as_written(file, permissions, closed) {
         if rule.denies() {
             let globs =
                 with_real_name(file, rule.pattern).map(|glob| with_missing_parents(file, glob));
@@ -44,17 +45,32 @@ pub fn entries(file: &File, permissions: &Permissions) -> Entries {
 }
 
 /// The write lists, the Edit rules and the folders, before links and missing paths count.
-fn as_written(file: &File, permissions: &Permissions) -> List {
+fn as_written(file: &File, permissions: &Permissions, closed: &[Closed]) -> List {
     let layout = file.layout;
     let mut written = Vec::new();
     for (key, verdict) in [
         ("sandbox.filesystem.denyWrite", Verdict::Deny),
         ("sandbox.filesystem.allowWrite", Verdict::Allow),
+        ("sandbox.filesystem.allow", Verdict::Allow),
     ] {
-        for entry in file.list(key) {
+        for (entry, _) in file.spread(key, "path") {
             let glob =
                 paths::of_list(file, &entry).and_then(|path| of_list(file, &path, &entry.origin));
             written.extend(glob.map(|glob| Rule::new(verdict, glob, &entry.origin)));
+        }
+    }
+    for Closed {
+        path,
+        origin,
+        is_hidden,
+    } in closed
+    {
+        // There the mount over each match keeps it from being written.
+        let is_mounted_over =
+            *is_hidden && layout.os == Os::Linux && !path.glob(layout, Syntax::List).is_plain();
+        if !is_mounted_over {
+            let glob = of_list(file, path, origin);
+            written.extend(glob.map(|glob| Rule::new(Verdict::Deny, glob, origin)));
         }
     }
     for rule in &permissions.edits {
