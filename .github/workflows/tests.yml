@@ -26,4 +26,10 @@ jobs:
       - name: Allow the user namespaces that the tests make
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install the tools that a Mac lacks
+        if: runner.os == 'macOS'
+        run: brew install shellcheck
       - run: tests/run
+      - name: Try the real profile
+        if: runner.os == 'macOS' && !cancelled()
+        run: cargo run --locked --quiet -- doctor

@@ -57,6 +57,11 @@ pub trait Backend: Sync {
         false
     }
 
+    /// Whether it heeds [`Options::as_script`].
+    fn has_script_form(&self) -> bool {
+        false
+    }
+
     /// Whether it heeds [`Options::proxy_port`].
     fn takes_proxy_port(&self) -> bool {
         false

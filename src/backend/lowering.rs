@@ -9,10 +9,10 @@ use super::loss::Loss;
 use super::lowered::{Limit, Lowered};
 use super::options::Options;
 use super::place::PlaceCache;
-use crate::bind::Bound;
+use crate::bind::{Bound, Claim};
 use crate::diagnostic::printable;
 use crate::host::{Layout, Machine};
-use crate::policy::{Origin, Role};
+use crate::policy::{Origin, Role, Rule};
 
 /// One agent's policy on one machine. It may serve every target.
 #[derive(Clone)]
@@ -134,6 +134,13 @@ impl<'a> Lowering<'a> {
     pub fn may_widen(&self, kind: GapKind, origin: &Arc<Origin>) -> bool {
         let gap = Gap::new(Direction::Wider, kind, origin, "", Loss::default());
         gap.tolerance(self.target, &self.bound.tolerances).is_some()
+    }
+
+    /// Whether this target is held to one of `claims` that passes `test`.
+    pub fn is_held_to<P>(&self, claims: &[Claim<P>], test: impl Fn(&Rule<P>) -> bool) -> bool {
+        claims.iter().any(|Claim { rule, targets }| {
+            (targets.is_empty() || targets.contains(&self.target)) && test(rule)
+        })
     }
 
     /// Picks between a narrower and a wider form, and returns whether it is the wider. That takes a

@@ -127,8 +127,8 @@ impl Lowering<'_> {
     }
 
     /// For an artifact that can only open the whole network or none of it. Returns whether it opens
-    /// it.
-    pub fn opens_network(&mut self) -> bool {
+    /// it. `if_closed` says why there is none, and what to do.
+    pub fn opens_network(&mut self, if_closed: &'static str) -> bool {
         let (allows, rules) = (self.allowed_hosts(), &self.bound.hosts);
         if self.is_network_open() || allows.is_empty() {
             return !allows.is_empty();
@@ -155,7 +155,7 @@ impl Lowering<'_> {
             kind,
             &origins,
             Form {
-                detail: "hosts cannot be told apart without a proxy, so there is no network",
+                detail: if_closed,
                 loss: Loss::connect(Region::everything()),
             },
             Form {
@@ -217,8 +217,4 @@ impl Lowering<'_> {
         }
         list
     }
-}
-
-pub fn needs_proxy(input: super::Input) -> bool {
-    Lowering::new("", input, Default::default()).needs_proxy()
 }

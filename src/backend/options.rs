@@ -51,6 +51,8 @@ pub struct Options {
     pub proxy_port: Option<u16>,
     /// The JSON form, instead of the usual one.
     pub as_json: bool,
+    /// A script that starts the tool, instead of the tool's own file.
+    pub as_script: bool,
 }
 
 impl Options {

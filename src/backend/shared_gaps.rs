@@ -1,15 +1,18 @@
-//! The gaps that several backends have for one reason: they mount, or their artifact is shared.
+//! The gaps that several backends have for one reason: they mount, they have no proxy, or their
+//! artifact is shared.
+
+use std::sync::Arc;
 
 use super::Access;
 use super::loss::Loss;
 use super::lowering::Lowering;
 use super::places::is_fresh;
 use crate::backend::GapKind;
-use crate::bind::Rules;
-use crate::host::{Kind, Layout};
+use crate::bind::{Provision, Rules};
+use crate::host::{Kind, Layout, Os};
 use crate::pattern::Pattern;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::Rule;
+use crate::policy::{Mask, Origin, Rule};
 use crate::region::Region;
 
 impl<'a> Lowering<'a> {
@@ -74,6 +77,25 @@ impl<'a> Lowering<'a> {
                 let detail = "the tool opens only its own few devices for writing";
                 self.narrower(GapKind::DEVICES, &rule.origin, detail, Loss::write(rule));
             }
+        }
+    }
+
+    pub fn report_dropped_masks(&mut self, masks: &[Mask], detail: &'static str) {
+        for mask in masks {
+            let lost = mask.hosts.iter().map(|host| Provision::Mask {
+                name: mask.name.clone(),
+                host: host.clone(),
+            });
+            self.narrower(GapKind::MASK, &mask.origin, detail, Loss::provisions(lost));
+        }
+    }
+
+    /// The gap of a tool that writes its own Seatbelt profile.
+    pub fn report_shared_memory(&mut self, grant: Option<&Arc<Origin>>) {
+        if let Some(grant) = grant.filter(|_| self.layout.os == Os::Macos) {
+            let detail = "no setting opens System V's shared memory and semaphores";
+            let loss = Loss::provisions([Provision::SharedMemory]);
+            self.narrower(GapKind::SERVICE, grant, detail, loss);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::decide::Rules;
+use super::expected::Expected;
 use crate::host::Link;
 use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Pattern, Wildcard};
 use crate::policy::{Listen, Mask, Origin, Prompts, Rule, Set, Tolerance, Verdict};
@@ -25,6 +26,9 @@ pub struct Bound {
     pub masks: Vec<Mask>,
     /// The grant of `nested-sandbox`, if there is one.
     pub nesting: Option<Arc<Origin>>,
+    /// The grant of `shared-memory`, if there is one. It means something on macOS alone.
+    pub shared_memory: Option<Arc<Origin>>,
+    pub expected: Expected,
     pub tolerances: Vec<Tolerance>,
     /// What the wildcards of the path rules match on the machine.
     pub matches: Vec<AbsPath>,
@@ -77,6 +81,8 @@ impl Bound {
             sets: Vec::new(),
             masks: Vec::new(),
             nesting: None,
+            shared_memory: None,
+            expected: Expected::default(),
             tolerances: Vec::new(),
             matches: Vec::new(),
             unsearched: Vec::new(),

@@ -3,6 +3,7 @@
 mod bound;
 mod compare;
 mod decide;
+mod expected;
 mod layers;
 mod links;
 mod members;
@@ -15,6 +16,8 @@ mod topics;
 pub use bound::{Bound, Question};
 pub use compare::TooComplex;
 pub use decide::Rules;
+pub use expected::{Claim, Expected};
+pub use paths::users_temp;
 pub use topics::{ENV, HOSTS, List, Provision, READS, SERVICES, SOCKETS, Topic, WRITES};
 
 use std::cell::LazyCell;
@@ -69,10 +72,9 @@ pub fn bind(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> Bindin
         listens: profile.all(|block| &block.listens).cloned().collect(),
         sets,
         masks,
-        nesting: profile
-            .all(|block| &block.grants)
-            .find(|grant| grant.class == "nested-sandbox")
-            .map(|grant| Arc::clone(&grant.origin)),
+        nesting: built_in_grant(policy, profile, "nested-sandbox"),
+        shared_memory: built_in_grant(policy, profile, "shared-memory"),
+        expected: Expected::of(profile, machine),
         tolerances: profile.all(|block| &block.tolerances).cloned().collect(),
         crossed: found
             .matches
@@ -86,6 +88,14 @@ pub fn bind(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> Bindin
         folders: paths::folders(policy, profile, layout),
     };
     Binding { bound, unfollowed }
+}
+
+/// The grant of a class that has no members. A user's class of that name is not meant.
+fn built_in_grant(policy: &Policy, profile: &Profile, name: &str) -> Option<Arc<Origin>> {
+    let mut classes = policy.classes.iter();
+    let class = classes.find(|class| class.name == name && !class.origin.is_written)?;
+    let grant = profile.grants_of(class).next()?;
+    Some(Arc::clone(&grant.origin))
 }
 
 /// With the copies that git's folder and links add.

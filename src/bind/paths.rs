@@ -160,7 +160,7 @@ fn default_allow(glob: Glob, text: &str) -> Rule<Glob> {
 }
 
 /// The temp folder that macOS keeps for each user.
-fn users_temp(layout: &Layout) -> Option<Glob> {
+pub fn users_temp(layout: &Layout) -> Option<Glob> {
     if layout.os == Os::Linux {
         return None;
     }

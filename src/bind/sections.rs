@@ -75,12 +75,29 @@ pub fn sockets(paths: Vec<PathRule>, layout: &Layout) -> Rules<Glob> {
 }
 
 pub fn services(policy: &Policy, profile: &Profile) -> Rules<Wildcard> {
-    let rules = collect(
+    let mut rules = collect(
         policy,
         profile,
         |rules| &rules.services,
         |entry| entry.names.clone(),
     );
+    // Every service is closed by default, so a grant must allow the later members too.
+    for class in &policy.classes {
+        for grant in profile
+            .grants_of(class)
+            .filter(|grant| grant.only.is_empty())
+        {
+            let later = class
+                .members
+                .services
+                .iter()
+                .filter(|member| member.origin.is_added_later);
+            rules
+                .extend(later.map(|member| {
+                    Rule::new(Verdict::Allow, member.pattern.clone(), &grant.origin)
+                }));
+        }
+    }
     let origin = Origin::built_in(Role::Default, "by default no service is reachable");
     let fallback = Rule::new(Verdict::Deny, Wildcard::any(), &origin);
     denies_first(rules, fallback, Case::Sensitive)

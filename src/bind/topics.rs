@@ -62,6 +62,7 @@ pub enum Provision {
         host: HostPattern,
     },
     NestedSandbox,
+    SharedMemory,
 }
 
 impl Provision {
@@ -70,7 +71,7 @@ impl Provision {
             Self::Listen(_) => Topic::Listen,
             Self::Set { .. } => Topic::Set,
             Self::Mask { .. } => Topic::Mask,
-            Self::NestedSandbox => Topic::Grant,
+            Self::NestedSandbox | Self::SharedMemory => Topic::Grant,
         }
     }
 
@@ -98,6 +99,7 @@ impl fmt::Display for Provision {
             Self::Set { name, value } => write!(f, "{name}={value}"),
             Self::Mask { name, host } => write!(f, "{name} for {host}"),
             Self::NestedSandbox => f.write_str("nested-sandbox"),
+            Self::SharedMemory => f.write_str("shared-memory"),
         }
     }
 }
@@ -110,6 +112,7 @@ impl Bound {
             sets,
             masks,
             nesting,
+            shared_memory,
             // The lists above.
             reads: _,
             writes: _,
@@ -121,6 +124,7 @@ impl Bound {
             unconfined: _,
             prompts: _,
             // These give a command nothing.
+            expected: _,
             tolerances: _,
             matches: _,
             unsearched: _,
@@ -143,6 +147,7 @@ impl Bound {
             }));
         }
         all.extend(nesting.iter().map(|_| Provision::NestedSandbox));
+        all.extend(shared_memory.iter().map(|_| Provision::SharedMemory));
         all
     }
 }

@@ -28,10 +28,11 @@ pub struct Args {
     /// For claude and codex: where the artifact is installed
     #[arg(long, value_parser = scope(), default_value = "flag")]
     scope: Scope,
-    /// For bwrap: a script, or the arguments as JSON [default: script]
+    /// For seatbelt: a script that also filters the variables. For bwrap: the usual script, or the
+    /// arguments as JSON
     #[arg(long, value_enum)]
     format: Option<Form>,
-    /// For seatbelt: the port on localhost of a proxy that enforces the hosts
+    /// For seatbelt: the port on localhost of `fencec proxy`, which enforces the hosts
     #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
     proxy_port: Option<u16>,
     /// The form of what goes to standard error
@@ -123,8 +124,15 @@ fn is_a_policy_file(path: &Path, session: &Session) -> bool {
 }
 
 fn options(args: &Args) -> Result<Options> {
-    if args.format.is_some() {
-        require("--format", args.target, |backend| backend.has_json_form())?;
+    match args.format {
+        Some(Form::Json) => require("--format json", args.target, |backend| {
+            backend.has_json_form()
+        })?,
+        // That is the usual form of a target that has JSON for its other one.
+        Some(Form::Script) => require("--format script", args.target, |backend| {
+            backend.has_script_form() || backend.has_json_form()
+        })?,
+        None => {}
     }
     if args.proxy_port.is_some() {
         require("--proxy-port", args.target, |backend| {
@@ -134,6 +142,7 @@ fn options(args: &Args) -> Result<Options> {
     Ok(Options {
         proxy_port: args.proxy_port,
         as_json: args.format == Some(Form::Json),
+        as_script: args.format == Some(Form::Script),
         ..Options::for_scope(args.scope)
     })
 }
@@ -143,7 +152,7 @@ fn require(flag: &str, target: Target, takes_it: fn(&dyn Backend) -> bool) -> Re
         return Ok(());
     }
     Err(Failure(format!(
-        "{flag} is for the {} target only",
+        "{flag} is for {} only",
         Target::names_matching(takes_it)
     )))
 }

@@ -14,6 +14,7 @@ mod import;
 mod init;
 mod lsp;
 mod manual;
+mod proxy;
 mod roles;
 mod run;
 mod snapshot;
@@ -84,6 +85,8 @@ enum Command {
     Apply(apply::Args),
     /// Run a command confined
     Run(run::Args),
+    /// Serve the policy's host rules on loopback, for an emitted Seatbelt profile
+    Proxy(proxy::Args),
     /// Rewrite policies in the one canonical style
     Fmt(fmt::Args),
     /// Serve an editor over the Language Server Protocol
@@ -113,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Guard(args) => guard::run(args, common, terminal),
         Command::Approve(args) => approve::run(args, common, terminal),
         Command::Apply(args) => apply::run(args, common, terminal),
+        Command::Proxy(args) => proxy::run(args, common, terminal),
         Command::Fmt(args) => fmt::run(args, common, terminal),
         Command::Doctor => doctor::run(common),
         Command::Lsp(args) => lsp::run(args, common),

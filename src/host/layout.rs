@@ -109,6 +109,10 @@ impl Layout {
         if self.is_shared {
             return None;
         }
+        // For the built-in rules that concern macOS alone.
+        if name == "MACOS_HOME" {
+            return (self.os == Os::Macos).then(|| self.home.clone());
+        }
         self.path_in(self.variables.get(name)?)
     }
 

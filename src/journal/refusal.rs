@@ -15,6 +15,8 @@ pub enum Subject {
     Host(String),
     /// A port that was opened inside, and that the machine cannot reach.
     Port(u16),
+    /// A service or another facility of macOS, as its log names it.
+    System(String),
 }
 
 #[derive(Clone)]
@@ -45,20 +47,21 @@ impl Subject {
             Self::Write(_) => "write",
             Self::Socket(_) | Self::Host(_) => "connect",
             Self::Port(_) => "listen",
+            Self::System(_) => "system",
         }
     }
 
     pub fn path(&self) -> Option<&AbsPath> {
         match self {
             Self::Read(path) | Self::Write(path) | Self::Socket(path) => Some(path),
-            Self::Host(_) | Self::Port(_) => None,
+            Self::Host(_) | Self::Port(_) | Self::System(_) => None,
         }
     }
 
     pub fn text(&self) -> String {
         match self {
             Self::Read(path) | Self::Write(path) | Self::Socket(path) => path.to_string(),
-            Self::Host(host) => host.clone(),
+            Self::Host(name) | Self::System(name) => name.clone(),
             Self::Port(port) => port.to_string(),
         }
     }

@@ -148,6 +148,9 @@ impl<'a> Comparison<'a> {
         } else {
             (model, policy)
         };
+        if self.sides.machine.layout().os != Os::Macos {
+            own.retain(|provision| *provision != Provision::SharedMemory);
+        }
         let alike: rustc_hash::FxHashSet<&Provision> = others.iter().collect();
         own.retain(|provision| {
             !alike.contains(provision) && !others.iter().any(|other| other.includes(provision))

@@ -50,6 +50,7 @@ pub fn of_provision(provision: &Provision, closes: bool) -> String {
         }
         Provision::Mask { name, host } => format!("use the masked `{name}` with `{host}`"),
         Provision::NestedSandbox => "start a sandbox of its own".to_owned(),
+        Provision::SharedMemory => "use the machine's shared memory".to_owned(),
     };
     format!("{} {what}", letting(Actor::Commands, closes))
 }

@@ -5,13 +5,12 @@ use std::ffi::{OsStr, OsString};
 
 use super::masks::Masks;
 use super::relay;
+use crate::backend::{JAVA_OPTIONS, ProxyAddress};
 
 /// fencec's own program, as ssh's way to the proxy.
 pub const RELAY_FILE: &str = "relay";
 const BUNDLE_FILE: &str = "certificates.pem";
 const NODE_FILE: &str = "fetch.cjs";
-/// Every Java reads it. Unlike `MAVEN_OPTS`, it puts no password on a command line.
-const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 pub const BUNDLE_VARIABLES: [&str; 8] = [
     "SSL_CERT_FILE",
@@ -27,8 +26,7 @@ pub const BUNDLE_VARIABLES: [&str; 8] = [
 pub type Variables = BTreeMap<OsString, OsString>;
 
 pub struct Clients<'a> {
-    pub(super) port: u16,
-    pub(super) password: Option<&'a str>,
+    pub(super) address: ProxyAddress<'a>,
     pub(super) masks: &'a Masks,
     pub(super) has_bundle: bool,
 }
@@ -63,23 +61,11 @@ impl Clients<'_> {
     pub fn point_to_proxy(&self, variables: &mut Variables) {
         // They name the outer proxy, perhaps with its password.
         variables.retain(|name, _| !name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        let http = self.url("http");
-        set_in_both_cases(variables, "http_proxy", &http);
-        set_in_both_cases(variables, "https_proxy", &http);
-        set_in_both_cases(variables, "all_proxy", &self.url("socks5h"));
-        // The sandbox's own servers, and the machine's that are passed on.
-        set_in_both_cases(variables, "no_proxy", "localhost,127.0.0.1,::1");
+        for (name, value) in self.address.variables() {
+            variables.insert(name.into(), value.into());
+        }
         for (name, stand_in) in self.masks.stand_ins() {
             variables.insert(name.into(), stand_in.into());
-        }
-        variables.insert("NODE_USE_ENV_PROXY".into(), "1".into());
-    }
-
-    fn url(&self, scheme: &str) -> String {
-        let port = self.port;
-        match self.password {
-            Some(password) => format!("{scheme}://fencec:{password}@127.0.0.1:{port}"),
-            None => format!("{scheme}://127.0.0.1:{port}"),
         }
     }
 
@@ -95,23 +81,7 @@ impl Clients<'_> {
         let flag = relay::FLAG;
         let relay = format!("-o 'ProxyCommand={folder}/{RELAY_FILE} {flag} %h %p'");
         append(variables, "GIT_SSH_COMMAND", "ssh", &relay);
-        append(variables, JAVA_OPTIONS, "", &self.java_properties());
-    }
-
-    /// Java reads no proxy variable, and of Maven's HTTP clients only wagon obeys these without a
-    /// warning.
-    fn java_properties(&self) -> String {
-        let mut properties = Vec::new();
-        for scheme in ["http", "https"] {
-            properties.push(format!("-D{scheme}.proxyHost=127.0.0.1"));
-            properties.push(format!("-D{scheme}.proxyPort={}", self.port));
-            if let Some(password) = self.password {
-                properties.push(format!("-D{scheme}.proxyUser=fencec"));
-                properties.push(format!("-D{scheme}.proxyPassword={password}"));
-            }
-        }
-        properties.push("-Dmaven.resolver.transport=wagon".to_owned());
-        properties.join(" ")
+        append(variables, JAVA_OPTIONS, "", &self.address.java_properties());
     }
 }
 
@@ -124,11 +94,6 @@ pub fn name_maven_repository(variables: &mut Variables) {
         let option = format!("-Dmaven.repo.local='{}'", folder.replace('\'', r#"'"'"'"#));
         append(variables, JAVA_OPTIONS, "", &option);
     }
-}
-
-fn set_in_both_cases(variables: &mut Variables, name: &str, value: &str) {
-    variables.insert(name.into(), value.into());
-    variables.insert(name.to_uppercase().into(), value.into());
 }
 
 fn append(variables: &mut Variables, name: &str, if_unset: &str, option: &str) {

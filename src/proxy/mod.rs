@@ -1,4 +1,4 @@
-//! The egress proxy of `run`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, and masked
+//! The egress proxy of `run` and `proxy`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, and masked
 //! credentials.
 //!
 //! It has one thread. Everything is bound before that starts, so a command never finds a port
@@ -27,7 +27,7 @@ mod tests;
 mod tls;
 
 use std::io;
-use std::net::TcpListener;
+use std::net::{Ipv4Addr, TcpListener};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -44,11 +44,13 @@ pub use self::fuzzing::InMemoryProxy;
 pub use self::inside::NetworkResource;
 pub use self::inside::OpenInside;
 use self::masks::Masks;
+pub use self::masks::random_word;
 use self::network::System;
 use self::ports::Ports;
 pub use self::relay::serve_as_relay;
 use self::shared::Shared;
 use self::tls::Tls;
+use crate::backend::ProxyAddress;
 use crate::bind::{Bound, Rules};
 use crate::journal::Journal;
 use crate::pattern::HostPattern;
@@ -112,8 +114,12 @@ impl Proxy {
 
     /// Listens on the machine's loopback, for a sandbox that has no network of its own.
     pub fn listen_with_password(self) -> io::Result<Listening> {
-        let listener = TcpListener::bind("127.0.0.1:0")?;
-        let password = Some(masks::random_word()?);
+        self.listen_on_loopback(0, Some(random_word()?))
+    }
+
+    /// Port 0 stands for any that is free.
+    pub fn listen_on_loopback(self, port: u16, password: Option<String>) -> io::Result<Listening> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         Ok(Listening {
             port: listener.local_addr()?.port(),
             proxy: self,
@@ -128,11 +134,25 @@ impl Listening {
     pub fn clients(&self) -> Clients<'_> {
         let Proxy { masks, tls, .. } = &self.proxy;
         Clients {
-            port: self.port,
-            password: self.password.as_deref(),
+            address: ProxyAddress {
+                port: self.port,
+                password: self.password.as_deref(),
+            },
             masks,
             has_bundle: tls.has_authority(),
         }
+    }
+
+    /// Whether the variables that name a company's proxy name this one.
+    pub fn is_its_own_outer_proxy(&self) -> bool {
+        let own = ["127.0.0.1", "localhost"].map(|host| format!("{host}:{}", self.port));
+        let outer = Matcher::from_env();
+        let urls = ["http://a.invalid/", "https://a.invalid/"].map(hyper::Uri::from_static);
+        let mut named = urls.iter().filter_map(|url| outer.intercept(url));
+        named.any(|proxy| {
+            own.iter()
+                .any(|own| proxy.uri().authority().is_some_and(|named| named == own))
+        })
     }
 
     /// Serves until the process ends.

@@ -53,7 +53,7 @@ impl Job<'_> {
         }
     }
 
-    /// For a sandbox that has a network of its own.
+    /// Whether it could, in a network of its own, or was refused.
     pub(super) fn opened_port(&self, port: u16) {
         let mut listens = self.bound.listens.iter();
         if !listens.any(|listen| listen.port.is_none_or(|own| own == port)) {
@@ -90,7 +90,7 @@ impl Job<'_> {
         });
     }
 
-    fn record(&self, refusal: Refusal) {
+    pub(super) fn record(&self, refusal: Refusal) {
         let details = json!({"verdict": "deny", "rule": refusal.why});
         self.journal.log(&refusal.subject, details);
         self.journal.keep(refusal);

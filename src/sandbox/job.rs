@@ -23,7 +23,6 @@ pub struct Job<'a> {
     pub started: &'a dyn Fn(Option<u32>),
     pub journal: &'a Arc<Journal>,
     /// Refused reads are to be recorded too, which may slow the command down.
-    #[expect(dead_code, reason = "no launcher reports an attempt yet")]
     pub records_reads: bool,
 }
 

@@ -19,6 +19,8 @@ use std::os::unix::process::CommandExt;
 pub use self::ending::{Ending, NOT_STARTED};
 pub use self::job::{Job, Prover};
 use self::launcher::Launcher;
+pub use self::launcher::start_proxy;
+pub use self::macos::UNREADABLE_LOG;
 use self::program::Program;
 pub use self::sys::{hand_down, take_over};
 use crate::bind::Bound;
@@ -30,7 +32,7 @@ fn launcher() -> &'static dyn Launcher {
     match Os::CURRENT {
         #[cfg(target_os = "linux")]
         Os::Linux => &linux::Linux,
-        _ => &macos::Macos,
+        _ => &macos::MACOS,
     }
 }
 

@@ -10,6 +10,7 @@ pub mod guard;
 pub mod import;
 pub mod init;
 mod line_diff;
+pub mod proxy;
 pub mod refusals;
 pub mod run;
 pub mod snapshot;

@@ -142,7 +142,7 @@ fn not_started() -> Failure {
 }
 
 /// An earlier command may have left a link or a FIFO at this name.
-fn open_log(path: &Path) -> Result<File> {
+pub(super) fn open_log(path: &Path) -> Result<File> {
     let flags = if path.starts_with("/dev") {
         OFlag::empty()
     } else {

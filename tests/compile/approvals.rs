@@ -23,7 +23,7 @@ pub fn passes(world: &World, flags: &[&str]) -> bool {
         if is_stopped {
             ran.code == 125
         } else {
-            ran.code == 0 || ran.err.contains("bubblewrap")
+            ran.code == 0 || ran.err.contains("bubblewrap") || ran.err.contains("sandbox-exec")
         },
         "{ran:?}"
     );

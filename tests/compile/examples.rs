@@ -83,6 +83,23 @@ fn each_compiles_to_each_target() {
 }
 
 #[test]
+fn one_compiles_to_a_script_for_seatbelt() {
+    let flags = [
+        "--target=seatbelt",
+        "--format=script",
+        "--proxy-port=3128",
+        "examples/strict.fence",
+    ];
+    let script = fencec(
+        &World::new(),
+        &[&["emit", "--portable", "--no-owner"], &flags[..]].concat(),
+    )
+    .ok();
+    let generated = script.split("# ---- The rest is the same").next().unwrap();
+    snapshot("examples", "strict.seatbelt.script", generated);
+}
+
+#[test]
 fn the_other_forms_and_scopes_compile() {
     let world = World::new();
     let forms = [

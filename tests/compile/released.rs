@@ -132,6 +132,21 @@ fn an_approval_lets_the_same_policy_through_and_stops_a_wider_one() {
 }
 
 #[test]
+fn an_approval_holds_though_its_presets_and_classes_have_grown() {
+    let grown = "use claude, codex, node; grant keychain; grant browser; ";
+    let world = World::new();
+    let record = stored("approval-1.json").replace("/home/user/workspace", &world.text("."));
+    store_approval(
+        &world,
+        &record.replace("\"include ", &format!("\"{grown}include ")),
+    );
+    world.file("policy.fence", format!("{grown}writes {{ allow \"~/a\" }}"));
+    assert!(passes(&world, &[]));
+    world.file("policy.fence", format!("{grown}grant shared-memory"));
+    assert!(!passes(&world, &[]));
+}
+
+#[test]
 fn an_approval_without_owner_or_repository_opens() {
     let world = World::new();
     let record = stored("approval-1.json").replace("/home/user/workspace", &world.text("."));

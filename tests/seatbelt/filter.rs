@@ -56,11 +56,25 @@ impl Context<'_> {
             ("literal" | "subpath", [path]) => self.path(name, fold(&path.text()?)),
             ("regex", [pattern]) => self.regex("path", &fold(&pattern.text()?))?,
             ("global-name-regex", [pattern]) => self.regex("global-name", &pattern.text()?)?,
-            ("global-name" | "sysctl-name" | "ipc-posix-name" | "extension", [wanted]) => {
+            (
+                "global-name"
+                | "sysctl-name"
+                | "ipc-posix-name"
+                | "extension"
+                | "preference-domain"
+                | "iokit-user-client-class",
+                [wanted],
+            ) => {
                 let wanted = wanted.text()?;
                 on(name, move |value| value == wanted)
             }
-            ("global-name-prefix" | "sysctl-name-prefix" | "xpc-service-name-prefix", [start]) => {
+            (
+                "global-name-prefix"
+                | "sysctl-name-prefix"
+                | "xpc-service-name-prefix"
+                | "ipc-posix-name-prefix",
+                [start],
+            ) => {
                 let start = start.text()?;
                 on(name.trim_end_matches("-prefix"), move |value| {
                     value.starts_with(&start)

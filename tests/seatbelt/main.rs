@@ -17,3 +17,6 @@ mod calibration;
 mod doors;
 mod examples;
 mod generated;
+mod proxy;
+mod script;
+mod workloads;

@@ -9,8 +9,14 @@ const TREE: &[(&str, &str)] = &[
         "default",
         "file* network* process* mach* sysctl* signal pseudo-tty lsopen appleevent-send \
          system-socket ipc-posix-sem* \
-         ipc-posix-shm* job-creation user-preference-write file-write-setugid",
+         ipc-posix-shm* job-creation user-preference-write file-write-setugid user-preference-read \
+         iokit-open ipc-sysv-shm ipc-sysv-sem",
     ),
+    (
+        "ipc-posix-shm*",
+        "ipc-posix-shm-read* ipc-posix-shm-write-create ipc-posix-shm-write-data",
+    ),
+    ("ipc-posix-shm-read*", "ipc-posix-shm-read-data"),
     ("file*", "file-read* file-write* file-ioctl file-mount"),
     (
         "file-read*",

@@ -36,6 +36,10 @@ pub fn folder(path: &str) -> Object {
     fact("path", &fold(&resolve(path))).with("vnode-type", "DIRECTORY")
 }
 
+pub fn link(path: &str) -> Object {
+    fact("path", &fold(&resolve(path))).with("vnode-type", "SYMLINK")
+}
+
 /// A connection from a socket that is not yet bound, which `(local ip ...)` takes for localhost.
 pub fn remote(host: &str, port: u16) -> Object {
     fact("remote", &endpoint(host, port)).with("local", "localhost:0")

@@ -15,6 +15,9 @@ use crate::host::Machine;
 use crate::pattern::Wildcard;
 use crate::region::Region;
 
+const NO_PROXY: &str = "hosts cannot be told apart without a proxy, so there is no network; only \
+                        `fencec run` can bring a proxy into the sandbox's own network";
+
 const EVERY_FORM: &[&str] = &[
     "the names on the way to a readable path inside a hidden folder can be looked up",
     "a hard link to a denied file that exists already is not denied",
@@ -58,6 +61,8 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         // Linux has no Mach services, nobody is asked, and what could not be searched is denied
         // already.
         services: _,
+        shared_memory: _,
+        expected: _,
         prompts: _,
         unsearched: _,
         tolerances: _,
@@ -72,7 +77,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
     let shares_network = if cx.options.has_launcher {
         !cx.needs_proxy()
     } else {
-        cx.opens_network()
+        cx.opens_network(NO_PROXY)
     };
     if !cx.options.has_launcher && !shares_network {
         for listen in listens {
@@ -85,18 +90,10 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         }
     }
     if !cx.options.has_launcher {
-        for mask in masks {
-            let lost = mask.hosts.iter().map(|host| Provision::Mask {
-                name: mask.name.clone(),
-                host: host.clone(),
-            });
-            cx.narrower(
-                GapKind::MASK,
-                &mask.origin,
-                "without a proxy a variable cannot be masked, so it is dropped",
-                Loss::provisions(lost),
-            );
-        }
+        cx.report_dropped_masks(
+            masks,
+            "without a proxy a variable cannot be masked, so it is dropped",
+        );
     }
     let isolation = Isolation {
         shares_network,

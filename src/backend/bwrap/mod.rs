@@ -16,7 +16,6 @@ mod plan;
 mod runtime;
 mod script;
 mod seccomp;
-mod shell;
 mod step;
 mod wildcards;
 

@@ -2,7 +2,7 @@
 
 use super::plan::MOST_MOUNTS;
 use super::seccomp;
-use super::shell::octal;
+use crate::backend::shell::write::octal;
 
 const RUNTIME: &str = include_str!("runtime.sh");
 

@@ -4,16 +4,16 @@ use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
 use super::runtime::fixed_part;
-use super::shell::{Line, function, name_pattern, path_pattern, quote};
 use super::step::{Effect, IfMissing, Step};
 use super::wildcards::{Expansion, expansions};
 use crate::backend::lowering::{Lowering, comment};
+use crate::backend::shell::write::{
+    Line, USAGE, described, function, name_test, path_pattern, quote, verdict_lines,
+};
 use crate::backend::{Access, Artifact};
 use crate::bind::Rules;
 use crate::pattern::{Glob, Wildcard};
 use crate::policy::{Rule, Set};
-
-const USAGE: &str = "Use: sh FILE COMMAND [ARGUMENT...]";
 
 /// One of the script's `may_…` functions. The first rule that matches decides, and the last one
 /// matches everything.
@@ -147,10 +147,6 @@ fn overlapping<'a>(rules: &'a Rules<Glob>, globs: &[&Glob]) -> Verdicts<'a, Glob
     found
 }
 
-fn described(about: &str, code: &str) -> String {
-    format!("# {about}\n{code}")
-}
-
 fn word(access: Access) -> &'static str {
     match access {
         Access::Hidden => "hide",
@@ -189,33 +185,4 @@ fn search_line(search: &Expansion) -> Line {
 
 fn path_test(glob: &Glob) -> String {
     format!("covers {} \"$1\"", path_pattern(glob))
-}
-
-fn name_test(name: &Wildcard) -> String {
-    format!("named {} \"$1\"", quote(&name_pattern(name)))
-}
-
-/// `test` gives the command that succeeds if a pattern matches the function's argument.
-fn verdict_lines<P>(rules: &Verdicts<P>, test: fn(&P) -> String) -> Vec<Line> {
-    let mut lines = Vec::with_capacity(rules.len());
-    for (index, rule) in rules.iter().enumerate() {
-        let mut command = String::new();
-        let is_fallback = index + 1 == rules.len();
-        if !is_fallback {
-            command += &format!("{} && ", test(&rule.pattern));
-            for except in rule.except.iter() {
-                command += &format!("! {} && ", test(except));
-            }
-        }
-        command += if rule.denies() {
-            "return 1"
-        } else {
-            "return 0"
-        };
-        lines.push(Line {
-            command,
-            comment: comment(&rule.origin),
-        });
-    }
-    lines
 }

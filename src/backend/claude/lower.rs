@@ -25,6 +25,8 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         prompts,
         listens,
         nesting: nesting_grant,
+        shared_memory,
+        expected: _,
         // Taken by `bash`, `tools`, `network` and `variables`.
         reads: _,
         writes: _,
@@ -79,6 +81,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         let is_allowed = nesting::is_allowed(cx, grant, &places, opened_for_tools);
         settings.sandbox.allow_nested_user_namespaces = is_allowed.then_some(true);
     }
+    cx.report_shared_memory(shared_memory.as_ref());
     if cx.layout.os == Os::Macos {
         cx.limits(&[
             "Claude Code's behaviour was measured on Linux only; on macOS its sandbox reaches \

@@ -30,6 +30,8 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         listens,
         services,
         nesting,
+        shared_memory,
+        expected: _,
         masks,
         // Taken by `files`, `network` and `variables`.
         reads: _,
@@ -61,6 +63,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         };
     }
     cx.limits(LIMITS);
+    cx.report_shared_memory(shared_memory.as_ref());
     if cx.layout.os == Os::Macos {
         report_macos(cx, services);
     }

@@ -7,6 +7,8 @@ pub const ALL: &[GapKind] = &[
     GapKind::GLOB,
     GapKind::HOST_DENY,
     GapKind::HOST_LIST,
+    GapKind::LOOPBACK,
+    GapKind::MASK,
     GapKind::MISSING_PATH,
     GapKind::NESTED_SANDBOX,
     GapKind::PATH_TEXT,

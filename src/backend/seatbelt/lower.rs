@@ -1,18 +1,19 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
-use super::filter::Filter;
+use super::network::Reach;
+use super::preparation::Preparation;
 use super::profile::Profile;
-use super::{devices, files, network, renames, system};
+use super::{bun, devices, files, folders, network, renames, services, system, temp, variables};
 use crate::backend::lowering::Lowering;
-use crate::backend::{Direction, GapKind, Loss};
-use crate::bind::{Bound, Provision, Rules, Topic};
-use crate::pattern::{Pattern, Wildcard};
+use crate::backend::{GapKind, Loss};
+use crate::bind::{Bound, Provision};
 use crate::policy::Verdict;
 
 /// Larger profiles overflow the system's compiler.
 const MOST_FILTERS: usize = 2000;
 
-pub fn lower(cx: &mut Lowering) -> Profile {
+/// The profile, and what is done around it if a launcher or a script is there to do that.
+pub fn lower(cx: &mut Lowering) -> (String, Option<Preparation>) {
     let Bound {
         unconfined,
         reads,
@@ -20,42 +21,57 @@ pub fn lower(cx: &mut Lowering) -> Profile {
         sockets,
         services,
         listens,
-        env,
         nesting,
+        shared_memory,
         links,
         matches,
         // Read through the shared host functions.
         hosts: _,
-        // Each has its deny in `env`.
+        // Read in `variables` and `folders`.
+        env: _,
         sets: _,
         masks: _,
-        // No question is ever asked, and nothing is mounted or made.
+        folders: _,
+        // Asked wherever something is opened or closed unasked.
+        expected: _,
+        // No question is ever asked, and nothing is mounted.
         prompts: _,
         tolerances: _,
         unsearched: _,
         crossed: _,
-        folders: _,
     } = cx.bound;
-    let mut profile = Profile::new(cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND"));
+    let mut profile = Profile::default();
     if let Some(origin) = unconfined {
         profile.unfiltered(origin, Verdict::Allow, "default");
-        return profile;
+        return (profile.text(false), None);
     }
     cx.limits(system::LIMITS);
+    let is_prepared = cx.options.has_launcher || cx.options.as_script;
+    let (folders, temp_folder) = if is_prepared {
+        (folders::to_make(cx), temp::private_folder(cx))
+    } else {
+        (Vec::new(), None)
+    };
 
     system::base(&mut profile);
     profile.heading("Reading");
     let reads = files::rules(cx, &mut profile, "file-read*", reads, Loss::read);
     profile.heading("Writing");
     let writes = files::rules(cx, &mut profile, "file-write*", writes, Loss::write);
+    let in_temp = temp::close_shared(cx, &mut profile, temp_folder.as_ref());
     files::show_ways_in(cx, &mut profile, links);
-    renames::pin_folders(cx, &mut profile, matches);
+    renames::pin_folders(cx, &mut profile, matches, &in_temp, &folders);
+    renames::keep_links_out(cx, &mut profile, &writes);
     renames::report_moves(cx, &reads, &writes);
     devices::rules(cx, &mut profile);
-    network::hosts(cx, &mut profile);
-    network::listens(&mut profile, listens);
-    network::unix_sockets(cx, &mut profile, sockets);
-    mach_services(cx, &mut profile, services);
+    let reach = network::hosts(cx, &mut profile);
+    network::listens(cx, &mut profile, listens, reach);
+    network::unix_sockets(cx, &mut profile, sockets, temp_folder.as_ref());
+    services::rules(cx, &mut profile, services);
+    bun::rules(cx, &mut profile);
+    if let Some(grant) = shared_memory {
+        system::shared_memory(&mut profile, grant);
+    }
 
     if let Some(grant) = nesting {
         cx.narrower(
@@ -64,9 +80,6 @@ pub fn lower(cx: &mut Lowering) -> Profile {
             "Seatbelt profiles do not nest, so a sandbox inside cannot start",
             Loss::provisions([Provision::NestedSandbox]),
         );
-    }
-    if !cx.options.has_launcher {
-        report_variables(cx, env);
     }
     if profile.filter_count() > MOST_FILTERS
         && let Some(rule) = cx.path_rules().find(|rule| rule.origin.is_written)
@@ -78,78 +91,40 @@ pub fn lower(cx: &mut Lowering) -> Profile {
             Loss::side_effect(),
         );
     }
-    profile
+    let text = profile.text(cx.options.has_launcher);
+    if !is_prepared {
+        variables::report_unfiltered(cx);
+        return (text, None);
+    }
+    let preparation = Preparation {
+        variables: variables::needed(cx, temp_folder.as_ref(), reach),
+        rules: rules_beside_the_profile(cx),
+        has_proxy: reach == Reach::LaunchersProxy,
+        folders,
+        temp_folder,
+    };
+    (text, Some(preparation))
 }
 
-/// The denies include one for each `set` and `mask`, on the inherited value.
-fn report_variables(cx: &mut Lowering, env: &Rules<Wildcard>) {
-    let rules = env.list().iter().chain([env.fallback()]);
-    for rule in rules.filter(|rule| rule.denies()) {
-        cx.wider(
-            GapKind::ENV_FILTER,
-            &rule.origin,
-            "a profile cannot drop or set variables; whatever starts `sandbox-exec` must",
-            Loss::see(env.scope_of(rule)),
+fn rules_beside_the_profile(cx: &mut Lowering) -> Bound {
+    let Bound {
+        env,
+        sets,
+        hosts,
+        masks,
+        ..
+    } = cx.bound;
+    if !cx.options.has_launcher {
+        cx.report_dropped_masks(
+            masks,
+            "only `fencec run` can mask a variable, so it is dropped",
         );
     }
-    let mut values = cx.bound.provisions();
-    values.retain(|provision| matches!(provision.topic(), Topic::Set | Topic::Mask));
-    if !values.is_empty() {
-        cx.limit(
-            Direction::Narrower,
-            "a `set` or a `mask` gives no value, unless whatever starts `sandbox-exec` does",
-            Loss::provisions(values),
-        );
-    }
-}
-
-fn mach_services(cx: &mut Lowering, profile: &mut Profile, services: &Rules<Wildcard>) {
-    profile.heading(
-        "Mach services. The keychain, the clipboard and Apple Events are closed unless they stand \
-         here",
-    );
-    system::services(cx, profile);
-    for rule in services.list().iter().rev() {
-        let meets_an_allow = services
-            .list()
-            .iter()
-            .any(|other| other.allows() && other.pattern.overlaps(&rule.pattern));
-        let mut opened_unasked = system::SERVICES.iter().chain([&network::RESOLVER_SERVICE]);
-        if !meets_an_allow && !opened_unasked.any(|name| rule.matches(name)) {
-            continue;
-        }
-        let exceptions = rule.except.iter().cloned().map(Filter::Service);
-        let filter = Filter::Service(rule.pattern.clone()).excepting(exceptions);
-        profile.add(
-            &rule.origin,
-            rule.verdict,
-            service_operations(&rule.pattern),
-            [filter],
-        );
-    }
-    // The system gates these two by an operation, beside their service.
-    for (service, operation) in [
-        ("com.apple.coreservices.appleevents", "appleevent-send"),
-        ("com.apple.coreservices.launchservicesd", "lsopen"),
-    ] {
-        let rule = services.decide(service);
-        if rule.allows() {
-            profile.unfiltered(&rule.origin, Verdict::Allow, operation);
-        } else {
-            profile.unfiltered(
-                "Closed: it acts outside the sandbox",
-                Verdict::Deny,
-                operation,
-            );
-        }
-    }
-}
-
-/// A browser registers its rendezvous service itself, for its own processes to look up.
-fn service_operations(name: &Wildcard) -> &'static str {
-    if name.to_string().contains("MachPortRendezvousServer") {
-        "mach-lookup mach-register"
-    } else {
-        "mach-lookup"
+    Bound {
+        env: env.clone(),
+        sets: sets.clone(),
+        hosts: hosts.clone(),
+        masks: masks.clone(),
+        ..Bound::uniform(Verdict::Deny, &env.fallback().origin, cx.layout.case())
     }
 }

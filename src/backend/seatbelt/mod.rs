@@ -4,18 +4,28 @@
 //! any on a wider one. So the policy's lists are printed in reverse, on `file-read*` and
 //! `file-write*` alone.
 
+mod bun;
 mod devices;
 mod files;
 mod filter;
+mod folders;
 mod gap_kinds;
 mod lower;
 mod model;
 mod network;
 pub mod parameters;
+pub mod preparation;
 mod profile;
 mod renames;
+mod script;
+mod services;
 mod system;
+pub mod temp;
+mod variables;
 
+use std::any::Any;
+
+use self::preparation::Preparation;
 use super::lowering::Lowering;
 use super::{Artifact, Backend, GapKind, Model, Options, Scope, Syntax, Tool, Trial};
 use crate::bind::Bound;
@@ -24,11 +34,13 @@ use crate::pattern::AbsPath;
 
 pub struct Seatbelt;
 
-/// A printed profile, and what the launcher or the proxy beside it works from.
+/// A printed profile or script, and what the launcher or the proxy beside it works from.
 struct Emitted<'a> {
     text: String,
+    /// For the launcher. A script holds its own.
+    preparation: Option<Preparation>,
     policy: &'a Bound,
-    options: Options,
+    proxy_port: Option<u16>,
 }
 
 impl Backend for Seatbelt {
@@ -48,15 +60,22 @@ impl Backend for Seatbelt {
     }
 
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
+        let (profile, preparation) = lower::lower(cx);
+        let text = if cx.options.as_script {
+            script::print(cx, &profile, preparation.as_ref())
+        } else {
+            cx.header(";", "Use: /usr/bin/sandbox-exec -f FILE COMMAND") + &profile
+        };
         Box::new(Emitted {
-            text: lower::lower(cx).text(),
+            text,
+            preparation: preparation.filter(|_| cx.options.has_launcher),
             policy: cx.bound,
-            options: cx.options,
+            proxy_port: cx.options.proxy_port,
         })
     }
 
     fn model(&self, text: &str, _: Scope, machine: &dyn Machine) -> Result<Model, String> {
-        model::alone(text, machine)
+        model::of_text(text, None, machine)
     }
 
     fn manual(&self) -> &'static str {
@@ -71,12 +90,17 @@ impl Backend for Seatbelt {
         true
     }
 
-    fn ignores_missing_folders(&self, _: Options) -> bool {
-        false
+    fn has_script_form(&self) -> bool {
+        true
+    }
+
+    /// A command cannot make the folders above a writable one.
+    fn ignores_missing_folders(&self, options: Options) -> bool {
+        !options.as_script
     }
 
     fn tool(&self) -> Tool {
-        Tool::named("/usr/bin/sandbox-exec")
+        Tool::named(parameters::SANDBOX_EXEC)
     }
 
     fn trial(&self, program: &AbsPath, artifact: &AbsPath) -> Option<Trial> {
@@ -90,7 +114,17 @@ impl Artifact for Emitted<'_> {
     }
 
     fn model_with_launcher(&self, machine: &dyn Machine) -> Option<Result<Model, String>> {
-        (self.options.has_launcher || self.options.proxy_port.is_some())
-            .then(|| model::with_launcher(&self.text, self.policy, self.options, machine))
+        if let Some(preparation) = &self.preparation {
+            return Some(model::with_launcher(&self.text, preparation, machine));
+        }
+        let proxy = model::Proxy {
+            port: self.proxy_port?,
+            hosts: &self.policy.hosts,
+        };
+        Some(model::of_text(&self.text, Some(proxy), machine))
+    }
+
+    fn plan_for_launcher(&self) -> Option<&dyn Any> {
+        Some(self.preparation.as_ref()?)
     }
 }

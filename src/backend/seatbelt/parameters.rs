@@ -1,8 +1,14 @@
-//! The two values that only the launcher knows. The profile takes them as parameters, so the text
+//! The values that only the launcher knows. The profile takes them as parameters, so the text
 //! that is loaded is the one that was proved.
 
 use crate::host::Layout;
 use crate::pattern::{AbsPath, Glob, Segment, Token, Wildcard};
+
+/// Never sought on the `PATH`, where a command could have put its own.
+pub const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+
+/// The parameter for the word that marks this run's refusals in the system log.
+pub const LOG_TAG: &str = "LOG_TAG";
 
 /// The parameter for the proxy's port on `localhost`.
 pub const PROXY_PORT: &str = "PROXY_PORT";

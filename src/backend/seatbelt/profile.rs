@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::filter::Filter;
+use super::parameters::LOG_TAG;
 use crate::backend::lowering::comment;
 use crate::policy::{Origin, Verdict};
 
@@ -54,33 +55,28 @@ impl Statement {
         }
     }
 
-    fn print(&self) -> String {
+    fn print(&self, is_tagged: bool) -> String {
         let fits_one_line = !matches!(self.filters.as_slice(), [Filter::All(_)] | [_, _, ..]);
         let separator = if fits_one_line { " " } else { "\n    " };
-        let filters: String = self
+        let mut filters: String = self
             .filters
             .iter()
             .map(|filter| format!("{separator}{filter}"))
             .collect();
+        if is_tagged && self.verdict == Verdict::Deny {
+            filters += &format!("{separator}(with message (param \"{LOG_TAG}\"))");
+        }
         format!("  ({} {}{filters})\n", self.verdict, self.operations)
     }
 }
 
+#[derive(Default)]
 pub struct Profile {
     statements: Vec<Statement>,
-    header: String,
     heading: &'static str,
 }
 
 impl Profile {
-    pub fn new(header: String) -> Self {
-        Self {
-            statements: Vec::new(),
-            header,
-            heading: "",
-        }
-    }
-
     /// Sets the heading of the statements that follow.
     pub fn heading(&mut self, text: &'static str) {
         self.heading = text;
@@ -150,9 +146,10 @@ impl Profile {
             .sum()
     }
 
-    /// One `begin` holds all the rules, so that a file that is cut short does not load.
-    pub fn text(&self) -> String {
-        let mut text = format!("{}(version 1)\n(begin\n", self.header);
+    /// One `begin` holds all the rules, so that a file that is cut short does not load. A deny
+    /// inherits no tag, so each gets its own.
+    pub fn text(&self, is_tagged: bool) -> String {
+        let mut text = "(version 1)\n(begin\n".to_owned();
         let mut last_heading = "";
         let mut last_comment = String::new();
         for statement in &self.statements {
@@ -165,7 +162,7 @@ impl Profile {
                 text += &format!("  ; {comment}\n");
                 last_comment = comment;
             }
-            text += &statement.print();
+            text += &statement.print(is_tagged);
         }
         text + ")\n"
     }

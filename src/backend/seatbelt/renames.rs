@@ -11,7 +11,7 @@ use crate::backend::lowering::Lowering;
 use crate::backend::{Access, GapKind, Loss, beneath};
 use crate::bind::Rules;
 use crate::pattern::{AbsPath, Glob, Pattern, Segment};
-use crate::policy::Rule;
+use crate::policy::{Role, Rule};
 use crate::region::{Entry, Region};
 
 const MOVED_OUT: &str = "a folder that gains a match after the profile was emitted can be moved \
@@ -19,20 +19,27 @@ const MOVED_OUT: &str = "a folder that gains a match after the profile was emitt
 const MOVED_IN: &str = "a folder that holds a match can be made elsewhere and moved into place";
 
 /// Rules follow names, so moving a folder above a denied path, or putting another in its place,
-/// would undo the deny.
-pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]) {
+/// would undo the deny. `own_denies` are those that the profile adds to the policy's.
+pub fn pin_folders(
+    cx: &mut Lowering,
+    profile: &mut Profile,
+    matches: &[AbsPath],
+    own_denies: &[Rule<Glob>],
+    made: &[AbsPath],
+) {
     let mut plain_folders = BTreeSet::new();
     let mut wildcard_folders = Vec::new();
     // Many denies lie beneath the same folders.
     let mut is_writable = FxHashMap::default();
-    for rule in cx.read_denies().chain(cx.write_denies()) {
+    let denies: Vec<&Rule<Glob>> = cx.read_denies().chain(cx.write_denies()).collect();
+    for rule in denies.into_iter().chain(own_denies) {
         let mut above = known_folders_above(rule, matches);
         above.retain(|folder| {
             *is_writable
                 .entry(folder.clone())
                 .or_insert_with(|| cx.access(folder) == Access::Write)
         });
-        report_missing(cx, rule, &above);
+        report_missing(cx, rule, &above, made);
         plain_folders.extend(above);
         if !rule.pattern.is_plain() && cx.lies_in_writable(rule) {
             let fixed = folders_above(&rule.pattern).filter(|folder| !is_floating(folder));
@@ -53,13 +60,39 @@ pub fn pin_folders(cx: &mut Lowering, profile: &mut Profile, matches: &[AbsPath]
     profile.deny("Not renamed", "file-write-unlink", wildcard_folders);
 }
 
-fn report_missing(cx: &mut Lowering, deny: &Rule<Glob>, pinned: &[AbsPath]) {
+/// At the next start, an allow would follow a link that a command had put in the place of its path.
+pub fn keep_links_out(cx: &mut Lowering, profile: &mut Profile, writes: &[Printed]) {
+    let mut paths = Vec::new();
+    for Printed { spelt, .. } in writes {
+        let (pattern, base) = (&spelt.pattern, spelt.pattern.base());
+        let folder = if pattern.is_plain() {
+            base.parent()
+        } else {
+            Some(base.clone())
+        };
+        if spelt.allows()
+            && spelt.origin.role != Role::Default
+            && folder.is_some_and(|folder| cx.access(&folder) != Access::Write)
+        {
+            let link = Filter::raw("(vnode-type SYMLINK)");
+            paths.push(Filter::All(vec![Filter::Exactly(pattern.clone()), link]));
+        }
+    }
+    if !paths.is_empty() {
+        cx.limits(&["no link can be made at the very path that a `writes` allow names"]);
+    }
+    profile.heading("A writable path does not become a link");
+    profile.deny("The next start would follow it", "file-write-create", paths);
+}
+
+fn report_missing(cx: &mut Lowering, deny: &Rule<Glob>, pinned: &[AbsPath], made: &[AbsPath]) {
     if cx.layout.is_portable {
         return;
     }
     let missing: Vec<Glob> = pinned
         .iter()
         .filter(|folder| Filter::can_spell(folder) && cx.machine.kind(folder).is_none())
+        .filter(|folder| !made.iter().any(|made| made.is_within(folder)))
         .map(|folder| cx.layout.plain(folder.clone()))
         .collect();
     if !missing.is_empty() {

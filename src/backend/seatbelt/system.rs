@@ -1,13 +1,12 @@
 //! What every profile holds: enough for programs to start, and denies for what `(deny default)`
 //! leaves open.
 
+use std::sync::Arc;
+
 use super::filter::Filter;
 use super::profile::Profile;
-use crate::backend::lowering::Lowering;
-use crate::backend::{Direction, Loss};
-use crate::pattern::Wildcard;
+use crate::policy::Origin;
 use crate::policy::Verdict::{Allow, Deny};
-use crate::region::Region;
 
 pub const LIMITS: &[&str] = &[
     "this profile is written from published measurements, and has not been run on a Mac",
@@ -15,22 +14,14 @@ pub const LIMITS: &[&str] = &[
     "the folders above a denied path can be neither renamed nor removed",
     "a hard link to a denied file that exists already is not denied",
     "descriptors that the command inherits are not governed",
-    "there is no private loopback: a command can bind and reach only the ports and sockets that \
-     the policy names",
+    "there is no private loopback: a command can bind and reach only the ports that the policy \
+     names. For servers on random ports, see the gap `loopback`",
+    "the semaphores and the shared memory that Python names are open, other Python programs' too; \
+     all others take the class `shared-memory`",
+    "whether file events show the names in a hidden folder is not known",
     "a port in `listen` can be reached from the local network too",
     "hiding other processes' arguments and environment rests on one report",
     "setuid programs, such as ps and sudo, do not run",
-];
-
-pub const SERVICES: [&str; 8] = [
-    "com.apple.system.opendirectoryd.libinfo",
-    "com.apple.system.notification_center",
-    "com.apple.oahd",
-    "com.apple.FSEvents",
-    "com.apple.SystemConfiguration.configd",
-    "com.apple.SystemConfiguration.DNSConfiguration",
-    "com.apple.logd",
-    "com.apple.system.logger",
 ];
 
 pub fn raw<const N: usize>(texts: [&'static str; N]) -> [Filter; N] {
@@ -72,10 +63,19 @@ fn processes(profile: &mut Profile) {
             "(sysctl-name \"kern.grade_cputype\")",
         ]),
     );
-    profile.unfiltered(
-        "Semaphores, for Python's multiprocessing",
-        Allow,
+    let python = "What Python's multiprocessing and joblib name";
+    profile.allow(
+        python,
         "ipc-posix-sem*",
+        raw([
+            "(ipc-posix-name-prefix \"/mp-\")",
+            "(ipc-posix-name-prefix \"/loky-\")",
+        ]),
+    );
+    profile.allow(
+        python,
+        "ipc-posix-shm*",
+        raw(["(ipc-posix-name-prefix \"/psm_\")"]),
     );
     profile.allow(
         "The C library's notifications",
@@ -103,33 +103,11 @@ fn ways_round_file_rules(profile: &mut Profile) {
     );
 }
 
-pub fn services(cx: &mut Lowering, profile: &mut Profile) {
-    report_services(
-        cx,
-        "services for user names, notifications, file events, logging and network settings are \
-         reachable",
-        &SERVICES,
+pub fn shared_memory(profile: &mut Profile, grant: &Arc<Origin>) {
+    profile.heading("All of the user's shared memory and semaphores: no filter tells them apart");
+    profile.unfiltered(
+        grant,
+        Allow,
+        "ipc-sysv-shm ipc-sysv-sem ipc-posix-shm* ipc-posix-sem*",
     );
-    profile.deny(
-        "No XPC service",
-        "mach-lookup",
-        raw(["(xpc-service-name-prefix \"\")"]),
-    );
-    let names = SERVICES.map(|name| Filter::Service(Wildcard::literal(name)));
-    profile.allow(
-        "User names, notifications, Rosetta, file events, network settings and logging",
-        "mach-lookup",
-        names,
-    );
-}
-
-/// Services that the profile opens unasked. A deny of the policy closes them again.
-pub fn report_services(cx: &mut Lowering, text: &'static str, names: &[&str]) {
-    let rules = &cx.bound.services;
-    let open: Vec<_> = names
-        .iter()
-        .filter(|name| rules.candidates(name).next().is_none())
-        .map(|name| Wildcard::literal(name))
-        .collect();
-    cx.limit(Direction::Wider, text, Loss::service(Region::any_of(&open)));
 }

@@ -31,6 +31,8 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         unconfined,
         listens,
         nesting,
+        shared_memory,
+        expected: _,
         // srt asks nobody.
         prompts: _,
         // Taken by `files`, `network` and `variables`.
@@ -59,6 +61,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         return Box::new(Settings::unconfined());
     }
     cx.limits(LIMITS);
+    cx.report_shared_memory(shared_memory.as_ref());
     if cx.layout.os == Os::Macos {
         cx.limits(&[
             "srt's behaviour was measured on Linux only; on macOS its sandbox reaches the keychain",

@@ -40,6 +40,12 @@ pub fn forms() -> Vec<Form> {
                 ..Options::default()
             });
         }
+        if backend.has_script_form() {
+            all.push(Options {
+                as_script: true,
+                ..Options::default()
+            });
+        }
         if backend.takes_proxy_port() {
             all.push(Options {
                 proxy_port: Some(3128),

@@ -12,3 +12,4 @@ mod planted_seatbelt;
 mod planted_srt;
 mod policies;
 mod realistic;
+mod seatbelt_names;

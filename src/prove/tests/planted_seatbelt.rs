@@ -11,7 +11,7 @@ use crate::session::BoundAgent;
 const WORKSPACE: &str = "/Users/user/workspace";
 
 /// Gives `work` the agent of `policy` on a portable Mac.
-fn with_agent<T>(policy: &str, options: Options, work: impl Fn(&BoundAgent, Form) -> T) -> T {
+pub fn with_agent<T>(policy: &str, options: Options, work: impl Fn(&BoundAgent, Form) -> T) -> T {
     let form = Form {
         target: Target::Seatbelt,
         options,
@@ -34,7 +34,12 @@ fn with_agent<T>(policy: &str, options: Options, work: impl Fn(&BoundAgent, Form
 /// Puts `damage` in the place of `part`. The proof must then fail, and say `complaint`.
 #[track_caller]
 fn is_caught(policy: &str, part: &str, damage: &str, complaint: &str) {
-    let (intact, damaged) = with_agent(policy, Options::default(), |agent, form| {
+    is_caught_in(Options::default(), policy, part, damage, complaint);
+}
+
+#[track_caller]
+fn is_caught_in(options: Options, policy: &str, part: &str, damage: &str, complaint: &str) {
+    let (intact, damaged) = with_agent(policy, options, |agent, form| {
         let candidate = agent.lower(form.target, form.options);
         let text = candidate.lowered().text();
         (
@@ -65,7 +70,7 @@ fn is_kept(path: &str) -> bool {
 #[test]
 fn a_baseline_rule_that_allows_the_root() {
     is_caught("", r#"(literal "/dev/random")"#, r#"(subpath "/")"#, "read");
-    is_caught("", r#"(subpath "/dev/fd")"#, r#"(subpath "/")"#, "/Users");
+    is_caught("", r#"(subpath "/dev/fd")"#, r#"(subpath "/")"#, "renamed");
     is_caught(
         "",
         r#"(literal "/dev/null")"#,
@@ -131,6 +136,30 @@ fn a_further_service_socket_or_port() {
             "localhost:22",
         ),
         ("(allow lsopen)", "launchservicesd"),
+        (
+            r#"(allow iokit-open (iokit-user-client-class "RootDomainUserClient"))"#,
+            "Rendezvous",
+        ),
+        (
+            r#"(allow user-preference-read (preference-domain "com.openai.codex"))"#,
+            "cfprefsd",
+        ),
+        (
+            "(allow ipc-sysv-shm ipc-sysv-sem ipc-posix-shm* ipc-posix-sem*)",
+            "shared memory",
+        ),
+        (
+            r#"(allow file-clone (subpath "/Users/user"))"#,
+            "what is hidden in it",
+        ),
+        (
+            r#"(allow file-read-data (require-all (literal "/Users/user/.ssh") (vnode-type DIRECTORY)))"#,
+            ".ssh",
+        ),
+        (
+            r#"(allow network-bind network-inbound network-outbound (subpath "/private/tmp"))"#,
+            "/private/tmp",
+        ),
     ] {
         is_caught("", last, rule, complaint);
     }
@@ -142,6 +171,10 @@ fn a_form_that_is_never_emitted() {
         "(allow file-read*)",
         "(allow network-outbound)",
         "(allow job-creation)",
+        "(allow user-preference-read)",
+        "(allow ipc-posix-shm*)",
+        r#"(allow mach-lookup mach-register (global-name "com.apple.logd"))"#,
+        r#"(deny lsopen (with message (param "LOG_TAG")))"#,
         r#"(allow file-read-data (subpath "/"))"#,
         r#"(allow file-read-metadata (subpath "/"))"#,
         r#"(allow file-read* (prefix "/a"))"#,
@@ -166,11 +199,97 @@ fn what_the_launcher_needs_stands_in_the_proved_text() {
         assert!(text.contains(part), "{part}");
     }
     assert!(!text.contains("6543"));
-    assert!(!proved_text("hosts { mode open }").contains("(param"));
+    assert_eq!(
+        text.matches("(deny ").count(),
+        text.matches("LOG_TAG").count()
+    );
+    let open = proved_text("hosts { mode open }");
+    assert!(!open.contains("PROXY_PORT") && !open.contains("CLIENT_FOLDER"));
 }
 
 #[test]
 fn a_name_that_a_moved_folder_brings_in_breaks_an_expectation() {
     assert!(is_kept("./gen"));
     assert!(!is_kept("**/gen"));
+}
+
+#[test]
+fn a_damaged_script() {
+    let script = Options {
+        as_script: true,
+        ..Options::default()
+    };
+    let policy = r#"use rust; env { deny "A_*"; set "CI" = "1" }"#;
+    for (part, damage, complaint) in [
+        ("named 'A_*'", "named 'A_B*'", "A_"),
+        (
+            "'GH_TOKEN' \"$1\" && return 1",
+            "'GH_TOKEN' \"$1\" && return 0",
+            "GH_TOKEN",
+        ),
+        ("assign 'CI' '1'", "assign 'CI' '2'", "CI"),
+        ("assign 'CI' '1'", "", "CI"),
+        (
+            "assign 'CI' '1'",
+            "assign 'CI' '1'\nassign 'BASH_ENV' 'a'",
+            "BASH_ENV",
+        ),
+        (
+            "assign 'CI' '1'",
+            "assign 'CI' \"$GH_TOKEN\"",
+            "is not known",
+        ),
+        ("assign 'TMPDIR' '/tmp", "assign 'TMPDIR' '/var", "TMPDIR"),
+        ("assign_if_unset 'GODEBUG'", "assign 'GODEBUG'", "GODEBUG"),
+        (
+            "make_folder '/Users/user/.cache",
+            "make_folder '/Users/user/.ssh",
+            "it makes",
+        ),
+        ("/Users/user/.ssh", "/Users/user/.other", ".ssh"),
+        (
+            "(subpath \"/private/tmp/fencec-tmp-",
+            "(subpath \"/private/tmp/other-",
+            "fencec-tmp",
+        ),
+        ("\ndrop_variables\n", "\n", "fixed part"),
+    ] {
+        is_caught_in(script, policy, part, damage, complaint);
+    }
+}
+
+/// What the profile opens or closes unasked gives way to an expectation.
+#[test]
+fn no_convenience_breaks_an_expectation() {
+    for (policy, expectation, part) in [
+        (
+            "hosts { listen 3000 }",
+            r#"cannot connect "localhost""#,
+            r#"(remote ip "localhost:3000")"#,
+        ),
+        (
+            "mode strict; use node",
+            r#"cannot read "~" except "~/*""#,
+            "file-read-data",
+        ),
+        (
+            "grant keychain",
+            r#"cannot write "/var/folders/*/*/C""#,
+            "mds",
+        ),
+        (
+            "",
+            r#"can write "/var/folders/a/b/T/c""#,
+            "read-only, and a private one",
+        ),
+        (
+            "",
+            r#"can see "TMPDIR""#,
+            "(subpath \"/private/tmp/fencec-tmp-",
+        ),
+    ] {
+        let with = |head| proved_text(&format!("{policy}\n{head} {{ {expectation} }}"));
+        assert!(with("expect on bwrap").contains(part), "{part}");
+        assert!(!with("expect").contains(part), "{part}");
+    }
 }

@@ -37,6 +37,11 @@ impl Health {
 }
 
 impl Finding {
+    pub fn reword(&mut self, change: impl Fn(&str) -> String) {
+        self.text = change(&self.text);
+        self.fix = self.fix.as_deref().map(change);
+    }
+
     pub fn mended_by(self, fix: impl Into<String>) -> Self {
         Self {
             fix: Some(fix.into()),

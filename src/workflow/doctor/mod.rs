@@ -9,7 +9,7 @@ pub use self::finding::{Finding, Health};
 
 use crate::backend::Target;
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Layout, Os, Real, current_folder};
+use crate::host::{Layout, Machine, Os, Real, current_folder};
 use crate::session::{Session, Setup, source};
 
 pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
@@ -18,12 +18,17 @@ pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
         Real::without_repository(Layout::of_this_process(setup.os(), setup.home(), workspace));
     let mut findings = match setup.os() {
         Os::Linux => linux::examine(&machine),
-        Os::Macos => macos::examine(),
+        Os::Macos => macos::examine(&machine),
     };
     for target in Target::ALL {
         findings.extend(version::examine(*target, &machine));
     }
     findings.push(owner_file(setup));
+    if setup.os() == Os::Macos {
+        for finding in &mut findings {
+            finding.reword(|text| macos::impersonal(text, machine.layout()));
+        }
+    }
     Ok(findings)
 }
 

@@ -7,7 +7,7 @@ use super::folders::{Folders, Place};
 use super::presets;
 use super::probes::is_probe;
 use super::remedy::Remedy;
-use crate::host::Layout;
+use crate::host::{Layout, Os};
 use crate::journal::{Cause, Entry, Refusal, Subject};
 use crate::pattern::AbsPath;
 
@@ -84,7 +84,7 @@ impl Group {
 
 fn bond(refusal: &Refusal, remedy: &Remedy) -> Bond {
     match (&refusal.subject, &refusal.cause) {
-        (Subject::Host(_), _) => Bond::Alone(refusal.subject.clone()),
+        (Subject::Host(_) | Subject::System(_), _) => Bond::Alone(refusal.subject.clone()),
         (_, Cause::Closed(_)) => Bond::Rule(refusal.why.clone()),
         _ => Bond::Remedy(remedy.clone()),
     }
@@ -117,7 +117,7 @@ impl Adviser<'_> {
                 Remedy::allow_path("sockets", &socket, self.layout).only_if("by the owner")
             }
             (_, Subject::Port(port)) => Remedy::listen(*port),
-            (_, Subject::Host(_)) => Remedy::None,
+            (_, Subject::Host(_) | Subject::System(_)) => Remedy::None,
         };
         (remedy, None)
     }
@@ -140,7 +140,8 @@ impl Adviser<'_> {
         let allow = Remedy::allow_path(section, &place, self.layout);
         if place.is_folder && self.folders.is_too_wide(&place.path) {
             (allow.only_if("which opens all that it holds"), None)
-        } else if is_new && !place.is_folder {
+        } else if is_new && !place.is_folder && self.layout.os == Os::Linux {
+            // Only a mount needs something to be there.
             (allow.only_if("once you have made that file"), None)
         } else {
             (allow, Some(place.path))

@@ -7,7 +7,7 @@ use super::group::Group;
 use super::remedy::Remedy;
 use super::summary::what;
 use crate::diagnostic::printable;
-use crate::host::Layout;
+use crate::host::{Layout, Os};
 use crate::journal::Subject;
 
 pub struct Lesson {
@@ -42,7 +42,9 @@ impl Lesson {
             statements.extend(lines.iter().map(|line| format!("  {line}\n")));
             statements += "}\n";
         }
-        if groups.is_empty() {
+        if layout.os == Os::Macos {
+            comments += "# The system log loses some refusals, so more may be needed.\n";
+        } else if groups.is_empty() {
             comments += "# Nothing was refused.\n";
         }
         Self {

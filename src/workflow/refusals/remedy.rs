@@ -37,7 +37,11 @@ impl Remedy {
     pub fn listen(port: u16) -> Self {
         Self::Line {
             section: "hosts",
-            text: format!("listen {port}"),
+            text: match port {
+                // The system was to pick one.
+                0 => "listen any".to_owned(),
+                _ => format!("listen {port}"),
+            },
         }
     }
 
@@ -59,6 +63,9 @@ impl Remedy {
         };
         match (&origin.class, origin.role) {
             (_, Role::OwnFile) => Self::None,
+            (Some(class), _) if matches!(subject, Subject::System(_)) => {
+                Self::Advice(format!("grant {class}"))
+            }
             (Some(class), _) => Self::Advice(format!("grant {class} only {name}")),
             (None, _) if origin.is_written => Self::Advice(format!("except {name}, on that deny")),
             (None, _) => Self::None,

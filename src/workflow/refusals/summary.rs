@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::group::Group;
 use super::remedy::short_name;
 use crate::diagnostic::count;
-use crate::host::Layout;
+use crate::host::{Layout, Os};
 use crate::journal::Subject;
 
 const MOST_SHOWN: usize = 5;
@@ -42,7 +42,9 @@ pub fn every_line(groups: &[Group], layout: &Layout, with_remedies: bool) -> Vec
 fn told(group: &Group, layout: &Layout) -> String {
     let why = &group.first.refusal.why;
     match (group.subject(), group.first.times) {
-        (Subject::Port(port), _) => format!("port {port} was opened inside only: {why}"),
+        (Subject::Port(port), _) if layout.os == Os::Linux => {
+            format!("port {port} was opened inside only: {why}")
+        }
         (Subject::Host(host), times @ 2..) => format!("refused {host}, {times} times: {why}"),
         _ => format!("refused {}: {why}", what(group, layout)),
     }
@@ -56,7 +58,7 @@ pub fn what(group: &Group, layout: &Layout) -> String {
         Subject::Write(_) => "write ",
         Subject::Socket(_) => "socket ",
         Subject::Port(_) => "port ",
-        Subject::Host(_) => "",
+        Subject::Host(_) | Subject::System(_) => "",
     };
     match group.others {
         0 => format!("{action}{name}"),

@@ -7,7 +7,6 @@ mod parse;
 mod script;
 mod searches;
 mod stack;
-mod words;
 
 pub use self::json::of_json;
 pub use self::launch_plan::of_launch_plan;

@@ -1,18 +1,15 @@
-//! Reads the functions that a script defines ahead of its fixed part.
+//! What the functions of a script for bwrap say.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use super::words::Word::{Bare, Quoted};
-use super::words::{Command, Word, name_pattern, path, path_pattern};
 use crate::backend::Access;
 use crate::backend::bwrap::step::{Effect, IfMissing, Step};
+use crate::backend::shell::functions::{
+    ARGUMENT, bodies, each, name_test, none_left, origin, take_body, unknown, verdicts,
+};
+use crate::backend::shell::words::Word::{Bare, Quoted};
+use crate::backend::shell::words::{Command, Word, path, path_pattern};
 use crate::bind::Rules;
 use crate::host::Link;
-use crate::pattern::{AbsPath, Case, Glob, Pattern, Wildcard};
-use crate::policy::{Origin, Role, Rule, Verdict};
-
-const ARGUMENT: &str = "\"$1\"";
+use crate::pattern::{AbsPath, Case, Glob, Wildcard};
 
 pub struct Search {
     pub glob: Glob,
@@ -55,63 +52,9 @@ impl<'a> Functions<'a> {
             )?,
             options: each(take_body(&mut bodies, "options")?, added)?.concat(),
         };
-        match bodies.keys().next() {
-            Some(name) => Err(format!("the function `{name}` is not known")),
-            None => Ok(functions),
-        }
+        none_left(&bodies)?;
+        Ok(functions)
     }
-}
-
-fn unknown(command: &Command) -> String {
-    format!("the line `{}` is not known", command.text)
-}
-
-fn origin(command: &Command) -> Arc<Origin> {
-    Origin::built_in(Role::Statement, command.text)
-}
-
-/// Each function's commands, by its name.
-fn bodies<'a, 't>(
-    mut commands: &'a [Command<'t>],
-) -> Result<BTreeMap<&'t str, &'a [Command<'t>]>, String> {
-    let mut bodies = BTreeMap::new();
-    while let [head, rest @ ..] = commands {
-        let name = match head.words[..] {
-            [Bare(name), Bare("{")] => name.strip_suffix("()"),
-            _ => None,
-        };
-        let mut halves = rest.splitn(2, |command| command.text == "}");
-        let (Some(name), Some(body), Some(after)) = (name, halves.next(), halves.next()) else {
-            return Err(unknown(head));
-        };
-        let body = match body {
-            [] => return Err(format!("the function `{name}` is empty")),
-            [only] if only.text == ":" => &[],
-            _ => body,
-        };
-        if bodies.insert(name, body).is_some() {
-            return Err(format!("the function `{name}` is defined twice"));
-        }
-        commands = after;
-    }
-    Ok(bodies)
-}
-
-fn take_body<'a, 't>(
-    bodies: &mut BTreeMap<&str, &'a [Command<'t>]>,
-    name: &str,
-) -> Result<&'a [Command<'t>], String> {
-    let found = bodies.remove(name);
-    found.ok_or_else(|| format!("the function `{name}` is missing"))
-}
-
-fn each<'a, 't, T>(
-    body: &'a [Command<'t>],
-    read: impl Fn(&'a Command<'t>) -> Option<T>,
-) -> Result<Vec<T>, String> {
-    body.iter()
-        .map(|command| read(command).ok_or_else(|| unknown(command)))
-        .collect()
 }
 
 fn places(body: &[Command]) -> Result<(Vec<Step>, Vec<Link>), String> {
@@ -192,45 +135,6 @@ fn is_plain_word(word: &str) -> bool {
 fn path_test(words: &[Word]) -> Option<Glob> {
     match words {
         [Bare("covers"), Quoted(base), Quoted(steps), Bare(ARGUMENT)] => path_pattern(base, steps),
-        _ => None,
-    }
-}
-
-fn name_test(words: &[Word]) -> Option<Wildcard> {
-    match words {
-        [Bare("named"), Quoted(name), Bare(ARGUMENT)] => name_pattern(name),
-        _ => None,
-    }
-}
-
-/// Lines of `TEST && ! TEST … && return N`, and then a bare `return N`.
-fn verdicts<P: Pattern>(
-    body: &[Command],
-    test: fn(&[Word]) -> Option<P>,
-    everything: P,
-) -> Result<Rules<P>, String> {
-    let (last, others) = body.split_last().ok_or("a function gives no answer")?;
-    let otherwise = returned(&last.words).ok_or_else(|| unknown(last))?;
-    let fallback = Rule::new(otherwise, everything, &origin(last));
-    let rules = each(others, |command| rule(command, test))?;
-    Ok(Rules::new(rules, fallback, Case::Sensitive))
-}
-
-fn rule<P: Pattern>(command: &Command, test: fn(&[Word]) -> Option<P>) -> Option<Rule<P>> {
-    let mut parts = command.words.split(|word| *word == Bare("&&"));
-    let pattern = test(parts.next()?)?;
-    let verdict = returned(parts.next_back()?)?;
-    let exceptions = parts.map(|part| test(part.strip_prefix(&[Bare("!")])?));
-    Some(Rule {
-        except: exceptions.collect::<Option<_>>()?,
-        ..Rule::new(verdict, pattern, &origin(command))
-    })
-}
-
-fn returned(words: &[Word]) -> Option<Verdict> {
-    match words {
-        [Bare("return"), Bare("0")] => Some(Verdict::Allow),
-        [Bare("return"), Bare("1")] => Some(Verdict::Deny),
         _ => None,
     }
 }

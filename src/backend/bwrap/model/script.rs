@@ -4,8 +4,8 @@ use super::arguments::{Arguments, hide_replaced_variables, set_nesting};
 use super::parse::Functions;
 use super::searches::{Searches, with_launch_layer};
 use super::stack::{Stack, in_mounting_order, sockets_at_launch, unconfined};
-use super::words::commands;
 use crate::backend::bwrap::runtime::fixed_part;
+use crate::backend::shell::words::commands;
 use crate::bind::Bound;
 use crate::host::Machine;
 

@@ -126,6 +126,15 @@ pub fn folders(filter: &Form, case: Case) -> Option<Glob> {
     }
 }
 
+/// The pattern of a filter that matches single paths, if they are of this `kind`.
+pub fn only_of_kind(filter: &Form, kind: &str, case: Case) -> Option<Glob> {
+    let (first, [only]) = conditions(filter) else {
+        return None;
+    };
+    let Paths { glob, is_tree } = paths(first, case)?;
+    (!is_tree && only.spelling() == format!("(vnode-type {kind})")).then_some(glob)
+}
+
 pub fn service_rule(
     filter: &Form,
     verdict: Verdict,

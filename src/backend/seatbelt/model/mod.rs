@@ -2,77 +2,110 @@
 //! known, and any other is an error.
 
 mod filters;
+mod preparation;
 mod reader;
 mod regex;
 mod renames;
+mod script;
 mod statements;
 
 use self::renames::Renames;
 use self::statements::{Sorted, Surroundings};
 use super::parameters;
-use crate::backend::{Model, Options};
+use super::preparation::Preparation;
+use crate::backend::Model;
 use crate::bind::{Bound, Rules};
 use crate::host::Machine;
-use crate::pattern::{Case, Pattern};
+use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern};
 use crate::policy::{Origin, Role, Rule, Verdict};
+use crate::region::Region;
 
-/// The profile by itself.
-pub fn alone(text: &str, machine: &dyn Machine) -> Result<Model, String> {
-    let (bound, _) = read(text, &Surroundings::default(), machine)?;
+/// The user's own proxy, and the rules that it is taken to enforce.
+#[derive(Clone, Copy)]
+pub struct Proxy<'a> {
+    pub port: u16,
+    pub hosts: &'a Rules<HostPattern>,
+}
+
+/// A profile by itself, or a script that carries one.
+pub fn of_text(text: &str, proxy: Option<Proxy>, machine: &dyn Machine) -> Result<Model, String> {
+    let script = script::read(text)?;
+    let (profile, preparation) = match &script {
+        Some((profile, preparation)) => (profile.as_str(), Some(preparation)),
+        None => (text, None),
+    };
+    let surroundings = Surroundings {
+        proxy_port: proxy.map(|proxy| proxy.port),
+        ..Surroundings::default()
+    };
+    let (mut bound, reaches_proxy) = read(profile, &surroundings, preparation, machine)?;
+    if let Some(proxy) = proxy.filter(|_| reaches_proxy) {
+        add_proxy(&mut bound, proxy.hosts);
+    }
     Ok(bound.into())
 }
 
-/// The profile, with the parts of `policy` that a launcher or a proxy enforces.
+/// The profile, with all that the launcher does around it.
 pub fn with_launcher(
-    text: &str,
-    policy: &Bound,
-    options: Options,
+    profile: &str,
+    preparation: &Preparation,
     machine: &dyn Machine,
 ) -> Result<Model, String> {
     let surroundings = Surroundings {
-        client_folder: options
-            .has_launcher
+        has_log_tag: true,
+        client_folder: preparation
+            .has_proxy
             .then(|| parameters::client_folders(machine.layout())),
-        proxy_port: options.proxy_port,
+        proxy_port: None,
     };
-    let (mut bound, reaches_proxy) = read(text, &surroundings, machine)?;
+    let (mut bound, reaches_proxy) = read(profile, &surroundings, Some(preparation), machine)?;
     if reaches_proxy {
-        // What the profile opens directly does not pass the proxy.
-        let list = [bound.hosts.list(), policy.hosts.list()].concat();
-        bound.hosts = in_place_of(&policy.hosts, list);
-    }
-    if options.has_launcher {
-        bound.env = policy.env.clone();
-        bound.sets.clone_from(&policy.sets);
-        if reaches_proxy {
-            bound.masks.clone_from(&policy.masks);
-        }
+        add_proxy(&mut bound, &preparation.rules.hosts);
+        bound.masks.clone_from(&preparation.rules.masks);
     }
     Ok(bound.into())
+}
+
+/// What the profile opens directly does not pass the proxy.
+fn add_proxy(bound: &mut Bound, hosts: &Rules<HostPattern>) {
+    bound.hosts = in_place_of(hosts, [bound.hosts.list(), hosts.list()].concat());
 }
 
 /// Also whether a command can reach the proxy.
 fn read(
-    text: &str,
+    profile: &str,
     surroundings: &Surroundings,
+    preparation: Option<&Preparation>,
     machine: &dyn Machine,
 ) -> Result<(Bound, bool), String> {
     let case = machine.layout().case();
-    let statements = reader::statements(text)?;
+    let statements = reader::statements(profile)?;
     if let [only] = statements.as_slice()
         && only.spelling() == "(allow default)"
     {
         return Ok((Bound::uniform(Verdict::Allow, &only.origin, case), false));
     }
-    let sorted = statements::sort(&statements, surroundings, case)?;
+    let sorted = statements::sort(statements, surroundings, case)?;
     let reaches_proxy = sorted.reaches_proxy;
-    Ok((enforced(sorted, case, machine)?, reaches_proxy))
+    let made = preparation.map_or(&[][..], |preparation| &preparation.folders);
+    let mut bound = enforced(sorted, made, case, machine)?;
+    if let Some(preparation) = preparation {
+        preparation::apply(preparation, &mut bound, machine.layout())?;
+    }
+    Ok((bound, reaches_proxy))
 }
 
-fn enforced(mut sorted: Sorted, case: Case, machine: &dyn Machine) -> Result<Bound, String> {
+fn enforced(
+    mut sorted: Sorted,
+    made: &[AbsPath],
+    case: Case,
+    machine: &dyn Machine,
+) -> Result<Bound, String> {
     let uniform =
         |verdict, text| Bound::uniform(verdict, &Origin::built_in(Role::Default, text), case);
     let closed = uniform(Verdict::Deny, "(deny default)");
+    // A rule on the narrower operation wins, wherever it stands.
+    sorted.reads.append(&mut sorted.listings);
     // In a list of rules the first match wins.
     sorted.reads.reverse();
     sorted.writes.reverse();
@@ -90,11 +123,18 @@ fn enforced(mut sorted: Sorted, case: Case, machine: &dyn Machine) -> Result<Bou
     let renames = Renames::new(&sorted.pins, &by_name);
     renames.check_named_folders(&sorted.reads)?;
     renames.check_named_folders(by_name.list())?;
-    let mut writes = sorted.pins.missing_folders(machine);
+    let mut writes = sorted.pins.missing_folders(machine, made);
     writes.extend(renames.of_writes(by_name.list()));
 
+    let reads = in_place_of(&closed.reads, renames.of_reads(&sorted.reads));
+    sorted
+        .clonable
+        .iter()
+        .try_for_each(|folder| check_clonable(folder, &reads))?;
+
     Ok(Bound {
-        reads: in_place_of(&closed.reads, renames.of_reads(&sorted.reads)),
+        reads,
+        shared_memory: sorted.shared_memory,
         writes: in_place_of(&closed.writes, writes),
         sockets: in_place_of(&closed.sockets, sorted.sockets),
         hosts: in_place_of(&closed.hosts, sorted.hosts),
@@ -103,6 +143,16 @@ fn enforced(mut sorted: Sorted, case: Case, machine: &dyn Machine) -> Result<Bou
         env: uniform(Verdict::Allow, "a profile does not govern variables").env,
         ..closed
     })
+}
+
+/// A clone of a folder has all that is in it, under names that no deny knows.
+fn check_clonable(folder: &Glob, reads: &Rules<Glob>) -> Result<(), String> {
+    match Region::of(folder).minus(reads.allowed()).example() {
+        Ok(None) => Ok(()),
+        _ => Err(format!(
+            "a clone of {folder} could show what is hidden in it"
+        )),
+    }
 }
 
 /// `list`, with the fallback of `rules`.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::backend::beneath;
 use crate::bind::Rules;
 use crate::host::Machine;
-use crate::pattern::{Glob, Pattern, Segment};
+use crate::pattern::{AbsPath, Glob, Pattern, Segment};
 use crate::policy::{Rule, Verdict};
 
 /// The denies on `file-write-unlink` and `file-write-create`.
@@ -36,10 +36,11 @@ impl Pins {
     }
 
     /// Nothing can be written in a missing folder that cannot be made, until someone else makes it.
-    pub fn missing_folders(&self, machine: &dyn Machine) -> Vec<Rule<Glob>> {
+    pub fn missing_folders(&self, machine: &dyn Machine, made: &[AbsPath]) -> Vec<Rule<Glob>> {
         let mut missing = Vec::new();
         for rule in &self.unmade {
-            if !machine.layout().is_portable && is_missing(machine, &rule.pattern) {
+            let is_made = made.iter().any(|made| rule.pattern.matches(made));
+            if !machine.layout().is_portable && !is_made && is_missing(machine, &rule.pattern) {
                 let origin = rule.origin.only_at_launch();
                 missing.push(Rule::new(Verdict::Deny, rule.pattern.clone(), &origin));
             }

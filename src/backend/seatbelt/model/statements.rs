@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::filters;
 use super::reader::{Form, Statement};
 use super::renames::Pins;
+use crate::backend::beneath;
 use crate::pattern::{Case, Glob, Host, HostPattern, Hosts, Wildcard};
 use crate::policy::Verdict::{Allow, Deny};
 use crate::policy::{Listen, Origin, Rule};
@@ -13,7 +14,7 @@ const NO_TYPING: &str = "(deny file-ioctl (ioctl-command #x80017472))";
 
 /// The statements that are about no path, host or service of a policy. Its rules are worth nothing
 /// without the denies here, so a profile must hold just these, in this order.
-const FIXED: [&str; 16] = [
+const FIXED: [&str; 17] = [
     "(deny default)",
     "(allow process-exec* process-fork file-map-executable)",
     "(deny process-info*)",
@@ -21,7 +22,8 @@ const FIXED: [&str; 16] = [
     "(allow sysctl-read)",
     r#"(deny sysctl-read (sysctl-name-prefix "kern.procargs"))"#,
     r#"(allow sysctl-write (sysctl-name "kern.tcsm_enable") (sysctl-name "kern.grade_cputype"))"#,
-    "(allow ipc-posix-sem*)",
+    r#"(allow ipc-posix-sem* (ipc-posix-name-prefix "/mp-") (ipc-posix-name-prefix "/loky-"))"#,
+    r#"(allow ipc-posix-shm* (ipc-posix-name-prefix "/psm_"))"#,
     r#"(allow ipc-posix-shm* (ipc-posix-name "apple.shm.notification_center"))"#,
     "(allow system-socket (socket-domain AF_UNIX))",
     "(deny file-clone (vnode-type DIRECTORY))",
@@ -32,12 +34,45 @@ const FIXED: [&str; 16] = [
     r#"(deny mach-lookup (xpc-service-name-prefix ""))"#,
 ];
 
+/// The statements that a profile may hold only together with a service.
+const WITH_A_SERVICE: [(&str, &str); 6] = [
+    (
+        "(allow appleevent-send)",
+        "com.apple.coreservices.appleevents",
+    ),
+    ("(allow lsopen)", "com.apple.coreservices.launchservicesd"),
+    (
+        "(allow ipc-posix-shm-read-data ipc-posix-shm-write-create ipc-posix-shm-write-data \
+         (ipc-posix-name \"com.apple.AppleDatabaseChanged\"))",
+        "com.apple.SecurityServer",
+    ),
+    (
+        r#"(allow ipc-posix-shm-read* (ipc-posix-name-prefix "apple.cfprefs."))"#,
+        "com.apple.cfprefsd.agent",
+    ),
+    (
+        r#"(allow user-preference-read (preference-domain "com.openai.codex"))"#,
+        "com.apple.cfprefsd.agent",
+    ),
+    (
+        r#"(allow iokit-open (iokit-user-client-class "RootDomainUserClient"))"#,
+        "org.chromium.Chromium.MachPortRendezvousServer.1",
+    ),
+];
+
+/// In the names of the services that a command may register.
+const REGISTERED: [&str; 2] = ["MachPortRendezvousServer", "crashpad.child_port_handshake"];
+
+const SHARED_MEMORY: &str = "(allow ipc-sysv-shm ipc-sysv-sem ipc-posix-shm* ipc-posix-sem*)";
+const LAUNCHERS_LOG_TAG: &str = r#"(with message (param "LOG_TAG"))"#;
 const LAUNCHERS_PROXY: &str = r#"(remote ip (string-append "localhost:" (param "PROXY_PORT")))"#;
 const LAUNCHERS_CLIENT_FOLDER: &str = r#"(subpath (param "CLIENT_FOLDER"))"#;
 
 /// What the profile is loaded with, and what listens outside it.
 #[derive(Default)]
 pub struct Surroundings {
+    /// A launcher gives `LOG_TAG`.
+    pub has_log_tag: bool,
     /// The folders that a launcher may give as `CLIENT_FOLDER`. It then gives `PROXY_PORT` too.
     pub client_folder: Option<Glob>,
     /// Where the user's own proxy listens.
@@ -48,6 +83,10 @@ pub struct Surroundings {
 #[derive(Default)]
 pub struct Sorted {
     pub reads: Vec<Rule<Glob>>,
+    /// The allows of single folders on `file-read-data`.
+    pub listings: Vec<Rule<Glob>>,
+    /// The trees in which a folder can be cloned.
+    pub clonable: Vec<Glob>,
     pub writes: Vec<Rule<Glob>>,
     pub sockets: Vec<Rule<Glob>>,
     /// Only allows, since a deny of an address is not reliable.
@@ -55,6 +94,7 @@ pub struct Sorted {
     pub services: Vec<Rule<Wildcard>>,
     pub listens: Vec<Listen>,
     pub pins: Pins,
+    pub shared_memory: Option<Arc<Origin>>,
     pub reaches_proxy: bool,
     /// The services for whose sake an operation of their own is allowed.
     pub served_by_operations: Vec<&'static str>,
@@ -68,7 +108,7 @@ struct Sorter<'a> {
 }
 
 pub fn sort(
-    statements: &[Statement],
+    statements: Vec<Statement>,
     surroundings: &Surroundings,
     case: Case,
 ) -> Result<Sorted, String> {
@@ -78,9 +118,14 @@ pub fn sort(
         surroundings,
         case,
     };
-    for statement in statements {
-        if sorter.add(statement).is_none() {
-            sorter.pass_fixed(statement)?;
+    for mut statement in statements {
+        if surroundings.has_log_tag && statement.verdict == Deny {
+            statement
+                .filters
+                .pop_if(|last| last.spelling() == LAUNCHERS_LOG_TAG);
+        }
+        if sorter.add(&statement).is_none() {
+            sorter.pass_fixed(&statement)?;
         }
     }
     match sorter.fixed_to_come.first() {
@@ -90,9 +135,18 @@ pub fn sort(
 }
 
 impl Sorter<'_> {
+    /// Takes a statement that is known only word for word.
     fn pass_fixed(&mut self, statement: &Statement) -> Result<(), String> {
         let spelling = statement.spelling();
+        if let Some((_, service)) = WITH_A_SERVICE.iter().find(|(known, _)| *known == spelling) {
+            self.sorted.served_by_operations.push(service);
+            return Ok(());
+        }
         match self.fixed_to_come {
+            _ if ["(deny appleevent-send)", "(deny lsopen)"].contains(&spelling.as_str()) => {}
+            _ if spelling == SHARED_MEMORY => {
+                self.sorted.shared_memory = Some(Arc::clone(&statement.origin))
+            }
             [next, later @ ..] if *next == spelling => self.fixed_to_come = later,
             [next, later @ ..] if later.contains(&spelling.as_str()) => {
                 return Err(format!("it lacks `{next}`"));
@@ -105,14 +159,7 @@ impl Sorter<'_> {
     /// None if it is no statement on paths, hosts or services.
     fn add(&mut self, statement: &Statement) -> Option<()> {
         if statement.filters.is_empty() {
-            let service = match statement.operations[..] {
-                ["appleevent-send"] => "com.apple.coreservices.appleevents",
-                ["lsopen"] => "com.apple.coreservices.launchservicesd",
-                _ => return None,
-            };
-            if statement.verdict == Allow {
-                self.sorted.served_by_operations.push(service);
-            }
+            return None;
         }
         let mut filters = statement.filters.iter();
         filters.try_for_each(|filter| self.add_filter(statement, filter))
@@ -138,6 +185,19 @@ impl Sorter<'_> {
             }
             // Metadata is neither a listing nor content, and a policy does not speak of it.
             (Allow, ["file-read-metadata"]) => _ = filters::folders(filter, case)?,
+            (Allow, ["file-read-data"]) => {
+                let folder =
+                    filters::only_of_kind(filter, "DIRECTORY", case).filter(Glob::is_plain)?;
+                let inside = beneath(&folder);
+                sorted
+                    .listings
+                    .push(Rule::new(Allow, folder, origin).excepting([&inside]));
+            }
+            (Allow, ["file-clone"]) => sorted
+                .clonable
+                .push(path_rule(statement, filter, case)?.pattern),
+            // A policy does not speak of what kind of file a name is given to.
+            (Deny, ["file-write-create"]) => _ = filters::only_of_kind(filter, "SYMLINK", case)?,
             (Deny, ["file-write-unlink"]) => {
                 let folder = filters::folders(filter, case)?;
                 sorted.pins.cannot_leave.insert(folder);
@@ -148,17 +208,25 @@ impl Sorter<'_> {
                 pins.cannot_arrive.insert(folder.clone());
                 pins.unmade.push(Rule::new(Deny, folder, origin));
             }
-            (_, ["network-outbound"]) => match path_rule(statement, filter, case) {
+            // So a socket can be made only where it can be reached.
+            (_, ["network-bind", "network-inbound", "network-outbound"]) => {
+                sorted.sockets.push(path_rule(statement, filter, case)?);
+            }
+            (Allow, ["network-outbound"]) => match path_rule(statement, filter, case) {
                 Some(rule) => sorted.sockets.push(rule),
-                None if verdict == Allow => self.add_address(filter, origin)?,
-                None => return None,
+                None => self.add_address(filter, origin)?,
             },
             (Allow, ["network-bind", "network-inbound"]) => sorted.listens.push(Listen {
                 port: filters::local_port(filter, "local")?,
                 origin: Arc::clone(origin),
             }),
-            (_, ["mach-lookup"] | ["mach-lookup", "mach-register"]) => {
+            (_, ["mach-lookup"]) => sorted
+                .services
+                .push(filters::service_rule(filter, verdict, origin)?),
+            (_, ["mach-lookup", "mach-register"]) => {
                 let rule = filters::service_rule(filter, verdict, origin)?;
+                let name = rule.pattern.to_string();
+                REGISTERED.iter().find(|part| name.contains(*part))?;
                 sorted.services.push(rule);
             }
             _ => return None,
@@ -170,6 +238,7 @@ impl Sorter<'_> {
         let Surroundings {
             client_folder,
             proxy_port,
+            ..
         } = self.surroundings;
         let pattern = match filter.spelling().as_str() {
             "(remote ip)" => HostPattern::ANY,

@@ -1,6 +1,10 @@
 //! Writing POSIX shell: functions, quoted words and patterns.
 
+use crate::backend::lowering::comment;
 use crate::pattern::{Glob, Wildcard};
+use crate::policy::Rule;
+
+pub const USAGE: &str = "Use: sh FILE COMMAND [ARGUMENT...]";
 
 /// A command in a function.
 pub struct Line {
@@ -52,7 +56,7 @@ pub fn path_pattern(glob: &Glob) -> String {
     format!("{} {}", quote(base), quote(&tail))
 }
 
-pub fn name_pattern(name: &Wildcard) -> String {
+fn name_pattern(name: &Wildcard) -> String {
     name.spell("*", "?", |c| match c {
         '*' | '?' | '[' | '\\' => format!("[\\{c}]"),
         _ => c.into(),
@@ -67,4 +71,38 @@ pub fn octal(bytes: &[u8]) -> String {
         lines.push(format!("'{escapes}'"));
     }
     lines.join("\\\n")
+}
+
+pub fn described(about: &str, code: &str) -> String {
+    format!("# {about}\n{code}")
+}
+
+pub fn name_test(name: &Wildcard) -> String {
+    format!("named {} \"$1\"", quote(&name_pattern(name)))
+}
+
+/// `test` gives the command that succeeds if a pattern matches the function's argument. The
+/// last rule matches everything.
+pub fn verdict_lines<P>(rules: &[&Rule<P>], test: fn(&P) -> String) -> Vec<Line> {
+    let mut lines = Vec::with_capacity(rules.len());
+    for (index, rule) in rules.iter().enumerate() {
+        let mut command = String::new();
+        let is_fallback = index + 1 == rules.len();
+        if !is_fallback {
+            command += &format!("{} && ", test(&rule.pattern));
+            for except in rule.except.iter() {
+                command += &format!("! {} && ", test(except));
+            }
+        }
+        command += if rule.denies() {
+            "return 1"
+        } else {
+            "return 0"
+        };
+        lines.push(Line {
+            command,
+            comment: comment(&rule.origin),
+        });
+    }
+    lines
 }
