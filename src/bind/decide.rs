@@ -1,8 +1,8 @@
 //! An ordered list of rules in which the first match wins.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use crate::pattern::{Case, Pattern, PrefixIndex};
+use crate::pattern::{Case, Index, Pattern};
 use crate::policy::Rule;
 use crate::region::Region;
 
@@ -11,8 +11,8 @@ pub struct Rules<P> {
     list: Vec<Rule<P>>,
     /// Decides what nothing in the list matches.
     fallback: Rule<P>,
-    /// Built on first use, since a list that is only compared needs none.
-    index: OnceLock<PrefixIndex>,
+    /// Built on first use.
+    index: OnceLock<Arc<Index>>,
     /// For each rule, the positions of its overriders. Every backend asks for them.
     overriders: Vec<OnceLock<Vec<usize>>>,
     case: Case,
@@ -47,20 +47,25 @@ impl<P: Pattern> Rules<P> {
         self.case
     }
 
-    fn index(&self) -> &PrefixIndex {
-        self.index
-            .get_or_init(|| PrefixIndex::new(self.list.iter().map(|rule| &rule.pattern)))
+    pub(super) fn index(&self) -> &Arc<Index> {
+        let patterns = self.list.iter().map(|rule| &rule.pattern);
+        self.index.get_or_init(|| Arc::new(Index::of(patterns)))
     }
 
-    /// The rules that may match, whatever their wildcards and exceptions say, the strongest first.
+    fn at(&self, positions: Vec<usize>) -> impl Iterator<Item = &Rule<P>> {
+        positions.into_iter().map(|position| &self.list[position])
+    }
+
+    /// The rules that may match, whatever their wildcards and exceptions say, and a few others. The
+    /// strongest come first.
     pub fn above<'a>(
         &'a self,
         subject: &P::Subject,
     ) -> impl Iterator<Item = &'a Rule<P>> + use<'a, P> {
-        self.index()
-            .above(&P::key(subject, self.case))
-            .iter()
-            .filter_map(|position| self.list.get(*position))
+        self.at(self
+            .index()
+            .near(&P::route_of(subject))
+            .all_around(|_| true))
     }
 
     /// The rules that match, the winner first.
@@ -69,15 +74,16 @@ impl<P: Pattern> Rules<P> {
     }
 
     pub fn decide(&self, subject: &P::Subject) -> &Rule<P> {
-        self.candidates(subject).next().unwrap_or(&self.fallback)
+        let near = self.index().near(&P::route_of(subject));
+        let winner = near.first_around(|position| self.list[position].matches(subject));
+        winner.map_or(&self.fallback, |position| &self.list[position])
     }
 
     /// The rules whose patterns overlap `pattern`, whatever their exceptions say, the strongest
     /// first.
     pub fn overlapping<'a>(&'a self, pattern: &P) -> impl Iterator<Item = &'a Rule<P>> {
-        let near = self.index().near(&pattern.prefix());
-        (0..near.len())
-            .filter_map(move |at| self.list.get(*near.get(at)?))
+        let near = self.index().near(&pattern.route());
+        self.at(near.all(|_| true))
             .filter(|rule| rule.pattern.overlaps(pattern))
     }
 
@@ -104,18 +110,16 @@ impl<P: Pattern> Rules<P> {
 
     /// `own` is the position of `rule`.
     fn find_overriders(&self, rule: &Rule<P>, own: usize) -> Vec<usize> {
-        let near = self.index().near(&rule.pattern.prefix());
-        let mut positions = Vec::new();
-        for &position in near.iter().take_while(|position| **position < own) {
-            if let Some(other) = self.list.get(position)
-                && other.verdict != rule.verdict
-                && other.touches(&rule.pattern)
-                && rule.touches(&other.pattern)
-            {
-                positions.push(position);
-            }
-        }
-        positions
+        let index = self.index();
+        index
+            .near(&index.route_at(own))
+            .before(own)
+            .all(|position| {
+                let other = &self.list[position];
+                other.verdict != rule.verdict
+                    && other.touches(&rule.pattern)
+                    && rule.touches(&other.pattern)
+            })
     }
 
     /// Whether `rule`, which is one of this list, loses everywhere to one other rule.

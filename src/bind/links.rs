@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::precedence::PathRule;
 use crate::host::{Found, Kind, Link, MOST_LINKS, Machine};
-use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex, Segment};
+use crate::pattern::{AbsPath, Glob, Index, Pattern, Segment};
 use crate::policy::{Origin, Role, Rule, Section};
 
 /// An allow that stops at a link.
@@ -295,7 +295,7 @@ impl Follower<'_> {
 struct Denies<'a> {
     /// A copy comes with its written name.
     list: Vec<(&'a PathRule, Option<&'a Glob>)>,
-    index: PrefixIndex,
+    index: Index,
 }
 
 impl<'a> Denies<'a> {
@@ -306,14 +306,18 @@ impl<'a> Denies<'a> {
             .chain(copies)
             .filter(|((_, rule), _)| rule.denies() && rule.origin.role == Role::Statement)
             .collect();
-        let index = PrefixIndex::new(list.iter().map(|((_, rule), _)| &rule.pattern));
+        let index = Index::of(list.iter().map(|((_, rule), _)| &rule.pattern));
         Self { list, index }
     }
 
     /// The deny of `section` that closes `real`, to which `allow` leads.
     fn closing(&self, section: Section, allow: &Rule<Glob>, real: &Glob) -> Option<&Rule<Glob>> {
-        for position in self.index.above(&real.prefix()) {
-            let ((own_section, deny), written) = self.list.get(*position)?;
+        for position in self
+            .index
+            .near(&Glob::route_of(real.base()))
+            .all_around(|_| true)
+        {
+            let ((own_section, deny), written) = self.list.get(position)?;
             // A deny that came through the same link has met this allow under the written name.
             let has_met = written.is_some_and(|written| written.matches(allow.pattern.base()));
             if !has_met && *own_section == section && deny.matches(real.base()) {

@@ -13,7 +13,12 @@ impl<P: Shape> From<&Rule<P>> for Region<P> {
 
 impl<P: Shape> Rules<P> {
     pub fn allowed(&self) -> &Region<P> {
-        self.allowed.get_or_init(|| self.decided_by(Rule::allows))
+        self.allowed.get_or_init(|| {
+            let rules = self.list().iter();
+            let entries = rules.map(|rule| Entry::new(&rule.pattern, &rule.except, rule.allows()));
+            Region::first_match(entries.collect(), self.fallback().allows())
+                .indexed_by(self.index())
+        })
     }
 
     /// All that is denied, in a form of which a search takes the denies one by one.
@@ -35,18 +40,16 @@ impl<P: Shape> Rules<P> {
 
     /// The subjects whose deciding rule passes `test`.
     pub fn decided_by(&self, test: impl Fn(&Rule<P>) -> bool) -> Region<P> {
-        let entries = self
-            .list()
-            .iter()
-            .map(|rule| Entry::new(&rule.pattern, &rule.except, test(rule)));
-        Region::first_match(entries.collect(), test(self.fallback()))
+        let answers = self.list().iter().map(|rule| Some(test(rule)));
+        self.allowed().with_answers(answers, test(self.fallback()))
     }
 
     /// What the list would allow without the rules that `is_left_out` picks.
     pub fn allowed_without(&self, is_left_out: impl Fn(&Rule<P>) -> bool) -> Region<P> {
-        let kept = self.list().iter().filter(|rule| !is_left_out(rule));
-        let entries = kept.map(|rule| Entry::new(&rule.pattern, &rule.except, rule.allows()));
-        Region::first_match(entries.collect(), self.fallback().allows())
+        let rules = self.list().iter();
+        let answers = rules.map(|rule| (!is_left_out(rule)).then_some(rule.allows()));
+        self.allowed()
+            .with_answers(answers, self.fallback().allows())
     }
 
     /// What one of its rules matches. The fallback matches everything.

@@ -1,12 +1,11 @@
 //! An absolute path pattern. It covers what it matches and all beneath.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use super::absolute::names;
 use super::matching::{Extent, fits};
-use super::{AbsPath, Case, Pattern, Token, Wildcard};
+use super::{AbsPath, Case, Pattern, Route, Token, Wildcard};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
@@ -90,17 +89,16 @@ impl Glob {
     }
 
     pub fn new(start: &AbsPath, segments: &[Segment], case: Case) -> Self {
-        let mut base = String::with_capacity(128) + start.as_str().trim_end_matches('/');
+        let mut base = start.clone();
         let mut tail = segments;
-        while let [Segment::Name(name), rest @ ..] = tail {
-            base.extend(["/", name]);
-            tail = rest;
+        if let [Segment::Name(_), ..] = segments {
+            let mut text = String::with_capacity(128) + start.as_str().trim_end_matches('/');
+            while let [Segment::Name(name), rest @ ..] = tail {
+                text.extend(["/", name]);
+                tail = rest;
+            }
+            base = AbsPath::new(&text);
         }
-        let base = if tail.len() == segments.len() {
-            start.clone()
-        } else {
-            AbsPath::new(&base)
-        };
         Self {
             base,
             tail: (!tail.is_empty()).then(|| tail.into()),
@@ -160,9 +158,23 @@ impl Glob {
 
     /// What it matches if letter case is ignored beneath `start`. None if that is no more.
     pub fn in_any_case(&self, start: &AbsPath) -> Option<Self> {
-        (self.case == Case::Sensitive)
-            .then(|| self.with_names(start, |name| name.in_any_case()))
-            .filter(|blind| blind != self)
+        if self.case == Case::Ignored {
+            return None;
+        }
+        let blind = match self.base.relative_to(start) {
+            // The common case, in which the names of `start` need not be taken apart.
+            Some(between) => {
+                let own =
+                    names(between).map(|name| Segment::new(Wildcard::literal_in_any_case(name)));
+                let tail = self.tail().iter().map(|segment| match segment.wildcard() {
+                    Some(name) => Segment::new(name.in_any_case()),
+                    None => Segment::AnyDepth,
+                });
+                Self::new(start, &Vec::from_iter(own.chain(tail)), self.case)
+            }
+            None => self.with_names(start, |name| name.in_any_case()),
+        };
+        (blind != *self).then_some(blind)
     }
 
     /// Whether the pattern matches `path` and not already the folder above it.
@@ -327,12 +339,20 @@ impl Pattern for Glob {
             .collect()
     }
 
-    fn prefix(&self) -> Cow<'_, str> {
-        self.case.fold(self.base.as_str())
+    fn route(&self) -> Route {
+        let mut route = Self::route_of(self.base());
+        for segment in self.tail() {
+            match segment {
+                Segment::Name(name) => route.add(name),
+                Segment::Wild(name) if route.add_wildcard(name) => {}
+                Segment::Wild(_) | Segment::AnyDepth => break,
+            }
+        }
+        route
     }
 
-    fn key(path: &AbsPath, case: Case) -> Cow<'_, str> {
-        case.fold(path.as_str())
+    fn route_of(path: &AbsPath) -> Route {
+        Route::of_path(path.as_str())
     }
 }
 

@@ -1,10 +1,9 @@
 //! Patterns of hosts and ports.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use super::endpoint::split_port;
-use super::{Case, Endpoint, Host, Pattern, PatternError};
+use super::{Endpoint, Host, Pattern, PatternError, Route};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Hosts {
@@ -97,20 +96,10 @@ impl HostPattern {
     }
 }
 
-/// A name as a path: `a.test` is `/test/a`.
-fn from_the_top(name: &str) -> String {
-    name.rsplit(['.'])
-        .fold(String::with_capacity(name.len() + 1), |path, label| {
-            path + "/" + label
-        })
-}
-
-impl Host {
-    fn as_path(&self) -> String {
-        match self {
-            Self::Name(name) => from_the_top(name),
-            Self::Address(_) | Self::Loopback => from_the_top(&self.to_string()),
-        }
+fn route_of_host(host: &Host) -> Route {
+    match host {
+        Host::Name(name) => Route::of_host_name(name),
+        Host::Address(_) | Host::Loopback => Route::of([host.to_string().as_str()]),
     }
 }
 
@@ -118,26 +107,29 @@ impl Pattern for HostPattern {
     type Subject = Endpoint;
 
     fn matches(&self, to: &Endpoint) -> bool {
-        self.contains(&Self {
-            hosts: Hosts::One(to.host.clone()),
-            port: Some(to.port),
-        })
+        let has_host = match (&self.hosts, &to.host) {
+            (Hosts::Any, _) => true,
+            (Hosts::One(own), host) => own == host,
+            (Hosts::Beneath(top), Host::Name(name)) => is_beneath(name, top),
+            (Hosts::Beneath(_), Host::Address(_) | Host::Loopback) => false,
+        };
+        has_host && self.port.is_none_or(|port| port == to.port)
     }
 
     fn contains(&self, other: &Self) -> bool {
         (self.port.is_none() || self.port == other.port) && self.hosts.contains(&other.hosts)
     }
 
-    fn prefix(&self) -> Cow<'_, str> {
+    fn route(&self) -> Route {
         match &self.hosts {
-            Hosts::Any => "".into(),
-            Hosts::One(host) => host.as_path().into(),
-            Hosts::Beneath(name) => from_the_top(name).into(),
+            Hosts::Any => Route::default(),
+            Hosts::One(host) => route_of_host(host),
+            Hosts::Beneath(name) => Route::of_host_name(name),
         }
     }
 
-    fn key(to: &Endpoint, _: Case) -> Cow<'_, str> {
-        to.host.as_path().into()
+    fn route_of(to: &Endpoint) -> Route {
+        route_of_host(&to.host)
     }
 
     fn overlaps(&self, other: &Self) -> bool {

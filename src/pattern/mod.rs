@@ -8,21 +8,19 @@ mod host;
 mod index;
 mod matching;
 mod path;
+mod route;
 mod token;
-mod trie;
 mod wildcard;
-
-use std::borrow::Cow;
 
 pub use absolute::{AbsPath, Case};
 pub use endpoint::{Endpoint, Host};
 pub use error::PatternError;
 pub use glob::{Glob, Segment};
 pub use host::{HostPattern, Hosts};
-pub use index::PrefixIndex;
+pub use index::{Index, Near};
 pub use path::{Anchor, PathPattern};
+pub use route::Route;
 pub use token::{CharSet, Token};
-pub use trie::{Children, Groups, Trie};
 pub use wildcard::Wildcard;
 
 /// A set of paths, endpoints or names.
@@ -40,11 +38,10 @@ pub trait Pattern: Clone + std::fmt::Display {
     /// Patterns for what both cover. Where that has no short spelling, they cover less.
     fn intersection(&self, other: &Self) -> Vec<Self>;
 
-    /// A path above everything that the pattern covers, for look-ups in a [`PrefixIndex`].
-    fn prefix(&self) -> Cow<'_, str>;
+    /// The start of the route of each of its subjects, by which an [`Index`] finds it.
+    fn route(&self) -> Route;
 
-    /// The subject's key in a [`PrefixIndex`].
-    fn key(subject: &Self::Subject, case: Case) -> Cow<'_, str>;
+    fn route_of(subject: &Self::Subject) -> Route;
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
 //! One name with `*` and `?`: a file name, a variable or a service.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use super::matching::{Extent, fits};
-use super::{Case, Pattern, PatternError, Token};
+use super::{Case, Pattern, PatternError, Route, Token};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Wildcard(Arc<[Token]>);
@@ -26,7 +25,20 @@ impl Wildcard {
     }
 
     pub fn literal(text: &str) -> Self {
-        Self(text.chars().map(Token::Char).collect())
+        Self::of_text(text, Token::Char)
+    }
+
+    pub(super) fn literal_in_any_case(text: &str) -> Self {
+        Self::of_text(text, |c| Token::Char(c).in_any_case())
+    }
+
+    fn of_text(text: &str, token: impl Fn(char) -> Token) -> Self {
+        // Where the count is known beforehand, the tokens are allocated only once.
+        if text.is_ascii() {
+            Self(text.bytes().map(|byte| token(byte.into())).collect())
+        } else {
+            Self(text.chars().map(token).collect())
+        }
     }
 
     pub fn any() -> Self {
@@ -151,6 +163,12 @@ impl Pattern for Wildcard {
     type Subject = str;
 
     fn matches(&self, name: &str) -> bool {
+        // Most names differ at once.
+        if let (Some(token), Some(first)) = (self.0.first(), name.chars().next())
+            && !token.holds(first)
+        {
+            return false;
+        }
         fits(
             self.0.iter(),
             name.chars(),
@@ -170,20 +188,14 @@ impl Pattern for Wildcard {
         )
     }
 
-    /// In lower case, since Codex's filters are names in any case, and there may be thousands.
-    fn prefix(&self) -> Cow<'_, str> {
-        let mut name = String::with_capacity(self.0.len());
-        for token in self.tokens() {
-            match token.in_lower_case() {
-                None | Some('/') => return "".into(),
-                Some(c) => name.push(c),
-            }
-        }
-        name.into()
+    fn route(&self) -> Route {
+        let mut route = Route::default();
+        route.add_wildcard(self);
+        route
     }
 
-    fn key(name: &str, _: Case) -> Cow<'_, str> {
-        name.to_ascii_lowercase().into()
+    fn route_of(name: &str) -> Route {
+        Route::of([name])
     }
 
     fn overlaps(&self, other: &Self) -> bool {

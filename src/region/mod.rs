@@ -7,6 +7,7 @@
 
 mod automaton;
 mod budget;
+mod list;
 mod search;
 mod set;
 mod shape;

@@ -1,36 +1,24 @@
 //! A region is a list in which the first entry that matches says whether a subject is inside.
 
-use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::list::{List, Routed, SHORT, Sought};
 use super::shape::Shape;
-use crate::pattern::{Case, PrefixIndex};
+use crate::pattern::{Index, Route};
 
-/// Up to this length a list is read whole.
-const SHORT: usize = 8;
-const ALL_OF_A_SHORT_LIST: [usize; SHORT] = [0, 1, 2, 3, 4, 5, 6, 7];
+/// A union copies the entries of a region up to this length, so that one index finds them all. A
+/// longer one keeps its own.
+const WORTH_COPYING: usize = 64;
 
 /// A set of subjects. Cloning it is cheap.
 #[derive(Debug)]
 pub struct Region<P> {
-    pub(super) list: Arc<List<P>>,
-    pub(super) is_inverted: bool,
-}
-
-#[derive(Debug)]
-pub(super) struct List<P> {
-    pub entries: Vec<Entry<P>>,
+    pub(super) list: Arc<List<Entry<P>>>,
+    /// In place of the entries' own answers. An entry without one is passed over.
+    answers: Option<Arc<[Option<bool>]>>,
     /// For what no entry matches.
-    pub otherwise: bool,
-    /// How many entries it holds, those of its conditions included.
-    pub size: usize,
-    index: OnceLock<Index>,
-}
-
-#[derive(Debug)]
-struct Index {
-    prefixes: PrefixIndex,
-    case: Case,
+    otherwise: bool,
+    is_inverted: bool,
 }
 
 /// It matches what lies in its pattern and in all its conditions.
@@ -39,14 +27,15 @@ pub struct Entry<P> {
     /// None matches everything.
     pub(super) pattern: Option<P>,
     pub(super) conditions: Vec<Region<P>>,
-    pub(super) is_inside: bool,
+    is_inside: bool,
 }
 
 impl<P> Clone for Region<P> {
     fn clone(&self) -> Self {
         Self {
             list: Arc::clone(&self.list),
-            is_inverted: self.is_inverted,
+            answers: self.answers.clone(),
+            ..*self
         }
     }
 }
@@ -83,14 +72,41 @@ impl<P: Shape> Entry<P> {
         patterns.is_some_and(|(own, other)| own != other && own.contains(other))
     }
 
-    pub(super) fn matches(&self, subject: &P::Subject) -> bool {
-        self.pattern
-            .as_ref()
-            .is_none_or(|pattern| pattern.matches(subject))
+    pub(super) fn matches(&self, subject: &Sought<P::Subject>) -> bool {
+        let pattern = self.pattern.as_ref();
+        pattern.is_none_or(|pattern| pattern.matches(subject.item))
+            && self.conditions.iter().all(|own| own.answer_for(subject))
+    }
+
+    fn plainly_covers(&self, other: &Sought<P>) -> bool {
+        let covers = |own: &P| {
+            if own.is_plain() {
+                own.contains(other.item)
+            } else {
+                own == other.item
+            }
+        };
+        self.pattern.as_ref().is_none_or(covers)
             && self
                 .conditions
                 .iter()
-                .all(|condition| condition.holds(subject))
+                .all(|own| own.plainly_answers(other, true))
+    }
+
+    fn plainly_misses(&self, other: &Sought<P>) -> bool {
+        self.pattern
+            .as_ref()
+            .is_some_and(|own| !own.overlaps(other.item))
+            || self
+                .conditions
+                .iter()
+                .any(|own| own.plainly_answers(other, false))
+    }
+}
+
+impl<P: Shape> Routed for Entry<P> {
+    fn route(&self) -> Route {
+        self.pattern.as_ref().map(P::route).unwrap_or_default()
     }
 }
 
@@ -101,12 +117,30 @@ impl<P: Shape> Region<P> {
             sum.saturating_add(region.list.size)
         });
         Self {
-            list: Arc::new(List {
-                entries,
-                otherwise,
-                size,
-                index: OnceLock::new(),
-            }),
+            list: Arc::new(List::new(entries, size)),
+            answers: None,
+            otherwise,
+            is_inverted: false,
+        }
+    }
+
+    /// Saves it from building an index of the same patterns, in the same order.
+    pub fn indexed_by(self, index: &Arc<Index>) -> Self {
+        self.list.index.get_or_init(|| Arc::clone(index));
+        self
+    }
+
+    /// The same entries, and so the same index, with an answer for each. One that gets none is
+    /// passed over.
+    pub fn with_answers(
+        &self,
+        answers: impl Iterator<Item = Option<bool>>,
+        otherwise: bool,
+    ) -> Self {
+        Self {
+            list: Arc::clone(&self.list),
+            answers: Some(answers.collect()),
+            otherwise,
             is_inverted: false,
         }
     }
@@ -132,8 +166,8 @@ impl<P: Shape> Region<P> {
     pub fn union<'a>(regions: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut entries = Vec::new();
         for region in regions {
-            match region.parts() {
-                Some(parts) => entries.extend_from_slice(parts),
+            match region.parts(WORTH_COPYING) {
+                Some(parts) => entries.extend(parts),
                 None => entries.push(Entry::where_all(vec![region.clone()])),
             }
         }
@@ -147,8 +181,8 @@ impl<P: Shape> Region<P> {
     /// A search starts from `self`, so the smaller region should stand first.
     pub fn and(&self, other: &Self) -> Self {
         // A few parts keep their own patterns, by which a union can index them.
-        let mut entries = match self.parts().filter(|parts| parts.len() <= SHORT) {
-            Some(parts) => parts.to_vec(),
+        let mut entries = match self.parts(SHORT) {
+            Some(parts) => parts.collect(),
             None => vec![Entry::where_all(vec![self.clone()])],
         };
         for entry in &mut entries {
@@ -163,98 +197,77 @@ impl<P: Shape> Region<P> {
 
     pub fn inverted(&self) -> Self {
         Self {
-            list: Arc::clone(&self.list),
             is_inverted: !self.is_inverted,
+            ..self.clone()
         }
     }
 
     pub fn holds(&self, subject: &P::Subject) -> bool {
-        let first = self.list.matching(subject).next();
-        first.map_or(self.list.otherwise, |(_, entry)| entry.is_inside) != self.is_inverted
+        self.answer_for(&Sought::new(subject, P::route_of))
     }
 
-    /// The entries, if the region is simply their union.
-    fn parts(&self) -> Option<&[Entry<P>]> {
-        let List {
-            entries, otherwise, ..
-        } = &*self.list;
-        let is_union =
-            !self.is_inverted && !otherwise && entries.iter().all(|entry| entry.is_inside);
-        is_union.then_some(entries)
+    /// The entries, if the region is simply the union of at most so many.
+    fn parts(&self, most: usize) -> Option<impl Iterator<Item = Entry<P>>> {
+        let is_union = self.len() <= most
+            && !self.otherwise()
+            && (0..self.len()).all(|position| self.answer(position) == Some(true));
+        let parts = self.list.entries.iter().map(|entry| Entry {
+            is_inside: true,
+            ..entry.clone()
+        });
+        is_union.then_some(parts)
+    }
+}
+
+/// For the search.
+impl<P: Shape> Region<P> {
+    pub(super) fn len(&self) -> usize {
+        self.list.entries.len()
+    }
+
+    pub(super) fn entry(&self, position: usize) -> &Entry<P> {
+        &self.list.entries[position]
+    }
+
+    /// None for an entry that is passed over.
+    pub(super) fn answer(&self, position: usize) -> Option<bool> {
+        let answer = match &self.answers {
+            Some(answers) => (*answers.get(position)?)?,
+            None => self.entry(position).is_inside,
+        };
+        Some(answer != self.is_inverted)
+    }
+
+    pub(super) fn otherwise(&self) -> bool {
+        self.otherwise != self.is_inverted
+    }
+
+    pub(super) fn answer_for(&self, subject: &Sought<P::Subject>) -> bool {
+        let first = self.list.near(subject).first_around(|position| {
+            self.answer(position).is_some() && self.entry(position).matches(subject)
+        });
+        first
+            .and_then(|position| self.answer(position))
+            .unwrap_or(self.otherwise())
+    }
+
+    /// Whether a glance shows that all of `pattern` gets this answer. If not, it still may.
+    pub(super) fn plainly_answers(&self, pattern: &Sought<P>, answer: bool) -> bool {
+        let near = self.list.near(pattern);
+        let covering = near.first_around(|position| {
+            self.answer(position) == Some(answer) && self.entry(position).plainly_covers(pattern)
+        });
+        if covering.is_none() && self.otherwise() != answer {
+            return false;
+        }
+        !near.before(covering.unwrap_or(self.len())).any(|position| {
+            self.answer(position) == Some(!answer) && !self.entry(position).plainly_misses(pattern)
+        })
     }
 }
 
 impl<P: Shape> From<&P> for Region<P> {
     fn from(pattern: &P) -> Self {
         Self::of(pattern)
-    }
-}
-
-impl<P: Shape> List<P> {
-    /// In order, each with its position.
-    pub fn matching<'a>(
-        &'a self,
-        subject: &P::Subject,
-    ) -> impl Iterator<Item = (usize, &'a Entry<P>)> {
-        let positions = match self.index() {
-            Some(Index { prefixes, case }) => prefixes.above(&P::index_key(subject, *case)),
-            None => &ALL_OF_A_SHORT_LIST,
-        };
-        let entries = positions
-            .iter()
-            .filter_map(|position| Some((*position, self.entries.get(*position)?)));
-        entries.filter(move |(_, entry)| entry.matches(subject))
-    }
-
-    /// In order, the positions of all entries that may overlap a pattern with this prefix, and of
-    /// some others.
-    pub fn near(&self, prefix: Option<&str>) -> Cow<'_, [usize]> {
-        match (self.index(), prefix) {
-            (None, _) => Cow::Borrowed(&ALL_OF_A_SHORT_LIST),
-            (Some(index), Some(prefix)) => index.prefixes.near(prefix),
-            (Some(_), None) => (0..self.entries.len()).collect(),
-        }
-    }
-
-    /// Whether a glance shows that all of `pattern` gets this answer. If not, it still may.
-    pub fn plainly_answers(&self, pattern: &P, index_prefix: &str, answer: bool) -> bool {
-        let near = self.near(Some(index_prefix));
-        for entry in near
-            .iter()
-            .filter_map(|position| self.entries.get(*position))
-        {
-            let Some(own) = &entry.pattern else {
-                return false;
-            };
-            if entry.is_inside != answer {
-                if own.overlaps(pattern) {
-                    return false;
-                }
-            } else if entry.conditions.is_empty() && own.is_plain() && own.contains(pattern) {
-                return true;
-            }
-        }
-        self.otherwise == answer
-    }
-
-    fn index(&self) -> Option<&Index> {
-        (self.entries.len() > SHORT).then(|| self.index.get_or_init(|| Index::of(&self.entries)))
-    }
-}
-
-impl Index {
-    fn of<P: Shape>(entries: &[Entry<P>]) -> Self {
-        let patterns = entries.iter().map(|entry| entry.pattern.as_ref());
-        let case = patterns
-            .clone()
-            .flatten()
-            .next()
-            .map_or(Case::Sensitive, P::case);
-        Self {
-            prefixes: PrefixIndex::of_prefixes(
-                patterns.map(|pattern| pattern.map(P::index_prefix).unwrap_or_default()),
-            ),
-            case,
-        }
     }
 }

@@ -1,7 +1,5 @@
 //! For each sort of pattern: a subject inside some patterns and outside others.
 
-use std::borrow::Cow;
-
 use super::automaton::{Automaton, Wanted};
 use super::budget::{Budget, Exhausted};
 use crate::pattern::{
@@ -16,15 +14,6 @@ pub trait Shape: Pattern + PartialEq + 'static {
         budget: &mut Budget,
     ) -> Result<Option<<Self::Subject as ToOwned>::Owned>, Exhausted>;
 
-    /// Its place in a region's index. The longer that is, the fewer patterns lie near it.
-    fn index_prefix(&self) -> Cow<'_, str> {
-        self.prefix()
-    }
-
-    fn index_key(subject: &Self::Subject, case: Case) -> Cow<'_, str> {
-        Self::key(subject, case)
-    }
-
     fn is_plain(&self) -> bool {
         self.wildcards() == 0
     }
@@ -32,10 +21,6 @@ pub trait Shape: Pattern + PartialEq + 'static {
     /// How many `*` and `?` it holds, as a measure of how hard it is.
     fn wildcards(&self) -> usize {
         0
-    }
-
-    fn case(&self) -> Case {
-        Case::Sensitive
     }
 }
 
@@ -90,29 +75,6 @@ impl Shape for Glob {
         Ok(names.map(|names| start.join(&names.join("/"))))
     }
 
-    /// In lower case, so that a name in any letter case has a place of its own too.
-    fn index_prefix(&self) -> Cow<'_, str> {
-        let mut prefix = in_lower_case(self.prefix());
-        for segment in self.tail() {
-            let name = segment.wildcard();
-            let name = name.as_ref().map(Wildcard::prefix).unwrap_or_default();
-            if name.is_empty() {
-                break;
-            }
-            let text = prefix.to_mut();
-            text.reserve(1 + name.len());
-            if !text.ends_with('/') {
-                text.push('/');
-            }
-            *text += &Glob::case(self).fold(&name);
-        }
-        prefix
-    }
-
-    fn index_key(path: &AbsPath, case: Case) -> Cow<'_, str> {
-        in_lower_case(Self::key(path, case))
-    }
-
     fn is_plain(&self) -> bool {
         Glob::is_plain(self)
     }
@@ -123,17 +85,6 @@ impl Shape for Glob {
             .map(|segment| segment.wildcard().map_or(1, |name| name.wildcards()))
             .sum()
     }
-
-    fn case(&self) -> Case {
-        Glob::case(self)
-    }
-}
-
-fn in_lower_case(mut text: Cow<'_, str>) -> Cow<'_, str> {
-    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        text.to_mut().make_ascii_lowercase();
-    }
-    text
 }
 
 /// For a pattern with sets, such as one in any letter case: a likely match beneath `start`, and the

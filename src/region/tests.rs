@@ -21,6 +21,8 @@ enum Recipe<P> {
     Or(Box<Self>, Box<Self>),
     And(Box<Self>, Box<Self>),
     Minus(Box<Self>, Box<Self>),
+    /// A list's entries, with other answers or none.
+    Reanswered(Vec<(P, Vec<P>, bool)>, Vec<Option<bool>>, bool),
 }
 
 impl<P: Shape> Recipe<P> {
@@ -31,6 +33,10 @@ impl<P: Shape> Recipe<P> {
                     .iter()
                     .map(|(pattern, except, answer)| Entry::new(pattern, except, *answer));
                 Region::first_match(entries.collect(), *otherwise)
+            }
+            Self::Reanswered(entries, answers, otherwise) => {
+                let list = Self::List(entries.clone(), false).region();
+                list.with_answers(answers[..entries.len()].iter().copied(), *otherwise)
             }
             Self::Or(a, b) => a.region().or(&b.region()),
             Self::And(a, b) => a.region().and(&b.region()),
@@ -46,6 +52,16 @@ impl<P: Shape> Recipe<P> {
                 });
                 first.map_or(*otherwise, |(.., answer)| *answer)
             }
+            Self::Reanswered(entries, answers, otherwise) => {
+                let kept =
+                    entries
+                        .iter()
+                        .zip(answers)
+                        .filter_map(|((pattern, except, _), answer)| {
+                            Some((pattern.clone(), except.clone(), (*answer)?))
+                        });
+                Self::List(kept.collect(), *otherwise).holds(subject)
+            }
             Self::Or(a, b) => a.holds(subject) || b.holds(subject),
             Self::And(a, b) => a.holds(subject) && b.holds(subject),
             Self::Minus(a, b) => a.holds(subject) && !b.holds(subject),
@@ -56,10 +72,16 @@ impl<P: Shape> Recipe<P> {
 /// Any mixture of lists, or a list minus itself with one entry dropped, as in a proof.
 fn recipes<P: Shape + Debug>(patterns: BoxedStrategy<P>) -> impl Strategy<Value = Recipe<P>> {
     let exceptions = prop_oneof![3 => Just(Vec::new()), 1 => vec(patterns.clone(), 1..3)];
-    let entries = vec((patterns, exceptions, any::<bool>()), 1..12).boxed();
+    let entries = vec((patterns, exceptions, any::<bool>()), 1..16).boxed();
     let list =
         (entries.clone(), any::<bool>()).prop_map(|(entries, rest)| Recipe::List(entries, rest));
-    let mixture = list.prop_recursive(3, 6, 2, |inner| {
+    let reanswered = (
+        entries.clone(),
+        vec(any::<Option<bool>>(), 16),
+        any::<bool>(),
+    )
+        .prop_map(|(entries, answers, rest)| Recipe::Reanswered(entries, answers, rest));
+    let mixture = prop_oneof![list, reanswered].prop_recursive(3, 6, 2, |inner| {
         let operation = select(vec![
             Recipe::Or as fn(_, _) -> _,
             Recipe::And,
@@ -70,7 +92,7 @@ fn recipes<P: Shape + Debug>(patterns: BoxedStrategy<P>) -> impl Strategy<Value 
             .prop_map(|(operation, a, b)| operation(a.into(), b.into()))
     });
     let nearly_empty =
-        (entries, any::<bool>(), 0..12_usize).prop_map(|(entries, rest, dropped)| {
+        (entries, any::<bool>(), 0..16_usize).prop_map(|(entries, rest, dropped)| {
             let mut fewer = entries.clone();
             fewer.remove(dropped % entries.len());
             Recipe::Minus(

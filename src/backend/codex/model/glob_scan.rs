@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::glob::FileGlob;
 use super::remarks::Remarks;
 use crate::host::{Kind, Machine, Os};
-use crate::pattern::{AbsPath, Case, Glob, Pattern, PrefixIndex, Segment, Wildcard};
+use crate::pattern::{AbsPath, Case, Glob, Index, Pattern, Segment, Wildcard};
 use crate::policy::{Origin, Rule, Verdict};
 
 /// No path has so many names.
@@ -85,7 +85,7 @@ fn search(
     let sought: Vec<Glob> = scans.iter().map(Scan::sought).collect();
     let wildcards: Vec<&Glob> = sought.iter().filter(|glob| !glob.is_plain()).collect();
     let found = machine.search(&wildcards);
-    let index = PrefixIndex::new(scans.iter().map(|scan| &scan.pattern));
+    let index = Index::of(scans.iter().map(|scan| &scan.pattern));
 
     // An escaped name, such as `[[]id[]]`, leaves nothing to search for.
     let named = scans.iter().filter_map(|scan| scan.pattern.as_plain());
@@ -105,7 +105,7 @@ fn search(
     let mut inner = Vec::new();
     let mut hidden = Vec::new();
     for path in paths {
-        for &at in index.above(&Glob::key(path, case)) {
+        for at in index.near(&Glob::route_of(path)).all_around(|_| true) {
             let (Some(scan), Some(except)) = (scans.get(at), exceptions.get_mut(at)) else {
                 continue;
             };
@@ -133,8 +133,10 @@ fn search(
     }
     if layout.os == Os::Linux {
         for folder in &found.unsearched {
-            let reaching = index.above(&Glob::key(folder, case));
-            if let Some(scan) = reaching.first().and_then(|at| scans.get(*at)) {
+            let reaching = index
+                .near(&Glob::route_of(folder))
+                .first_around(|at| folder.is_within(scans[at].pattern.base()));
+            if let Some(scan) = reaching.and_then(|at| scans.get(at)) {
                 remarks.fatal(&scan.origin, &format!("Codex cannot search {folder}"));
             }
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::mounts::List;
-use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex, Segment};
+use crate::pattern::{AbsPath, Glob, Index, Pattern, Segment};
 use crate::policy::Rule;
 
 /// Rules of one depth keep their order.
@@ -26,10 +26,12 @@ fn copies_beneath_entries(rules: &[Rule<Glob>]) -> List {
     if recursive.is_empty() {
         return Vec::new();
     }
-    let index = PrefixIndex::new(recursive.iter().map(|rule| &rule.pattern));
+    let index = Index::of(recursive.iter().map(|rule| &rule.pattern));
     let mut copies = Vec::new();
     for entry in rules.iter().filter(|entry| entry.pattern.is_plain()) {
-        let above = index.above(&entry.pattern.prefix());
+        let above = index
+            .near(&entry.pattern.route())
+            .all_around(|at| recursive[at].pattern.overlaps(&entry.pattern));
         for rule in above.iter().filter_map(|position| recursive.get(*position)) {
             if rule.verdict == entry.verdict || depth(&rule.pattern) > depth(&entry.pattern) {
                 continue;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::file::File;
 use crate::bind::Rules;
 use crate::host::{Kind, Link, Os};
-use crate::pattern::{AbsPath, Glob, Pattern, PrefixIndex};
+use crate::pattern::{AbsPath, Glob, Index, Pattern};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
 const DEVICES: [&str; 6] = [
@@ -85,10 +85,10 @@ pub fn without_cancelled(file: &File, hidden: &[Rule<Glob>], shown: &[Rule<Glob>
         .map(|rule| &rule.pattern)
         .filter(|glob| may_be_file(file, glob))
         .collect();
-    let index = PrefixIndex::new(files.iter().copied());
+    let index = Index::of(files.iter().copied());
     let mut denies = Vec::with_capacity(hidden.len());
     for deny in hidden {
-        let near = index.near(&deny.pattern.prefix());
+        let near = index.near(&deny.pattern.route()).all(|_| true);
         let cancelling = near
             .iter()
             .filter_map(|position| files.get(*position).copied())
