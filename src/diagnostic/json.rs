@@ -91,7 +91,7 @@ fn data(report: &Report, sources: &Sources) -> Value {
     data
 }
 
-pub(super) fn uri(file: FileId, sources: &Sources) -> String {
+fn uri(file: FileId, sources: &Sources) -> String {
     match sources.path(file).map(Url::from_file_path) {
         Some(Ok(url)) => url.into(),
         _ => format!("fencec:{}", sources.name(file).trim_matches(['<', '>'])),

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::text::short;
 use super::{FileId, Fix, Report, Severity, Sources, Span, manual};
 
 const ROOT: &str = "%SRCROOT%";
@@ -62,17 +63,27 @@ pub fn result(report: &Report, sources: &Sources, main: FileId, root: &Path) -> 
         Severity::Warning => "warning",
         Severity::Note => "note",
     };
-    let place = location(report.file(sources, main), report.span, sources, root);
+    let mut text = report.message_with_help();
+    // A viewer can open only files, so any other place is said in words.
+    let is_a_file = |span: Span| sources.path(sources.file_of(span)).is_some();
     let mut related = Vec::new();
-    for (id, label) in report.related.iter().enumerate() {
-        let file = sources.file_of(label.span);
-        related.push(json!({
-            "id": id,
-            "physicalLocation": location(file, Some(label.span), sources, root),
-            "message": message(&label.text),
-        }));
+    for label in &report.related {
+        match location(sources.file_of(label.span), Some(label.span), sources, root) {
+            Some(place) => related.push(json!({
+                "id": related.len(),
+                "physicalLocation": place,
+                "message": message(&label.text),
+            })),
+            None => text += &format!("\n{}: {}", label.text, in_words(label.span, sources)),
+        }
     }
-    let fixes = report.fix.iter().map(|own| fix(own, sources, root));
+    if let Some(span) = report.span.filter(|span| !is_a_file(*span)) {
+        text += &format!("\nat {}", in_words(span, sources));
+    }
+    let place = location(report.file(sources, main), report.span, sources, root)
+        .or_else(|| location(main, None, sources, root));
+    let places = place.map(|place| json!({"physicalLocation": place}));
+    let fix = report.fix.as_ref().and_then(|own| fix(own, sources, root));
     let mut properties = json!({"field": report.field});
     if let Some(gap) = &report.gap {
         properties["gap"] = json!(gap);
@@ -80,25 +91,31 @@ pub fn result(report: &Report, sources: &Sources, main: FileId, root: &Path) -> 
     json!({
         "ruleId": report.code,
         "level": level,
-        "message": message(&report.message_with_help()),
-        "locations": [{"physicalLocation": place}],
+        "message": message(&text),
+        "locations": Vec::from_iter(places),
         "relatedLocations": related,
-        "fixes": fixes.collect::<Vec<_>>(),
+        "fixes": Vec::from_iter(fix),
         "properties": properties,
     })
 }
 
-fn fix(fix: &Fix, sources: &Sources, root: &Path) -> Value {
-    json!({
+fn in_words(span: Span, sources: &Sources) -> String {
+    let (file, bytes) = sources.locate(span);
+    let quoted = sources.text(file).get(bytes).unwrap_or("");
+    format!("`{}` in {}", short(quoted), sources.name(file))
+}
+
+fn fix(fix: &Fix, sources: &Sources, root: &Path) -> Option<Value> {
+    Some(json!({
         "description": message(&fix.advice()),
         "artifactChanges": [{
-            "artifactLocation": artifact(sources.file_of(fix.span), sources, root),
+            "artifactLocation": artifact(sources.file_of(fix.span), sources, root)?,
             "replacements": [{
                 "deletedRegion": region(Some(fix.span), sources),
                 "insertedContent": {"text": fix.text},
             }],
         }],
-    })
+    }))
 }
 
 /// In a message, braces would make a placeholder and `[text](place)` a link.
@@ -113,16 +130,18 @@ fn message(text: &str) -> Value {
     json!({"text": text})
 }
 
-fn location(file: FileId, span: Option<Span>, sources: &Sources, root: &Path) -> Value {
-    json!({"artifactLocation": artifact(file, sources, root), "region": region(span, sources)})
+fn location(file: FileId, span: Option<Span>, sources: &Sources, root: &Path) -> Option<Value> {
+    let artifact = artifact(file, sources, root)?;
+    Some(json!({"artifactLocation": artifact, "region": region(span, sources)}))
 }
 
-fn artifact(file: FileId, sources: &Sources, root: &Path) -> Value {
-    let uri = url_to_uri(&super::json::uri(file, sources));
-    match uri.strip_prefix(&folder_uri(root)) {
+/// None for a text that is no file, such as a built-in class.
+fn artifact(file: FileId, sources: &Sources, root: &Path) -> Option<Value> {
+    let uri = url_to_uri(Url::from_file_path(sources.path(file)?).ok()?.as_str());
+    Some(match uri.strip_prefix(&folder_uri(root)) {
         Some(relative) => json!({"uri": relative.replace(':', "%3A"), "uriBaseId": ROOT}),
         None => json!({"uri": uri}),
-    }
+    })
 }
 
 fn folder_uri(folder: &Path) -> String {

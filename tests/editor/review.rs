@@ -65,6 +65,30 @@ fn sarif_names_places_from_the_top_of_the_repository() {
 }
 
 #[test]
+fn sarif_gives_no_address_that_a_viewer_cannot_open() {
+    let world = repository();
+    world.file("app/policy.fence", "reads { allow \"~/.ssh/id\" }");
+    let text = check(&world, "--format sarif --with 'use nod' policy.fence");
+    assert!(!text.contains("\"fencec:"), "{text}");
+    let log: Value = serde_json::from_str(&text).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    for (code, words) in [
+        ("allow-in-class", "~/.ssh/"),
+        ("unknown-name", "at `nod` in"),
+    ] {
+        let result = results.iter().find(|own| own["ruleId"] == code).unwrap();
+        assert!(
+            result["message"]["text"].as_str().unwrap().contains(words),
+            "{result}"
+        );
+        assert_eq!(
+            result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+            "app/policy.fence"
+        );
+    }
+}
+
+#[test]
 fn sarif_says_when_a_policy_was_not_checked() {
     let ran = World::new().fencec(&["check", "--format=sarif", "[a](b){0}"]);
     let invocation = &serde_json::from_str::<Value>(&ran.out).unwrap()["runs"][0]["invocations"][0];
