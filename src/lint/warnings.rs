@@ -37,6 +37,10 @@ fn bare_names(profile: &Profile) -> Vec<Report> {
         let pattern = &rule.pattern;
         if section != Section::Sockets && rule.denies() && pattern.is_bare {
             let name: String = pattern.segments.iter().map(ToString::to_string).collect();
+            // A negation has a warning of its own.
+            if name.starts_with('!') {
+                continue;
+            }
             // A fix replaces the whole string, so it would drop the other names in the braces.
             let fix = (!pattern.has_braces).then(|| format!("\"**/{name}\""));
             reports.push(rule.origin.report(Finding::BareName { name }).with_fix(fix));

@@ -4,6 +4,7 @@ mod absolute;
 mod endpoint;
 mod error;
 mod glob;
+pub mod habits;
 mod host;
 mod index;
 mod matching;

@@ -116,6 +116,7 @@ impl Session {
         };
 
         let mut reports = agent.examine();
+        reports.extend(self.resolved.reports.iter().cloned());
         reports.extend(selected.note);
         let compiled = agent.compile(target, options);
         reports.extend(compiled.reports);

@@ -14,6 +14,7 @@ mod examples;
 mod expectations;
 mod gaps;
 mod guard;
+mod habits;
 mod import;
 mod init;
 mod language;

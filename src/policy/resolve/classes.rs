@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::builtin;
 use super::error::ResolveError;
+use super::habits;
 use super::placement::Place;
 use super::reader::Reader;
 use super::scope::Scope;
@@ -65,6 +66,10 @@ impl Reader<'_> {
                     ..inside.origin(Role::Member, text.span, field, shown)
                 };
                 entries.push((text, Arc::new(origin)));
+            }
+            if matches!(section, Section::Reads | Section::Writes) {
+                self.reports
+                    .extend(habits::in_paths(Verdict::Deny, None, &entries, &[]));
             }
             self.add_rules(section, Verdict::Deny, &entries, &[], &mut members);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::entries::{Entries, parse_hosts, parse_paths, parse_variable};
 use super::error::ResolveError;
+use super::habits;
 use super::placement::Place;
 use super::reader::{Reader, unknown};
 use super::scope::Scope;
@@ -96,6 +97,10 @@ impl Reader<'_> {
         } else {
             Verdict::Deny
         };
+        if verdict == Verdict::Deny && matches!(action, Action::Read | Action::Write) {
+            self.reports
+                .extend(habits::in_paths(verdict, None, &entries, except));
+        }
         Some(self.claims(action, verdict, &entries, except))
     }
 

@@ -7,6 +7,7 @@ mod classes;
 mod entries;
 mod error;
 mod expectations;
+mod habits;
 mod limits;
 mod placement;
 mod reader;

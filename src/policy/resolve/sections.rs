@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::authority::owner_only;
 use super::entries::{parse_hosts, parse_variable};
 use super::error::ResolveError;
+use super::habits;
 use super::placement::Place;
 use super::reader::Reader;
 use super::scope::Scope;
@@ -88,6 +89,11 @@ impl Reader<'_> {
         };
         if let Some(because) = because {
             self.accept(because, &format!("{}.because", first.field));
+        }
+        if matches!(section, Section::Reads | Section::Writes) {
+            let keyword = Some(statement.keyword.span);
+            self.reports
+                .extend(habits::in_paths(verdict, keyword, &entries, except));
         }
         if verdict == Verdict::Deny {
             return self.add_rules(section, verdict, &entries, except, &mut block.rules);
