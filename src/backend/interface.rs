@@ -5,7 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::artifact::{Artifact, Model};
+use super::fitting::Fitting;
 use super::gap_kind::GapKind;
+use super::import::Import;
 use super::lowering::Lowering;
 use super::options::{Options, Scope};
 use super::versions::Versions;
@@ -82,10 +84,23 @@ pub trait Backend: Sync {
         Scope::Flag
     }
 
-    /// Narrows the model of a JSON file to what a policy can say, for `import`. Returns the keys of
-    /// the file that the model passes over.
-    fn prepare_import(&self, _file: &Value, _model: &mut Model) -> Vec<String> {
-        Vec::new()
+    /// Turns what the tool does with a JSON file into what its author meant, for `import`.
+    fn prepare_import(
+        &self,
+        _file: &Value,
+        _scope: Scope,
+        _machine: &dyn Machine,
+        _import: &mut Import,
+    ) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Keeps what is stricter in the file into which `apply` merges, and settles what would clash.
+    fn fit_artifact(&self, _fitting: &mut Fitting) {}
+
+    /// The keys at the top of a settings file beneath which any key may bear on access.
+    fn confining_blocks(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// The files from which the tool takes its settings, from the weakest to the strongest.

@@ -22,6 +22,20 @@ impl Names {
     }
 }
 
+pub fn at<'a>(file: &'a Value, key: &str) -> Option<&'a Value> {
+    file.pointer(&pointer(key))
+}
+
+pub fn pointer(key: &str) -> String {
+    format!("/{}", key.replace('.', "/"))
+}
+
+/// The key of a list, from that of an item such as `deny[2]`. Any other key stays as it is.
+pub fn without_index(key: &str) -> &str {
+    let list = key.strip_suffix(']').and_then(|key| key.rsplit_once('['));
+    list.map_or(key, |(list, _)| list)
+}
+
 /// The keys of `object` that are not `known`, each after `prefix`.
 pub fn other_keys(prefix: &str, object: &Value, known: &[&str]) -> Vec<String> {
     let mut others = Vec::new();

@@ -80,6 +80,16 @@ impl<P: Shape> Rules<P> {
         self.differences_between(right, |rule| rule.origin.role != Role::Baseline)
     }
 
+    /// Only what this list denies and `right` allows, by rules that both pass `counts`.
+    pub fn opened_by<'a>(
+        &'a self,
+        right: &'a Self,
+        counts: fn(&Rule<P>) -> bool,
+    ) -> Differences<'a, P> {
+        denied_and_allowed(self, right, counts)
+            .map_err(|hard| TooComplex::new(hard, &[self, right]))
+    }
+
     fn differences_between<'a>(
         &'a self,
         right: &'a Self,

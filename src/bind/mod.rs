@@ -14,7 +14,7 @@ mod sections;
 mod topics;
 
 pub use bound::{Bound, Question};
-pub use compare::TooComplex;
+pub use compare::{Difference, TooComplex};
 pub use decide::Rules;
 pub use expected::{Claim, Expected};
 pub use paths::users_temp;

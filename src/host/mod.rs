@@ -21,7 +21,10 @@ pub use process::{absolute, current_folder, own_home, own_program, own_variables
 pub use programs::{Program, hear};
 pub use real::Real;
 pub use repository::{GitFacts, work_tree};
-pub use write::{ORDINARY_FILE, PRIVATE_FILE, create_file, write_file, write_private_file};
+pub use write::{
+    ORDINARY_FILE, PRIVATE_FILE, create_file, make_private_folder, remove_drafts, write_file,
+    write_private_file,
+};
 
 use std::path::{Path, PathBuf};
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::diagnostic::{Failure, Result};
+use crate::diagnostic::{Failure, Result, digest};
 
 /// Before the user's mask.
 pub const ORDINARY_FILE: u32 = 0o666;
@@ -29,11 +29,30 @@ pub fn create_file(path: &Path, text: &str) -> Result<()> {
 
 /// For fencec's own records, which only their user may read.
 pub fn write_private_file(path: &Path, text: &str) -> Result<()> {
-    if let Some(folder) = path.parent() {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        made.map_err(|error| Failure::cannot(format_args!("make {}", folder.display()), &error))?;
-    }
+    path.parent().map_or(Ok(()), make_private_folder)?;
     write_file(path, text, PRIVATE_FILE)
+}
+
+pub fn make_private_folder(folder: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    made.map_err(|error| Failure::cannot(format_args!("make {}", folder.display()), &error))
+}
+
+/// Clears away what killed writers of `path` left beside it. Nobody else may be writing it.
+pub fn remove_drafts(path: &Path) {
+    let prefix = draft_prefix(path);
+    let beside = path.parent().and_then(|folder| fs::read_dir(folder).ok());
+    for entry in beside.into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(&prefix) {
+            // One that stays does no harm.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn draft_prefix(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!(".fencec-{:.8}-", digest(name.as_ref()))
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
@@ -56,7 +75,7 @@ fn draft_beside(path: &Path, text: &str, mode: u32) -> io::Result<NamedTempFile>
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty());
     let mut draft = tempfile::Builder::new()
-        .prefix(".fencec")
+        .prefix(&draft_prefix(path))
         .permissions(Permissions::from_mode(mode))
         .tempfile_in(folder.unwrap_or(Path::new(".")))?;
     draft.write_all(text.as_bytes())?;

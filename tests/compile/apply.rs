@@ -1,5 +1,7 @@
 //! `fencec apply`
 
+use serde_json::Value;
+
 use crate::common::{Ran, World};
 
 const POLICY: &str = "hosts { allow \"a.test\" }\nreads { deny \"~/private\" }\n";
@@ -149,7 +151,7 @@ fn a_file_that_apply_made_is_removed_and_later_edits_stay() {
     assert_eq!(apply(&world, "claude", &["--check"]).code, 1);
     std::fs::remove_file(world.path("policy.fence")).unwrap();
     apply(&world, "claude", &["--remove"]).ok();
-    let left: serde_json::Value = serde_json::from_str(&world.read(CLAUDE)).unwrap();
+    let left: Value = serde_json::from_str(&world.read(CLAUDE)).unwrap();
     assert_eq!(
         left,
         serde_json::json!({
@@ -181,12 +183,168 @@ fn keys_and_layers_that_undo_the_policy_are_named() {
     );
     world.file(".codex/config.toml", "sandbox_mode = \"workspace-write\"");
     for (target, words) in [
-        ("claude", "settings.local.json: this is not true"),
+        (
+            "claude",
+            "settings.local.json: sandbox.enabled: this is not true",
+        ),
         ("codex", "config.toml: sandbox_mode"),
     ] {
         let ran = apply(&world, target, &[]);
         assert!(ran.code == 0 && ran.err.contains(words), "{ran:?}");
     }
+}
+
+#[test]
+fn a_key_is_judged_by_what_it_opens() {
+    let text = r#"{"permissions": {"defaultMode": "acceptEdits", "allow": ["Read(~/notes/**)"]},
+        "mine": 1}"#;
+    let world = World::with(POLICY);
+    let ran = apply(world.file(CLAUDE, text), "claude", &["--dry-run"]);
+    assert!(
+        ran.code == 0 && !ran.err.contains("wider") && ran.err.contains("mine: "),
+        "{ran:?}"
+    );
+
+    let text = r#"{"permissions": {"allow": ["Edit(~/notes/**)"]}, "sandbox": {"novel": true}}"#;
+    let ran = apply(world.file(CLAUDE, text), "claude", &[]);
+    assert_refuses(&ran, "permissions.allow \"Edit(~/notes/**)\" lets it write");
+    assert_refuses(&ran, "sandbox.novel: ");
+}
+
+#[track_caller]
+fn assert_refuses(ran: &Ran, words: &str) {
+    let mut refusals = ran.err.lines().filter(|line| line.starts_with("wider: "));
+    assert!(
+        ran.code == 1 && refusals.any(|line| line.contains(words)),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn a_stricter_value_stays() {
+    let world = World::with("prompts never");
+    let text = r#"{"sandbox": {"autoAllowBashIfSandboxed": false},
+        "permissions": {"defaultMode": "plan"}}"#;
+    let ran = apply(world.file(CLAUDE, text), "claude", &[]);
+    assert!(
+        ran.code == 0 && ran.err.contains("autoAllowBashIfSandboxed is stricter"),
+        "{ran:?}"
+    );
+    let merged: Value = world.read(CLAUDE).parse().unwrap();
+    assert_eq!(merged["sandbox"]["autoAllowBashIfSandboxed"], false);
+    assert_eq!(merged["permissions"]["defaultMode"], "plan");
+    assert!(!world.read(CLAUDE).contains("\"Bash\""));
+}
+
+#[test]
+fn codexs_own_filters_hold_beside_the_policys() {
+    for (own, passed, dropped) in [
+        ("exclude = []", "see A", "see DENIED"),
+        ("exclude = [\n  'A', # why\n]", "see B", "see A"),
+        ("filters = { A = 'exclude' }", "see B", "see A"),
+        ("include_only = ['A', 'DENIED']", "see A", "see B"),
+        ("inherit = 'core'", "see PATH", "see A"),
+        ("ignore_default_excludes = false", "see A", "see A_KEY"),
+    ] {
+        let world = World::with("env { deny \"DENIED\" }");
+        let text = format!(
+            "# mine\nsandbox_mode = 'workspace-write'\n[shell_environment_policy]\n{own}\n"
+        );
+        apply(world.file(CODEX, &text), "codex", &[]).ok();
+        enforces(&world, "codex", CODEX, &[passed], &[dropped, "see DENIED"]);
+        let merged = world.read(CODEX);
+        assert!(
+            merged.starts_with("# mine\n") && !merged.contains("sandbox_mode"),
+            "{merged}"
+        );
+
+        // With an edit, the steps are taken back one by one.
+        world.file(CODEX, format!("model = 'x'\n{merged}"));
+        apply(&world, "codex", &["--remove"]).ok();
+        let as_table = |text: &str| text.parse::<toml::Table>().unwrap();
+        assert_eq!(
+            as_table(&world.read(CODEX)),
+            as_table(&format!("model = 'x'\n{text}"))
+        );
+    }
+}
+
+#[test]
+fn a_merge_that_would_undo_the_files_own_deny_is_refused() {
+    let profile = "default_permissions = 'mine'\n[permissions.mine.filesystem]\n";
+    for (target, file, text, words) in [
+        (
+            "codex",
+            CODEX,
+            "sandbox_mode = 'read-only'".to_owned(),
+            "sandbox_mode = \"read-only\" is stricter",
+        ),
+        (
+            "codex",
+            CODEX,
+            format!("{profile}':root' = 'read'\n'~/a' = 'deny'"),
+            "permissions.mine.filesystem.\"~/a\"",
+        ),
+        (
+            "codex",
+            CODEX,
+            format!("{profile}':minimal' = 'read'"),
+            "replacing default_permissions",
+        ),
+        (
+            "claude",
+            CLAUDE,
+            r#"{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["~/a"]}}}"#.to_owned(),
+            "denyRead \"~/a\" is stricter",
+        ),
+    ] {
+        let world = World::with("writes { allow \"~/a/b\" }");
+        world.file("~/a/b/c", "").file(file, &text);
+        assert_refuses(&apply(&world, target, &[]), words);
+        assert_eq!(world.read(file), text);
+    }
+}
+
+#[test]
+fn consent_covers_what_the_file_opened_then_and_nothing_else() {
+    let world = World::new();
+    let text = r#"{"sandbox": {"enabled": true, "excludedCommands": ["docker"],
+        "network": {"allowedDomains": ["b.test"]}}}"#;
+    world.file(CLAUDE, text);
+    let policy = world
+        .fencec(&["import", "--from=claude", &world.text(CLAUDE)])
+        .ok();
+    let edited = policy.replace("b.test", "c.test");
+    let docker = "sandbox.excludedCommands: `docker`";
+    assert_refuses(
+        &apply(world.file("policy.fence", &edited), "claude", &[]),
+        docker,
+    );
+    world.file("policy.fence", &policy).file("owner.fence", "");
+    assert_refuses(&apply(&world, "claude", &["--owner=owner.fence"]), docker);
+
+    let ran = apply(&world, "claude", &[]);
+    assert!(ran.code == 0 && ran.err.contains(docker), "{ran:?}");
+    let ran = apply(world.file("policy.fence", &edited), "claude", &[]);
+    assert_refuses(&ran, "allowedDomains \"b.test\"");
+    apply(&world, "claude", &["--keep-wider"]).ok();
+    apply(&world, "claude", &["--check"]).ok();
+    world.file(
+        CLAUDE,
+        world
+            .read(CLAUDE)
+            .replace("\"docker\"", "\"sudo\", \"docker\""),
+    );
+    assert_refuses(&apply(&world, "claude", &["--check"]), "`sudo`");
+}
+
+/// The artifact names what the home folder holds, and the first `apply` adds to that.
+#[test]
+fn the_file_is_up_to_date_though_writing_it_changed_the_machine() {
+    let world = World::with(r#"reads { deny "/var/tmp", "~/a"; allow "~", "~/a/b" }"#);
+    world.file("~/a/b/c", "");
+    apply(&world, "codex", &[]).ok();
+    apply(&world, "codex", &["--check"]).ok();
 }
 
 fn apply_untrusted(world: &World) -> Ran {

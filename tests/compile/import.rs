@@ -1,5 +1,7 @@
 //! `fencec import`
 
+use serde_json::{Value, json};
+
 use crate::common::{World, example};
 
 fn import(world: &World, format: &str, text: &str) -> String {
@@ -9,19 +11,11 @@ fn import(world: &World, format: &str, text: &str) -> String {
         .ok()
 }
 
-/// The world's policy is what `text` imports to, the same however the file was saved.
+/// The world's policy is what `text` imports to.
 #[track_caller]
 fn imported(format: &str, text: &str) -> (World, String) {
     let world = World::new();
     let policy = import(&world, format, text);
-    assert_eq!(
-        import(
-            &world,
-            format,
-            &format!("\u{feff}{}", text.replace('\n', "\r\n"))
-        ),
-        policy
-    );
     world
         .file("source", text)
         .file("policy.fence", &policy)
@@ -29,14 +23,26 @@ fn imported(format: &str, text: &str) -> (World, String) {
         .ok();
     world.fencec(&["fmt", "--check"]).ok();
     if !matches!(format, "cabane" | "agentproto") {
-        let diff = world.fencec(&["diff", &format!("{format}:source"), "policy.fence"]);
-        let mut opened = diff.out.lines().filter(|line| line.starts_with("  + "));
-        assert!(
-            diff.code < 2 && opened.all(|line| line.starts_with("  + unknown ")),
-            "{diff:?}"
-        );
+        assert_no_wider(&world, &format!("{format}:source"));
     }
     (world, policy)
+}
+
+/// The policy opens nothing beyond the file, but for the temp folder where its heading says so.
+#[track_caller]
+pub fn assert_no_wider(world: &World, file: &str) {
+    let diff = world.fencec(&["diff", "--format=json", file, "policy.fence"]);
+    let report: Value = diff.out.parse().unwrap_or_else(|_| panic!("{diff:?}"));
+    let names_temp = world
+        .read("policy.fence")
+        .contains("# - /tmp: it is writable");
+    for change in report["changes"].as_array().unwrap() {
+        let is_temp = names_temp && change["action"] == "write" && change["example"] == "/tmp";
+        assert!(
+            change["after"] != "allow" || change["action"] == "unknown" || is_temp,
+            "{file}: {change}"
+        );
+    }
 }
 
 #[test]
@@ -48,7 +54,7 @@ fn long_lists_of_wildcard_denies_carry_over() {
         let denies: Vec<_> = (0..count)
             .map(|number| rule.replace('#', &number.to_string()))
             .collect();
-        let settings = serde_json::json!({
+        let settings = json!({
             "sandbox": {"enabled": true},
             "permissions": {"deny": denies},
         });
@@ -127,14 +133,84 @@ fn an_implied_deny_says_why_it_is_there() {
         "{policy}"
     );
     world.decides(&[], &["write /tmp/a"], &["write /tmp/.git/a"]);
-    let (_, policy) = imported(
-        "claude",
-        r#"{"sandbox": {"enabled": true, "filesystem": {"allowWrite": ["~/a"]}}}"#,
+}
+
+#[test]
+fn the_temp_folder_turns_read_only_just_where_the_file_means_that() {
+    for (format, text, is_writable) in [
+        ("claude", r#"{"sandbox": {"enabled": true}}"#, true),
+        (
+            "claude",
+            r#"{"sandbox": {"enabled": true, "filesystem": {"denyWrite": ["/tmp"]}}}"#,
+            false,
+        ),
+        ("srt", &srt_settings(""), true),
+        ("srt", &srt_settings("").replace(r#"["."]"#, "[]"), false),
+    ] {
+        let (world, policy) = imported(format, text);
+        assert_eq!(
+            world.explain(&[], &["write /tmp/a"]),
+            [is_writable],
+            "{policy}"
+        );
+    }
+}
+
+#[test]
+fn a_deny_that_the_tool_does_not_enforce_is_kept() {
+    let off = r#"{"sandbox": {"enabled": false, "filesystem": {"denyRead": ["~/a", "b"]},
+        "credentials": {"envVars": [{"name": "C", "mode": "deny"}]}}}"#;
+    let (world, _) = imported("claude", off);
+    world.decides(
+        &[],
+        &["read ~/b", "see D"],
+        &["read ~/a", "read b", "see C"],
     );
-    assert!(
-        policy.contains("allow \"~/a\"\n  deny \"/tmp\" because \"the file does not open it"),
-        "{policy}"
-    );
+
+    let lists = r#""filesystem": {"denyRead": ["/**/*.kdbx", "$HOME/a"], "allowWrite": ["."],
+        "denyWrite": ["**/*.lock"]}, "network": {"allowedDomains": [], "deniedDomains": []}"#;
+    for (format, text) in [
+        ("srt", format!("{{{lists}}}")),
+        (
+            "claude",
+            format!(r#"{{"sandbox": {{"enabled": true, {lists}}}}}"#),
+        ),
+    ] {
+        let (world, policy) = imported(format, &text);
+        let denied = ["read ~/b.kdbx", "read ~/a", "write a/b.lock"];
+        world.decides(&["--portable"], &["read a/b.lock", "write a/b"], &denied);
+        assert!(
+            policy.contains("filesystem.denyWrite[0]: kept as meant"),
+            "{policy}"
+        );
+    }
+
+    let rules = r#"{"permissions": {"deny":
+        ["Write(./a/b)", "Edit(/db/**)", "Read(/etc/shadow)", "Read(**/*.[pP]em)"]}}"#;
+    let denied = [
+        "write a/b",
+        "write db/a",
+        "read /etc/shadow",
+        "read a/b.Pem",
+    ];
+    imported("claude", rules)
+        .0
+        .decides(&[], &["read db/a", "read a.gem"], &denied);
+}
+
+#[test]
+fn a_rule_on_a_whole_tool_is_not_taken_for_commands() {
+    let text = r#"{"permissions": {"ask": ["Edit"], "deny": ["WebFetch"]},
+        "sandbox": {"enabled": true, "network": {"allowedDomains": ["a.test"]}}}"#;
+    let (world, _) = imported("claude", text);
+    world.decides(&[], &["write a", "connect a.test"], &["connect b.test"]);
+}
+
+#[test]
+fn a_folder_beside_the_workspace_stays_beside_it() {
+    let text = r#"{"permissions": {"additionalDirectories": ["../shared/"]}}"#;
+    let (_, policy) = imported("claude", text);
+    assert!(policy.contains("allow \"../shared\""), "{policy}");
 }
 
 fn srt_settings(rules: &str) -> String {

@@ -5,6 +5,7 @@
 mod common;
 
 mod apply;
+mod apply_interrupted;
 mod approvals;
 mod book;
 mod classes;
@@ -31,6 +32,7 @@ mod proofs;
 mod quirks;
 mod released;
 mod robustness;
+mod round_trips;
 mod understanding;
 mod unknowns;
 mod versions;

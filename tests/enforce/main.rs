@@ -58,6 +58,7 @@ macro_rules! under_each_tool {
     };
 }
 
+mod applied;
 mod checkups;
 mod examples;
 mod generated;

@@ -1,10 +1,12 @@
 //! Claude Code: the sandbox block, which confines Bash, and the permission rules, which govern the
 //! file and web tools. Each rule is said to both, and each permission rule reaches Bash as well.
 
+mod apply;
 mod baseline;
 mod bash;
 mod built_in;
 mod gap_kinds;
+mod import;
 mod lower;
 mod model;
 mod nesting;
@@ -22,8 +24,8 @@ use serde_json::{Value, json};
 
 use super::lowering::Lowering;
 use super::{
-    Artifact, Backend, Conversation, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial,
-    lists,
+    Artifact, Backend, Conversation, Fitting, GapKind, Import, Model, Scope, SettingsFile, Syntax,
+    Tool, Trial, lists,
 };
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::AbsPath;
@@ -82,8 +84,22 @@ impl Backend for Claude {
         }
     }
 
-    fn prepare_import(&self, file: &Value, _: &mut Model) -> Vec<String> {
-        lists::import::uncarried_keys("sandbox.", &file["sandbox"])
+    fn prepare_import(
+        &self,
+        file: &Value,
+        scope: Scope,
+        machine: &dyn Machine,
+        import: &mut Import,
+    ) -> Result<(), String> {
+        import::prepare(file, scope, machine, import)
+    }
+
+    fn fit_artifact(&self, fitting: &mut Fitting) {
+        apply::fit(fitting);
+    }
+
+    fn confining_blocks(&self) -> &'static [&'static str] {
+        &["sandbox", "permissions"]
     }
 
     fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {

@@ -1,5 +1,6 @@
 //! OpenAI Codex: a permission profile, or `requirements.toml` for the managed scope.
 
+mod apply;
 mod config;
 mod devices;
 mod entries;
@@ -21,7 +22,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::lowering::Lowering;
-use super::{Artifact, Backend, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial};
+use super::{Artifact, Backend, Fitting, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial};
 use crate::host::{Layout, Machine};
 use crate::pattern::AbsPath;
 
@@ -75,6 +76,14 @@ impl Backend for Codex {
         }
     }
 
+    fn confining_blocks(&self) -> &'static [&'static str] {
+        &[
+            "permissions",
+            "shell_environment_policy",
+            "experimental_network",
+        ]
+    }
+
     fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {
         let folder = model::codex_home(layout);
         let system = AbsPath::new("/etc/codex");
@@ -86,6 +95,10 @@ impl Backend for Codex {
             SettingsFile::new(None, system.join("managed_config.toml")),
             SettingsFile::new(Scope::Managed, system.join("requirements.toml")),
         ]
+    }
+
+    fn fit_artifact(&self, fitting: &mut Fitting) {
+        apply::fit(fitting);
     }
 
     fn replaces_weaker_files(&self, stronger: &Value) -> Option<&'static str> {

@@ -3,8 +3,9 @@
 
 use serde_json::Value;
 
-use crate::backend::{Model, Remark, RemarkKind};
+use crate::backend::{Import, Model, Remark, RemarkKind, lists};
 use crate::bind::Rules;
+use crate::host::Layout;
 use crate::pattern::{Host, HostPattern, Hosts};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
@@ -30,7 +31,12 @@ struct Limit {
     inability: &'static str,
 }
 
-pub fn close_hosts(file: &Value, source: &mut Model) {
+pub fn prepare(file: &Value, layout: &Layout, import: &mut Import) {
+    close_hosts(file, &mut import.model);
+    lists::import::prepare(file, "", false, layout, import);
+}
+
+fn close_hosts(file: &Value, source: &mut Model) {
     let rules = &source.commands.hosts;
     let mut limits = limits_on_requests(file);
     limits.extend(limit_on_addresses(file, rules));

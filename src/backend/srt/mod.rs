@@ -15,7 +15,10 @@ use serde_json::Value;
 
 use super::interface::Dependency;
 use super::lowering::Lowering;
-use super::{Artifact, Backend, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial, lists};
+use super::{
+    Artifact, Backend, Fitting, GapKind, Import, Model, Scope, SettingsFile, Syntax, Tool, Trial,
+    lists,
+};
 use crate::host::{Layout, Machine};
 use crate::pattern::AbsPath;
 
@@ -55,9 +58,26 @@ impl Backend for Srt {
         model::model(text, machine)
     }
 
-    fn prepare_import(&self, file: &Value, model: &mut Model) -> Vec<String> {
-        import::close_hosts(file, model);
-        lists::import::uncarried_keys("", file)
+    fn prepare_import(
+        &self,
+        file: &Value,
+        _: Scope,
+        machine: &dyn Machine,
+        import: &mut Import,
+    ) -> Result<(), String> {
+        import::prepare(file, machine.layout(), import);
+        Ok(())
+    }
+
+    fn fit_artifact(&self, fitting: &mut Fitting) {
+        fitting.keep_if("filesystem.disabled", false);
+        fitting.keep_if("network.strictAllowlist", true);
+        fitting.keep_if("network.allowAllUnixSockets", false);
+        fitting.keep_if("allowNestedUserNamespaces", false);
+    }
+
+    fn confining_blocks(&self) -> &'static [&'static str] {
+        &["filesystem", "network", "credentials"]
     }
 
     fn settings_files(&self, layout: &Layout) -> Vec<SettingsFile> {

@@ -1,9 +1,9 @@
 //! A JSON or TOML file that can be edited without disturbing the rest of it.
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde::Serialize;
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike};
 
 use crate::backend::Syntax;
 
@@ -73,11 +73,9 @@ impl Document {
     pub fn put(&mut self, path: &[String], value: Option<&Value>) -> Option<()> {
         let (key, above) = path.split_last()?;
         match (&mut self.tree, value) {
-            (Tree::Json(root), None) => object(root, above)?.get(key)?.remove(),
+            (Tree::Json(root), None) => property(&object(root, above)?, key)?.remove(),
             (Tree::Json(root), Some(value)) => set_json(&object(root, above)?, key, json(value)),
-            (Tree::Toml(root), None) => {
-                table(root, above)?.remove(key)?;
-            }
+            (Tree::Toml(root), None) => remove_toml(table(root, above)?, key)?,
             (Tree::Toml(root), Some(value)) => set_toml(table(root, above)?, key, toml(value)?),
         }
         let object = self.get_mut(above)?.as_object_mut()?;
@@ -92,16 +90,16 @@ impl Document {
         let (key, above) = path.split_last()?;
         match &mut self.tree {
             Tree::Json(root) => {
-                let list = object(root, above)?.array_value(key)?;
+                let list = property(&object(root, above)?, key)?.array_value()?;
                 if list.elements().is_empty() {
                     list.ensure_multiline();
                 }
                 list.append(json(item));
             }
-            Tree::Toml(root) => table(root, above)?
-                .get_mut(key)?
-                .as_array_mut()?
-                .push(toml(item)?),
+            Tree::Toml(root) => push_toml(
+                table(root, above)?.get_mut(key)?.as_array_mut()?,
+                toml(item)?,
+            ),
         }
         self.get_mut(path)?.as_array_mut()?.push(item.clone());
         Some(())
@@ -116,8 +114,8 @@ impl Document {
             .iter()
             .rposition(|own| own == item)?;
         match &mut self.tree {
-            Tree::Json(root) => object(root, above)?
-                .array_value(key)?
+            Tree::Json(root) => property(&object(root, above)?, key)?
+                .array_value()?
                 .elements()
                 .into_iter()
                 .nth(index)?
@@ -136,7 +134,7 @@ impl Document {
 }
 
 fn set_json(object: &CstObject, key: &str, value: CstInputValue) {
-    if let Some(known) = object.get(key) {
+    if let Some(known) = property(object, key) {
         known.set_value(value);
     } else {
         object.append(key, value);
@@ -155,6 +153,42 @@ fn set_toml(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
     } else {
         table.insert(key, Item::Value(value));
     }
+}
+
+/// The comments above the key may be about the whole file, so a neighbour takes them over.
+fn remove_toml(table: &mut dyn TableLike, key: &str) -> Option<()> {
+    let comments = above(table.key(key)?.leaf_decor()).to_owned();
+    let place = table.iter().position(|(name, _)| name == key)?;
+    table.remove(key)?;
+    let mut values = table
+        .iter_mut()
+        .skip(place)
+        .filter(|(_, item)| item.is_value());
+    if let Some((mut next, _)) = values.next().filter(|_| comments.contains('#')) {
+        let all = comments + above(next.leaf_decor());
+        next.leaf_decor_mut().set_prefix(all);
+    }
+    Some(())
+}
+
+fn above(decor: &Decor) -> &str {
+    decor.prefix().and_then(RawString::as_str).unwrap_or("")
+}
+
+/// On a line of its own, unless the list has all its items on one.
+fn push_toml(list: &mut Array, item: toml_edit::Value) {
+    if list
+        .iter()
+        .next()
+        .is_some_and(|first| !above(first.decor()).contains('\n'))
+    {
+        return list.push(item);
+    }
+    // A comment after the last item stays beside it.
+    let comment = list.trailing().as_str().unwrap_or("").trim_end().to_owned();
+    list.push_formatted(item.decorated(comment + "\n    ", ""));
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
 }
 
 fn parse_json(text: &str) -> Result<(Tree, Value), String> {
@@ -176,8 +210,17 @@ fn parse_toml(text: &str) -> Result<(Tree, Value), String> {
 }
 
 fn object(root: &CstRootNode, path: &[String]) -> Option<CstObject> {
-    path.iter()
-        .try_fold(root.object_value()?, |object, key| object.object_value(key))
+    path.iter().try_fold(root.object_value()?, |object, key| {
+        property(&object, key)?.object_value()
+    })
+}
+
+/// Of two with one name, the tools read the last.
+fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|property| {
+        let name = property.name().and_then(|name| name.decoded_value().ok());
+        name.as_deref() == Some(key)
+    })
 }
 
 fn table<'a>(root: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut dyn TableLike> {

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::document::Document;
+use crate::backend::Fitting;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Step {
     /// An object or a list goes in empty, so that taking it back spares what others have added.
+    /// A key that was set aside is null.
     Key {
         path: Vec<String>,
         old: Option<Value>,
@@ -18,6 +20,22 @@ pub enum Step {
         path: Vec<String>,
         item: Value,
     },
+}
+
+/// None if the document would not take a step.
+pub fn merge_fitted(document: &mut Document, fitting: &Fitting) -> Option<Vec<Step>> {
+    let mut steps = merge(document, &fitting.artifact)?;
+    for key in &fitting.set_aside {
+        let path = Vec::from_iter(key.split('.').map(str::to_owned));
+        let old = document.get(&path).cloned();
+        let new = path
+            .iter()
+            .try_fold(&fitting.artifact, |value, key| value.get(key));
+        document.put(&path, new)?;
+        let new = new.cloned().unwrap_or_default();
+        steps.push(Step::Key { path, old, new });
+    }
+    Some(steps)
 }
 
 /// Lists are joined, and any other value is replaced. None if the document would not take a step.
@@ -72,7 +90,7 @@ fn merge_at(
 pub fn take_back(document: &mut Document, steps: &[Step]) {
     for step in steps.iter().rev() {
         match step {
-            Step::Key { path, old, new } if document.get(path) == Some(new) => {
+            Step::Key { path, old, new } if document.get(path).unwrap_or(&Value::Null) == new => {
                 document.put(path, old.as_ref())
             }
             Step::Key { .. } => None,

@@ -1,24 +1,35 @@
 //! Merges an artifact into a tool's own settings file, and takes it out again.
 
 mod document;
+mod lock;
+mod loosened;
 mod merge;
+mod opening;
 mod openings;
 mod record;
 mod settings;
 
-pub use self::openings::Opening;
+use std::collections::BTreeSet;
 
-use self::openings::Openings;
+pub use self::lock::Purpose;
+pub use self::opening::Opening;
+
+use self::openings::Judge;
 use self::record::Merge;
 use self::settings::Settings;
-use crate::backend::{Options, Scope, Target};
-use crate::diagnostic::Result;
-use crate::host::absolute;
+use crate::backend::{Fitting, Options, Scope, Target};
+use crate::diagnostic::{Failure, Result};
+use crate::host::{Layout, Portable, absolute};
 use crate::pattern::AbsPath;
-use crate::session::{Outcome, Session, Setup, source};
+use crate::session::{BoundAgent, Outcome, Session, Setup, source};
 use crate::workflow::doctor::version;
+use crate::workflow::import::is_import_of;
 
-/// A change to a settings file. Nothing is written before [`Plan::carry_out`].
+/// An artifact depends on which paths exist, and the first write may make some.
+const MOST_WRITES: usize = 3;
+
+/// A change to a settings file, on which it holds the lock. Nothing is written before
+/// [`Plan::carry_out`].
 pub struct Plan {
     settings: Settings,
     /// The file as it is to be. None removes it.
@@ -26,51 +37,147 @@ pub struct Plan {
     /// None where fencec's part is taken out.
     merge: Option<Merge>,
     pub is_needed: bool,
-    pub openings: Openings,
-    /// On a version of the tool that was not measured.
-    pub note: Option<String>,
+    pub findings: Findings,
 }
 
-pub fn plan_merge(session: &Session, target: Target, scope: Scope) -> Result<Outcome<Plan>> {
+/// Where the merged file is not just the policy.
+#[derive(Default)]
+pub struct Findings {
+    /// What it opens beyond the policy, or beyond the file as it was.
+    pub refused: Vec<Opening>,
+    /// The same, with the user's consent.
+    pub accepted: Vec<Opening>,
+    /// What the tool's other files open, and stray keys.
+    pub warnings: Vec<Opening>,
+    /// On the file's keys that stay or are set aside, and on the tool's version.
+    pub notes: Vec<String>,
+}
+
+pub struct Request {
+    pub target: Target,
+    pub scope: Scope,
+    pub purpose: Purpose,
+    /// Consent to every opening.
+    pub keeps_wider: bool,
+}
+
+pub fn plan_merge(session: &Session, request: &Request) -> Result<Outcome<Plan>> {
     let machine = session.this_machine()?;
-    let settings = Settings::find(target, scope, machine.as_ref())?;
+    let settings = Settings::find(
+        request.target,
+        request.scope,
+        machine.as_ref(),
+        request.purpose,
+    )?;
+    plan_for(settings, session, request)
+}
+
+fn plan_for(settings: Settings, session: &Session, request: &Request) -> Result<Outcome<Plan>> {
+    let target = settings.target;
+    let output = Some(settings.file.clone());
     let original = settings.original()?;
     let options = Options::for_scope(settings.artifact_scope());
-    let Outcome { reports, value } =
-        session.artifact(target, options, Some(settings.file.clone()))?;
+    let Outcome { reports, value } = session.artifact(target, options, output.clone())?;
     let Some(artifact) = value else {
         return Ok(Outcome::failed(reports));
     };
 
     let mut document = settings.parse(original.as_deref())?;
-    let steps = merge::merge(&mut document, &settings.parse(Some(&artifact.text))?.value)
+    let own = document.value.clone();
+    let mut fitting = Fitting::new(&own, settings.parse(Some(&artifact.text))?.value);
+    target.backend().fit_artifact(&mut fitting);
+    let steps = merge::merge_fitted(&mut document, &fitting)
         .ok_or_else(|| settings.refusal("its shape takes no merge"))?;
     let merged = document.text();
+
+    let machine = session.machine(session.setup.os(), Scope::Flag, output)?;
+    let profile = session.selected()?.profile;
+    let policy = BoundAgent::new(session.policy(), profile, Some(target), machine.as_ref());
+    let judge = Judge::new(&settings, &artifact.text, policy.bound(), machine.as_ref())?;
+    let mut refused = judge.in_the_file(&merged)?;
+    let mut warnings = judge.elsewhere(&merged, &refused);
+    warnings.extend(refused.extract_if(.., |opening| opening.is_stray));
+    refused.extend(judge.loosened(original.as_deref(), &merged, &steps)?);
+
+    let was_accepted = |opening: &mut Opening| settings.accepted().contains(&opening.cause);
+    let mut accepted = Vec::from_iter(refused.extract_if(.., was_accepted));
+    let texts = BTreeSet::from_iter(original.iter().chain(&settings.current));
+    if !refused.is_empty()
+        && (request.keeps_wider || is_own_import(session, target, &texts, machine.layout())?)
+    {
+        accepted.append(&mut refused);
+    }
+    let mut notes = notes_on(&fitting, &settings.file);
+    notes.extend(version::vet(target, &artifact.text, machine.as_ref())?);
     let current = settings.parse(settings.current.as_deref())?;
     let plan = Plan {
-        note: version::vet(target, &artifact.text, machine.as_ref())?,
-        openings: openings::find(&settings, &artifact.text, &merged, machine.as_ref())?,
         is_needed: !merge::is_same(&current.value, &settings.parse(Some(&merged))?.value),
         merge: Some(Merge::new(steps, original.as_deref(), &merged)),
         text: Some(merged),
+        findings: Findings {
+            refused,
+            accepted,
+            warnings,
+            notes,
+        },
         settings,
     };
     Ok(Outcome::new(reports, plan))
 }
 
+fn notes_on(fitting: &Fitting, file: &AbsPath) -> Vec<String> {
+    let stricter = fitting.stricter.iter();
+    let set_aside = fitting.set_aside.iter();
+    stricter
+        .map(|key| format!("{file}: {key} is stricter than the policy, and stays"))
+        .chain(set_aside.map(|key| format!("{file}: {key} gives way; `--remove` brings it back")))
+        .collect()
+}
+
+/// The heading of an import lists what no policy could take from the file, so whoever applies it
+/// unchanged has consented. That does not reach to an owner's rules, or to `--with`.
+fn is_own_import(
+    session: &Session,
+    target: Target,
+    texts: &BTreeSet<&String>,
+    here: &Layout,
+) -> Result<bool> {
+    let setup = &session.setup;
+    if setup.owner_file()?.is_some() || !setup.with_documents().is_empty() {
+        return Ok(false);
+    }
+    let policy = session.resolved.sources.text(session.resolved.main);
+    let (home, workspace) = (Some(here.home.clone()), Some(here.workspace.clone()));
+    Ok(texts.iter().any(|text| {
+        let mut layouts = vec![Layout::portable(here.os, None, None)];
+        // `import` suggests `--home` and `--workspace` for such a file.
+        if text.contains(here.home.as_str()) || text.contains(here.workspace.as_str()) {
+            layouts.push(Layout::portable(here.os, home.clone(), None));
+            layouts.push(Layout::portable(here.os, home.clone(), workspace.clone()));
+        }
+        let mut machines = layouts.into_iter().map(Portable::new);
+        machines.any(|machine| is_import_of(policy, target, text, &machine))
+    }))
+}
+
 /// It reads no policy, so it works when that is broken or gone.
-pub fn plan_removal(setup: &Setup, target: Target, scope: Scope) -> Result<Plan> {
+pub fn plan_removal(setup: &Setup, request: &Request) -> Result<Plan> {
     let mut session = Session::empty(setup);
     session.found_in = source::find()
         .ok()
         .and_then(|policy| absolute(&policy).ok()?.parent());
-    let settings = Settings::find(target, scope, session.this_machine()?.as_ref())?;
+    let machine = session.this_machine()?;
+    let settings = Settings::find(
+        request.target,
+        request.scope,
+        machine.as_ref(),
+        request.purpose,
+    )?;
     Ok(Plan {
         text: settings.original()?,
         merge: None,
         is_needed: settings.has_our_part(),
-        openings: Openings::default(),
-        note: None,
+        findings: Findings::default(),
         settings,
     })
 }
@@ -84,8 +191,33 @@ impl Plan {
         self.settings.difference_to(self.text.as_deref())
     }
 
+    /// Even where the file needs no change, its record may.
     pub fn carry_out(&mut self) -> Result<()> {
+        let accepted = self.findings.accepted.iter();
         self.settings
-            .replace(self.text.as_deref(), self.merge.clone())
+            .accept(accepted.map(|opening| opening.cause.clone()).collect())?;
+        if self.is_needed {
+            self.settings
+                .replace(self.text.as_deref(), self.merge.clone())?;
+        }
+        Ok(())
+    }
+
+    /// Carries out a merge, and plans it again until the file is up to date.
+    pub fn carry_out_fully(mut self, session: &Session, request: &Request) -> Result<()> {
+        let file = self.file().clone();
+        for _ in 0..=MOST_WRITES {
+            self.carry_out()?;
+            if !self.is_needed {
+                return Ok(());
+            }
+            match plan_for(self.settings, session, request)?.value {
+                Some(next) if next.findings.refused.is_empty() => self = next,
+                _ => break,
+            }
+        }
+        Err(Failure(format!(
+            "{file} was written, but is not up to date; `apply --check` shows why"
+        )))
     }
 }

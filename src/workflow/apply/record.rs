@@ -1,5 +1,6 @@
 //! What `apply` has put into one file, as it is stored.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -9,23 +10,29 @@ use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::merge::Step;
 use crate::diagnostic::{Failure, Result, digest};
-use crate::host::{Layout, write_private_file};
+use crate::host::{Layout, remove_drafts, write_private_file};
 use crate::pattern::AbsPath;
 
 /// Every later version must still read this one.
 const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
     file: String,
     /// The latest comes last. There are two only while the file is being replaced, which may be cut short.
     pub merges: Vec<Merge>,
+    /// Only while the file is being replaced: the digest of its text without fencec's part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<String>,
+    /// What the file's own keys open beyond the policy, with the user's consent.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted: BTreeSet<String>,
     #[serde(skip)]
     place: PathBuf,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merge {
     pub steps: Vec<Step>,
     /// Of the merged text.
@@ -35,7 +42,7 @@ pub struct Merge {
 }
 
 /// The first byte and the end of a piece of the merged text, and what stood there before.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Edit(usize, usize, String);
 
 impl Merge {
@@ -100,6 +107,8 @@ impl Record {
                     format: FORMAT,
                     file: file.to_string(),
                     merges: Vec::new(),
+                    original: None,
+                    accepted: BTreeSet::new(),
                     place,
                 });
             }
@@ -117,11 +126,37 @@ impl Record {
         }
     }
 
+    /// Forgets what `current`, the file's text, shows to be over or never to have happened.
+    pub fn settle(&mut self, current: Option<&str>) {
+        let original = self.original.take();
+        let Some(current) = current else {
+            self.accepted.clear();
+            return self.merges.clear();
+        };
+        if let Some(merge) = self.merges.iter().rfind(|merge| merge.made(current)) {
+            self.merges = vec![merge.clone()];
+        } else if original == Some(digest(current)) {
+            self.merges.clear();
+        }
+    }
+
+    pub fn remove_drafts(&self) {
+        remove_drafts(&self.place);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.merges.is_empty() && self.accepted.is_empty()
+    }
+
     pub fn save(&self) -> Result<()> {
-        if self.merges.is_empty() {
-            return fs::remove_file(&self.place).map_err(|error| {
-                Failure::cannot(format_args!("write {}", self.place.display()), &error)
-            });
+        if self.is_empty() {
+            return match fs::remove_file(&self.place) {
+                Err(error) if error.kind() != ErrorKind::NotFound => Err(Failure::cannot(
+                    format_args!("write {}", self.place.display()),
+                    &error,
+                )),
+                _ => Ok(()),
+            };
         }
         let text = serde_json::to_string(self).map_err(|error| Failure(error.to_string()))?;
         write_private_file(&self.place, &text)

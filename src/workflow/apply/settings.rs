@@ -1,15 +1,17 @@
 //! A tool's own settings file, with the record of fencec's part in it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::document::Document;
+use super::lock::{Lock, Purpose};
 use super::merge;
 use super::record::{Merge, Record};
 use crate::backend::{Scope, Target};
-use crate::diagnostic::{Failure, Result};
-use crate::host::{Machine, ORDINARY_FILE, write_file};
+use crate::diagnostic::{Failure, Result, digest};
+use crate::host::{Machine, ORDINARY_FILE, remove_drafts, write_file};
 use crate::pattern::AbsPath;
 use crate::session::source;
 use crate::workflow::line_diff;
@@ -21,6 +23,9 @@ pub struct Settings {
     /// None if there is no file.
     pub current: Option<String>,
     record: Record,
+    /// As it stands on the disk, where a call that was cut short may have left more.
+    stored: Record,
+    _lock: Lock,
 }
 
 /// None if there is no such file.
@@ -32,20 +37,32 @@ pub fn read(file: &AbsPath) -> Result<Option<String>> {
 }
 
 impl Settings {
-    pub fn find(target: Target, scope: Scope, machine: &dyn Machine) -> Result<Self> {
+    pub fn find(
+        target: Target,
+        scope: Scope,
+        machine: &dyn Machine,
+        purpose: Purpose,
+    ) -> Result<Self> {
         let files = target.backend().settings_files(machine.layout());
         let Some(named) = files.into_iter().find(|file| file.scope == Some(scope)) else {
             return Err(Failure(format!(
                 "{target} has no settings file of that scope; use `fencec emit`"
             )));
         };
+        let lock = Lock::take(machine.layout(), purpose)?;
         let file = machine.resolve(&named.path).0;
+        let current = read(&file)?;
+        let stored = Record::load(&file, machine.layout())?;
+        let mut record = stored.clone();
+        record.settle(current.as_deref());
         Ok(Self {
             target,
             scope,
-            current: read(&file)?,
-            record: Record::load(&file, machine.layout())?,
             file,
+            current,
+            record,
+            stored,
+            _lock: lock,
         })
     }
 
@@ -60,6 +77,10 @@ impl Settings {
 
     pub fn has_our_part(&self) -> bool {
         !self.record.merges.is_empty()
+    }
+
+    pub fn accepted(&self) -> &BTreeSet<String> {
+        &self.record.accepted
     }
 
     pub fn refusal(&self, why: &str) -> Failure {
@@ -80,13 +101,7 @@ impl Settings {
         if !self.has_our_part() {
             return Ok(self.current.clone());
         }
-        for merge in self
-            .record
-            .merges
-            .iter()
-            .rev()
-            .filter(|merge| merge.made(current))
-        {
+        if let Some(merge) = self.record.merges.iter().find(|merge| merge.made(current)) {
             if merge.made_the_file() {
                 return Ok(None);
             }
@@ -111,10 +126,20 @@ impl Settings {
         )
     }
 
+    /// Leaves the file as it is, and brings its record up to date.
+    pub fn accept(&mut self, accepted: BTreeSet<String>) -> Result<()> {
+        remove_drafts(self.file.as_ref());
+        self.record.remove_drafts();
+        self.record.accepted = accepted;
+        self.save_record()
+    }
+
     /// The record covers both the old file and the new until the new one stands.
     pub fn replace(&mut self, text: Option<&str>, merge: Option<Merge>) -> Result<()> {
+        self.record.original = self.original()?.as_deref().map(digest);
         self.record.merges.extend(merge.clone());
-        self.record.save()?;
+        self.save_record()?;
+        // The tool and editors know nothing of the lock.
         if read(&self.file)? != self.current {
             return Err(self.refusal("it has just changed; try again"));
         }
@@ -127,8 +152,18 @@ impl Settings {
         } else if self.current.is_some() {
             fs::remove_file(path).map_err(|error| self.cannot_change(&error))?;
         }
+        self.current = text.map(str::to_owned);
+        self.record.original = None;
         self.record.merges = Vec::from_iter(merge);
-        self.record.save()
+        self.save_record()
+    }
+
+    fn save_record(&mut self) -> Result<()> {
+        if self.record != self.stored {
+            self.record.save()?;
+            self.stored = self.record.clone();
+        }
+        Ok(())
     }
 
     fn cannot_change(&self, error: &io::Error) -> Failure {

@@ -39,7 +39,7 @@ pub fn draft(file: &Value) -> Result<Draft> {
             .agents
             .insert("adapter".to_owned(), Agent { id: None, block });
     }
-    draft.lose_keys(&other_keys("", file, KEYS));
+    draft.notes.add_keys(&other_keys("", file, KEYS));
     Ok(draft)
 }
 
@@ -48,7 +48,7 @@ fn modes(object: &Value, prefix: &str, draft: &mut Draft) -> Block {
     let mut block = Block::default();
     match object["mode"].as_str() {
         Some("workspace" | "strict") => block.hide_home(),
-        _ => draft.lose(
+        _ => draft.notes.add(
             &format!("{prefix}mode"),
             "the file's sandbox is off, and this policy is on",
         ),

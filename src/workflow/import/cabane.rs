@@ -32,7 +32,9 @@ pub fn draft(file: &Value, layout: &Layout) -> Result<Draft> {
     add_settings(file, &mut draft)?;
     add_entries(file, &mut draft)?;
     keep_denies_closed(&mut draft, layout)?;
-    draft.lose_keys(&other_keys("runners.", &file["runners"], KEYS));
+    draft
+        .notes
+        .add_keys(&other_keys("runners.", &file["runners"], KEYS));
     add_unconfined_agents(file, &mut draft)?;
     Ok(draft)
 }
@@ -41,7 +43,7 @@ fn add_settings(file: &Value, draft: &mut Draft) -> Result<()> {
     let is_on = word(file, "runners.sandbox", &SANDBOXES)? == Some("os")
         && flag(file, "runners.enabled")? == Some(true);
     if !is_on || file["runners"]["provider"] == "docker" {
-        draft.lose(
+        draft.notes.add(
             "runners.sandbox",
             "the file's sandbox is not in force, and this policy is",
         );
@@ -55,7 +57,7 @@ fn add_settings(file: &Value, draft: &mut Draft) -> Result<()> {
         draft.top.hide_home();
     }
     draft.top.settings.push("use cabane");
-    draft.lose(
+    draft.notes.add(
         "the agents' own state and providers",
         "add `use claude` or `use codex` to run those agents confined",
     );
@@ -65,7 +67,7 @@ fn add_settings(file: &Value, draft: &mut Draft) -> Result<()> {
             .section_settings
             .push((Section::Hosts, "defaults off"));
     } else {
-        draft.lose(
+        draft.notes.add(
             "runners.policy.hosts.defaults",
             "GitHub is kept; allow your package registries by name",
         );
@@ -87,7 +89,9 @@ fn add_entries(file: &Value, draft: &mut Draft) -> Result<()> {
                 (Section::Hosts, _) if text == "*" => "**".to_owned(),
                 (Section::Hosts, _) => text.to_owned(),
                 (_, Keyword::Allow) if text.contains('[') => {
-                    draft.lose(&format!("{key} {text}"), "a policy has no `[…]`");
+                    draft
+                        .notes
+                        .add(&format!("{key} {text}"), "a policy has no `[…]`");
                     continue;
                 }
                 _ => Vec::from_iter(text.split('/').map(without_set)).join("/"),
@@ -154,7 +158,7 @@ fn keep_denies_closed(draft: &mut Draft, layout: &Layout) -> Result<()> {
             .iter()
             .find(|found| found.left.denies() && found.left.origin.role == Role::Statement);
         match beaten {
-            Some(found) => draft.lose(
+            Some(found) => draft.notes.add(
                 &entry.describe(),
                 &format!("here it would beat {}", found.left.origin.text),
             ),

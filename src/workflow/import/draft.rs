@@ -1,29 +1,24 @@
 //! A policy in the making, which sheds what does not compile and says so.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::Result;
 use super::block::Block;
 use super::entry::Keyword;
+use super::notes::Notes;
 use super::printed::{Printed, PrintedEntry};
 use crate::backend::vocabulary;
 use crate::bind::Bound;
-use crate::diagnostic::{Report, Span, printable};
+use crate::diagnostic::{Report, Span};
 use crate::host::{Layout, Portable};
 use crate::policy::resolve::{Document, NoIncludes, resolve};
 use crate::session::examine_all;
-
-const HEADING: &str = "# Imported. Credentials and hooks are closed by default; \
-                       `fencec status` shows all that follows.\n";
 
 #[derive(Clone, Default)]
 pub struct Draft {
     pub top: Block,
     pub agents: BTreeMap<String, Agent>,
-    /// What the file says and the policy does not, each with the reason.
-    lost: BTreeSet<String>,
-    /// The file's keys of which `lost` speaks.
-    lost_keys: BTreeSet<String>,
+    pub notes: Notes,
 }
 
 #[derive(Clone)]
@@ -52,22 +47,6 @@ pub struct Compiled {
 }
 
 impl Draft {
-    /// Notes what is not carried over. `what` may be a key of the file, or an item as in `key[0]`.
-    pub fn lose(&mut self, what: &str, why: &str) {
-        let key = what.split([':', '[']).next().unwrap_or(what);
-        self.lost_keys.insert(key.to_owned());
-        self.lost.insert(printable(&format!("{what}: {why}")));
-    }
-
-    /// Names each key that has not been spoken of. Values are never shown.
-    pub fn lose_keys(&mut self, keys: &[String]) {
-        for key in keys {
-            if !self.lost_keys.contains(key) {
-                self.lose(key, "a policy has nothing like it");
-            }
-        }
-    }
-
     fn statements(&self) -> Printed {
         let mut printed = Printed::default();
         printed.add_top_level(&self.top);
@@ -78,15 +57,7 @@ impl Draft {
     }
 
     pub fn print(&self) -> String {
-        let mut text = HEADING.to_owned();
-        if !self.lost.is_empty() {
-            text += "#\n# Not carried over, or not as the file says:\n";
-        }
-        for line in &self.lost {
-            text += &format!("# - {line}\n");
-        }
-        text += "\n";
-        text += &self.statements().text;
+        let text = format!("{}\n{}", self.notes.print(), self.statements().text);
         crate::syntax::format(&text, 0).unwrap_or(text)
     }
 
@@ -134,7 +105,10 @@ impl Draft {
             if entry.keyword == Keyword::Deny {
                 return Err(format!("{what} cannot be carried: {}", report.message));
             }
-            self.lose(&what, &report.message);
+            let write = entry.as_write_allow();
+            if !write.is_some_and(|write| self.notes.speaks_of(&write.describe())) {
+                self.notes.add(&what, &report.message);
+            }
         }
         Ok(())
     }

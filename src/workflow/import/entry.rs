@@ -79,6 +79,15 @@ impl Entry {
         }
     }
 
+    /// For an allow of reading, that of writing the same.
+    pub fn as_write_allow(&self) -> Option<Self> {
+        let is_read_allow = (self.section, self.keyword) == (Section::Reads, Keyword::Allow);
+        is_read_allow.then(|| Self {
+            section: Section::Writes,
+            ..self.clone()
+        })
+    }
+
     pub fn describe(&self) -> String {
         format!("{} {} {self}", self.section, self.keyword)
     }

@@ -4,18 +4,20 @@
 
 use std::borrow::Borrow;
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use super::Result;
 use super::draft::{Compiled, Draft, SourceMap};
 use super::entry::{Entry, Keyword, Text, literal};
-use super::spelling::Spell;
+use super::shorten::shorten;
+use super::spelling::{Spell, in_upper_case};
 use super::trim::trim;
-use crate::backend::Model;
-use crate::bind::{Bound, Rules};
+use crate::backend::{Import, MeantDeny};
+use crate::bind::{Bound, Difference, ENV, HOSTS, List, READS, Rules, SERVICES, SOCKETS, WRITES};
 use crate::host::{Layout, Machine, Portable};
+use crate::pattern::Wildcard;
 use crate::policy::{Prompts, Role, Rule, Section, Set, Verdict};
 use crate::region::Shape;
-use crate::workflow::diff::changes::of_commands;
 
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
 const NO_TEMP: &str =
@@ -38,29 +40,58 @@ struct Round<'a> {
     takes_allows: bool,
 }
 
-pub fn draft(source: &Model, machine: &Portable) -> Result<Draft> {
-    let commands = &source.commands;
+pub fn draft(source: &Import, machine: &Portable) -> Result<Draft> {
+    let commands = &source.model.commands;
     let layout = machine.layout();
     let mut draft = fitted(source, layout)?;
+    add_meant_denies(&mut draft, &source.meant_denies, layout);
     trim(&mut draft, layout)?;
-    draft.top.gather_implied_denies();
-    let changes =
-        of_commands(commands, &draft.compile(layout)?.bound).map_err(|error| error.to_string())?;
-    match changes.into_iter().find(|change| change.opens) {
-        Some(open) => Err(format!(
-            "no policy was found that denies as much: `{} {}` stays open",
-            open.topic, open.example
-        )),
-        None => Ok(draft),
+    add_excluded_variables(&mut draft, commands, layout);
+    shorten(&mut draft.top.entries);
+    let own = draft.compile(layout)?.bound;
+    for list in [READS, WRITES, SOCKETS] {
+        require_no_wider(list, commands, &own)?;
     }
+    for list in [ENV, SERVICES] {
+        require_no_wider(list, commands, &own)?;
+    }
+    require_no_wider(HOSTS, commands, &own)?;
+    Ok(draft)
+}
+
+fn require_no_wider<P: Shape<Subject: Display>>(
+    list: &List<P>,
+    source: &Bound,
+    own: &Bound,
+) -> Result<()> {
+    let opened = opened((list.of)(source), (list.of)(own))?;
+    let Some(example) = opened
+        .first()
+        .map(|open| -> &P::Subject { open.example.borrow() })
+    else {
+        return Ok(());
+    };
+    Err(format!(
+        "no policy was found that denies as much: `{} {example}` stays open",
+        list.topic
+    ))
+}
+
+/// What the tool does whatever its file says is no difference.
+fn opened<'a, P: Shape>(source: &'a Rules<P>, own: &'a Rules<P>) -> Result<Vec<Difference<'a, P>>> {
+    let opened = source.opened_by(own, |rule| rule.origin.role != Role::Baseline);
+    opened.map_err(|error| error.to_string())
 }
 
 /// Takes the file's rules until a round changes nothing.
-fn fitted(model: &Model, layout: &Layout) -> Result<Draft> {
-    let mut draft = settings(&model.commands, layout);
-    for remark in &model.remarks {
-        draft.lose(&remark.key, &remark.text);
+fn fitted(source: &Import, layout: &Layout) -> Result<Draft> {
+    let model = &source.model;
+    let mut draft = Draft::default();
+    let meant = BTreeSet::from_iter(source.meant_denies.iter().map(|deny| &deny.key));
+    for remark in model.remarks.iter().filter(|own| !meant.contains(&own.key)) {
+        draft.notes.add(&remark.key, &remark.text);
     }
+    add_settings(&mut draft, &model.commands, layout);
     let mut fitter = Fitter {
         draft,
         layout,
@@ -80,51 +111,96 @@ fn fitted(model: &Model, layout: &Layout) -> Result<Draft> {
                 source: tools,
                 own,
                 is_ceiling: false,
-                takes_allows: model.commands.unconfined.is_some(),
+                takes_allows: source.is_unconfined,
             })?;
         }
     }
     Ok(fitter.draft)
 }
 
-/// A draft of all that is not an allow or a deny.
-fn settings(source: &Bound, layout: &Layout) -> Draft {
-    let mut draft = Draft::default();
+/// If they leave no valid policy, they stay out, since the tool does without them too.
+fn add_meant_denies(draft: &mut Draft, denies: &[MeantDeny], layout: &Layout) {
+    let mut with = draft.clone();
+    for deny in denies {
+        let pattern = deny.pattern.spell_for(Verdict::Deny, layout);
+        let entry = pattern.map(|pattern| Entry::new(deny.section, Keyword::Deny, &pattern));
+        with.top.entries.extend(entry);
+    }
+    let why = if denies.is_empty() || with.compile(layout).is_ok() {
+        *draft = with;
+        "kept as meant, though the tool may not enforce it so"
+    } else {
+        "the tool may not enforce it as meant, and no policy was found that does"
+    };
+    for deny in denies {
+        draft.notes.add(&deny.key, why);
+    }
+}
+
+/// The denies of a file that passes every other variable, where they match in any letter case.
+fn excluded_in_any_case<'a>(source: &'a Bound, layout: &Layout) -> Vec<&'a Rule<Wildcard>> {
+    let denies = source.env.list().iter().filter(|rule| rule.denies());
+    denies
+        .filter(|rule| rule.pattern.spell_for(Verdict::Deny, layout).is_none())
+        .filter(|_| source.env.fallback().allows())
+        .collect()
+}
+
+/// The allowlist covers them, but they are what the author wrote.
+fn add_excluded_variables(draft: &mut Draft, source: &Bound, layout: &Layout) {
+    for rule in excluded_in_any_case(source, layout) {
+        let entry = Entry::new(Section::Env, Keyword::Deny, &in_upper_case(&rule.pattern));
+        let name = &entry.pattern.0;
+        if Wildcard::variable(name).is_ok() {
+            draft.top.entries.insert(entry);
+        }
+        draft.notes.add(
+            "the excluded variables",
+            "the file drops them in any letter case; without `mode allowlist`, other spellings pass",
+        );
+    }
+}
+
+/// All that is not an allow or a deny.
+fn add_settings(draft: &mut Draft, source: &Bound, layout: &Layout) {
     let top = &mut draft.top;
     if source.prompts == Prompts::Never {
         top.settings.push("prompts never");
     }
-    let is_open = source.hosts.fallback().allows() && source.unconfined.is_none();
-    let hosts = if is_open { "mode open" } else { "defaults off" };
-    top.section_settings.push((Section::Hosts, hosts));
-
-    let mut denied_names = source.env.list().iter().filter(|rule| rule.denies());
-    let ignores_case =
-        denied_names.any(|rule| rule.pattern.spell_for(Verdict::Deny, layout).is_none());
-    if ignores_case || source.env.fallback().denies() {
+    if source.unconfined.is_none() {
+        let is_open = source.hosts.fallback().allows();
+        let hosts = if is_open { "mode open" } else { "defaults off" };
+        top.section_settings.push((Section::Hosts, hosts));
+    }
+    if source.env.fallback().denies() || !excluded_in_any_case(source, layout).is_empty() {
         top.section_settings.push((Section::Env, "mode allowlist"));
     }
-    if ignores_case && source.env.fallback().allows() {
-        draft.lose(
-            "the excluded variables",
-            "they are matched in any letter case, so this is an allowlist; add what you need",
-        );
+    // A file that hides all else may ask for the system's folders by a word of its tool's.
+    for rule in source.reads.list().iter().filter(|rule| rule.allows()) {
+        if rule.origin.role == Role::Baseline && !rule.origin.field.is_empty() {
+            let folder = rule.pattern.spell_for(Verdict::Allow, layout);
+            top.entries
+                .extend(folder.map(|folder| Entry::new(Section::Reads, Keyword::Allow, &folder)));
+        }
     }
     for set in &source.sets {
-        add_set(&mut draft, set);
+        add_set(draft, set);
     }
     for listen in &source.listens {
-        draft.lose(&listen.origin.field, "name the ports with `listen`");
+        let key = &listen.origin.field;
+        if !draft.notes.speaks_of(key) {
+            draft.notes.add(key, "name the ports with `listen`");
+        }
     }
-    draft
 }
 
 fn add_set(draft: &mut Draft, set: &Set<String>) {
     let name = set.name.to_uppercase();
-    let is_secret = SECRET_WORDS.iter().any(|word| name.contains(word));
+    let may_hold_a_login = set.value.contains("://") && set.value.contains('@');
+    let is_secret = may_hold_a_login || SECRET_WORDS.iter().any(|word| name.contains(word));
     let needs_escapes = set.value.starts_with(['~', '@']) || set.value.contains(['"', '\\']);
     if is_secret || needs_escapes {
-        draft.lose(
+        draft.notes.add(
             &set.origin.field,
             "the value may be a secret or need escapes; `set` it by hand",
         );
@@ -166,24 +242,27 @@ impl Fitter<'_> {
     ) -> Result<()> {
         let source = rules_of(round.source);
         let own = rules_of(&round.own.bound);
-        let differences = source
-            .differences_beyond_baseline(own)
-            .map_err(|error| error.to_string())?;
-        let mut still_open = None;
-        for difference in &differences {
-            let theirs = difference.left;
-            let is_rule = !std::ptr::eq(theirs, source.fallback());
-            let is_written = is_rule && theirs.origin.role == Role::Statement;
-            if theirs.allows() {
-                if is_written && round.takes_allows {
-                    self.take(section, theirs, None);
+        let is_rule = |rule: &Rule<P>| !std::ptr::eq(rule, source.fallback());
+        if round.takes_allows {
+            let closed = own.opened_by(source, |rule| {
+                rule.denies() || rule.origin.role == Role::Statement
+            });
+            for difference in closed.map_err(|error| error.to_string())? {
+                if is_rule(difference.right) {
+                    self.take(section, difference.right, None);
                 }
-            } else if round.is_ceiling || is_written {
+            }
+        }
+        let mut still_open = None;
+        for difference in opened(source, own)? {
+            let theirs = difference.left;
+            let is_written = is_rule(theirs) && theirs.origin.role == Role::Statement;
+            if round.is_ceiling || is_written {
                 let is_hidden =
                     reads.is_some_and(|reads| reads.decide(difference.example.borrow()).denies());
                 let section = if is_hidden { Section::Reads } else { section };
                 let because = (!is_written).then(|| implied(section));
-                let is_taken = is_rule && self.take(section, theirs, because);
+                let is_taken = is_rule(theirs) && self.take(section, theirs, because);
                 if !is_taken && round.is_ceiling {
                     still_open.get_or_insert(difference);
                 }
@@ -211,7 +290,7 @@ impl Fitter<'_> {
         {
             self.has_changed = self.draft.top.entries.remove(&printed.entry);
             let why = format!("here it would beat {}", files_deny.origin.text);
-            self.draft.lose(&printed.entry.describe(), &why);
+            self.draft.notes.add(&printed.entry.describe(), &why);
             return;
         }
         let pattern = allow.pattern.spell_for(Verdict::Deny, self.layout);
@@ -235,10 +314,18 @@ impl Fitter<'_> {
         let Some(entry) = self.entry(section, rule) else {
             if rule.allows() {
                 self.draft
-                    .lose(&rule.origin.text, "no allow can say just this");
+                    .notes
+                    .add(&rule.origin.text, "no allow can say just this");
             }
             return false;
         };
+        // What may be written may be read.
+        if entry
+            .as_write_allow()
+            .is_some_and(|write| self.draft.top.entries.contains(&write))
+        {
+            return false;
+        }
         let is_new = self.tried.insert(entry.clone());
         if is_new {
             self.has_changed |= self.draft.top.entries.insert(Entry { because, ..entry });

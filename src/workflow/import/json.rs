@@ -6,6 +6,8 @@ use super::Result;
 
 /// With comments and trailing commas.
 pub fn parse(text: &str) -> Result<Value> {
+    let text = text.trim_start_matches('\u{feff}');
+    let text = if text.trim().is_empty() { "{}" } else { text };
     let parsed = jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default());
     let value =
         parsed.map_err(|error| format!("it is not JSON: see line {}", error.line_display()))?;

@@ -1,4 +1,4 @@
-//! Other tools' settings to policy text that is never wider than they are.
+//! Other tools' settings to policy text. Its heading says where it is not as they are.
 
 mod agentproto;
 mod block;
@@ -7,7 +7,9 @@ mod draft;
 mod entry;
 mod from_model;
 mod json;
+mod notes;
 mod printed;
+mod shorten;
 mod spelling;
 mod trim;
 
@@ -15,8 +17,8 @@ pub(super) use self::entry::literal;
 
 use self::draft::Draft;
 use self::entry::Entry;
-use crate::backend::{Scope, Syntax, Target};
-use crate::host::{Machine, Portable};
+use crate::backend::{Import, Scope, Syntax, Target};
+use crate::host::{Layout, Machine, Portable};
 
 /// Whose file is imported.
 #[derive(Clone, Copy)]
@@ -50,7 +52,14 @@ impl Format {
 type Result<T> = std::result::Result<T, String>;
 
 pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> Result<String> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let layout = machine.layout();
+    let is_made_up =
+        layout.workspace == Layout::portable(layout.os, Some(layout.home.clone()), None).workspace;
+    let machine = &Portable::new(if is_made_up && leads_above_workspace(text) {
+        spelling::with_unknown_parents(layout)
+    } else {
+        layout.clone()
+    });
     let mut draft = match format {
         Format::Of(target) => of_target(target, text, scope, machine)?,
         Format::Cabane => cabane::draft(&json::parse(text)?, machine.layout())?,
@@ -58,12 +67,18 @@ pub fn import(format: Format, text: &str, scope: Scope, machine: &Portable) -> R
     };
     draft.compile(machine.layout())?;
     if draft.top.entries.iter().any(spells_out_a_home_folder) {
-        draft.lose(
+        draft.notes.add(
             "paths in a home folder",
             "pass `--home ~ --workspace .` to have yours start with `~` or `.`",
         );
     }
     Ok(draft.print())
+}
+
+fn leads_above_workspace(text: &str) -> bool {
+    ["\"../", "\"..\"", "(../"]
+        .iter()
+        .any(|start| text.contains(start))
 }
 
 fn spells_out_a_home_folder(entry: &Entry) -> bool {
@@ -72,14 +87,21 @@ fn spells_out_a_home_folder(entry: &Entry) -> bool {
 }
 
 fn of_target(target: Target, text: &str, scope: Scope, machine: &Portable) -> Result<Draft> {
-    let mut model = target.read_settings(text, scope, machine)?;
-    let uncarried = match target.backend().syntax() {
-        Syntax::Json => target
-            .backend()
-            .prepare_import(&json::parse(text)?, &mut model),
-        Syntax::Toml | Syntax::Lines { .. } => Vec::new(),
-    };
-    let mut draft = from_model::draft(&model, machine)?;
-    draft.lose_keys(&uncarried);
+    let mut import = Import::from(target.read_settings(text, scope, machine)?);
+    let backend = target.backend();
+    if backend.syntax() == Syntax::Json {
+        backend.prepare_import(&json::parse(text)?, scope, machine, &mut import)?;
+    }
+    let mut draft = from_model::draft(&import, machine)?;
+    draft.notes.add_keys(&import.uncarried);
     Ok(draft)
+}
+
+/// Whether `policy` is word for word what `text` imports to, wherever it was taken to be installed.
+pub fn is_import_of(policy: &str, target: Target, text: &str, machine: &Portable) -> bool {
+    let imports_to_it = |scope: &Scope| {
+        let imported = import(Format::Of(target), text, *scope, machine);
+        imported.is_ok_and(|imported| imported.lines().eq(policy.lines()))
+    };
+    policy.starts_with(notes::HEADING) && target.backend().scopes().iter().any(imports_to_it)
 }

@@ -32,7 +32,8 @@ const IPC: ipc::Keys = ipc::Keys {
 };
 
 pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
-    let settings: Value = serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let settings: Value = serde_json::from_str(if text.trim().is_empty() { "{}" } else { text })
         .map_err(|error| refusal(&format!("it is not JSON: {error}"), scope))?;
     let ignored = schema::ignored(scope);
     let file = &File::new(&settings, scope, &ignored, machine);
