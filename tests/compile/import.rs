@@ -62,7 +62,7 @@ fn long_lists_of_wildcard_denies_carry_over() {
         let policy = import(&world, "claude", &settings.to_string());
         world
             .file("policy.fence", &policy)
-            .decides(&[], &[allowed], &[denied]);
+            .decides(&["--portable"], &[allowed], &[denied]);
     }
 }
 
