@@ -325,7 +325,7 @@ fn consent_covers_what_the_file_opened_then_and_nothing_else() {
 
     let ran = apply(&world, "claude", &[]);
     assert!(ran.code == 0 && ran.err.contains(docker), "{ran:?}");
-    let ran = apply(world.file("policy.fence", &edited), "claude", &[]);
+    let ran = apply(world.file("policy.fence", POLICY), "claude", &[]);
     assert_refuses(&ran, "allowedDomains \"b.test\"");
     apply(&world, "claude", &["--keep-wider"]).ok();
     apply(&world, "claude", &["--check"]).ok();

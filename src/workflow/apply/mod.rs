@@ -6,24 +6,23 @@ mod loosened;
 mod merge;
 mod opening;
 mod openings;
+mod own_import;
 mod record;
 mod settings;
-
-use std::collections::BTreeSet;
 
 pub use self::lock::Purpose;
 pub use self::opening::Opening;
 
 use self::openings::Judge;
+use self::own_import::is_own_import;
 use self::record::Merge;
 use self::settings::Settings;
 use crate::backend::{Fitting, Options, Scope, Target};
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Layout, Portable, absolute};
+use crate::host::absolute;
 use crate::pattern::AbsPath;
 use crate::session::{BoundAgent, Outcome, Session, Setup, source};
 use crate::workflow::doctor::version;
-use crate::workflow::import::is_import_of;
 
 /// An artifact depends on which paths exist, and the first write may make some.
 const MOST_WRITES: usize = 3;
@@ -101,9 +100,8 @@ fn plan_for(settings: Settings, session: &Session, request: &Request) -> Result<
 
     let was_accepted = |opening: &mut Opening| settings.accepted().contains(&opening.cause);
     let mut accepted = Vec::from_iter(refused.extract_if(.., was_accepted));
-    let texts = BTreeSet::from_iter(original.iter().chain(&settings.current));
     if !refused.is_empty()
-        && (request.keeps_wider || is_own_import(session, target, &texts, machine.layout())?)
+        && (request.keeps_wider || is_own_import(session, &settings, machine.layout())?)
     {
         accepted.append(&mut refused);
     }
@@ -132,32 +130,6 @@ fn notes_on(fitting: &Fitting, file: &AbsPath) -> Vec<String> {
         .map(|key| format!("{file}: {key} is stricter than the policy, and stays"))
         .chain(set_aside.map(|key| format!("{file}: {key} gives way; `--remove` brings it back")))
         .collect()
-}
-
-/// The heading of an import lists what no policy could take from the file, so whoever applies it
-/// unchanged has consented. That does not reach to an owner's rules, or to `--with`.
-fn is_own_import(
-    session: &Session,
-    target: Target,
-    texts: &BTreeSet<&String>,
-    here: &Layout,
-) -> Result<bool> {
-    let setup = &session.setup;
-    if setup.owner_file()?.is_some() || !setup.with_documents().is_empty() {
-        return Ok(false);
-    }
-    let policy = session.resolved.sources.text(session.resolved.main);
-    let (home, workspace) = (Some(here.home.clone()), Some(here.workspace.clone()));
-    Ok(texts.iter().any(|text| {
-        let mut layouts = vec![Layout::portable(here.os, None, None)];
-        // `import` suggests `--home` and `--workspace` for such a file.
-        if text.contains(here.home.as_str()) || text.contains(here.workspace.as_str()) {
-            layouts.push(Layout::portable(here.os, home.clone(), None));
-            layouts.push(Layout::portable(here.os, home.clone(), workspace.clone()));
-        }
-        let mut machines = layouts.into_iter().map(Portable::new);
-        machines.any(|machine| is_import_of(policy, target, text, &machine))
-    }))
 }
 
 /// It reads no policy, so it works when that is broken or gone.

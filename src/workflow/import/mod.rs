@@ -97,11 +97,15 @@ fn of_target(target: Target, text: &str, scope: Scope, machine: &Portable) -> Re
     Ok(draft)
 }
 
-/// Whether `policy` is word for word what `text` imports to, wherever it was taken to be installed.
-pub fn is_import_of(policy: &str, target: Target, text: &str, machine: &Portable) -> bool {
-    let imports_to_it = |scope: &Scope| {
-        let imported = import(Format::Of(target), text, *scope, machine);
-        imported.is_ok_and(|imported| imported.lines().eq(policy.lines()))
-    };
-    policy.starts_with(notes::HEADING) && target.backend().scopes().iter().any(imports_to_it)
+/// Whether `policy` is word for word what `text` imports to.
+pub fn is_import_of(
+    policy: &str,
+    target: Target,
+    text: &str,
+    scope: Scope,
+    machine: &Portable,
+) -> bool {
+    policy.starts_with(notes::HEADING)
+        && import(Format::Of(target), text, scope, machine)
+            .is_ok_and(|imported| imported.lines().eq(policy.lines()))
 }

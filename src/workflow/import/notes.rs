@@ -8,6 +8,8 @@ use crate::diagnostic::printable;
 pub const HEADING: &str = "# Imported. Credentials and hooks are closed by default; \
                            `fencec status` shows all that follows.";
 
+const MOST_ITEMS: usize = 10;
+
 #[derive(Clone, Default)]
 pub struct Notes {
     /// In the order in which they came, each once.
@@ -76,6 +78,10 @@ impl Notes {
 /// Such as `deny[1, 4]`.
 fn items_of_one_list(notes: &[&Note]) -> String {
     let list = notes.first().map_or("", |note| without_index(&note.what));
-    let indexes = notes.iter().filter_map(|note| note.what.strip_prefix(list));
-    list.to_owned() + &String::from_iter(indexes).replace("][", ", ")
+    let shown = notes.iter().take(MOST_ITEMS);
+    let mut indexes = String::from_iter(shown.filter_map(|note| note.what.strip_prefix(list)));
+    if notes.len() > MOST_ITEMS {
+        indexes += &format!("[and {} more]", notes.len() - MOST_ITEMS);
+    }
+    list.to_owned() + &indexes.replace("][", ", ")
 }
