@@ -199,6 +199,45 @@ fn a_deny_that_the_tool_does_not_enforce_is_kept() {
 }
 
 #[test]
+fn a_deny_that_a_shared_file_cannot_hold_is_tolerated_there() {
+    for (scope, rule, kind) in [
+        ("managed", "Edit(**/*.lock)", "glob"),
+        ("project", "Read(../other/**)", "shared-path"),
+    ] {
+        let world = World::new();
+        world.file(
+            "source",
+            json!({"permissions": {"deny": [rule]}}).to_string(),
+        );
+        let policy = world
+            .fencec(&[
+                "import",
+                "--os=linux",
+                "--from=claude",
+                "--scope",
+                scope,
+                "source",
+            ])
+            .ok();
+        let (without, _) = policy
+            .split_once(&format!("tolerate wider {kind} on claude"))
+            .unwrap();
+        for (text, code) in [(policy.as_str(), 0), (without, 1)] {
+            world.file("policy.fence", text);
+            let ran = world.fencec(&[
+                "emit",
+                "--portable",
+                "--os=linux",
+                "--target=claude",
+                "--scope",
+                scope,
+            ]);
+            assert_eq!(ran.code, code, "{text}{ran:?}");
+        }
+    }
+}
+
+#[test]
 fn a_rule_on_a_whole_tool_is_not_taken_for_commands() {
     let text = r#"{"permissions": {"ask": ["Edit"], "deny": ["WebFetch"]},
         "sandbox": {"enabled": true, "network": {"allowedDomains": ["a.test"]}}}"#;

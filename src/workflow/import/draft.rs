@@ -1,24 +1,26 @@
 //! A policy in the making, which sheds what does not compile and says so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Result;
 use super::block::Block;
 use super::entry::Keyword;
 use super::notes::Notes;
 use super::printed::{Printed, PrintedEntry};
-use crate::backend::vocabulary;
+use crate::backend::{Direction, Options, Scope, Target, vocabulary};
 use crate::bind::Bound;
 use crate::diagnostic::{Report, Span};
 use crate::host::{Layout, Portable};
 use crate::policy::resolve::{Document, NoIncludes, resolve};
-use crate::session::examine_all;
+use crate::session::{BoundAgent, examine_all};
 
 #[derive(Clone, Default)]
 pub struct Draft {
     pub top: Block,
     pub agents: BTreeMap<String, Agent>,
     pub notes: Notes,
+    /// Whole `tolerate` statements.
+    tolerances: BTreeSet<String>,
 }
 
 #[derive(Clone)]
@@ -53,7 +55,33 @@ impl Draft {
         for (name, agent) in &self.agents {
             printed.add_agent(name, agent.id.as_deref(), &agent.block);
         }
+        for tolerance in &self.tolerances {
+            printed.text += &format!("\n{tolerance}");
+        }
         printed
+    }
+
+    /// A shared file cannot hold every deny that its author meant. Without a `tolerate` for each
+    /// such gap, the policy could not go back into that file.
+    pub fn tolerate_gaps_of(&mut self, target: Target, scope: Scope, layout: &Layout) {
+        let machine = Portable::new(Layout {
+            is_shared: true,
+            ..layout.clone()
+        });
+        let document = Document::in_memory("import", &self.statements().text);
+        let policy = resolve(&document.into(), &NoIncludes, vocabulary()).policy;
+        for profile in &policy.profiles {
+            let agent = BoundAgent::new(&policy, profile, Some(target), &machine);
+            let candidate = agent.lower(target, Options::for_scope(scope));
+            let gaps = candidate.lowered().gaps.iter();
+            for gap in gaps.filter(|gap| gap.direction == Direction::Wider) {
+                self.tolerances.insert(format!(
+                    "tolerate wider {} on {target} because \"the {} file does not enforce it either\"",
+                    gap.kind.name,
+                    scope.name()
+                ));
+            }
+        }
     }
 
     pub fn print(&self) -> String {

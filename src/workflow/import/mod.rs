@@ -94,6 +94,9 @@ fn of_target(target: Target, text: &str, scope: Scope, machine: &Portable) -> Re
     }
     let mut draft = from_model::draft(&import, machine)?;
     draft.notes.add_keys(&import.uncarried);
+    if scope.is_shared() {
+        draft.tolerate_gaps_of(target, scope, machine.layout());
+    }
     Ok(draft)
 }
 
