@@ -332,9 +332,9 @@ fn our_own_artifacts_come_back_no_wider() {
         let artifact = World::with(&example(name))
             .fencec(&["emit", "--portable", "--target", target])
             .ok();
-        imported(target, &artifact)
-            .0
-            .decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
+        let (world, policy) = imported(target, &artifact);
+        assert!(!policy.contains("./.claud"), "{policy}");
+        world.decides(&["--portable"], &["write a"], &["read ~/.ssh/a"]);
     }
 }
 

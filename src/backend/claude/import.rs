@@ -24,7 +24,8 @@ pub fn prepare(
     machine: &dyn Machine,
     import: &mut Import,
 ) -> Result<(), String> {
-    let mut meant = model::model(&as_meant(file).to_string(), scope, machine)?;
+    let meant_file = as_meant(file);
+    let mut meant = model::model(&meant_file.to_string(), scope, machine)?;
     // A policy settles what the file leaves unset, and so loses nothing there.
     meant.remarks.retain(|remark| {
         let is_set = at(file, without_index(&remark.key)).is_some();
@@ -37,7 +38,7 @@ pub fn prepare(
 
     let layout = machine.layout();
     lists::import::prepare(file, "sandbox.", scope != Scope::Project, layout, import);
-    for (key, rule) in entries(file, "permissions.deny") {
+    for (key, rule) in entries(&meant_file, "permissions.deny") {
         import.meant_denies.extend(meant_deny(key, rule, layout));
     }
     import.uncarried.extend(rules_on_other_tools(file));
@@ -68,6 +69,14 @@ fn as_meant(file: &Value) -> Value {
             }
         }
     }
+    let denies = file
+        .pointer_mut("/permissions/deny")
+        .and_then(Value::as_array_mut);
+    for rule in denies.into_iter().flatten() {
+        if let Value::String(rule) = rule {
+            *rule = without_sets_of_one(rule);
+        }
+    }
     // With the sandbox off, only a rule lets the policy reach these folders.
     let folders = entries(&file, "permissions.additionalDirectories");
     let rules = Vec::from_iter(folders.iter().map(|(_, folder)| {
@@ -80,6 +89,22 @@ fn as_meant(file: &Value) -> Value {
         allows.extend(rules);
     }
     file
+}
+
+/// `[e-e]` is just `e`. fencec writes it to keep a rule from Bash.
+fn without_sets_of_one(rule: &str) -> String {
+    let mut pieces = rule.split('[');
+    let mut plain = pieces.next().unwrap_or("").to_owned();
+    for piece in pieces {
+        match piece.as_bytes() {
+            [first, b'-', last, b']', ..] if first == last && !plain.ends_with('\\') => {
+                plain.push(char::from(*first));
+                plain += piece.get(4..).unwrap_or("");
+            }
+            _ => plain.extend(["[", piece]),
+        }
+    }
+    plain
 }
 
 fn gather_excluded_commands(file: &Value, remarks: &mut Vec<Remark>) {
