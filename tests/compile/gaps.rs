@@ -110,6 +110,16 @@ fn each_loss_is_named() {
         ("codex", "sockets { allow \"/run/a\" }", "narrower socket"),
         ("codex --os=macos", "grant tls-trust", "narrower service"),
         (
+            "codex --os=macos",
+            "reads { deny \"**/secrets\" }",
+            "narrower folder-removal",
+        ),
+        (
+            "codex --os=macos",
+            "reads { deny \"/\"; allow \"/usr\" }",
+            "wider system-path",
+        ),
+        (
             "codex --scope=managed",
             "env { deny \"A\" }",
             "wider env-filter",

@@ -538,3 +538,20 @@ fn two_stars_allow_no_host() {
     );
     remarks(&world, &[], &[("", "a wildcard is one star")]);
 }
+
+#[test]
+fn on_macos_hiding_does_not_protect_so_the_artifact_denies_writing_too() {
+    let macos = ["--portable", "--os=macos"];
+    let world = with(json!({"sandbox": {"filesystem": {"denyRead": ["~/workspace/**/*.pem"]}}}));
+    decides(&world, &macos, &["write a/key.pem"], &["read a/key.pem"]);
+
+    let world = World::with("reads { deny \"**/*.pem\" }");
+    for scope in ["--scope=flag", "--scope=project", "--scope=managed"] {
+        let flags = [&["--target=claude", scope], &macos[..]].concat();
+        world.decides(
+            &flags,
+            &["write a/f"],
+            &["read a/key.pem", "write a/key.pem"],
+        );
+    }
+}

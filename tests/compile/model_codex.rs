@@ -485,3 +485,37 @@ fn single_sockets_count_on_macos_alone() {
         "{macos}{linux}"
     );
 }
+
+const MACOS: [&str; 2] = ["--portable", "--os=macos"];
+
+#[test]
+fn on_macos_a_glob_leaves_a_folders_contents_open_and_minimal_beats_a_deny() {
+    let text = format!(
+        "{PROFILE}':minimal' = 'read'\n'/etc/secret' = 'deny'\n'~/a' = 'read'\n\
+         '~/a/**/secrets' = 'deny'\n'~/a/**/keys/**' = 'deny'"
+    );
+    let allowed = [
+        "read ~/a/b/secrets/f",
+        "read /etc/secret",
+        "write /var/tmp/f",
+    ];
+    let denied = [
+        "read ~/a/b/secrets",
+        "read ~/a/b/keys/f",
+        "read /usr/local/bin/f",
+    ];
+    enforces_with(&World::with(""), &MACOS, &text, &allowed, &denied);
+}
+
+#[test]
+fn on_macos_the_profile_hides_a_matching_folder_whole_and_needs_no_minimal() {
+    let world = World::with("mode strict\nreads { deny \"**/secrets\", \"/etc/secret\" }");
+    let flags = [&["--target=codex"], &MACOS[..]].concat();
+    let denied = [
+        "read a/secrets/f",
+        "write a/secrets/f",
+        "read /etc/secret",
+        "write /var/tmp/f",
+    ];
+    world.decides(&flags, &["read ~/.gitconfig", "write a/f"], &denied);
+}

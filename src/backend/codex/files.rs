@@ -41,8 +41,10 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     }
     let globs = add_globs(cx, &tree, denies, &mut entries);
     pin_folders(cx, &mut entries);
-    if is_minimal {
-        minimal::hide_behind_system_links(cx, &tree, &mut entries);
+    match cx.layout.os {
+        Os::Linux if is_minimal => minimal::hide_behind_system_links(cx, &tree, &mut entries),
+        Os::Macos if is_minimal => minimal::report_shown_on_macos(cx),
+        _ => {}
     }
     show_links(cx, &mut entries);
 
@@ -115,6 +117,8 @@ fn add_place<'a>(cx: &mut Lowering<'a>, tree: &Tree, place: &Place<'a>, entries:
     match (given, *access) {
         (None, Access::Hidden) => return,
         (Some(given), wanted) if given == wanted => return,
+        // Seatbelt opens any path inside a denied folder.
+        (Some(Access::Hidden), _) if cx.layout.os == Os::Macos => {}
         (Some(Access::Hidden), Access::Read) if is_missing => {
             let text = "in a denied folder, a readable path that was missing when the profile was \
                         emitted stays hidden";
@@ -229,8 +233,8 @@ fn hold<'a>(cx: &mut Lowering<'a>, tree: &Tree, place: &Place<'a>, entries: &mut
     entry.access = entry.access.min(place.access);
 }
 
-/// Returns the globs to emit. One that matches inside a denied folder makes every command fail, so
-/// its matches get entries instead.
+/// Returns the globs to emit. On Linux, one that matches inside a denied folder makes every command
+/// fail, so its matches get entries instead.
 fn add_globs<'a>(
     cx: &mut Lowering<'a>,
     tree: &Tree,
@@ -245,7 +249,7 @@ fn add_globs<'a>(
         let reaches_denied_folder = std::iter::once(&inside_base)
             .chain(files.iter().copied())
             .any(|path| entries.inherited(path) == Some(Access::Hidden));
-        if reaches_denied_folder {
+        if reaches_denied_folder && cx.layout.os == Os::Linux {
             globs::report_matches_only(cx, deny.rule, deny.left_open(tree));
             to_name.extend(files);
         } else if deny.gives_way_to_exceptions(cx, tree) {

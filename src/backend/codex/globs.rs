@@ -1,5 +1,7 @@
-//! Wildcards. Codex expands them before each command, for denies only, and only to regular files.
+//! Wildcards, which Codex takes for denies only. On Linux it expands them before each command, and
+//! only to regular files. On macOS they become patterns for Seatbelt.
 
+use super::gap_kinds::FOLDER_REMOVAL;
 use super::spelling::SpeltGlob;
 use super::tree::Tree;
 use crate::backend::complement::{complement, that_matter};
@@ -149,7 +151,7 @@ impl<'a> GlobDeny<'a> {
         }
         let glob = &self.rule.pattern;
         let mut hidden = Region::any_of(self.unspelt.iter().copied()).and(&Region::of(glob));
-        if !glob.has_any_depth() {
+        if !glob.has_any_depth() && cx.layout.os == Os::Linux {
             // The glob passes over a folder, and without `**` it matches nothing inside one.
             let folders: Vec<Glob> = (tree.places.iter())
                 .filter(|place| place.kind == Some(Kind::Folder) && glob.starts_at(&place.path))
@@ -193,10 +195,14 @@ impl<'a> GlobDeny<'a> {
             rule, mut spelt, ..
         } = self;
         let is_managed = cx.options.scope == Scope::Managed;
-        if is_managed && cx.layout.os == Os::Linux {
-            // No folder can be named in advance, but the files inside any can be matched.
+        if is_managed || cx.layout.os == Os::Macos {
+            // A glob does not cover what lies in a matching folder, so that gets one of its own.
             let contents: Vec<_> = spelt.iter().map(SpeltGlob::contents).collect();
             spelt.extend(contents);
+        }
+        if cx.layout.os == Os::Macos {
+            report_pinned_folders(cx, rule);
+        } else if is_managed {
             cx.at_launch(
                 GapKind::GLOB,
                 &rule.origin,
@@ -237,10 +243,22 @@ impl<'a> GlobDeny<'a> {
     }
 }
 
+/// On macOS Codex keeps each folder that could hold a match in its place, lest the match escape.
+fn report_pinned_folders(cx: &mut Lowering, deny: &Rule<Glob>) {
+    if deny.pattern.tail().len() > 1 && cx.lies_in_writable(deny) {
+        cx.narrower(
+            FOLDER_REMOVAL,
+            &deny.origin,
+            "on macOS no folder that could hold a match of this wildcard can be removed or renamed",
+            Loss::side_effect(),
+        );
+    }
+}
+
 /// The exceptions and stronger allows that the glob of `deny` has to leave out.
 fn openings<'a>(cx: &mut Lowering<'a>, deny: &'a Rule<Glob>) -> Vec<&'a Glob> {
     let allows = cx.bound.reads.overriders(deny).map(|allow| &allow.pattern);
-    // Folders are named one by one, so they are not the glob's concern.
+    // On Linux folders are named one by one, so they are not the glob's concern.
     let (openings, of_folders): (Vec<&Glob>, Vec<&Glob>) = (deny.except.iter().chain(allows))
         .partition(|opening| may_open_a_matched_file(cx, opening, &deny.pattern));
     if !of_folders.is_empty() {
@@ -256,7 +274,7 @@ fn openings<'a>(cx: &mut Lowering<'a>, deny: &'a Rule<Glob>) -> Vec<&'a Glob> {
 }
 
 fn may_open_a_matched_file(cx: &Lowering, opening: &Glob, deny: &Glob) -> bool {
-    if deny.has_any_depth() {
+    if deny.has_any_depth() || cx.layout.os == Os::Macos {
         return true;
     }
     if depth(opening) != depth(deny) {

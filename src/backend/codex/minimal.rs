@@ -1,10 +1,12 @@
 //! Hidden folders with readable parts. `read` beneath `deny` has no effect, so such a folder and
 //! all above it are left out: they get no entry. The profile then starts from `:minimal`, and names
-//! what else those folders hold.
+//! what else those folders hold. On macOS `read` has its effect, so that only a hidden root is
+//! left out.
 
 use std::collections::BTreeSet;
 
 use super::entries::Entries;
+use super::gap_kinds::SYSTEM_PATH;
 use super::tree::Tree;
 use crate::backend::lowering::Lowering;
 use crate::backend::places::{Place, beneath};
@@ -16,16 +18,24 @@ use crate::region::Region;
 /// What `:minimal` shows on Linux.
 const MINIMAL: [&str; 6] = ["/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc"];
 
+/// What it shows on macOS, whatever the profile denies.
+const MINIMAL_ON_MACOS: &str = "/Applications /Library/Apple /Library/Filesystems/NetFSPlugins \
+    /Library/Preferences /System/Library/Frameworks /System/Library/PrivateFrameworks \
+    /System/Library/SubFrameworks /bin /opt/homebrew/lib /private/etc /private/var/db /sbin \
+    /usr/bin /usr/lib /usr/libexec /usr/local/lib /usr/sbin /usr/share";
+
+/// What it makes writable there. An entry outranks that.
+const SCRATCH_ON_MACOS: [&str; 2] = ["/private/tmp", "/private/var/tmp"];
+
 /// What to show of a root whose real listing is not known. Nobody's home is in these.
 const USUAL: [&str; 5] = ["/sys", "/nix", "/opt/homebrew", "/Applications", "/Library"];
 
-/// What `:minimal` shows, under the names that the system's kernel knows.
-fn shown(os: Os) -> Vec<AbsPath> {
-    let more = (os == Os::Macos).then_some("/System/Library");
-    let folders = MINIMAL.into_iter().chain(more);
-    folders
-        .map(|path| Layout::spelling(os, AbsPath::new(path)))
-        .collect()
+/// The folders that `:minimal` opens unless an entry closes them, and how far.
+fn implied(os: Os) -> (Vec<AbsPath>, Access) {
+    match os {
+        Os::Linux => (MINIMAL.map(AbsPath::new).into(), Access::Read),
+        Os::Macos => (SCRATCH_ON_MACOS.map(AbsPath::new).into(), Access::Write),
+    }
 }
 
 /// The hidden folders that have readable parts, and all above them.
@@ -35,8 +45,8 @@ pub fn left_out(cx: &Lowering, places: &[Place]) -> BTreeSet<AbsPath> {
         if place.access != Access::Hidden {
             continue;
         }
-        let has_readable_parts =
-            beneath(places, index).any(|inner| is_lost_beneath_a_deny(cx, inner));
+        let has_readable_parts = cx.layout.os == Os::Linux
+            && beneath(places, index).any(|inner| is_lost_beneath_a_deny(cx, inner));
         if place.path.is_root() || (has_readable_parts && can_be_left_out(cx, &place.path)) {
             folders.extend(place.path.ancestors());
             folders.insert(place.path.clone());
@@ -54,7 +64,7 @@ fn is_lost_beneath_a_deny(cx: &Lowering, place: &Place) -> bool {
 
 /// Inside a writable folder or one of `:minimal`, a folder without an entry would show.
 fn can_be_left_out(cx: &Lowering, folder: &AbsPath) -> bool {
-    let shown = shown(cx.layout.os);
+    let (shown, _) = implied(cx.layout.os);
     !folder
         .ancestors()
         .chain([folder.clone()])
@@ -74,19 +84,41 @@ pub fn contents(cx: &Lowering, left_out: &BTreeSet<AbsPath>) -> Vec<AbsPath> {
     if cx.layout.is_portable {
         paths.extend(USUAL.map(AbsPath::new));
     }
-    paths.extend(shown(cx.layout.os));
+    paths.extend(implied(cx.layout.os).0);
     paths
 }
 
-/// Adds an entry for each folder that `:minimal` shows, and returns those folders.
+/// Adds an entry for each folder that `:minimal` opens. Returns those that it only shows, whose
+/// entries say nothing new while they are `read`.
 pub fn add_implied<'a>(cx: &Lowering<'a>, entries: &mut Entries<'a>) -> Vec<AbsPath> {
-    let mut folders = shown(cx.layout.os);
+    let (mut folders, access) = implied(cx.layout.os);
     folders.retain(|folder| cx.machine.is_real(folder));
     entries.by_path.reserve(folders.len());
     for folder in &folders {
-        entries.insert(folder.clone(), Access::Read, cx.bound.reads.decide(folder));
+        entries.insert(folder.clone(), access, cx.bound.reads.decide(folder));
     }
+    folders.retain(|_| access == Access::Read);
     folders
+}
+
+/// On macOS no deny holds in what `:minimal` shows.
+pub fn report_shown_on_macos(cx: &mut Lowering) {
+    let folders = MINIMAL_ON_MACOS.split(' ');
+    let folders = Vec::from_iter(folders.map(|folder| cx.layout.plain(AbsPath::new(folder))));
+    let shown = Region::any_of(&folders);
+    let reads = &cx.bound.reads;
+    let rules = reads.list().iter().chain([reads.fallback()]);
+    for rule in rules.filter(|rule| rule.denies()) {
+        if folders.iter().any(|folder| rule.pattern.overlaps(folder)) {
+            cx.wider(
+                SYSTEM_PATH,
+                &rule.origin,
+                "beneath a hidden root, Codex on macOS shows the system's folders whatever is \
+                 denied",
+                Loss::read(reads.scope_of(rule).and(&shown)),
+            );
+        }
+    }
 }
 
 /// Reports what no entry names in the folders that are left out, and those folders themselves.
@@ -112,9 +144,6 @@ pub fn hide_behind_system_links<'a>(
     tree: &Tree<'_, 'a>,
     entries: &mut Entries<'a>,
 ) {
-    if cx.layout.os != Os::Linux {
-        return;
-    }
     for link in MINIMAL.map(AbsPath::new) {
         let target = if cx.layout.is_shared {
             AbsPath::new(&format!("/usr{link}"))

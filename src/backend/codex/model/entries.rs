@@ -28,6 +28,8 @@ pub struct Entries {
     /// All are denies.
     pub globs: Vec<(FileGlob, Arc<Origin>)>,
     pub scan_depth: Option<usize>,
+    /// `:minimal` on macOS, where it is no set of entries.
+    pub minimal: Option<Arc<Origin>>,
 }
 
 pub fn read(profile: &Profile, layout: &Layout, remarks: &mut Remarks) -> Result<Entries> {
@@ -169,6 +171,10 @@ impl Reader<'_> {
                 .remarks
                 .note(&entry.origin.field, "`:minimal` can only be read");
         }
+        if self.layout.os == Os::Macos {
+            self.entries.minimal = Some(entry.origin.clone());
+            return;
+        }
         let origin = Arc::new(Origin {
             role: Role::Baseline,
             ..Origin::clone(&entry.origin)
@@ -178,11 +184,6 @@ impl Reader<'_> {
             self.entries
                 .paths
                 .push((AbsPath::new(folder), entry.clone()));
-        }
-        if self.layout.os == Os::Macos {
-            self.entries
-                .paths
-                .push((AbsPath::new("/System/Library"), entry));
         }
     }
 

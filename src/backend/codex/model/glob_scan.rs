@@ -1,4 +1,4 @@
-//! Deny globs. They hide regular files only, so each folder and link that matches is an exception.
+//! Deny globs on Linux. They hide regular files only, so each folder and link that matches is an exception.
 //! Codex searches as a command starts, so only the files that it finds then stay hidden.
 
 use std::collections::HashSet;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::glob::FileGlob;
 use super::remarks::Remarks;
-use crate::host::{Kind, Machine, Os};
+use crate::host::{Kind, Machine};
 use crate::pattern::{AbsPath, Case, Glob, Index, Pattern, Segment, Wildcard};
 use crate::policy::{Origin, Rule, Verdict};
 
@@ -31,9 +31,7 @@ pub fn rules(
     remarks: &mut Remarks,
 ) -> Vec<Rule<Glob>> {
     let layout = machine.layout();
-    // On macOS nothing is searched: a glob becomes a rule of the kernel's.
-    let scan_depth =
-        scan_depth.filter(|depth| *depth < UNREACHABLE_DEPTH && layout.os == Os::Linux);
+    let scan_depth = scan_depth.filter(|depth| *depth < UNREACHABLE_DEPTH);
     let mut scans = Vec::new();
     for (glob, origin) in globs {
         let folder = layout.plain(machine.resolve(&glob.folder).0);
@@ -131,14 +129,12 @@ fn search(
             }
         }
     }
-    if layout.os == Os::Linux {
-        for folder in &found.unsearched {
-            let reaching = index
-                .near(&Glob::route_of(folder))
-                .first_around(|at| folder.is_within(scans[at].pattern.base()));
-            if let Some(scan) = reaching.and_then(|at| scans.get(at)) {
-                remarks.fatal(&scan.origin, &format!("Codex cannot search {folder}"));
-            }
+    for folder in &found.unsearched {
+        let reaching = index
+            .near(&Glob::route_of(folder))
+            .first_around(|at| folder.is_within(scans[at].pattern.base()));
+        if let Some(scan) = reaching.and_then(|at| scans.get(at)) {
+            remarks.fatal(&scan.origin, &format!("Codex cannot search {folder}"));
         }
     }
     for (scan, except) in scans.iter().zip(exceptions) {

@@ -11,6 +11,7 @@ mod glob_scan;
 mod harmless;
 mod host;
 mod layers;
+mod macos;
 mod mounts;
 mod network;
 mod paths;

@@ -7,7 +7,7 @@ use super::entries::Entries;
 use super::layers::{Entry, Grant};
 use super::mounts::{Alias, Mounts};
 use super::remarks::Remarks;
-use super::{failures, glob_scan};
+use super::{failures, glob_scan, macos};
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Os};
 use crate::pattern::{AbsPath, Glob};
@@ -20,8 +20,18 @@ const DEVICES: [&str; 13] = [
     "urandom", "zero",
 ];
 
-pub fn model(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks: &mut Remarks) {
+pub fn model(
+    mut entries: Entries,
+    machine: &dyn Machine,
+    bound: &mut Bound,
+    remarks: &mut Remarks,
+) {
     let layout = machine.layout();
+    let mut shown = Vec::new();
+    if let Some(origin) = &entries.minimal {
+        shown = macos::shown_by_minimal(origin, layout);
+        macos::add_scratch(&mut entries.paths, origin, layout);
+    }
     let Mounts {
         placed,
         links,
@@ -29,12 +39,17 @@ pub fn model(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks
         ..
     } = Mounts::new(entries.paths, machine, remarks);
     let placed = BTreeMap::from_iter(placed);
-    let (linked, direct) = entries.globs.into_iter().partition(|(glob, _)| {
-        let (_, links) = machine.resolve(&glob.folder);
-        !links.is_empty()
-    });
-    let linked_globs = glob_scan::rules(linked, entries.scan_depth, machine, remarks);
-    let direct_globs = glob_scan::rules(direct, entries.scan_depth, machine, remarks);
+    let (linked_globs, direct_globs) = match layout.os {
+        Os::Linux => {
+            let (linked, direct) = entries.globs.into_iter().partition(|(glob, _)| {
+                let (_, links) = machine.resolve(&glob.folder);
+                !links.is_empty()
+            });
+            let mut scan = |globs| glob_scan::rules(globs, entries.scan_depth, machine, remarks);
+            (scan(linked), scan(direct))
+        }
+        Os::Macos => (Vec::new(), macos::denies(entries.globs, machine)),
+    };
     let lists = Lists {
         direct_globs,
         devices: devices(layout.os),
@@ -45,7 +60,7 @@ pub fn model(entries: Entries, machine: &dyn Machine, bound: &mut Bound, remarks
 
     let by_real_name = lists.build(Vec::new(), read_verdict);
     // An alias gets round the other denies, but not round a glob that is written through a link.
-    let mut first = linked_globs.clone();
+    let mut first = [shown, linked_globs.clone()].concat();
     for alias in &aliases {
         if let Some(allow) = leak(alias, &by_real_name, layout, remarks) {
             first.push(allow);
