@@ -9,12 +9,14 @@ pub struct Versions {
     pub oldest: Version,
     pub newest: Version,
     pub flaws: &'static [Flaw],
+    /// What older versions all call themselves. Their npm package has the real number.
+    pub placeholder: Option<Version>,
 }
 
 /// Something that a tool gets wrong before a certain version.
 pub struct Flaw {
     pub mended_in: Version,
-    /// It concerns the artifacts that hold this text. An empty one concerns all.
+    /// It concerns the artifacts that hold this text.
     pub concerns: &'static str,
     /// A clause that says what is lost.
     pub loss: &'static str,

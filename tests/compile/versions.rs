@@ -2,14 +2,19 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::common::{Ran, World};
+use crate::common::{Ran, World, project};
 
 const SETTINGS: &str = "~/.claude/settings.json";
 
 fn with_claude(policy: &str, says: &str) -> World {
+    with_tool(policy, "claude", says)
+}
+
+fn with_tool(policy: &str, name: &str, says: &str) -> World {
+    let program = format!("~/bin/{name}");
     let mut world = World::with(policy);
-    world.file("~/bin/claude", format!("#!/bin/sh\necho '{says}'\n"));
-    std::fs::set_permissions(world.path("~/bin/claude"), PermissionsExt::from_mode(0o755)).unwrap();
+    world.file(&program, format!("#!/bin/sh\necho '{says}'\n"));
+    std::fs::set_permissions(world.path(&program), PermissionsExt::from_mode(0o755)).unwrap();
     world.set("PATH", &format!("{}:/usr/bin:/bin", world.text("~/bin")));
     world
 }
@@ -82,4 +87,41 @@ fn settings_can_be_taken_out_whatever_the_version() {
         .fencec(&["apply", "--remove", "--target=claude", "--scope=user"])
         .ok();
     assert!(!world.path(SETTINGS).exists());
+}
+
+#[test]
+fn old_versions_of_codex_and_srt_are_refused_even_under_a_false_number() {
+    for (tool, says, refusal) in [
+        ("codex", "codex-cli 0.111.0", "no permission profiles"),
+        ("srt", "1.0.0", "0.0.55 is too old: denied variables pass"),
+    ] {
+        let world = with_tool("env { deny \"KEY\" }", tool, says);
+        world.file("~/package.json", r#"{"version": "0.0.55"}"#);
+        let ran = world.fencec(&["apply", "--trust", "--scope=user", "--target", tool]);
+        assert!(ran.code == 2 && ran.err.contains(refusal), "{ran:?}");
+    }
+}
+
+/// `tests/install` pins the two ends of each range, and the enforcement tests run under both.
+#[test]
+fn the_measured_versions_are_those_that_are_tested_and_that_the_book_names() {
+    let install = std::fs::read_to_string(project("tests/install")).unwrap();
+    let pinned = |name: String| {
+        let mut words = install.split_whitespace();
+        words
+            .find_map(|word| word.strip_prefix(&name)?.strip_prefix('='))
+            .unwrap()
+    };
+    for tool in ["claude", "codex", "srt"] {
+        let name = tool.to_uppercase();
+        let range = format!("{} to {}", pinned(format!("OLDEST_{name}")), pinned(name));
+        let world = with_tool("", tool, "99.0.0");
+        let ran = world.fencec(&["apply", "--dry-run", "--scope=user", "--target", tool]);
+        assert!(ran.err.contains(&range), "{ran:?}");
+        let page = project(&format!("book/src/targets/{tool}.md"));
+        assert!(
+            std::fs::read_to_string(page).unwrap().contains(&range),
+            "{tool}"
+        );
+    }
 }

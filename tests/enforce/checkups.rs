@@ -88,6 +88,39 @@ fn the_examples_verify_and_doctor_knows_the_version_under_srt() {
     );
 }
 
+/// `verify` would add a note on a version that was not measured.
+fn the_oldest_version_verifies(target: &str) {
+    let world = World::with(&example("strict"));
+    let oldest = tool("../../oldest/node_modules/.bin").join(target);
+    world.link(&format!("~/bin/{target}"), oldest.to_str().unwrap());
+    let ran = fencec(&world, &[], &["verify", "--all", "--target", target]);
+    let rows = [
+        "deny deny read ~/.ssh/",
+        "allow allow write ./fencec-probe",
+        "deny deny see GH_TOKEN",
+    ];
+    says(&ran, 0, &rows);
+    assert!(oldest.exists() && !ran.err.contains("measured"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs the oldest tools; use tests/run"]
+fn a_strict_policy_verifies_under_oldest_claude() {
+    the_oldest_version_verifies("claude");
+}
+
+#[test]
+#[ignore = "needs the oldest tools; use tests/run"]
+fn a_strict_policy_verifies_under_oldest_codex() {
+    the_oldest_version_verifies("codex");
+}
+
+#[test]
+#[ignore = "needs the oldest tools; use tests/run"]
+fn a_strict_policy_verifies_under_oldest_srt() {
+    the_oldest_version_verifies("srt");
+}
+
 fn verify_codex(world: &World, flags: &[&str]) -> Ran {
     fencec(
         world,

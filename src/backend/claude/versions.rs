@@ -38,4 +38,5 @@ pub const VERSIONS: Versions = Versions {
             loss: "a user's `excludedCommands` run outside a managed sandbox",
         },
     ],
+    placeholder: None,
 };

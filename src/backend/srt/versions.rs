@@ -1,9 +1,22 @@
 //! The versions of srt that were measured.
 
-use crate::backend::{Version, Versions};
+use crate::backend::{Flaw, Version, Versions};
 
 pub const VERSIONS: Versions = Versions {
-    oldest: Version(0, 0, 84),
+    oldest: Version(0, 0, 80),
     newest: Version(0, 0, 84),
-    flaws: &[],
+    flaws: &[
+        Flaw {
+            mended_in: Version(0, 0, 56),
+            concerns: r#""mode": "deny""#,
+            loss: "denied variables pass",
+        },
+        Flaw {
+            mended_in: Version(0, 0, 80),
+            concerns: r#""strictAllowlist": true"#,
+            loss: "on Linux a command can make a user namespace, against which write denies do \
+                not hold",
+        },
+    ],
+    placeholder: Some(Version(1, 0, 0)),
 };

@@ -1,9 +1,14 @@
 //! Asks an installed tool for its version, and holds that against what was measured.
 
+use std::fs;
+
+use serde_json::Value;
+
 use super::finding::{Finding, Health, ask};
 use crate::backend::{Flaw, Target, Version, Versions};
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Machine, Os};
+use crate::host::{Machine, Os, Program};
+use crate::pattern::AbsPath;
 
 enum Standing {
     Missing,
@@ -13,6 +18,28 @@ enum Standing {
     Unmeasured(Version),
     /// The text names what is lost.
     Flawed(String),
+}
+
+/// The error says why there is no answer.
+fn ask_version(program: &Program, versions: &Versions) -> std::result::Result<Version, String> {
+    let said =
+        ask(&program.named, &["--version"]).map_err(|why| format!("it does not start: {why}"))?;
+    match Version::find_in(&said) {
+        Some(version) if Some(version) == versions.placeholder => version_of_package(&program.real)
+            .ok_or(format!("older versions all call themselves {version}")),
+        Some(version) => Ok(version),
+        None => Err(format!("it names no version: {said}")),
+    }
+}
+
+/// Of the npm package that holds `program`.
+fn version_of_package(program: &AbsPath) -> Option<Version> {
+    let mut files = program
+        .ancestors()
+        .map(|folder| folder.join("package.json"));
+    let text = files.find_map(|file| fs::read_to_string(&file).ok())?;
+    let package: Value = text.parse().ok()?;
+    Version::find_in(package["version"].as_str()?)
 }
 
 /// Without an `artifact`, every flaw counts.
@@ -25,11 +52,7 @@ fn standing(
     let Some(program) = machine.program(target.backend().tool().program) else {
         return Standing::Missing;
     };
-    let version = match ask(&program.named, &["--version"]) {
-        Ok(said) => Version::find_in(&said).ok_or(format!("it names no version: {said}")),
-        Err(why) => Err(format!("it does not start: {why}")),
-    };
-    let version = match version {
+    let version = match ask_version(&program, versions) {
         Ok(version) => version,
         Err(why) => return Standing::Mute(why),
     };
