@@ -519,3 +519,17 @@ fn on_macos_the_profile_hides_a_matching_folder_whole_and_needs_no_minimal() {
     ];
     world.decides(&flags, &["read ~/.gitconfig", "write a/f"], &denied);
 }
+
+#[test]
+fn on_macos_a_glob_leaves_no_gap_to_the_other_rules_that_it_covers() {
+    let flags = [&["--target=codex"], &MACOS[..]].concat();
+    for policy in [
+        "reads { deny \"./*\"; allow \"./src\" }",
+        "reads { deny \"**/*.pem\" }\nwrites { deny \"**/a.pem\" }",
+        "reads { deny \"./?*.pem\", \"/**/?.pem\" }",
+    ] {
+        let world = World::with(policy);
+        world.fencec(&[&["emit"], &flags[..]].concat()).ok();
+        world.decides(&flags, &[], &["read a.pem", "write a.pem"]);
+    }
+}

@@ -29,11 +29,8 @@ pub struct GlobDeny<'a> {
 
 /// The denies that Codex can take as globs. Every other wildcard gets a gap.
 pub fn denies<'a>(cx: &mut Lowering<'a>, tree: &Tree) -> Vec<GlobDeny<'a>> {
-    report_write_denies(cx, tree);
-    report_allows_and_exceptions(cx, tree, &cx.bound.reads, &tree.readable, Loss::read);
-    report_allows_and_exceptions(cx, tree, &cx.bound.writes, &tree.writable, Loss::write);
     let scans_any_depth = cx.read_denies().any(|rule| rule.pattern.has_any_depth());
-    let mut denies = Vec::new();
+    let (mut denies, mut unexpanded) = (Vec::new(), Vec::new());
     for rule in cx.read_denies().filter(|rule| !rule.pattern.is_plain()) {
         let glob = &rule.pattern;
         // One scan depth serves all globs, so beside a `**` this one would have Codex walk all
@@ -42,19 +39,31 @@ pub fn denies<'a>(cx: &mut Lowering<'a>, tree: &Tree) -> Vec<GlobDeny<'a>> {
             && !glob.has_any_depth()
             && !glob.base().is_within(&cx.layout.workspace)
             && !cx.layout.is_shared;
-        if walks_too_far || !can_be_expanded(cx, glob) {
-            report_matches_only(cx, rule, tree.left_open(&Region::of(glob)));
+        if cx.layout.os == Os::Linux && (walks_too_far || !can_be_expanded(cx, glob)) {
+            unexpanded.push(rule);
         } else {
             denies.push(GlobDeny::new(cx, rule));
         }
     }
+    report_write_denies(cx, tree, &denies);
+    report_allows_and_exceptions(cx, tree, &cx.bound.reads, &tree.readable, Loss::read);
+    report_allows_and_exceptions(cx, tree, &cx.bound.writes, &tree.writable, Loss::write);
+    for rule in unexpanded {
+        report_matches_only(cx, rule, tree.left_open(&Region::of(&rule.pattern)));
+    }
     denies
 }
 
-fn report_write_denies(cx: &mut Lowering, tree: &Tree) {
+fn report_write_denies(cx: &mut Lowering, tree: &Tree, globs: &[GlobDeny]) {
     for rule in cx.write_denies() {
         if !rule.pattern.is_plain() && cx.lies_in_writable(rule) {
-            let left_open = Region::of(&rule.pattern).and(&tree.writable);
+            let mut left_open = Region::of(&rule.pattern).and(&tree.writable);
+            // On macOS a glob holds at every moment, so what it closes is not lost.
+            for glob in globs.iter().filter(|_| cx.layout.os == Os::Macos) {
+                if glob.rule.pattern.contains(&rule.pattern) {
+                    left_open = left_open.minus(&glob.surely_closed(cx));
+                }
+            }
             report_matches_only(cx, rule, Loss::write(left_open));
         }
     }
@@ -135,6 +144,24 @@ impl<'a> GlobDeny<'a> {
             rule,
             spelt,
             unspelt,
+        }
+    }
+
+    /// What the globs close, unless they may yet give way to their exceptions.
+    fn surely_closed(&self, cx: &Lowering) -> Region<Glob> {
+        let matched = Region::of(&within_ascii(&self.rule.pattern));
+        if self.unspelt.is_empty() {
+            let allows = cx.bound.reads.overriders(self.rule);
+            let openings = self
+                .rule
+                .except
+                .iter()
+                .chain(allows.map(|allow| &allow.pattern));
+            matched.minus(&Region::any_of(openings))
+        } else if cx.may_widen(GapKind::GLOB_EXCEPT, &self.rule.origin) {
+            Region::any_of([])
+        } else {
+            matched
         }
     }
 
@@ -298,17 +325,22 @@ fn has_question_mark(glob: &Glob) -> bool {
 /// The glob with each `?` standing for a character of one byte.
 fn within_ascii(glob: &Glob) -> Glob {
     let segments = glob.tail().iter().map(|segment| match segment {
-        Segment::Wild(name) => {
-            Segment::new(Wildcard::new(name.tokens().iter().map(token_within_ascii)))
-        }
+        Segment::Wild(name) => Segment::new(name_within_ascii(name)),
         other => other.clone(),
     });
     glob.with_tail(&Vec::from_iter(segments))
 }
 
-fn token_within_ascii(token: &Token) -> Token {
-    match token {
-        Token::One => Token::Among(CharSet::new(|_| true, false)),
-        other => *other,
+fn name_within_ascii(name: &Wildcard) -> Wildcard {
+    let is_wild = |token: &Token| matches!(token, Token::One | Token::Many);
+    let mut tokens = Vec::new();
+    for run in name.tokens().chunk_by(|a, b| is_wild(a) && is_wild(b)) {
+        // A star beside it takes the other bytes of a longer character.
+        let has_star = run.contains(&Token::Many);
+        tokens.extend(run.iter().map(|token| match token {
+            Token::One if !has_star => Token::Among(CharSet::new(|_| true, false)),
+            other => *other,
+        }));
     }
+    Wildcard::new(tokens)
 }
