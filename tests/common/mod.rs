@@ -42,6 +42,7 @@ pub struct World {
     pub home: PathBuf,
     pub workspace: PathBuf,
     pub env: BTreeMap<String, String>,
+    is_for_linux: bool,
     _scratch: TempDir,
 }
 
@@ -133,6 +134,7 @@ impl World {
             home,
             workspace,
             env: BTreeMap::new(),
+            is_for_linux: false,
             _scratch: scratch,
         };
         world.set("PATH", &std::env::var("PATH").unwrap());
@@ -147,6 +149,15 @@ impl World {
             world.set(name, "t@example.com");
         }
         world
+    }
+
+    /// For what was measured on Linux: even on a Mac, fencec compiles for that unless it is told
+    /// otherwise.
+    pub fn for_linux(self) -> Self {
+        Self {
+            is_for_linux: true,
+            ..self
+        }
     }
 
     /// As in a policy: from home, from the root, or else from the workspace.
@@ -213,10 +224,11 @@ impl World {
     }
 
     pub fn feed(&self, arguments: &[&str], input: &str) -> Ran {
-        Ran::of(
-            self.command(env!("CARGO_BIN_EXE_fencec")).args(arguments),
-            input.as_bytes(),
-        )
+        let mut command = self.command(env!("CARGO_BIN_EXE_fencec"));
+        if self.is_for_linux && !arguments.iter().any(|word| word.starts_with("--os")) {
+            command.arg("--os=linux");
+        }
+        Ran::of(command.args(arguments), input.as_bytes())
     }
 
     /// Whether the policy allows each of `questions`, such as `read ~/x`.

@@ -202,7 +202,11 @@ fn each_loss_is_named() {
         ),
     ];
     for (target, policy, gap) in cases {
-        let world = World::with(policy);
+        // The folder above the world has another real name on a Mac.
+        let world = World::new();
+        let above = world.root.parent().unwrap().to_str().unwrap();
+        let policy = policy.replace("/var/tmp", above);
+        world.file("policy.fence", &policy);
         world.file("a/b/file", "").link("link", "a");
         let os = if target.contains("--os") || target == "seatbelt" {
             ""

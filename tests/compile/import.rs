@@ -14,7 +14,7 @@ fn import(world: &World, format: &str, text: &str) -> String {
 /// The world's policy is what `text` imports to.
 #[track_caller]
 fn imported(format: &str, text: &str) -> (World, String) {
-    let world = World::new();
+    let world = World::new().for_linux();
     let policy = import(&world, format, text);
     world
         .file("source", text)
@@ -58,7 +58,7 @@ fn long_lists_of_wildcard_denies_carry_over() {
             "sandbox": {"enabled": true},
             "permissions": {"deny": denies},
         });
-        let world = World::new();
+        let world = World::new().for_linux();
         let policy = import(&world, "claude", &settings.to_string());
         world
             .file("policy.fence", &policy)
@@ -330,6 +330,7 @@ fn our_own_artifacts_come_back_no_wider() {
         .flat_map(|name| ["claude", "codex", "srt"].map(|target| (name, target)))
     {
         let artifact = World::with(&example(name))
+            .for_linux()
             .fencec(&["emit", "--portable", "--target", target])
             .ok();
         let (world, policy) = imported(target, &artifact);

@@ -20,7 +20,7 @@ fn with(mut settings: Value) -> World {
 }
 
 fn with_text(text: &str) -> World {
-    let world = World::with("");
+    let world = World::with("").for_linux();
     world.file("settings.json", text);
     world
 }

@@ -42,7 +42,7 @@ fn enforces(world: &World, text: &str, allowed: &[&str], denied: &[&str]) -> Str
 }
 
 fn world_of(files: &[&str]) -> World {
-    let world = World::with("");
+    let world = World::with("").for_linux();
     for file in files {
         world.file(file, "text");
     }

@@ -209,7 +209,7 @@ fn a_wildcard_in_a_missing_folder_that_is_shown_loses_nothing() {
 }
 
 fn has_glob_gap_on_srt(world: &World) -> bool {
-    let ran = world.fencec(&["emit", "--target=srt"]);
+    let ran = world.fencec(&["emit", "--target=srt", "--os=linux"]);
     assert_eq!(ran.code, 0, "{}", ran.err);
     ran.err.contains("(glob)")
 }

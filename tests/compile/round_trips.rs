@@ -20,7 +20,7 @@ fn round_trips(kind: &str, place: &str) {
     for file in files {
         let name = file.file_name().into_string().unwrap();
         let text = fs::read_to_string(file.path()).unwrap();
-        let world = World::new();
+        let world = World::new().for_linux();
         world.file(place, &text).sh("git init -q");
         let policy = world
             .fencec(&["import", "--os=linux", "--from", target, &world.text(place)])
@@ -55,7 +55,9 @@ fn a_projects_claude_settings_take_their_import_back() {
     round_trips("claude-project", ".claude/settings.json");
 }
 
+/// One of the files names `/etc`, which on a Mac is a link.
 #[test]
+#[cfg(target_os = "linux")]
 fn codexs_settings_take_their_import_back() {
     round_trips("codex-user", "~/.codex/config.toml");
 }

@@ -20,7 +20,7 @@ pub const CLIENT_FOLDER: &str = "CLIENT_FOLDER";
 pub const CLIENT_FOLDER_PARENT: &str = "/private/var/tmp";
 
 /// How its name starts.
-pub const CLIENT_FOLDER_PREFIX: &str = "fencec-";
+pub const CLIENT_FOLDER_PREFIX: &str = "fencec-proxy-";
 
 /// Every folder that a launcher may give.
 pub fn client_folders(layout: &Layout) -> Glob {

@@ -88,6 +88,8 @@ fn show_again_to_bash(cx: &mut Lowering, settings: &mut Settings) {
     let others = HIDDEN_FROM_BASH.map(|path| Layout::spelling(layout.os, AbsPath::new(path)));
     let (mut unreadable, mut unwritable) = (Vec::new(), Vec::new());
     for path in others.into_iter().chain([layout.home.clone()]) {
+        // On some systems /home is a link.
+        let path = cx.machine.resolve(&path).0;
         let access = cx.access(&path);
         if access == Access::Hidden {
             continue;
