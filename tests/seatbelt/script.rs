@@ -193,7 +193,7 @@ fn the_command_gets_its_words_its_input_and_a_sound_profile() {
 #[test]
 fn folders_are_made_but_through_no_link() {
     let script = Script::emit(
-        World::with(r#"use rust; writes { allow "~/a/b/", "~/c/file" }"#),
+        World::with(r#"use rust; writes { allow "~/a/b/", "~/c/file", "~/c/*" }"#),
         &[],
     );
     let world = &script.world;

@@ -4,7 +4,7 @@ use super::in_place_of;
 use crate::backend::seatbelt::preparation::{Inherited, Preparation};
 use crate::bind::Bound;
 use crate::host::Layout;
-use crate::pattern::{AbsPath, Wildcard};
+use crate::pattern::{Glob, Wildcard};
 use crate::policy::{Origin, Role, Rule, Set, Verdict};
 
 /// `bound` is what the profile enforces.
@@ -17,7 +17,7 @@ pub fn apply(preparation: &Preparation, bound: &mut Bound, layout: &Layout) -> R
         has_proxy: _,
     } = preparation;
     for folder in folders.iter().chain(temp_folder) {
-        check_made(layout.plain(folder.clone()).base(), bound)?;
+        check_made(&layout.plain(folder.clone()), bound)?;
     }
     let mut replaced: Vec<_> = rules.sets.iter().map(hiding).collect();
     bound.sets.clone_from(&rules.sets);
@@ -46,11 +46,8 @@ fn hiding(set: &Set<String>) -> Rule<Wildcard> {
 }
 
 /// A folder is made outside the sandbox, so it must be one that a command is meant to write in.
-fn check_made(folder: &AbsPath, bound: &Bound) -> Result<(), String> {
-    let mut allows = bound.writes.list().iter().filter(|rule| rule.allows());
-    if allows
-        .any(|rule| rule.matches(folder) || rule.pattern.base().parent().as_ref() == Some(folder))
-    {
+fn check_made(folder: &Glob, bound: &Bound) -> Result<(), String> {
+    if bound.writes.touching(folder).any(Rule::allows) {
         Ok(())
     } else {
         Err(format!("it makes {folder}, in which nothing is writable"))
