@@ -47,6 +47,8 @@ pub struct Options {
     pub scope: Scope,
     /// A launcher filters the environment and carries an egress proxy.
     pub has_launcher: bool,
+    /// The launcher finds that the kernel lets it supervise no system calls.
+    pub lacks_supervisor: bool,
     /// Where the user's own proxy listens.
     pub proxy_port: Option<u16>,
     /// The JSON form, instead of the usual one.

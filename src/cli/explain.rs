@@ -3,22 +3,25 @@
 use std::io::{self, BufRead};
 
 use super::flags::{Common, scope, word};
-use super::terminal::{Status, Terminal, err, line, out};
+use super::terminal::{Status, Terminal, err, line, out, succeed};
 use crate::backend::{Remark, RemarkKind, Scope, Target};
 use crate::diagnostic::{Failure, Result, cause, did_you_mean};
 use crate::policy::{Action, Verdict, Word};
-use crate::session::Decider;
 use crate::workflow::explain;
+use crate::workflow::inside::{self, Question, Reply};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = word::<Action>(), required_unless_present = "batch", requires = "subject")]
+    #[arg(value_parser = word::<Action>(), required_unless_present_any = ["batch", "refused"], requires = "subject")]
     action: Option<Action>,
     /// A path (a relative one starts at the workspace), a host (port 443 unless given) or a variable
     subject: Option<String>,
     /// Read lines of `ACTION SUBJECT`, and print `allow` or `deny` for each
     #[arg(long, conflicts_with = "action")]
     batch: bool,
+    /// Inside `fencec run`: list what it has refused so far
+    #[arg(long, conflicts_with_all = ["action", "batch", "target"])]
+    refused: bool,
     /// Answer with what this target's artifact enforces on commands
     #[arg(short, long, value_parser = word::<Target>())]
     target: Option<Target>,
@@ -40,6 +43,20 @@ enum Via {
 }
 
 pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
+    if args.refused {
+        return succeed(&ask_the_run(Question::Refused)?.text);
+    }
+    if args.target.is_none()
+        && !common.names_a_policy()
+        && inside::ask(Question::Greeting).is_some()
+    {
+        return respond(args, &|action, subject| {
+            ask_the_run(Question::Decide {
+                action: action.to_string(),
+                subject: subject.to_owned(),
+            })
+        });
+    }
     if args.batch
         && common
             .policy
@@ -72,16 +89,33 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         }
         decider.bound = model.tools.filter(|_| asks_tools).unwrap_or(model.commands);
     }
-    let (Some(action), Some(subject)) = (args.action, &args.subject) else {
-        return batch(&decider);
+    respond(args, &|action, subject| {
+        let answer = decider.ask(action, subject)?;
+        Ok(Reply {
+            text: explain::describe(&answer, action, &session.resolved.sources),
+            is_allowed: answer.verdict() == Verdict::Allow,
+        })
+    })
+}
+
+type Decide<'a> = &'a dyn Fn(Action, &str) -> Result<Reply>;
+
+fn ask_the_run(question: Question) -> Result<Reply> {
+    let outside = || {
+        Err(Failure::new(
+            "only a command inside `fencec run` on Linux can ask that",
+        ))
     };
-    let answer = decider.ask(action, subject)?;
-    out(&explain::describe(
-        &answer,
-        action,
-        &session.resolved.sources,
-    ))?;
-    Ok(Status::fine_if(answer.verdict() == Verdict::Allow))
+    inside::ask(question).unwrap_or_else(outside)
+}
+
+fn respond(args: &Args, decide: Decide) -> Result<Status> {
+    let (Some(action), Some(subject)) = (args.action, &args.subject) else {
+        return batch(decide);
+    };
+    let reply = decide(action, subject)?;
+    out(&reply.text)?;
+    Ok(Status::fine_if(reply.is_allowed))
 }
 
 fn show_remark(remark: &Remark) {
@@ -93,10 +127,10 @@ fn show_remark(remark: &Remark) {
     err(&line(&format!("{label}: {remark}")));
 }
 
-fn batch(decider: &Decider) -> Result<Status> {
+fn batch(decide: Decide) -> Result<Status> {
     for (index, question) in io::stdin().lock().lines().enumerate() {
         let question = question.map_err(|error| Failure(cause(&error)));
-        let answer = question.and_then(|question| answer(decider, &question));
+        let answer = question.and_then(|question| answer(decide, &question));
         if let Some(verdict) =
             answer.map_err(|why| Failure(format!("line {}: {why}", index + 1)))?
         {
@@ -107,7 +141,7 @@ fn batch(decider: &Decider) -> Result<Status> {
 }
 
 /// None for an empty line.
-fn answer(decider: &Decider, question: &str) -> Result<Option<Verdict>> {
+fn answer(decide: Decide, question: &str) -> Result<Option<Verdict>> {
     let question = question.trim_start_matches(['\u{feff}', ' ', '\t']);
     if question.is_empty() {
         return Ok(None);
@@ -119,5 +153,10 @@ fn answer(decider: &Decider, question: &str) -> Result<Option<Verdict>> {
             did_you_mean(word, &Action::words())
         ))
     })?;
-    Ok(Some(decider.ask(action, subject.trim_start())?.verdict()))
+    let is_allowed = decide(action, subject.trim_start())?.is_allowed;
+    Ok(Some(if is_allowed {
+        Verdict::Allow
+    } else {
+        Verdict::Deny
+    }))
 }

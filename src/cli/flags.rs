@@ -68,6 +68,17 @@ impl Common {
         })
     }
 
+    /// Whether a flag chooses the rules. A variable that is merely inherited does not.
+    pub fn names_a_policy(&self) -> bool {
+        let paths = [&self.policy, &self.workspace, &self.home, &self.owner];
+        paths.iter().any(|path| path.is_some())
+            || self.agent != std::env::var("FENCEC_AGENT").ok()
+            || self.os.is_some()
+            || !self.with.is_empty()
+            || self.no_owner
+            || self.portable
+    }
+
     /// Loads the policy that the flag or the `argument` names, or else the one that is found.
     pub fn load(&self, setup: &Setup, argument: Option<&PathBuf>) -> Result<Session> {
         if self.policy.is_some() && argument.is_some() {

@@ -60,6 +60,16 @@ pub trait Machine {
         false
     }
 
+    /// Whether a folder is another user's, and takes no new name from this one.
+    fn is_out_of_reach(&self, _folder: &AbsPath) -> bool {
+        false
+    }
+
+    /// Whether a repository keeps its references in a reftable.
+    fn has_reftable(&self, _git_folder: &AbsPath) -> bool {
+        false
+    }
+
     /// What stands in a folder, in order.
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath>;
 

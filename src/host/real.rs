@@ -6,6 +6,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::unistd::{AccessFlags, faccessat, geteuid};
+
 use super::{Found, GitFacts, Kind, Layout, Machine, Program, git, programs, search};
 use crate::diagnostic::{Failure, Result};
 use crate::pattern::{AbsPath, Glob};
@@ -96,6 +99,20 @@ impl Machine for Real {
     fn is_barred(&self, path: &AbsPath) -> bool {
         fs::symlink_metadata(self.on_disk(path))
             .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    }
+
+    fn is_out_of_reach(&self, folder: &AbsPath) -> bool {
+        let folder = self.on_disk(folder);
+        fs::metadata(&folder).is_ok_and(|found| found.uid() != geteuid().as_raw())
+            && faccessat(AT_FDCWD, &folder, AccessFlags::W_OK, AtFlags::AT_EACCESS).is_err()
+    }
+
+    /// Its settings say so, and unlike its folders they are protected.
+    fn has_reftable(&self, git_folder: &AbsPath) -> bool {
+        let settings = self.on_disk(&git_folder.join("config"));
+        let says_so = |line: &str| line.trim().eq_ignore_ascii_case("refstorage = reftable");
+        settings.is_file()
+            && fs::read_to_string(settings).is_ok_and(|text| text.lines().any(says_so))
     }
 
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath> {

@@ -7,6 +7,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
+use super::client::Client;
 use super::shared::Shared;
 use super::stream::{HANDSHAKE_WITHIN, Stream, Tunnel, copy};
 use super::{http, socks};
@@ -20,23 +21,25 @@ pub async fn serve(client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
         Ok(_) => None,
         Err(_) => return http::say_too_slow(Box::new(client)).await,
     };
-    serve_stream(Box::new(client), first_byte, &shared).await
+    let client = Client::new(client);
+    let greeted = greet(Box::new(client.clone()), first_byte, &shared);
+    match client.unless_idle(greeted).await? {
+        Some(tunnel) => client.unless_gone(join(tunnel, &shared)).await,
+        None => Ok(()),
+    }
 }
 
-/// The first byte, which is still to be read, tells SOCKS from HTTP.
-pub async fn serve_stream(
+/// Serves a client up to the tunnel that it asks for, if it does. The first byte, which is still to
+/// be read, tells SOCKS from HTTP.
+pub async fn greet(
     client: Stream,
     first_byte: Option<u8>,
     shared: &Shared,
-) -> io::Result<()> {
-    let tunnel = if first_byte == Some(socks::VERSION) {
-        socks::serve(client, shared).await?
+) -> io::Result<Option<Tunnel>> {
+    if first_byte == Some(socks::VERSION) {
+        socks::serve(client, shared).await
     } else {
-        http::serve(client, shared).await?
-    };
-    match tunnel {
-        Some(tunnel) => join(tunnel, shared).await,
-        None => Ok(()),
+        http::serve(client, shared).await
     }
 }
 

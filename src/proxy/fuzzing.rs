@@ -107,7 +107,10 @@ impl InMemoryProxy {
                     http::serve_in_tunnel(Tunnel { client, server, to }, &self.shared).await
                 }
                 None => {
-                    connection::serve_stream(client, request.first().copied(), &self.shared).await
+                    match connection::greet(client, request.first().copied(), &self.shared).await? {
+                        Some(tunnel) => connection::join(tunnel, &self.shared).await,
+                        None => Ok(()),
+                    }
                 }
             }
         });

@@ -4,6 +4,7 @@
 //! It has one thread. Everything is bound before that starts, so a command never finds a port
 //! closed.
 
+mod client;
 mod clients;
 mod connection;
 mod egress;

@@ -14,6 +14,7 @@ use socket2::Socket;
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::task::{JoinHandle, spawn_local};
 
+use super::client::Client;
 use super::connection;
 use super::inside::{NetworkResource, OpenInside};
 use super::journal::Via;
@@ -257,12 +258,13 @@ async fn pass_out(client: TcpStream, port: u16, shared: Rc<Shared>) -> io::Resul
     let Ok(server) = shared.egress.open(&to, Via::Forward).await else {
         return Err(io::ErrorKind::ConnectionRefused.into());
     };
+    let client = Client::new(client);
     let tunnel = Tunnel {
-        client: Box::new(client),
+        client: Box::new(client.clone()),
         server: server.stream,
         to,
     };
-    connection::join(tunnel, &shared).await
+    client.unless_gone(connection::join(tunnel, &shared)).await
 }
 
 /// From a client on the machine to a server in the sandbox.

@@ -24,12 +24,33 @@ pub struct Job<'a> {
     pub journal: &'a Arc<Journal>,
     /// Refused reads are to be recorded too, which may slow the command down.
     pub records_reads: bool,
+    /// The person wants to know how the sandbox is made.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux has two ways")
+    )]
+    pub is_verbose: bool,
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux can be asked")
+    )]
+    pub oracle: Oracle<'a>,
 }
+
+/// Answers a question from inside the sandbox.
+pub type Oracle<'a> = &'a (dyn Fn(&str) -> String + Sync);
 
 /// Proves the policy when first asked, so that Linux can do that while bwrap loads.
 pub trait Prover {
     /// No command may start before this has passed.
     fn proved(&self) -> Result<&Proved<'_>>;
+
+    /// The same for the plan of a Linux that can have no supervisor.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux has two ways")
+    )]
+    fn proved_without_supervisor(&self) -> Result<&Proved<'_>>;
 }
 
 impl Job<'_> {

@@ -1,9 +1,9 @@
 //! Starts a confined command, and stays with it until it ends. Nothing here falls back to running
 //! unconfined.
 
-#[expect(dead_code, reason = "no launcher reports an attempt yet")]
 mod attempt;
 mod context;
+mod enclosing;
 mod ending;
 mod job;
 mod launcher;
@@ -16,6 +16,7 @@ mod sys;
 
 use std::os::unix::process::CommandExt;
 
+pub use self::enclosing::ask_enclosing_run;
 pub use self::ending::{Ending, NOT_STARTED};
 pub use self::job::{Job, Prover};
 use self::launcher::Launcher;
@@ -53,6 +54,14 @@ pub fn run(job: &Job) -> Result<Ending> {
 /// See [`Launcher::limits`].
 pub fn limits(bound: &Bound) -> Vec<&'static str> {
     launcher().limits(bound)
+}
+
+/// Why `run` on this Linux can have no supervisor.
+pub fn obstacle_to_supervisor() -> Option<&'static str> {
+    #[cfg(target_os = "linux")]
+    return linux::obstacle_on_trial();
+    #[cfg(not(target_os = "linux"))]
+    Some("this is not Linux")
 }
 
 /// See [`Launcher::sweep`].

@@ -9,6 +9,7 @@ pub mod fmt;
 pub mod guard;
 pub mod import;
 pub mod init;
+pub mod inside;
 mod line_diff;
 pub mod proxy;
 pub mod refusals;

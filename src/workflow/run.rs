@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use nix::fcntl::OFlag;
 
+use super::inside::Informant;
 use super::refusals::{self, Narrator};
 use super::{User, approve, status};
 use crate::backend::{Options, Scope, Target};
@@ -45,12 +46,29 @@ pub struct Finished {
 struct LateProof<'a> {
     run: &'a Run<'a>,
     agent: &'a BoundAgent<'a>,
-    result: OnceCell<Result<Proved<'a>>>,
+    usual: OnceCell<Result<Proved<'a>>>,
+    without_supervisor: OnceCell<Result<Proved<'a>>>,
 }
 
 impl Prover for LateProof<'_> {
     fn proved(&self) -> Result<&Proved<'_>> {
-        let result = self.result.get_or_init(|| self.run.prove(self.agent));
+        let prove = || self.run.prove(self.agent, Options::for_launcher(), false);
+        self.usual
+            .get_or_init(prove)
+            .as_ref()
+            .map_err(Failure::clone)
+    }
+
+    fn proved_without_supervisor(&self) -> Result<&Proved<'_>> {
+        let options = Options {
+            lacks_supervisor: true,
+            ..Options::for_launcher()
+        };
+        let prove = || {
+            self.run
+                .prove(self.agent, options, self.usual.get().is_some())
+        };
+        let result = self.without_supervisor.get_or_init(prove);
         result.as_ref().map_err(Failure::clone)
     }
 }
@@ -86,7 +104,16 @@ impl Run<'_> {
         let prover = LateProof {
             run: self,
             agent: &agent,
-            result: OnceCell::new(),
+            usual: OnceCell::new(),
+            without_supervisor: OnceCell::new(),
+        };
+        let narrator = Narrator::new(machine.layout(), &agent.profile);
+        let informant = Informant {
+            bound: agent.bound(),
+            layout: machine.layout(),
+            sources: &session.resolved.sources,
+            journal: &journal,
+            narrator: &narrator,
         };
         let job = Job {
             words: self.words,
@@ -95,6 +122,8 @@ impl Run<'_> {
             prover: &prover,
             warn: &|line| user.warn(line),
             started: self.started,
+            is_verbose: self.is_verbose,
+            oracle: &|question| informant.answer(question),
             journal: &journal,
             records_reads: self.learns || self.log.is_some(),
         };
@@ -103,14 +132,23 @@ impl Run<'_> {
             ending,
             journal: Arc::clone(&journal),
             was_confined: agent.bound().unconfined.is_none(),
-            narrator: Narrator::new(machine.layout(), &agent.profile),
+            narrator,
         })
     }
 
-    fn prove<'p>(&self, agent: &'p BoundAgent) -> Result<Proved<'p>> {
+    /// A second proof does not repeat the first one's warnings.
+    fn prove<'p>(
+        &self,
+        agent: &'p BoundAgent,
+        options: Options,
+        is_second: bool,
+    ) -> Result<Proved<'p>> {
         let target = Target::native_to(Os::CURRENT)
             .ok_or_else(|| Failure::new("this system has no sandbox"))?;
-        let compiled = agent.compile(target, Options::for_launcher());
+        let mut compiled = agent.compile(target, options);
+        compiled
+            .reports
+            .retain(|report| !is_second || self.is_verbose || report.is_error());
         self.report(compiled.reports)?;
         let proved = compiled.value.ok_or_else(not_started)?;
         if self.is_verbose {

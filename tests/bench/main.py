@@ -78,6 +78,30 @@ def hidden() -> None:
     show(medians(commands, 9), "500")
 
 
+def missing() -> None:
+    """Starting `true` with many denied paths that are missing"""
+    commands = {}
+    for count in (0, 1000, 10_000):
+        write(f"{count}.fence", refusals.lines('reads { deny "./absent/#" }', count))
+        commands[f"{count:,}"] = f"{RUN} --trust {count}.fence -- true"
+    show(medians(commands, 9), "0")
+
+
+def work() -> None:
+    """Work on 5,000 files, with the start of the sandbox, against the same work unconfined"""
+    for number in range(5000):
+        write(f"tree/m{number // 50}/{number}.js", f"export const a{number} = 1\n" * 40)
+    for number in range(20):
+        write(f"c/{number}.c", "#include <stdio.h>\n#include <stdlib.h>\n" + f'int f{number}() {{ return puts("a"); }}\n')
+    write("policy.fence", ONE_HOST)
+    output("tar cf ../tree.tar tree && mkdir out && git add . && git -c user.name=a -c user.email=a commit -qm a")
+    jobs = {"unpack and delete": "tar xf ../tree.tar -C out && rm -r out/tree", "a build": "cd out && cc -O -c ../c/*.c && rm *.o"}
+    jobs |= {"git status, 10 times": "for _ in $(seq 10); do git status; done", "grep -r, 10 times": "for _ in $(seq 10); do grep -r a7 tree; done"}
+    for name, job in jobs.items():
+        print(f"  {name}")
+        show(medians({"unconfined": f"sh -c '{job}'", "fencec": f"{RUN} --trust -- sh -c '{job}'"}, 9), "unconfined")
+
+
 def check() -> None:
     """`check` of plain rules, with all five targets proved"""
     commands = {}
@@ -136,6 +160,7 @@ def proxy() -> None:
 
 
 PARTS = {"start": start, "search": search, "hidden": hidden, "check": check, "wildcards": wildcards}
+PARTS |= {"missing": missing, "work": work}
 PARTS |= {"refuse": refuse, "editor": edits, "proxy": proxy}
 
 

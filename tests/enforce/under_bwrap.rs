@@ -355,7 +355,7 @@ fn an_expectation_fails_where_a_missing_name_can_be_made() {
     let no_lock = "expect { cannot write \"**/*.lock\" }";
     assert_eq!(
         breakers(locks, no_lock, "new.lock"),
-        ["Script", "Arguments", "Run"]
+        ["Script", "Arguments"]
     );
 }
 

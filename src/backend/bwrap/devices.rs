@@ -2,6 +2,10 @@
 
 pub const FRESH_FOLDERS: [&str; 2] = ["/dev", "/proc"];
 
+/// What is mounted, with devices closed, over a hidden file. Whoever watches that file hears of each
+/// write to this device, and nothing is ever written to it.
+pub const MASK: &str = "/dev/full";
+
 /// The names in a fresh `/dev` that are there to be written.
 pub const WRITABLE_DEVICES: [&str; 9] = [
     "/dev/shm",

@@ -2,7 +2,7 @@
 //! folders that the sandbox replaces.
 
 use super::devices::{FRESH_FOLDERS, WRITABLE_DEVICES};
-use super::missing::protects_gits_files;
+use super::missing::{is_left_to_git, is_supervised, protects_gits_files};
 use super::mounts::first_missing;
 use super::plan::{Plan, is_script};
 use super::step::{Effect, IfMissing, Step};
@@ -23,6 +23,8 @@ const NOT_HIDDEN: &str =
 const NOT_SHOWN: &str =
     "a readable path in a hidden folder stays hidden if it is missing at the start";
 const NOT_HELD: &str = "a denied name that has no placeholder can be made";
+const FOUND_LATER: &str = "no command can make a new match, but one that the machine makes can \
+    be read until it is found";
 const STAND_IN: &str = "a placeholder hides what the machine puts there later";
 
 /// What comes of a step on this machine.
@@ -91,6 +93,8 @@ fn is_mounted(cx: &Lowering, step: &Step, outer: Option<Effect>) -> bool {
             exists && is_script(cx)
         }
         (_, IfMissing::Skip) => exists,
+        // The supervisor does for a missing path what a mount would.
+        (_, IfMissing::Refuse) => true,
         (_, IfMissing::Make) => exists || !is_json,
         (_, IfMissing::Hold) => exists || can_be_made || !is_json,
         (_, IfMissing::HoldInFolder) => {
@@ -268,7 +272,15 @@ fn report_wildcards(cx: &mut Lowering, given: &Given) {
         } else {
             cx.not_yet_there(expansion.glob)
         };
+        let is_refused = is_supervised(cx) && !is_left_to_git(cx, expansion.glob, expansion.origin);
+        let detail = if is_refused && expansion.closes.is_some() {
+            FOUND_LATER
+        } else {
+            detail
+        };
         let loss = match expansion.closes {
+            Some(Access::Hidden) if is_refused => Loss::read(missed.and(&given.reads)),
+            Some(_) if is_refused => continue,
             Some(Access::Hidden) => {
                 Loss::read(missed.and(&given.reads)).and(Loss::write(missed.and(&given.writes)))
             }

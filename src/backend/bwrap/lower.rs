@@ -5,6 +5,7 @@ use std::any::Any;
 use super::json::Launch;
 use super::launch::LaunchPlan;
 use super::losses::report_losses;
+use super::missing::is_supervised;
 use super::model;
 use super::plan::{Isolation, Plan};
 use super::script::Script;
@@ -32,6 +33,11 @@ const LAUNCHER: &[&str] = &[
      until it is protected again",
     "a hidden folder that is partly open shows the names that git tracks there",
     "the command can read from the terminal and from the files that its output goes to",
+];
+const SUPERVISOR: &[&str] = &[
+    "no symbolic link can be made on the way to a denied name",
+    "a worktree's git folder can be removed whole, once its files in the workspace are gone",
+    "a command cannot use Landlock or a seccomp listener of its own",
 ];
 const LATE_SOCKETS: &str = "Unix sockets are closed if they are bound when the command starts";
 const LATE_SOCKETS_UNDER_LAUNCHER: &str =
@@ -126,6 +132,9 @@ fn report_baseline(cx: &mut Lowering, isolation: Isolation) {
     };
     cx.limits(EVERY_FORM);
     cx.limits(limits);
+    if is_supervised(cx) {
+        cx.limits(SUPERVISOR);
+    }
     let any_socket = Loss::socket(Region::everything());
     cx.limit(Direction::AtLaunch, late_sockets, any_socket.later());
     let tmpdir = Loss::see(&Wildcard::literal("TMPDIR"));

@@ -19,6 +19,35 @@ const READ_BY_GIT: [&str; 6] = [
     "modules",
 ];
 
+/// Landlock, on which the supervisor rests, forbids the mounts of a nested sandbox.
+pub fn is_supervised(cx: &Lowering) -> bool {
+    cx.options.has_launcher && !cx.options.lacks_supervisor && cx.bound.nesting.is_none()
+}
+
+/// How a launcher keeps a missing path from being made.
+pub fn keep_missing(cx: &Lowering) -> IfMissing {
+    if is_supervised(cx) {
+        IfMissing::Refuse
+    } else {
+        IfMissing::Hold
+    }
+}
+
+/// With any `commondir`, git opens a reftable twice and then waits for its own lock.
+pub fn takes_no_placeholder(cx: &Lowering, path: &AbsPath) -> bool {
+    !is_supervised(cx)
+        && path.name() == "commondir"
+        && path
+            .parent()
+            .is_some_and(|folder| cx.machine.has_reftable(&folder))
+}
+
+/// Whether a supervisor leaves new matches of this pattern alone. Git must make those names for a
+/// new worktree or submodule.
+pub fn is_left_to_git(cx: &Lowering, pattern: &Glob, origin: &Origin) -> bool {
+    !pattern.is_plain() && !origin.is_written && protects_gits_files(cx, origin)
+}
+
 pub fn if_missing(cx: &mut Lowering, place: &Place, effect: Effect) -> IfMissing {
     match effect {
         Effect::Close(_) => if_denied_is_missing(cx, place),
@@ -32,13 +61,16 @@ fn if_denied_is_missing(cx: &mut Lowering, place: &Place) -> IfMissing {
     if place.outer != Access::Write {
         return IfMissing::Skip;
     }
+    if is_supervised(cx) {
+        return IfMissing::Refuse;
+    }
     // A wildcard's match that has vanished needs no placeholder.
     if cx.options.has_launcher && !is_denied_by_name(cx, &place.path) {
         return IfMissing::Skip;
     }
     if place.is_in_gits_way(cx) {
         // A launcher has placeholders that git can live with.
-        if cx.options.has_launcher {
+        if cx.options.has_launcher && !takes_no_placeholder(cx, &place.path) {
             return IfMissing::Hold;
         }
         if place.path.name() == "hooks" {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::devices::MASK;
 use super::plan::Plan;
 use super::step::{Effect, IfMissing};
 use crate::backend::Access;
@@ -106,7 +107,7 @@ impl<'a> Mounts<'a> {
         let outer = self.holding(&path);
         let is_closed_already = match outer {
             Some(Mount::Bind(outer)) => outer <= access,
-            Some(Mount::Private) => if_missing == IfMissing::Skip,
+            Some(Mount::Private) => matches!(if_missing, IfMissing::Skip | IfMissing::Refuse),
             _ => false,
         };
         if is_closed_already {
@@ -144,6 +145,10 @@ impl<'a> Mounts<'a> {
     fn freeze_folder_above(&mut self, machine: &dyn Machine, path: AbsPath) {
         let existing = path.ancestors().find(|folder| exists(machine, folder));
         let folder = existing.unwrap_or(path);
+        // Nor can the command make anything there, or move a mount aside.
+        if self.tree.contains_key(&folder) && machine.is_out_of_reach(&folder) {
+            return;
+        }
         self.frozen.push(folder.clone());
         self.insert(folder, Mount::Bind(Access::Read));
     }
@@ -217,7 +222,11 @@ impl<'a> Mounts<'a> {
                         self.push_hidden_folder(path, &mut words);
                         remounts.extend(["--remount-ro", at]);
                     }
-                    Some(_) => words.extend(["--ro-bind", "/dev/null", at]),
+                    // Programs that read the JSON form know a mask by this name.
+                    Some(_) if self.holder == Holder::Bwrap => {
+                        words.extend(["--ro-bind", "/dev/null", at])
+                    }
+                    Some(_) => words.extend(["--ro-bind", MASK, at]),
                 },
             }
             if path.is_root() {
@@ -288,7 +297,7 @@ fn is_held(machine: &dyn Machine, path: &AbsPath, if_missing: IfMissing) -> bool
         IfMissing::HoldInFolder => path
             .parent()
             .is_some_and(|folder| machine.kind(&folder) == Some(Kind::Folder)),
-        IfMissing::Skip | IfMissing::Make => false,
+        IfMissing::Skip | IfMissing::Make | IfMissing::Refuse => false,
     }
 }
 

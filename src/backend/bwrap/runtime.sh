@@ -275,7 +275,7 @@ mount_place() {
       for _number in "$1" $_list; do eval "add $_bind \"\$_path$_number\" \"\$_path$_number\""; done
       [ "$_bind" = --bind ] || add --bind "$_path" "$_path" ;;
     hide)
-      [ -d "$_path" ] || { add --ro-bind /dev/null "$_path"; return; }
+      [ -d "$_path" ] || { add --ro-bind /dev/full "$_path"; return; }
       if [ -n "$_inner" ]; then _mode=0111; else _mode=0000; fi
       [ "$_path" = / ] || add --perms "$_mode" --tmpfs "$_path"
       for _number in $_list; do eval "add --perms 0111 --dir \"\$_path$_number\""; done

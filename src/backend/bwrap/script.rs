@@ -167,6 +167,7 @@ pub fn step_line(step: &Step) -> Line {
         IfMissing::Make => " make",
         IfMissing::Hold => " hold",
         IfMissing::HoldInFolder => " hold-in-folder",
+        IfMissing::Refuse => " refuse",
     };
     Line {
         command: format!("{effect} {}{if_missing}", quote(step.path.as_str())),

@@ -10,6 +10,7 @@ const JUMP_ANY_BIT: u16 = 0x45;
 const RETURN: u16 = 0x06;
 
 const ALLOW: u32 = 0x7fff_0000;
+const NOTIFY: u32 = 0x7fc0_0000;
 const KILL_PROCESS: u32 = 0x8000_0000;
 const EPERM: u32 = 0x0005_0001;
 const ENOSYS: u32 = 0x0005_0026;
@@ -144,7 +145,38 @@ pub fn program(allows_user_namespaces: bool) -> Vec<u8> {
         program.extend(when(JUMP_EQUAL, arch.audit, body));
     }
     program.extend(answer(KILL_PROCESS));
+    encode(program)
+}
 
+/// A call of which a supervisor is to hear.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub struct Notice {
+    pub call: u32,
+    /// The position of an argument, and the bits of which it must have one.
+    pub only_with: Option<(u32, u32)>,
+}
+
+/// For use on top of [`program`], which ends the calls of any other architecture.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub fn notifying_program(notices: &[Notice]) -> Vec<u8> {
+    let mut program = load(NUMBER);
+    for notice in notices {
+        let body = match notice.only_with {
+            Some((position, bits)) => [
+                load(FIRST_ARGUMENT + position * (SECOND_ARGUMENT - FIRST_ARGUMENT)),
+                when(JUMP_ANY_BIT, bits, answer(NOTIFY)),
+                answer(ALLOW),
+            ]
+            .concat(),
+            None => answer(NOTIFY),
+        };
+        program.extend(when(JUMP_EQUAL, notice.call, body));
+    }
+    program.extend(answer(ALLOW));
+    encode(program)
+}
+
+fn encode(program: Vec<Instruction>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for instruction in program {
         bytes.extend(instruction.operation.to_le_bytes());

@@ -34,6 +34,8 @@ pub enum IfMissing {
     Hold,
     /// The same, unless its folder is missing too.
     HoldInFolder,
+    /// Leave it to the supervisor, which lets no denied name be made.
+    Refuse,
 }
 
 #[derive(Clone)]

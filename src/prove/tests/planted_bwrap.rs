@@ -112,8 +112,27 @@ fn a_plan_without_one_match_of_a_wildcard() {
     let other = agent(&other_session, machine.as_ref());
     let mut swapped = lower(&own, form);
     swapped.artifact = lower(&other, form).artifact;
-    assert!(complaints(&own, form, swapped).contains("certs/cacert.pem"));
+    let found = complaints(&own, form, swapped);
+    assert!(found.contains("cacert.pem"), "{found}");
     assert_eq!(complaints(&own, form, lower(&own, form)), "");
+}
+
+#[test]
+fn a_plan_whose_supervisor_has_other_rules_or_is_missing() {
+    let locks = r#"writes { deny "**/*.new" }"#;
+    other_plan_is_caught(locks, "", ".new");
+    other_plan_is_caught("", locks, ".new");
+
+    let form = form(Options::for_launcher());
+    let unsupervised = self::form(Options {
+        lacks_supervisor: true,
+        ..form.options
+    });
+    let (session, machine) = (load(locks), form.portable());
+    let own = agent(&session, machine.as_ref());
+    let mut swapped = lower(&own, form);
+    swapped.artifact = lower(&own, unsupervised).artifact;
+    assert!(complaints(&own, form, swapped).contains(".new"));
 }
 
 #[test]

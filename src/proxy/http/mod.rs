@@ -97,7 +97,8 @@ impl<'a> Session<'a> {
             .max_buf_size(LARGEST_HEAD)
             .preserve_header_case(true)
             .auto_date_header(false)
-            .half_close(true)
+            // Over TLS, a client that has finished sending has gone.
+            .half_close(self.tunnel_to.is_none())
             .serve_connection(TokioIo::new(client), service)
             .with_upgrades();
         let ended = (&mut connection).await;

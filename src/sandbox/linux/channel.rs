@@ -19,7 +19,7 @@ use super::terminal::Group;
 use crate::sandbox::ending::Ending;
 use crate::sandbox::program::{NotStarted, Program};
 
-const MOST_DESCRIPTORS: usize = 5;
+const MOST_DESCRIPTORS: usize = 6;
 
 /// The init's first message: the means to look after the sandbox from outside.
 pub struct Handles {
@@ -31,6 +31,8 @@ pub struct Handles {
     pub mount_table: OwnedFd,
     /// Where to ask for sockets of its network.
     pub network: OwnedFd,
+    /// Where `fencec explain` connects from inside.
+    pub questions: OwnedFd,
 }
 
 impl Handles {
@@ -43,14 +45,21 @@ impl Handles {
     }
 }
 
-/// `run`'s answer, once every mount is made: what to start, and how.
+/// `run`'s answer, once every mount is made. The init says whether it could apply them.
+#[derive(Serialize, Deserialize)]
+pub struct Restrictions {
+    /// The machine's sockets that are allowed. None leaves sockets to the mounts alone.
+    pub sockets: Option<Vec<PathBuf>>,
+    pub is_supervised: bool,
+    pub records_reads: bool,
+}
+
+/// What to start, and how.
 #[derive(Serialize, Deserialize)]
 pub struct Invocation {
     pub program: Program,
     pub folder: PathBuf,
     pub group: Group,
-    /// The machine's sockets that are allowed. None leaves sockets to the mounts alone.
-    pub sockets: Option<Vec<PathBuf>>,
     /// Standard input is a file that the command must not be able to open again for writing.
     pub pipes_input: bool,
 }
@@ -122,13 +131,16 @@ impl Channel {
             root,
             mount_table,
             network,
+            questions,
         } = handles;
-        self.send_descriptors(&[init, mount_namespace, root, mount_table, network].map(AsFd::as_fd))
+        self.send_descriptors(
+            &[init, mount_namespace, root, mount_table, network, questions].map(AsFd::as_fd),
+        )
     }
 
     /// None if the init never got that far.
     pub fn receive_handles(&self) -> Option<Handles> {
-        let [init, mount_namespace, root, mount_table, network] =
+        let [init, mount_namespace, root, mount_table, network, questions] =
             self.receive_descriptors().ok()?.try_into().ok()?;
         Some(Handles {
             init,
@@ -136,6 +148,7 @@ impl Channel {
             root,
             mount_table,
             network,
+            questions,
         })
     }
 }

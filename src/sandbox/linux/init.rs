@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, PipeWriter, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
 
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
@@ -15,15 +15,15 @@ use nix::unistd::{Pid, getpgid, getpgrp, tcsetpgrp};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{DumpableBehavior, PidfdFlags, WaitOptions};
 
-use super::channel::{Channel, Event, Handles, Invocation, Request};
+use super::channel::{Channel, Event, Handles, Invocation, Request, Restrictions};
 use super::poll::wait_for_input;
 use super::terminal::Group;
-use super::{landlock, network, sys};
+use super::{landlock, network, supervisor, sys};
 use crate::diagnostic::{Failure, Result};
 use crate::sandbox::context::Context;
 use crate::sandbox::ending::{Ending, NOT_STARTED};
-use crate::sandbox::signals;
 use crate::sandbox::sys::{keep_descriptors_from_children, take_over, unblock_signals};
+use crate::sandbox::{enclosing, signals};
 
 /// The first argument, before the descriptors of the channel and of this program.
 pub const FLAG: &str = "--as-init";
@@ -62,10 +62,14 @@ fn serve(channel: &Channel) -> Result<Event> {
     rustix::thread::set_name(c"init").context("name the init")?;
     // bwrap leaves open the slots for client files that it was not told to copy.
     keep_descriptors_from_children()?;
+    let restrictions = channel.receive().context("hear from fencec")?;
+    let restricted = restrict(channel, &restrictions);
+    let outcome = restricted.clone().map_err(|Failure(why)| why);
+    channel.send(&outcome).context("report to fencec")?;
+    restricted?;
     let invocation = await_invocation(channel, &sockets).context("hear from fencec")?;
     std::env::set_current_dir(&invocation.folder)
         .context(format_args!("start in {}", invocation.folder.display()))?;
-    landlock::restrict(invocation.sockets.as_deref())?;
 
     let mut command = command(&invocation)?;
     // What has reached the group so far has not reached the command.
@@ -83,6 +87,15 @@ fn serve(channel: &Channel) -> Result<Event> {
     wait_for_command(child, channel, &sockets, &signals).context("attend to the command")
 }
 
+fn restrict(channel: &Channel, restrictions: &Restrictions) -> Result<()> {
+    let closed = landlock::restrict(restrictions.sockets.as_deref());
+    // `run` waits for the listener in any case.
+    if restrictions.is_supervised {
+        supervisor::submit(channel, restrictions.records_reads)?;
+    }
+    closed
+}
+
 /// Also returns the end on which the proxy's requests for sockets arrive.
 fn handles() -> io::Result<(Handles, Channel)> {
     let (ours, theirs) = UnixStream::pair()?;
@@ -92,6 +105,7 @@ fn handles() -> io::Result<(Handles, Channel)> {
         root: rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?,
         mount_table: File::open("/proc/self/mountinfo")?.into(),
         network: theirs.into(),
+        questions: UnixListener::bind(enclosing::SOCKET)?.into(),
     };
     Ok((handles, Channel(ours)))
 }

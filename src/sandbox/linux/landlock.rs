@@ -1,5 +1,6 @@
 //! What namespaces leave open and newer kernels can close: signals to a shared process group,
 //! abstract sockets on a shared network, and sockets that the machine binds after the start.
+//! It also keeps the command from making names, which is the supervisor's job.
 
 use std::path::PathBuf;
 
@@ -53,11 +54,32 @@ fn scopes() -> std::result::Result<Ruleset, RulesetError> {
         .scope(Scope::Signal | Scope::AbstractUnixSocket)
 }
 
+fn new_names() -> std::result::Result<Ruleset, RulesetError> {
+    use AccessFs::{MakeBlock, MakeChar, MakeDir, MakeFifo, MakeReg, MakeSock, MakeSym};
+    Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(MakeReg | MakeDir | MakeSym | MakeSock | MakeFifo | MakeChar | MakeBlock)
+}
+
+pub fn can_forbid_new_names() -> bool {
+    new_names().is_ok()
+}
+
+/// Anywhere and by any call, for this process and its children. That takes in renaming and linking.
+pub fn forbid_new_names() -> Result<()> {
+    let applied = new_names().and_then(|rules| rules.create()?.restrict_self());
+    applied.map(drop).map_err(cannot_apply)
+}
+
+fn cannot_apply(error: RulesetError) -> Failure {
+    Failure(format!("cannot apply Landlock: {error}"))
+}
+
 /// Restricts this process and its children. With `sockets`, those are the only ones outside that
 /// they can reach.
 pub fn restrict(sockets: Option<&[PathBuf]>) -> Result<()> {
     let Ok(rules) = scopes() else { return Ok(()) };
-    apply(rules, sockets).map_err(|error| Failure(format!("cannot apply Landlock: {error}")))
+    apply(rules, sockets).map_err(cannot_apply)
 }
 
 fn apply(rules: Ruleset, sockets: Option<&[PathBuf]>) -> std::result::Result<(), RulesetError> {

@@ -1,27 +1,34 @@
-//! Linux: the bubblewrap backend's plan, with an init inside and a watcher beside it.
+//! Linux: the bubblewrap backend's plan, with an init inside and a supervisor and a watcher beside it.
 //!
 //! ```text
 //! run ─┬─ bwrap ── init ── command
-//!      └─ watcher
+//!      ├─ supervisor, or where there can be none a janitor of the placeholders
+//!      └─ watcher ── searcher
 //! ```
 
 mod bubblewrap;
 mod channel;
 mod descriptors;
+mod helper;
 mod init;
 mod landlock;
+mod lone_files;
 mod mounts;
 mod network;
 mod placeholder_list;
 mod placeholders;
 mod poll;
+mod questions;
 mod relay;
 mod run;
+mod searcher;
+mod supervisor;
 mod sys;
 mod terminal;
 mod watcher;
 mod worker;
 
+pub use self::supervisor::obstacle_on_trial;
 use super::ending::Ending;
 use super::job::Job;
 use super::launcher::Launcher;

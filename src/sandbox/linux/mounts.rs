@@ -4,16 +4,19 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
+use nix::sched::CloneFlags;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
-use rustix::mount::{FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
+use rustix::mount::{
+    FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags,
+};
 use rustix::thread::move_into_link_name_space;
 
 use super::channel::Handles;
 use super::sys;
 use super::worker::Worker;
 use crate::backend::Access;
-use crate::backend::launch::{InnerMounts, Pins, Protection};
+use crate::backend::launch::{InnerMounts, MASK, Pins, Protection};
 use crate::diagnostic::Result;
 use crate::pattern::AbsPath;
 use crate::sandbox::context::Context;
@@ -64,15 +67,36 @@ fn protect_and_pin(protection: &Protection) -> io::Result<()> {
 /// A worker that does `work` in the sandbox's mount namespace.
 fn worker_inside(work: impl FnOnce() -> Result<()>) -> Result<Worker> {
     Worker::prepare(|handles| {
-        enter(handles).context("enter the sandbox to mount there")?;
+        enter(&handles.mount_namespace).context("enter the sandbox to mount there")?;
         work()
     })
 }
 
-fn enter(handles: Handles) -> io::Result<()> {
-    move_into_link_name_space(sys::owner(&handles.mount_namespace)?.as_fd(), None)?;
-    move_into_link_name_space(handles.mount_namespace.as_fd(), None)?;
+pub fn enter(mount_namespace: &OwnedFd) -> io::Result<()> {
+    move_into_link_name_space(sys::owner(mount_namespace)?.as_fd(), None)?;
+    move_into_link_name_space(mount_namespace.as_fd(), None)?;
     Ok(())
+}
+
+/// Takes away the mount of a writable file, and if the machine `has_file` mounts that instead.
+pub fn show_anew(handles: &Handles, path: &AbsPath, has_file: bool) -> Result<()> {
+    let worker = Worker::prepare(|handles| {
+        replace(&handles.mount_namespace, path, has_file).context(format_args!("mount {path} anew"))
+    })?;
+    worker.run(handles)
+}
+
+fn replace(mount_namespace: &OwnedFd, path: &AbsPath, has_file: bool) -> io::Result<()> {
+    // Only in a copy of the machine's mounts may this process take hold of one.
+    move_into_link_name_space(sys::owner(mount_namespace)?.as_fd(), None)?;
+    nix::sched::unshare(CloneFlags::CLONE_NEWNS)?;
+    let file = has_file
+        .then(|| copy(&locate(CWD, path.as_str())?))
+        .transpose()?;
+    move_into_link_name_space(mount_namespace.as_fd(), None)?;
+    // It is gone already if the machine had no file for a while.
+    let _ = rustix::mount::unmount(path.as_str(), UnmountFlags::DETACH | UnmountFlags::NOFOLLOW);
+    file.map_or(Ok(()), |file| attach(&file, &locate(CWD, path.as_str())?))
 }
 
 /// Follows no link, since the command may have made one.
@@ -92,7 +116,7 @@ fn protect(Protection { path, access }: &Protection) -> io::Result<()> {
         Access::Hidden if FileType::from_raw_mode(rustix::fs::fstat(&place)?.st_mode).is_dir() => {
             closed_folder()?
         }
-        Access::Hidden => copy(&locate(CWD, "/dev/null")?)?,
+        Access::Hidden => copy(&locate(CWD, MASK)?)?,
         Access::Read | Access::Write => copy(&place)?,
     };
     sys::make_read_only(&mount)?;

@@ -14,6 +14,7 @@ use std::time::Duration;
 use nix::libc;
 
 use super::descriptors;
+use super::helper::Helper;
 use super::placeholder_list::PlaceholderList;
 use crate::backend::launch::{IGNORE_FILE, Placeholder};
 use crate::diagnostic::{Failure, Result};
@@ -28,6 +29,10 @@ const IGNORE_TEXT: &str = "# `fencec run` keeps this path from being made, and r
     folder when it ends.\n/.gitignore\n";
 /// Another run may be removing the very placeholder that this one wants.
 const ATTEMPTS: u32 = 2000;
+/// How the name of a placeholder file starts until it is whole.
+const DRAFT: &str = ".fencec";
+/// A dying process lets go of its files one by one.
+const TIME_TO_UNLOCK: Duration = Duration::from_millis(20);
 
 pub struct Placeholders {
     held: Vec<(AbsPath, File)>,
@@ -115,13 +120,37 @@ pub fn sweep(layout: &Layout) {
     PlaceholderList::sweep(layout, clear);
 }
 
+/// A process that sweeps if `run` is killed, from before the first placeholder is made.
+pub fn janitor(layout: &Layout) -> Result<Helper> {
+    Helper::start(|run| {
+        // Each later fork holds the other end too, so it is closed only when all of them are gone.
+        let _ = run.receive::<()>();
+        std::thread::sleep(TIME_TO_UNLOCK);
+        sweep(layout);
+    })
+}
+
 fn clear(path: &Path) {
+    remove_drafts(path.parent().unwrap_or(path));
     let marked = open(path)
         .ok()
         .filter(|file| file.metadata().is_ok_and(|found| is_marked(&found)));
     match marked {
         Some(file) => _ = remove_if_unused(path, &file),
         None => remove_made_folders(path),
+    }
+}
+
+/// A run whose draft this takes away makes another.
+fn remove_drafts(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let is_draft = entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(DRAFT.as_bytes());
+        if is_draft && entry.metadata().is_ok_and(|found| is_marked(&found)) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 
@@ -211,7 +240,7 @@ fn make(path: &Path, placeholder: Placeholder) -> io::Result<()> {
         Placeholder::File(text) => {
             let permissions = Permissions::from_mode(STICKY | 0o644);
             let mut file = tempfile::Builder::new()
-                .prefix(".fencec")
+                .prefix(DRAFT)
                 .permissions(permissions)
                 .tempfile_in(folder)?;
             file.write_all(text.as_bytes())?;

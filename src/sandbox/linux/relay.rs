@@ -8,6 +8,7 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 
 use super::channel::{Channel, Event, Request};
 use super::poll::{has_input, wait_for_input};
+use super::supervisor::Supervisor;
 use super::terminal::Group;
 use super::worker::Worker;
 use crate::diagnostic::{Failure, Result};
@@ -16,19 +17,27 @@ use crate::sandbox::ending::Ending;
 use crate::sandbox::job::Job;
 use crate::sandbox::signals;
 
-/// Returns when the command has ended, or the watcher has.
+/// Returns when the command has ended, or the watcher or the supervisor has.
 pub fn relay(
     job: &Job,
     init: &Channel,
     watcher: &Worker,
+    supervisor: Option<&Supervisor>,
     group: Group,
     blocked: &SigSet,
 ) -> Result<Ending> {
     let signals =
         SignalFd::with_flags(blocked, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
     loop {
-        let sources = [init.as_fd(), watcher.channel.as_fd(), signals.as_fd()];
-        let [has_event, watcher_has_ended, _] =
+        // Without a supervisor, the init fills its place, and is attended to first.
+        let reports = supervisor.map_or(init, Supervisor::channel);
+        let sources = [
+            init.as_fd(),
+            watcher.channel.as_fd(),
+            signals.as_fd(),
+            reports.as_fd(),
+        ];
+        let [has_event, watcher_has_ended, has_signal, _] =
             wait_for_input(sources).context("wait for the command")?;
         if has_event {
             match init.receive().map_err(|_| cut_short())? {
@@ -45,9 +54,13 @@ pub fn relay(
             if !has_input(init.as_fd()) {
                 return Err(cut_short());
             }
-        } else if let Some(heard) = signals.read_signal().context("read a signal")? {
+        } else if has_signal && let Some(heard) = signals.read_signal().context("read a signal")? {
             // If the init is gone, its last event is still to be read.
             let _ = forward(heard.ssi_signo.cast_signed(), init, group);
+        } else if let Some(Err(failure)) = supervisor.map(|supervisor| supervisor.attend(job))
+            && !has_input(init.as_fd())
+        {
+            return Err(failure);
         }
     }
 }

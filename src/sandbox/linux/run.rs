@@ -2,13 +2,16 @@
 //! the command can reach, and for how soon it starts.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use nix::sys::signal::SigSet;
 use rustix::thread::CapabilitySet;
 
 use super::bubblewrap::{self, Sandbox, Waiting};
-use super::channel::{Channel, Invocation};
-use super::placeholders::Placeholders;
+use super::channel::{Channel, Invocation, Restrictions};
+use super::placeholders::{self, Placeholders};
+use super::questions::Questions;
+use super::supervisor::{self, Supervisor};
 use super::terminal::{self, Group};
 use super::worker::Worker;
 use super::{landlock, mounts, network, relay, watcher};
@@ -16,24 +19,26 @@ use crate::backend::launch::{LaunchPlan, Mounter, Setup};
 use crate::diagnostic::{Failure, Result};
 use crate::host::Real;
 use crate::pattern::AbsPath;
+use crate::prove::Proved;
 use crate::proxy::{ClientFile, Listening, Proxy};
 use crate::sandbox::context::Context;
 use crate::sandbox::ending::Ending;
 use crate::sandbox::job::Job;
 use crate::sandbox::launcher::start_proxy;
 use crate::sandbox::program::Program;
-use crate::sandbox::signals;
+use crate::sandbox::{enclosing, signals};
 
 /// All that it takes to start bwrap, which may have to be done twice.
 struct Starter<'a> {
     job: &'a Job<'a>,
     plan: &'a LaunchPlan,
-    bwrap: PathBuf,
+    bwrap: &'a Path,
     client_files: Vec<ClientFile>,
 }
 
 /// A sandbox whose init waits for its command. The fields are dropped in this order.
-struct Started {
+struct Started<'a> {
+    supervisor: Option<Supervisor<'a>>,
     watcher: Worker,
     mount_worker: Option<Worker>,
     sandbox: Sandbox,
@@ -41,25 +46,64 @@ struct Started {
     setup: Setup,
 }
 
-enum Attempt {
-    Started(Box<Started>),
-    /// The inner mounts could not be made, and the sandbox has been ended.
+/// After a failure of either kind, the sandbox has been ended.
+enum Attempt<'a> {
+    Started(Box<Started<'a>>),
     CannotMount(Failure),
+    CannotSupervise(Failure),
+}
+
+enum Outcome {
+    Ended(Ending),
+    /// The command has not been started.
+    CannotSupervise(Failure),
 }
 
 pub fn run(job: &Job) -> Result<Ending> {
     let bwrap = bubblewrap::find(job)?;
     let blocked = signals::block()?;
+    let nests = job
+        .bound
+        .nesting
+        .as_ref()
+        .map(|_| "nested-sandbox is granted");
+    let obstacle = match nests.or_else(supervisor::obstacle) {
+        Some(obstacle) => obstacle.to_owned(),
+        None => {
+            // bwrap loads during the proof, and does nothing until it has its arguments.
+            let waiting = load(&bwrap)?;
+            match carry_out(job, job.prover.proved()?, &bwrap, waiting, &blocked)? {
+                Outcome::Ended(ending) => return Ok(ending),
+                Outcome::CannotSupervise(Failure(why)) => why,
+            }
+        }
+    };
+    let _janitor = placeholders::janitor(job.machine.layout())?;
+    let waiting = load(&bwrap)?;
+    let proved = job.prover.proved_without_supervisor()?;
+    if job.is_verbose {
+        (job.warn)(&format!(
+            "no supervisor ({obstacle}): placeholders stand at missing denied paths, and only \
+             refused hosts are named"
+        ));
+    }
+    match carry_out(job, proved, &bwrap, waiting, &blocked)? {
+        Outcome::Ended(ending) => Ok(ending),
+        Outcome::CannotSupervise(failure) => Err(failure),
+    }
+}
+
+fn carry_out(
+    job: &Job,
+    proved: &Proved,
+    bwrap: &Path,
+    waiting: Waiting,
+    blocked: &SigSet,
+) -> Result<Outcome> {
+    let plan = LaunchPlan::of(proved.lowered())
+        .ok_or_else(|| Failure::new("what was proved is no plan for bubblewrap"))?;
     // Declared before the sandbox, so that it outlasts it.
     let mut placeholders = Placeholders::new(job.machine.layout());
-    // bwrap loads during the proof, and does nothing until it has its arguments.
-    let waiting = load(&bwrap)?;
-    let plan = LaunchPlan::of(job.prover.proved()?.lowered())
-        .ok_or_else(|| Failure::new("what was proved is no plan for bubblewrap"))?;
-
-    if plan.shares_network && !landlock::has_scopes() {
-        (job.warn)(landlock::OPEN_ABSTRACT_SOCKETS);
-    }
     let proxy = if plan.shares_network {
         None
     } else {
@@ -79,17 +123,18 @@ pub fn run(job: &Job) -> Result<Ending> {
 
     let here = current_folder();
     let Started {
+        supervisor,
         watcher,
         mount_worker,
         sandbox,
         channel,
         setup,
-    } = starter.start(waiting, &mut placeholders, here.as_ref())?;
-    for folder in &setup.frozen {
-        (job.warn)(&format!(
-            "{folder} is read-only inside, since no placeholder can be put at a denied path there"
-        ));
-    }
+    } = match starter.start(waiting, &mut placeholders, here.as_ref())? {
+        Attempt::Started(started) => *started,
+        Attempt::CannotMount(failure) => return Err(failure),
+        Attempt::CannotSupervise(failure) => return Ok(Outcome::CannotSupervise(failure)),
+    };
+    tell_of_the_sandbox(job, plan, &setup);
     let proxy = match proxy {
         Some(proxy) => Some(listen_inside(job, proxy, &sandbox).context("open the proxy")?),
         None => None,
@@ -99,28 +144,63 @@ pub fn run(job: &Job) -> Result<Ending> {
         program.use_proxy(proxy, client_folder, &plan.rules);
     }
     let invocation = invocation(job, plan, program, &setup, here);
+    let questions = Questions::new(&sandbox.handles.questions).context("take questions")?;
     watcher.begin(&sandbox.handles)?;
     channel.send(&invocation).context("reach the sandbox")?;
 
     (job.started)(None);
     drop(mount_worker);
-    // Only now, since a process with threads cannot fork.
-    let served = proxy.map_or(Ok(()), start_proxy);
-    let ending =
-        served.and_then(|()| relay::relay(job, &channel, &watcher, invocation.group, &blocked));
-    drop(sandbox);
+    // Threads only now, since a process that has any cannot fork.
+    let ending = std::thread::scope(|scope| {
+        let (oracle, questions) = (job.oracle, &questions);
+        let answering =
+            std::thread::Builder::new().spawn_scoped(scope, move || questions.serve(oracle));
+        let ending = answering
+            .context("take questions")
+            .and_then(|_| proxy.map_or(Ok(()), start_proxy))
+            .and_then(|()| {
+                relay::relay(
+                    job,
+                    &channel,
+                    &watcher,
+                    supervisor.as_ref(),
+                    invocation.group,
+                    blocked,
+                )
+            });
+        questions.close();
+        drop(sandbox);
+        ending
+    });
     terminal::reclaim();
+    if let Some(supervisor) = supervisor {
+        supervisor.finish(job);
+    }
     let watched = watcher.outcome();
     // This overlaps with the watcher's exit.
     drop(placeholders);
-    watched.and(ending)
+    watched.and(ending).map(Outcome::Ended)
+}
+
+fn tell_of_the_sandbox(job: &Job, plan: &LaunchPlan, setup: &Setup) {
+    if job.is_verbose && plan.supervision.is_some() {
+        (job.warn)("a supervisor keeps denied names from being made, and names what is refused");
+    }
+    if plan.shares_network && !landlock::has_scopes() {
+        (job.warn)(landlock::OPEN_ABSTRACT_SOCKETS);
+    }
+    for folder in &setup.frozen {
+        (job.warn)(&format!(
+            "{folder} is read-only inside, since no placeholder can be put at a denied path there"
+        ));
+    }
 }
 
 fn load(bwrap: &Path) -> Result<Waiting> {
     Waiting::start(bwrap).context(format_args!("start {}", bwrap.display()))
 }
 
-impl Starter<'_> {
+impl<'a> Starter<'a> {
     /// An older kernel or a security module may keep fencec from mounting. Then bwrap is started
     /// again, to make every mount itself.
     fn start(
@@ -128,14 +208,12 @@ impl Starter<'_> {
         waiting: Waiting,
         placeholders: &mut Placeholders,
         here: Option<&AbsPath>,
-    ) -> Result<Started> {
-        let mut attempt = self.attempt(waiting, placeholders, here, Mounter::Launcher)?;
-        if let Attempt::CannotMount(_) = attempt {
-            attempt = self.attempt(load(&self.bwrap)?, placeholders, here, Mounter::Bwrap)?;
-        }
-        match attempt {
-            Attempt::Started(started) => Ok(*started),
-            Attempt::CannotMount(failure) => Err(failure),
+    ) -> Result<Attempt<'a>> {
+        match self.attempt(waiting, placeholders, here, Mounter::Launcher)? {
+            Attempt::CannotMount(_) => {
+                self.attempt(load(self.bwrap)?, placeholders, here, Mounter::Bwrap)
+            }
+            attempt => Ok(attempt),
         }
     }
 
@@ -145,37 +223,64 @@ impl Starter<'_> {
         placeholders: &mut Placeholders,
         here: Option<&AbsPath>,
         mounter: Mounter,
-    ) -> Result<Attempt> {
-        let job = self.job;
+    ) -> Result<Attempt<'a>> {
+        let Self { job, plan, .. } = *self;
         // The job's machine remembers the files as they were before the placeholders.
         let machine = Real::with_git(job.machine.layout().clone(), job.machine.git());
-        let mut setup = self
-            .plan
-            .setup(&machine, &placeholders.paths(), here, mounter);
+        let mut setup = plan.setup(&machine, &placeholders.paths(), here, mounter);
         drop(machine);
         let starting = waiting
-            .instruct(&setup, &self.plan.seccomp, &self.client_files)
+            .instruct(&setup, &plan.seccomp, &self.client_files)
             .context(format_args!("start {}", self.bwrap.display()))?;
 
         // The forks happen while bwrap works.
         let mount_worker = mounts::prepare(&setup.inner)?;
-        let watched = std::mem::take(&mut setup.watched);
-        let watcher = watcher::prepare(job, self.plan, placeholders, watched)?;
+        let watcher = watcher::prepare(job, plan, placeholders, &mut setup)?;
+        let supervision = plan.supervision.as_ref();
+        let supervisor = supervision
+            .map(|own| Supervisor::prepare(job, plan, own))
+            .transpose()?;
         let (sandbox, channel) = starting.wait_until_up()?;
 
         let started = Started {
+            supervisor,
             watcher,
             mount_worker,
             sandbox,
             channel,
             setup,
         };
+        if let Some(supervisor) = &started.supervisor {
+            supervisor.enter(&started.sandbox.handles);
+        }
         if let Some(worker) = &started.mount_worker
             && let Err(failure) = worker.run(&started.sandbox.handles)
         {
             return Ok(Attempt::CannotMount(failure));
         }
-        Ok(Attempt::Started(Box::new(started)))
+        match self.restrict(&started) {
+            Ok(()) => Ok(Attempt::Started(Box::new(started))),
+            Err(failure) if started.supervisor.is_some() => Ok(Attempt::CannotSupervise(failure)),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn restrict(&self, started: &Started) -> Result<()> {
+        let allowed = started.setup.sockets.iter().map(AbsPath::as_str);
+        let allowed = allowed.chain([enclosing::SOCKET]).map(Into::into);
+        let restrictions = Restrictions {
+            sockets: landlock::closes_sockets(&self.plan.rules).then(|| allowed.collect()),
+            is_supervised: started.supervisor.is_some(),
+            records_reads: self.job.records_reads,
+        };
+        let init = &started.channel;
+        init.send(&restrictions).context("reach the sandbox")?;
+        if let Some(supervisor) = &started.supervisor {
+            supervisor.listen(init);
+        }
+        let outcome: std::result::Result<(), String> =
+            init.receive().context("hear from the sandbox")?;
+        outcome.map_err(Failure)
     }
 }
 
@@ -231,13 +336,10 @@ fn invocation(
             program.variables.push((name.into(), value.into()));
         }
     }
-    let allowed_sockets = setup.sockets.iter().map(|path| path.as_str().into());
-    let sockets = landlock::closes_sockets(&plan.rules).then(|| allowed_sockets.collect());
     Invocation {
         program,
         folder: folder.as_str().into(),
         group: Group::choose(),
-        sockets,
         pipes_input: is_input_denied(job),
     }
 }

@@ -14,12 +14,13 @@ use rustix::io::Errno;
 use rustix::process::{PidfdFlags, Signal, getpid, pidfd_open, pidfd_send_signal, setsid};
 
 use super::channel::Handles;
-use super::mounts;
 use super::placeholders::Placeholders;
 use super::poll::wait_for;
+use super::searcher::Searcher;
 use super::worker::Worker;
+use super::{lone_files, mounts};
 use crate::backend::Access;
-use crate::backend::launch::{LaunchPlan, Watched};
+use crate::backend::launch::{LaunchPlan, Setup, Watched};
 use crate::diagnostic::{Failure, Result};
 use crate::pattern::AbsPath;
 use crate::sandbox::context::Context;
@@ -40,6 +41,8 @@ struct Watcher<'a> {
     handles: Handles,
     placeholders: &'a mut Placeholders,
     watched: Vec<Watched>,
+    lone_files: Vec<AbsPath>,
+    searcher: Option<Searcher>,
 }
 
 #[derive(PartialEq)]
@@ -62,7 +65,7 @@ pub fn prepare(
     job: &Job,
     plan: &LaunchPlan,
     placeholders: &mut Placeholders,
-    watched: Vec<Watched>,
+    setup: &mut Setup,
 ) -> Result<Worker> {
     let run = pidfd_open(getpid(), PidfdFlags::empty()).context(START)?;
     Worker::prepare(|handles| {
@@ -71,7 +74,9 @@ pub fn prepare(
             plan,
             handles,
             placeholders,
-            watched,
+            watched: std::mem::take(&mut setup.watched),
+            lone_files: std::mem::take(&mut setup.lone_files),
+            searcher: None,
         };
         let outcome = setsid().context(START).and_then(|_| watcher.watch(&run));
         watcher.handles.end();
@@ -101,6 +106,8 @@ impl Watcher<'_> {
                 return Ok(());
             }
             let start = Instant::now();
+            self.take_in_latecomers()?;
+            self.keep_lone_files_current();
             let is_grace_over = missing_since.is_some_and(|since| start - since >= GRACE);
             if self.mend_all(is_grace_over)?.wants_placeholder {
                 if missing_since.is_none() || is_grace_over {
@@ -112,6 +119,42 @@ impl Watcher<'_> {
                 pause = (start.elapsed() * PAUSE_FACTOR).clamp(LOOK_EVERY, LONGEST_PAUSE);
             }
         }
+    }
+
+    /// Without a supervisor the command can make matches itself, and would be robbed of them.
+    fn take_in_latecomers(&mut self) -> Result<()> {
+        let Some(searcher) = &self.searcher else {
+            let wildcards = self.plan.supervision.as_ref().map(|plan| &plan.wildcards);
+            if let Some(wildcards) = wildcards.filter(|wildcards| !wildcards.is_empty()) {
+                self.searcher = Some(Searcher::start(self.job, wildcards)?);
+            }
+            return Ok(());
+        };
+        for protection in searcher.news(self.job)? {
+            let place = self
+                .watched
+                .binary_search_by(|own| own.protection.path.cmp(&protection.path));
+            if let Err(place) = place {
+                let watched = Watched {
+                    protection,
+                    exists: false,
+                    placeholder: None,
+                };
+                self.watched.insert(place, watched);
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_lone_files_current(&mut self) {
+        let Self { job, handles, .. } = self;
+        self.lone_files.retain(|path| {
+            let kept = lone_files::keep_current(handles, path);
+            if let Err(Failure(why)) = &kept {
+                (job.warn)(&format!("{why}; what is written to it inside is lost"));
+            }
+            kept.is_ok()
+        });
     }
 
     fn mend_all(&mut self, is_grace_over: bool) -> Result<Round> {

@@ -78,6 +78,10 @@ struct Ran {
 }
 
 impl Prover for Proved<'_> {
+    fn proved_without_supervisor(&self) -> Result<&Proved<'_>> {
+        self.proved()
+    }
+
     fn proved(&self) -> Result<&Proved<'_>> {
         Ok(self)
     }
@@ -113,6 +117,8 @@ fn launch(home: &Path) -> u8 {
         started: &|_| {},
         journal: &journal,
         records_reads: std::env::var_os(LEARNS).is_some(),
+        is_verbose: false,
+        oracle: &|_| String::new(),
     };
     let launcher = Macos {
         sandbox_exec: &format!("{}/sandbox-exec", home.display()),

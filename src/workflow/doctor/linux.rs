@@ -7,6 +7,7 @@ use std::{env, fs};
 use super::finding::{Finding, Health, ask};
 use crate::host::Machine;
 use crate::pattern::AbsPath;
+use crate::sandbox;
 
 /// The first with `--disable-userns`.
 const OLDEST: [u32; 2] = [0, 8];
@@ -62,7 +63,7 @@ pub fn examine(machine: &dyn Machine) -> Vec<Finding> {
     if program.health == Health::Fault {
         return vec![program];
     }
-    let mut findings = vec![program, namespaces(&bwrap)];
+    let mut findings = vec![program, namespaces(&bwrap), supervisor()];
     if is_in_container() {
         let text = "this is a container, whose own limits hold inside the sandbox too";
         findings.push(Health::Note.of("container", text));
@@ -119,6 +120,19 @@ fn namespaces(bwrap: &AbsPath) -> Finding {
     Health::Fault
         .of("namespaces", format!("{meaning} ({complaint})"))
         .mended_by(fix)
+}
+
+fn supervisor() -> Finding {
+    match sandbox::obstacle_to_supervisor() {
+        None => Health::Ok.of(
+            "supervisor",
+            "`run` names refused writes and needs no placeholders, unless nested-sandbox is granted",
+        ),
+        Some(why) => Health::Note.of(
+            "supervisor",
+            format!("none, since {why}; `run` uses placeholders, and names only refused hosts"),
+        ),
+    }
 }
 
 fn is_in_container() -> bool {

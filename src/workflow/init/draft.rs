@@ -14,7 +14,7 @@ pub fn policy(survey: &Survey) -> String {
     if !survey.presets.is_empty() {
         text += &format!("use {}\n", survey.presets.join(", "));
     }
-    text += "\n# `fencec run --learn -- COMMAND` names the hosts that a command misses here.\n";
+    text += "\n# `fencec run --learn -- COMMAND` names what a command misses here.\n";
     text += "hosts {\n  defaults off\n";
     for (host, reason) in &survey.registries.hosts {
         text += &format!("  allow \"{host}\" because \"{reason}\"\n");
@@ -30,7 +30,13 @@ pub fn policy(survey: &Survey) -> String {
             .iter()
             .map(|name| format!("\"**/{name}\""))
             .collect();
-        text += &format!("\nreads {{ deny {} }}\n", patterns.join(", "));
+        // A package may ship such a file, which could then be neither installed nor removed.
+        let except = if survey.presets.contains(&"node") {
+            " except \"**/node_modules\""
+        } else {
+            ""
+        };
+        text += &format!("\nreads {{ deny {}{except} }}\n", patterns.join(", "));
     }
     for Preset {
         name, agent_flags, ..

@@ -48,6 +48,11 @@ impl Narrator {
         lines
     }
 
+    /// A line for each group, however many there are.
+    pub fn every_line(&self, journal: &Journal) -> Vec<String> {
+        summary::every_line(&self.groups(journal), &self.layout, true)
+    }
+
     pub fn lesson(&self, journal: &Journal) -> Lesson {
         Lesson::of(&self.groups(journal), &self.layout, self.has_no_hosts)
     }

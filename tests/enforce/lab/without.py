@@ -7,8 +7,9 @@ import os
 import struct
 import sys
 
-# Each call has this number on every architecture.
+# Only the newer calls have one number on every architecture. `listeners` is `seccomp`, which bwrap does without.
 CALLS = {"mount_setattr": 442, "landlock": 444}
+CALLS |= {"listeners": 317, "process_vm_readv": 310} if os.uname().machine == "x86_64" else {"listeners": 277, "process_vm_readv": 270}
 LOAD, JUMP_EQUAL, RETURN = 0x20, 0x15, 0x06
 FAIL, ALLOW = 0x0005_0000, 0x7FFF_0000
 NO_NEW_PRIVILEGES, SET_SECCOMP, FILTER = 38, 22, 2

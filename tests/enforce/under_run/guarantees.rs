@@ -209,7 +209,7 @@ fn the_policy_and_fencec_cannot_be_changed() {
                 { chmod +t $each || mv $each $each.old ||
                     mv ${each%/*} ${each%/*}.old; } 2>/dev/null && echo changed
             done | wc -l
-            mkdir -p ~/.config/fencec
+            mkdir -p ~/.config/fencec 2>/dev/null
             touch ~/.config/fencec/owner.fence 2>/dev/null && echo planted; true'
         run "$try"; control "$try""#;
     prints(
@@ -293,7 +293,7 @@ fn with_a_hidden_key() -> World {
 fn where_fencec_cannot_mount_bwrap_does() {
     let script = r#"mkdir a; echo secret >a/key
         try='cat a/key 2>/dev/null; mv a b 2>/dev/null && echo moved; echo tried'
-        without.py mount_setattr fencec run --trust -- sh -c "$try"; control "$try""#;
+        without.py mount_setattr fencec run --trust -q -- sh -c "$try"; control "$try""#;
     prints(
         with_a_hidden_key,
         script,

@@ -119,7 +119,7 @@ fn a_command_is_confined_and_wait_gives_its_status() {
 #[ignore = "needs bubblewrap; use tests/run"]
 fn kill_ends_the_descendants_and_leaves_no_placeholder() {
     in_the_lab(|| {
-        let session = session(r#"writes { deny "./later" }"#);
+        let session = session(r#"writes { deny "./later" }; grant nested-sandbox"#);
         let mut child = start(&session, "setsid sleep 600 & sleep 600 & echo ready; wait");
         eventually(|| sleepers() == 2);
         assert!(child.try_wait().unwrap().is_none() && exists("later"));

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod agents;
+#[cfg(target_os = "linux")]
+mod boundary;
 mod daily_work;
 #[cfg(target_os = "linux")]
 mod guarantees;
@@ -13,11 +15,15 @@ mod library;
 mod network;
 #[cfg(target_os = "linux")]
 mod placeholders;
+#[cfg(target_os = "linux")]
+mod refusals;
 mod reporting;
 #[cfg(target_os = "linux")]
 mod searching;
 #[cfg(target_os = "linux")]
 mod signals;
+#[cfg(target_os = "linux")]
+mod supervised;
 #[cfg(target_os = "linux")]
 mod toolchains;
 #[cfg(target_os = "linux")]
@@ -32,7 +38,7 @@ use crate::probe::quote;
 /// For scripts that stand outside the sandbox. `run` starts a script in one, and `control` starts
 /// it in none. `start` leaves one waiting for `finish`, which lets it do its work.
 const PRELUDE: &str = r#"
-run() { script=$1; shift; fencec run --trust --quiet "$@" -- sh -c "$script"; }
+run() { script=$1; shift; $old fencec run --trust --quiet "$@" -- sh -c "$script"; }
 control() { sh -c "$1"; }
 await() {
   tries=0
@@ -40,13 +46,17 @@ await() {
 }
 start() {
   rm -f ~/go ~/log; mkfifo ~/go; script=$1; shift
-  fencec run --trust --quiet "$@" -- sh -c "echo started; read -r _; $script" <~/go >~/log 2>&1 &
+  $old fencec run --trust --quiet "$@" -- sh -c "echo started; read -r _; $script" <~/go >~/log 2>&1 &
   pid=$!; exec 3>~/go; await 'grep -qs started ~/log'
 }
 finish() { exec 3>&-; wait $pid; echo "status $?"; grep -v started ~/log; }
-left() { ps -e -o state=,comm= | grep -cE '^[^Z] (fencec|bwrap|init|sleep)$'; }
+left() { ps -e -o state=,comm= | grep -cE '^[^Z] (fencec|supervisor|bwrap|init|sleep)$'; }
 tree() { find . -name objects -prune -o -printf '%p %y %m\n' | sort; }
 "#;
+
+/// Has `run` and `start` behave as on an older kernel.
+#[cfg(target_os = "linux")]
+const WITHOUT_SUPERVISOR: &str = "old='without.py listeners'\n";
 
 fn repository(policy: &str) -> World {
     let world = World::with(policy);

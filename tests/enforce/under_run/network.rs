@@ -323,7 +323,7 @@ fn refusals_are_explained_logged_and_learnt_under_bwrap() {
         cat said
         python3 -c 'import json
 for row in open("log"):
-    print(*[json.loads(row)[key] for key in ("verdict", "via", "host", "port")])'
+    print(*[json.loads(row).get(key) for key in ("verdict", "via", "host", "port")])'
         run 'get https://b.test; get http://bad.test' --with "$(grep -v ^fencec said)""#;
     let unlisted = "no rule allows it (hosts mode allowlist, the default)";
     let denied = "hosts deny \"bad.test\" because \"it leaks\"";
@@ -331,14 +331,16 @@ for row in open("log"):
         &format!("fencec refused bad.test:80: {denied}"),
         A,
         "no\nno\nno",
+        "fencec: refused write ./log: fencec's own files are never writable",
         &format!("fencec: refused b.test:443, 2 times: {unlisted}"),
         &format!("fencec: refused bad.test:80: {denied}"),
         &format!("fencec: refused c.test:3128: {unlisted}"),
+        "# No allow opens write ./log: fencec's own files are never writable",
         &format!("# No allow opens bad.test:80: {denied}"),
         "hosts {\n  allow \"b.test\"\n  allow \"c.test:3128\"\n}",
         "deny http bad.test 80\nallow http a.test 80\ndeny connect b.test 443\n\
          deny connect b.test 443",
-        "deny http c.test 3128",
+        "deny http c.test 3128\ndeny None None None",
         "greetings from b.test\nno",
     ];
     prints(HOSTS, script, &lines);
@@ -368,4 +370,19 @@ fn a_thousand_tunnels_fit_in_100_mb_under_bwrap() {
         await 'test -s held'; cat held
         awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status"#;
     prints(HOSTS, script, &["held 1000", "small"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn a_client_that_leaves_takes_its_connection_to_the_server_along() {
+    let script = r#"python3 -c 'import socket
+client, _ = socket.create_server(("127.0.0.1", 8765)).accept()
+client.settimeout(30)
+while client.recv(4096): pass
+open("closed", "w")' &
+        await 'grep -q :223D /proc/net/tcp'
+        run 'curl -sm 0.5 --noproxy "" -x $http_proxy http://localhost:8765
+            for _ in $(seq 200); do [ -e closed ] || sleep 0.1; done; ls closed' \
+            --with 'hosts { allow "localhost:8765" }'"#;
+    assert_eq!(super::outside(&World::with(""), false, script), "closed");
 }

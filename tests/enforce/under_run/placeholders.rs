@@ -1,7 +1,7 @@
-//! Protected names that are missing cannot be made, git sees nothing of that, and nothing stays
-//! behind.
+//! Where there is no supervisor: protected names that are missing cannot be made, git sees nothing
+//! of that, and nothing stays behind.
 
-use super::{prints, repository};
+use super::{WITHOUT_SUPERVISOR, repository};
 use crate::common::World;
 
 /// `$plant` prints how many of six names it could make.
@@ -12,6 +12,11 @@ const PLANT: &str = r#"before=$(tree); same() { [ "$(tree)" = "$before" ] && ech
             echo . >$each) 2>/dev/null && echo $each; done | wc -l'
 "#;
 const POLICY: &str = "writes { deny \"./p/q/r\", \"./p/s\" }\nreads { deny \"./secret\" }";
+
+#[track_caller]
+fn prints(world: impl Fn() -> World, script: &str, lines: &[&str]) {
+    super::prints(world, &format!("{WITHOUT_SUPERVISOR}{script}"), lines);
+}
 
 #[track_caller]
 fn planting_prints(script: &str, lines: &[&str]) {
@@ -34,11 +39,9 @@ fn without_a_repository_none_with_hooks_can_be_made() {
     let script = r#"try='git init -q 2>/dev/null && echo made
             mkdir -p .git/hooks 2>/dev/null && echo hooks; echo tried'
         run "$try"; ls -A; run "$try" --with 'grant project-hooks only ".git"'"#;
-    prints(
-        || World::with(""),
-        script,
-        &["tried", "policy.fence", "made", "hooks", "tried"],
-    );
+    let seen = ["tried", "policy.fence", "made", "hooks", "tried"];
+    prints(|| World::with(""), script, &seen);
+    super::prints(|| World::with(""), script, &seen);
 }
 
 #[test]
@@ -73,7 +76,7 @@ fn a_second_run_in_a_subfolder_still_finds_the_repository() {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn killing_run_ends_the_sandbox_and_leaves_nothing() {
-    let script = r#"start 'echo went on'; await '[ $(pgrep -c -P $pid) = 2 ]'
+    let script = r#"start 'echo went on'; await '[ $(pgrep -c -P $pid) = 3 ]'
         [ "$(same)" = same ] || echo held
         kill -KILL $pid; await '[ $(left) = 0 ]'; finish 2>/dev/null; same"#;
     planting_prints(script, &["held", "status 137", "same"]);
@@ -81,9 +84,27 @@ fn killing_run_ends_the_sandbox_and_leaves_nothing() {
 
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
+fn a_kill_in_the_first_moments_leaves_nothing() {
+    let script = r#"for n in $(seq 5); do
+            $old fencec run --trust --quiet -- sleep 600 & until [ -e .envrc ]; do :; done
+            kill -KILL $!; wait $!; await '[ $(left) = 0 ]'; same
+        done 2>/dev/null | uniq"#;
+    planting_prints(script, &["same"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn git_commits_to_a_reftable() {
+    let script = r#"git init -q --ref-format=reftable 2>/dev/null || git init -q
+        run 'git add . && git commit -qm one && echo committed'"#;
+    prints(|| World::with(""), script, &["committed"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
 fn the_next_run_clears_up_after_a_crash() {
     let script = r#"start true --with 'writes { deny "./only/this/time" }'
-        await '[ $(pgrep -c -P $pid) = 2 ]'
+        await '[ $(pgrep -c -P $pid) = 3 ]'
         kill -STOP $pid; kill -KILL $(pgrep -P $pid fencec) $pid; await '[ $(left) = 0 ]'
         finish 2>/dev/null; ls -d only/this/time; run "git add . && $plant"; same
         ls -A ~/.local/state/fencec/runs"#;
@@ -167,7 +188,7 @@ fn a_folder_that_takes_no_placeholder_is_read_only() {
     let said = "fencec: ./locked is read-only inside, \
         since no placeholder can be put at a denied path there";
     assert_eq!(
-        super::outside(&world, false, script),
+        super::outside(&world, false, &format!("{WITHOUT_SUPERVISOR}{script}")),
         [said, "tried", "planted", "tried"].join("\n")
     );
 }
@@ -180,11 +201,9 @@ fn a_submodules_git_folder_cannot_be_redirected() {
         try='(echo . >.git/modules/lib/commondir) 2>/dev/null && echo planted; touch lib/a
             git -C lib add -A; git status --short lib'
         run "$try"; ls .git/modules/lib | grep -c commondir; control "$try""#;
-    prints(
-        || repository(""),
-        script,
-        &["Am lib", "0", "planted", "Am lib"],
-    );
+    let seen = ["Am lib", "0", "planted", "Am lib"];
+    prints(|| repository(""), script, &seen);
+    super::prints(|| repository(""), script, &seen);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The machine changes protected paths while the command runs.
 
-use super::{prints, repository};
+use super::{WITHOUT_SUPERVISOR, prints, repository};
 use crate::common::World;
 
 fn world() -> World {
@@ -76,7 +76,7 @@ fn a_removed_placeholder_comes_back_even_while_run_is_suspended() {
         [ "$(tree)" = "$before" ] && control "$try" 2>/dev/null"#;
     prints(
         world,
-        script,
+        &format!("{WITHOUT_SUPERVISOR}{script}"),
         &[
             "status 0",
             &format!("fencec: ./.envrc was removed {AGAIN}"),
@@ -124,7 +124,7 @@ fn the_command_does_not_outlive_its_watcher_or_its_workspace() {
     let gone = "error: the command was stopped: the workspace was moved or removed";
     prints(
         world,
-        script,
+        &format!("{WITHOUT_SUPERVISOR}{script}"),
         &[
             "status 125",
             died,

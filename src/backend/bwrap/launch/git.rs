@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::backend::bwrap::missing::{keep_missing, takes_no_placeholder};
 use crate::backend::bwrap::mounts::{Mount, Mounts};
 use crate::backend::bwrap::plan::Plan;
-use crate::backend::bwrap::step::{Effect, IfMissing, Step};
+use crate::backend::bwrap::step::{Effect, Step};
 use crate::backend::lowering::Lowering;
 use crate::backend::places::Place;
 use crate::backend::{Access, Direction, Loss};
 use crate::host::{Kind, Machine};
 use crate::pattern::AbsPath;
 
-/// A `.git` that holds only placeholders would be a broken repository, so it is closed whole.
+/// A `.git` without its protected files would be a broken repository, and as a file it could point
+/// anywhere. So it is closed whole.
 pub fn close_missing_repository(cx: &mut Lowering, plan: &mut Plan) {
     let dot_git = cx.layout.workspace.join(".git");
     let is_missing = matches!(cx.machine.kind(&dot_git), None | Some(Kind::Folder))
@@ -23,7 +25,7 @@ pub fn close_missing_repository(cx: &mut Lowering, plan: &mut Plan) {
     }
     let config = dot_git.join("config");
     let mut steps = plan.steps.iter();
-    let Some(held) = steps.find(|step| step.path == config && step.if_missing == IfMissing::Hold)
+    let Some(held) = steps.find(|step| step.path == config && step.if_missing == keep_missing(cx))
     else {
         return;
     };
@@ -44,7 +46,7 @@ pub fn close_missing_repository(cx: &mut Lowering, plan: &mut Plan) {
     let whole = Step {
         path: dot_git,
         effect: Effect::Close(access),
-        if_missing: IfMissing::Hold,
+        if_missing: keep_missing(cx),
         origin,
     };
     put_step(plan, whole);
@@ -62,17 +64,18 @@ pub fn hold_gits_pointers(cx: &Lowering, plan: &mut Plan) {
         .filter(|folder| cx.machine.kind(&folder.join("HEAD")).is_some());
     for folder in git_folders {
         for name in ["commondir", "config.worktree", "hooks"] {
-            hold_if_denied(plan, cx.place(folder.join(name)));
+            hold_if_denied(cx, plan, cx.place(folder.join(name)));
         }
     }
 }
 
-fn hold_if_denied(plan: &mut Plan, place: Place) {
+fn hold_if_denied(cx: &Lowering, plan: &mut Plan, place: Place) {
     let is_denied = place.outer == Access::Write && place.access < place.outer;
-    if is_denied && !matches!(place.kind, Some(Kind::Link(_))) {
+    let stays_missing = place.kind.is_none() && takes_no_placeholder(cx, &place.path);
+    if is_denied && !stays_missing && !matches!(place.kind, Some(Kind::Link(_))) {
         let step = Step {
             effect: Effect::Close(place.access),
-            if_missing: IfMissing::Hold,
+            if_missing: keep_missing(cx),
             origin: Arc::clone(&place.cause.origin),
             path: place.path,
         };

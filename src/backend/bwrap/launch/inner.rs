@@ -39,6 +39,7 @@ pub fn as_protection(mounts: &Mounts, path: &AbsPath, mount: Mount) -> Option<Pr
 /// Takes out the protections that hold no other mount.
 pub fn take_inner(mounts: &mut Mounts) -> InnerMounts {
     let mut outer = Mounts {
+        holder: mounts.holder,
         listed: mounts.listed.clone(),
         ..Mounts::default()
     };

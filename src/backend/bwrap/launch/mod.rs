@@ -5,22 +5,27 @@ mod git;
 mod inner;
 mod listing;
 mod placeholder;
+mod supervision;
 
 use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked};
 pub use self::inner::{InnerMounts, Pins, Protection};
 use self::inner::{as_protection, take_inner};
 use self::placeholder::placeholder_for;
 pub use self::placeholder::{IGNORE_FILE, Placeholder};
+pub use self::supervision::Supervision;
+pub use super::devices::MASK;
 use super::losses::report_losses;
+use super::missing::is_supervised;
 use super::mounts::{Holder, Mount, Mounts};
 use super::plan::{Isolation, Plan};
 use super::seccomp;
+pub use super::seccomp::{Notice, notifying_program};
 use super::step::{Effect, IfMissing, Step};
 use super::wildcards::expansions;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Access, Lowered};
 use crate::bind::Bound;
-use crate::host::{Kind, Machine};
+use crate::host::{Kind, Machine, SHARED_IN_HOME};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Verdict};
 
@@ -55,6 +60,8 @@ pub struct LaunchPlan {
     pub folders: Vec<AbsPath>,
     /// The denied paths that need a placeholder if they are missing, in order.
     pub held: Vec<(AbsPath, Placeholder)>,
+    /// With it, no path is held.
+    pub supervision: Option<Supervision>,
 }
 
 pub struct Setup {
@@ -63,6 +70,8 @@ pub struct Setup {
     pub inner: InnerMounts,
     /// Each folder before what it holds.
     pub watched: Vec<Watched>,
+    /// The writable files whose folder does not show.
+    pub lone_files: Vec<AbsPath>,
     /// The folders that are read-only because they took no placeholder.
     pub frozen: Vec<AbsPath>,
     /// The machine's sockets that are allowed.
@@ -95,6 +104,7 @@ impl LaunchPlan {
             seccomp: seccomp::program(plan.allows_nesting),
             folders: to_make.map(|step| step.path.clone()).collect(),
             held: held_paths(cx, &plan),
+            supervision: is_supervised(cx).then(|| Supervision::new(cx, &plan)),
             plan,
         }
     }
@@ -123,15 +133,20 @@ impl LaunchPlan {
         }
         let sockets = allowed_sockets(&mounts);
         let watched = self.watched(&mounts);
+        let lone_files = lone_files(machine, &mounts);
         let frozen = mounts.frozen.clone();
         let inner = match mounter {
             Mounter::Launcher => take_inner(&mut mounts),
             Mounter::Bwrap => InnerMounts::default(),
         };
+        if self.supervision.is_some() {
+            show_shared_folders(machine, &mut mounts);
+        }
         Setup {
             arguments: self.arguments(machine, &mounts),
             inner,
             watched,
+            lone_files,
             frozen,
             sockets,
             shows_current_folder,
@@ -181,12 +196,12 @@ impl LaunchPlan {
                 });
             }
         }
-        // A hidden path that is missing has no mount yet.
-        let hidden = Mount::Bind(Access::Hidden);
+        // A path that is missing, and has no placeholder, has no mount yet.
         for step in &self.plan.steps {
-            if step.effect == Effect::Close(Access::Hidden)
+            if let Effect::Close(access) = step.effect
+                && (access == Access::Hidden || step.if_missing == IfMissing::Refuse)
                 && !mounts.tree.contains_key(&step.path)
-                && let Some(protection) = as_protection(mounts, &step.path, hidden)
+                && let Some(protection) = as_protection(mounts, &step.path, Mount::Bind(access))
             {
                 watched.push(Watched {
                     protection,
@@ -243,12 +258,47 @@ fn held_paths(cx: &Lowering, plan: &Plan) -> Vec<(AbsPath, Placeholder)> {
 
 /// Lets git inside pass over the placeholder folders that are hidden.
 fn show_ignore_files(machine: &dyn Machine, mounts: &mut Mounts, placeholders: &[AbsPath]) {
-    for path in placeholders {
-        if machine.kind(path) == Some(Kind::Folder) && mounts.is_hidden_at(path) {
-            mounts.listed.insert(path.clone());
-            mounts.insert(path.join(IGNORE_FILE), Mount::Bind(Access::Read));
+    // bwrap must make these mounts, and its time grows with the square of their number.
+    const MOST: usize = 50;
+    let folders = placeholders
+        .iter()
+        .filter(|path| machine.kind(path) == Some(Kind::Folder));
+    let hidden = Vec::from_iter(folders.filter(|path| mounts.is_hidden_at(path)).take(MOST));
+    for path in hidden {
+        mounts.listed.insert(path.clone());
+        mounts.insert(path.join(IGNORE_FILE), Mount::Bind(Access::Read));
+    }
+}
+
+/// In a hidden home, these are empty and cannot be listed. A program then gets as far as making its
+/// own folder in one, and that is the refusal to name.
+fn show_shared_folders(machine: &dyn Machine, mounts: &mut Mounts) {
+    let home = &machine.layout().home;
+    let mut shared = Vec::from(SHARED_IN_HOME.map(|name| home.join(name)));
+    shared.retain(|folder| mounts.around(folder).is_some_and(|(top, _)| top == *home));
+    shared.retain(|folder| machine.kind(folder) == Some(Kind::Folder));
+    if mounts.is_hidden_at(home) && mounts.between.contains_key(home) {
+        mounts
+            .between
+            .entry(home.clone())
+            .or_default()
+            .extend(shared);
+    }
+}
+
+fn lone_files(machine: &dyn Machine, mounts: &Mounts) -> Vec<AbsPath> {
+    let mut files = Vec::new();
+    for (path, mount) in &mounts.tree {
+        if *mount == Mount::Bind(Access::Write)
+            && machine.kind(path) == Some(Kind::File)
+            && mounts
+                .above(path)
+                .is_some_and(|(_, outer)| outer.starts_empty())
+        {
+            files.push(path.clone());
         }
     }
+    files
 }
 
 fn shows(mounts: &Mounts, folder: &AbsPath) -> bool {

@@ -4,11 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::arguments::{Arguments, hide_replaced_variables, lets_nest, set_nesting};
 use super::stack::{Stack, in_mounting_order, sockets_at_launch};
+use super::supervisor;
 use crate::backend::Access;
 use crate::backend::bwrap::launch::LaunchPlan;
 use crate::backend::bwrap::step::{Effect, IfMissing, Step};
 use crate::bind::Bound;
 use crate::host::Machine;
+use crate::pattern::AbsPath;
 
 pub fn of_launch_plan(launch: &LaunchPlan, machine: &dyn Machine) -> Result<Bound, String> {
     let LaunchPlan { plan, rules, .. } = launch;
@@ -17,14 +19,29 @@ pub fn of_launch_plan(launch: &LaunchPlan, machine: &dyn Machine) -> Result<Boun
     if allows_nesting != plan.allows_nesting || allows_nesting != rules.nesting.is_some() {
         return Err("its parts disagree on whether a sandbox may nest".to_owned());
     }
+    if allows_nesting && launch.supervision.is_some() {
+        return Err("no sandbox can nest under a supervisor".to_owned());
+    }
     let stack = mounts(launch, machine);
+    // A portable machine is not searched, so nothing counts as being there.
+    let is_there = |path: &AbsPath| {
+        machine.layout().shows_absence(path)
+            && machine.kind(path).is_some()
+            && stack.around(path) != Some(Effect::Private)
+    };
+    let mounted = stack.clone().finish();
+    let writes = match &launch.supervision {
+        Some(supervision) => supervisor::writes(&mounted.writes, supervision, is_there),
+        None => mounted.writes.clone(),
+    };
     let replaces_tmpdir = stack.loses_tmpdir();
     let mut bound = Bound {
         sockets: sockets_at_launch(&plan.sockets),
         env: rules.env.clone(),
         sets: rules.sets.clone(),
         links: plan.links.clone(),
-        ..stack.finish()
+        writes,
+        ..mounted
     };
     arguments.apply_to(&mut bound);
     // A proxy confines only a sandbox that has no other way out.
@@ -50,10 +67,18 @@ fn mounts<'a>(launch: &LaunchPlan, machine: &'a dyn Machine) -> Stack<'a> {
         if is_private && is_closing && step.if_missing == IfMissing::Skip {
             continue;
         }
+        // A missing path that the supervisor denies is as good as mounted.
+        let supervision = launch.supervision.as_ref();
+        if step.if_missing == IfMissing::Refuse
+            && supervision.is_some_and(|own| own.writes.decide(&step.path).denies())
+        {
+            stack.assume(step);
+            continue;
+        }
         let is_put_there = match step.if_missing {
             IfMissing::Make => made.contains(&step.path),
             IfMissing::Hold => is_private || launch.placeholder_at(&step.path).is_some(),
-            IfMissing::Skip | IfMissing::HoldInFolder => false,
+            IfMissing::Skip | IfMissing::HoldInFolder | IfMissing::Refuse => false,
         };
         let is_mounted = if is_put_there {
             stack.take(step)

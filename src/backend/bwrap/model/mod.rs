@@ -7,6 +7,7 @@ mod parse;
 mod script;
 mod searches;
 mod stack;
+mod supervisor;
 
 pub use self::json::of_json;
 pub use self::launch_plan::of_launch_plan;

@@ -12,6 +12,7 @@ use crate::host::{Kind, Machine};
 use crate::pattern::{AbsPath, Case, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
+#[derive(Clone)]
 pub struct Stack<'a> {
     machine: &'a dyn Machine,
     effects: FxHashMap<AbsPath, Effect>,
@@ -90,7 +91,7 @@ impl<'a> Stack<'a> {
         let Step { path, origin, .. } = step;
         let is_there = self.exists(step)
             || match step.if_missing {
-                IfMissing::Skip => false,
+                IfMissing::Skip | IfMissing::Refuse => false,
                 IfMissing::Make => true,
                 IfMissing::Hold => self.hold(path, origin),
                 IfMissing::HoldInFolder => path
