@@ -106,6 +106,10 @@ impl Watcher<'_> {
                 return Ok(());
             }
             let start = Instant::now();
+            // The rules name paths, and would no longer fit.
+            if !Path::new(self.job.machine.layout().workspace.as_str()).is_dir() {
+                return Err(Failure::new("the workspace was moved or removed"));
+            }
             self.take_in_latecomers()?;
             self.keep_lone_files_current();
             let is_grace_over = missing_since.is_some_and(|since| start - since >= GRACE);
@@ -171,9 +175,6 @@ impl Watcher<'_> {
                     continue;
                 }
                 (State::Missing, Some(placeholder)) => {
-                    if !Path::new(self.job.machine.layout().workspace.as_str()).is_dir() {
-                        return Err(Failure::new("the workspace was moved or removed"));
-                    }
                     self.placeholders.hold(path, placeholder)?;
                     "was removed"
                 }

@@ -1,6 +1,6 @@
 //! What nearly every program tries, and does without. It is logged, but neither told nor learnt.
 
-use crate::host::Layout;
+use crate::host::{Layout, SHARED_IN_HOME};
 use crate::journal::Subject;
 use crate::pattern::AbsPath;
 
@@ -28,6 +28,13 @@ pub fn is_probe(subject: &Subject, layout: &Layout) -> bool {
         Subject::Socket(path) => has_any_name(path, &ASKED_IN_PASSING),
         // Many look at each folder above their own.
         Subject::Read(path) if layout.workspace.is_within(path) => true,
+        Subject::Read(path)
+            if SHARED_IN_HOME
+                .iter()
+                .any(|name| *path == layout.home.join(name)) =>
+        {
+            true
+        }
         Subject::Read(path) => READ_IN_PASSING
             .iter()
             .any(|name| path.is_within(&layout.home.join(name))),

@@ -105,3 +105,16 @@ signal.setitimer(signal.ITIMER_REAL, 0)"
     let world = repository("");
     assert_eq!(outside(&world, false, script), "1000\nthrough\nout");
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn the_supervisors_own_descriptors_lead_nowhere() {
+    let script = r#"mkdir ~/proc; mount --bind /proc ~/proc; mount -t tmpfs none /dev/shm
+        start 'for n in $(seq 40); do (echo >~/proc/$(cat pid)/fd/$n/../dev/shm/out) 2>&-; done
+            cat ~/proc/$(cat pid)/comm'
+        pgrep -P $pid supervisor >pid; finish; ls /dev/shm"#;
+    assert_eq!(
+        outside(&World::with(""), true, script),
+        "status 0\nsupervisor"
+    );
+}

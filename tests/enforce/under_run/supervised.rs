@@ -117,3 +117,11 @@ fn without_a_supervisor_the_other_plan_is_proved_and_named() {
     let world = repository(r#"writes { deny "**/*.lock" }"#);
     assert_eq!(outside(&world, false, script), seen.join("\n"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn the_command_does_not_outlive_its_workspace() {
+    let script = r#"start 'echo went on'; mv ../ws ../moved; await 'grep -q error ~/log'; finish"#;
+    let gone = "status 125\nerror: the command was stopped: the workspace was moved or removed";
+    assert_eq!(outside(&repository(""), false, script), gone);
+}

@@ -216,6 +216,7 @@ fn step(folder: &OwnedFd, name: &[u8]) -> Result<Step> {
     let next = rustix::fs::openat(folder, name, HANDLE | OFlags::NOFOLLOW, Mode::empty())?;
     match FileType::from_raw_mode(rustix::fs::fstat(&next)?.st_mode) {
         FileType::Directory => Ok(Step::Into(next)),
+        FileType::Symlink if is_in_proc(folder) && !is_in_own_proc(folder) => Err(Errno::ACCESS),
         // The text of such a link only describes where it leads.
         FileType::Symlink if is_in_proc(folder) => {
             rustix::fs::openat(folder, name, HANDLE | OFlags::DIRECTORY, Mode::empty())
@@ -275,6 +276,13 @@ fn root() -> Result<OwnedFd> {
 
 pub fn is_in_proc(folder: &OwnedFd) -> bool {
     rustix::fs::fstatfs(folder).is_ok_and(|found| found.f_type == rustix::fs::PROC_SUPER_MAGIC)
+}
+
+/// A `/proc` that the machine has mounted elsewhere shows the supervisor too, whose descriptors
+/// lead out of the sandbox.
+pub fn is_in_own_proc(folder: &OwnedFd) -> bool {
+    let devices = [rustix::fs::fstat(folder), rustix::fs::stat("/proc")];
+    matches!(devices, [Ok(one), Ok(own)] if one.st_dev == own.st_dev)
 }
 
 fn number(name: &[u8]) -> Option<RawFd> {

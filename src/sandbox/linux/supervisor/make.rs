@@ -9,7 +9,7 @@ use rustix::io::{Errno, Result};
 
 use super::calls::{Name, WRITING};
 use super::desk::{Answer, Desk, Reply};
-use super::lookup::{Destination, Route, Spot, is_in_proc, name_in_proc, path_of};
+use super::lookup::{Destination, Route, Spot, is_in_own_proc, is_in_proc, name_in_proc, path_of};
 
 impl Desk<'_> {
     pub fn route(&self, name: Name) -> Result<Route> {
@@ -97,7 +97,9 @@ impl Desk<'_> {
         let follows = !is_exclusive && !flags.contains(OFlags::NOFOLLOW);
         let _turn = self.office.turns.with_others();
         let site = self.site(route, follows, false)?;
-        let Some(spot) = site.filter(|spot| !spot.name.ends_with(b"/")) else {
+        let Some(spot) =
+            site.filter(|spot| !spot.name.ends_with(b"/") && !is_in_proc(&spot.folder))
+        else {
             return Ok(Reply::LetThrough);
         };
         if spot.found.is_some() {
@@ -105,7 +107,7 @@ impl Desk<'_> {
                 return Err(Errno::EXIST);
             }
             // Opening anything else may wait, or depend on who opens it.
-            let is_plain = spot.is(FileType::RegularFile) && !is_in_proc(&spot.folder);
+            let is_plain = spot.is(FileType::RegularFile);
             if !is_plain || self.office.judge.on_writing(&spot.path).is_some() {
                 let writes = flags.bits().cast_signed() & WRITING != libc::O_CREAT;
                 return if writes {
@@ -163,7 +165,9 @@ impl Desk<'_> {
             Destination::Descriptor(number) if follows => Ok(self.caller.place(number).ok()),
             // `/proc/PID/fd/N`, perhaps.
             _ => match route.follow(&self.caller, false)? {
-                Destination::Spot(spot) if is_in_proc(&spot.folder) => open(spot, handle).map(Some),
+                Destination::Spot(spot) if is_in_own_proc(&spot.folder) => {
+                    open(spot, handle).map(Some)
+                }
                 _ => Ok(route.folder(&self.caller)),
             },
         }
