@@ -102,6 +102,24 @@ fn old_versions_of_codex_and_srt_are_refused_even_under_a_false_number() {
     }
 }
 
+#[test]
+fn a_measured_version_is_refused_only_where_its_flaw_matters() {
+    for (says, is_linked, code) in [
+        ("0.172.0", false, 0),
+        ("0.172.0", true, 2),
+        ("0.177.3", true, 0),
+    ] {
+        let world = with_tool("", "codex", says);
+        world.file(".claude/settings.json", "{}");
+        if is_linked {
+            world.link(".agents", ".claude");
+        }
+        let ran = world.fencec(&["apply", "--trust", "--scope=user", "--target=codex"]);
+        assert_eq!(ran.code, code, "{ran:?}");
+        assert_eq!(ran.err.contains("commands can write there"), code == 2);
+    }
+}
+
 /// `tests/install` pins the two ends of each range, and the enforcement tests run under both.
 #[test]
 fn the_measured_versions_are_those_that_are_tested_and_that_the_book_names() {

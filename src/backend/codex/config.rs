@@ -40,6 +40,9 @@ pub struct Permissions {
 
 #[derive(Default, Serialize)]
 pub struct Filesystem {
+    /// Only the newer versions of Codex hold to that.
+    #[serde(skip)]
+    pub hides_a_links_target: bool,
     pub glob_scan_max_depth: Option<usize>,
     #[serde(flatten)]
     pub entries: BTreeMap<String, KeyValue>,

@@ -56,14 +56,17 @@ pub fn lower(cx: &mut Lowering) -> Filesystem {
     entries
         .by_path
         .retain(|path, entry| !(implied.contains(path) && entry.access == Access::Read));
-    undo_self_protection(cx, &mut entries);
+    let hides_a_links_target = undo_self_protection(cx, &mut entries);
     report_missing_denies(cx, &entries);
     report_still_protected(cx, &entries);
     keys.add_entries(cx, &entries);
     for glob in &globs {
         keys.add_glob(cx, glob);
     }
-    keys.finish()
+    Filesystem {
+        hides_a_links_target,
+        ..keys.finish()
+    }
 }
 
 fn places<'a>(
@@ -369,8 +372,9 @@ fn show_links<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
 }
 
 /// Codex makes four names read-only in every writable entry. Where one is a file or a link, undoing
-/// that takes more than the line that [`Keys`] writes for a folder.
-fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
+/// that takes more than the line that [`Keys`] writes for a folder. Says whether it hid a link's target.
+fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) -> bool {
+    let mut has_hidden = false;
     let protected: Vec<_> = entries
         .by_path
         .iter()
@@ -396,8 +400,10 @@ fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) {
                     .by_path
                     .retain(|inner, _| !inner.is_beneath(&target));
                 entries.insert(target, Access::Hidden, cause);
+                has_hidden = true;
             }
             _ => {}
         }
     }
+    has_hidden
 }

@@ -108,6 +108,7 @@ impl Keys {
             entries.insert(key, value);
         }
         Filesystem {
+            hides_a_links_target: false,
             glob_scan_max_depth: self.scan_depth,
             entries,
         }

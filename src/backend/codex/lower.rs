@@ -48,7 +48,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         tolerances: _,
     } = cx.bound;
     let is_managed = cx.options.scope == Scope::Managed;
-    let header = cx.header("#", usage(cx.options.scope));
+    let mut header = cx.header("#", usage(cx.options.scope));
     let approval_policy = (*prompts == Prompts::Never).then_some("never");
     if unconfined.is_some() {
         let config = Config {
@@ -73,6 +73,9 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         filesystem: files::lower(cx),
         network: network::lower(cx),
     };
+    if permissions.filesystem.hides_a_links_target {
+        header += super::versions::LINK_NOTICE;
+    }
     // The hosted search tool is outside the host rules.
     let web_search = (!cx.is_network_open()).then_some("disabled");
     if !is_managed {

@@ -17,7 +17,7 @@ enum Standing {
     Measured(Version),
     Unmeasured(Version),
     /// The text names what is lost.
-    Flawed(String),
+    Flawed(Version, String),
 }
 
 /// The error says why there is no answer.
@@ -60,9 +60,10 @@ fn standing(
     let flaws: Vec<&Flaw> = flaws.filter(|flaw| version < flaw.mended_in).collect();
     if let Some(mended_in) = flaws.iter().map(|flaw| flaw.mended_in).max() {
         let losses = Vec::from_iter(flaws.iter().map(|flaw| flaw.loss)).join("; ");
-        Standing::Flawed(format!(
-            "{version} is too old: {losses}. That takes {mended_in} or later"
-        ))
+        Standing::Flawed(
+            version,
+            format!("{version} is too old: {losses}. That takes {mended_in} or later"),
+        )
     } else if (versions.oldest..=versions.newest).contains(&version) {
         Standing::Measured(version)
     } else {
@@ -94,7 +95,7 @@ pub fn vet(target: Target, artifact: &str, machine: &dyn Machine) -> Result<Opti
         Standing::Unmeasured(version) => {
             Ok(Some(format!("{title} {}", outside(version, versions))))
         }
-        Standing::Flawed(text) => Err(Failure(format!("{title} {text}"))),
+        Standing::Flawed(_, text) => Err(Failure(format!("{title} {text}"))),
     }
 }
 
@@ -118,7 +119,11 @@ pub fn examine(target: Target, machine: &dyn Machine) -> Option<Finding> {
     Some(match (standing(target, versions, None, machine), lacking) {
         (Standing::Missing, _) => Health::Note.of(name, "not on the PATH"),
         (Standing::Mute(why), _) => Health::Note.of(name, why),
-        (Standing::Flawed(text), _) => Health::Fault
+        // What a measured version loses concerns few policies, and `apply` refuses those.
+        (Standing::Flawed(version, text), _) if version >= versions.oldest => {
+            Health::Note.of(name, text)
+        }
+        (Standing::Flawed(_, text), _) => Health::Fault
             .of(name, text)
             .mended_by(format!("update {}", target.title())),
         (Standing::Measured(version) | Standing::Unmeasured(version), Some(need)) => Health::Note
