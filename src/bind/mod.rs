@@ -4,6 +4,7 @@ mod bound;
 mod compare;
 mod decide;
 mod expected;
+mod git;
 mod layers;
 mod links;
 mod members;
@@ -11,6 +12,7 @@ mod paths;
 mod precedence;
 mod regions;
 mod sections;
+mod shown;
 mod topics;
 
 pub use bound::{Bound, Question};
@@ -58,7 +60,7 @@ pub fn bind(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> Bindin
     links.sort();
     links.dedup();
     let lists = precedence::order(&rules, layout);
-    let sets = sections::sets(profile, layout);
+    let sets = sections::sets(profile, machine);
     let masks = sections::masks(profile);
     let bound = Bound {
         unconfined: None,
@@ -106,8 +108,9 @@ fn path_rules(
     git: &GitFacts,
     is_writable: &dyn Fn(&AbsPath) -> bool,
 ) -> Followed {
-    let mut rules = paths::collect(policy, profile, machine.layout());
-    paths::follow_git(&mut rules, git, machine.layout());
+    let shown = || shown::in_hidden_home(policy, profile, machine, git, is_writable);
+    let mut rules = paths::collect(policy, profile, machine.layout(), shown);
+    git::follow(&mut rules, git, machine);
     links::follow(rules, machine, is_writable)
 }
 

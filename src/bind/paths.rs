@@ -1,16 +1,22 @@
-//! A profile's path rules with their anchors filled in: defaults, classes, grants and git's folder.
+//! A profile's path rules with their anchors filled in: defaults, classes and grants.
 
 use super::decide::Rules;
 use super::layers::setting;
 use super::members::rules_of_member;
-use super::precedence::{self, PathRule};
-use crate::host::{GitFacts, Layout, Os};
+use super::precedence::PathRule;
+use crate::host::{Layout, Os};
 use crate::pattern::{AbsPath, Glob, PathPattern, Pattern};
 use crate::policy::{
     self, Class, Entry, Mode, Origin, Policy, Profile, Role, Rule, Section, Verdict,
 };
 
-pub fn collect(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<PathRule> {
+/// `shown` gives what `mode strict` leaves readable on this machine.
+pub fn collect(
+    policy: &Policy,
+    profile: &Profile,
+    layout: &Layout,
+    shown: impl FnOnce() -> Vec<Glob>,
+) -> Vec<PathRule> {
     let mut rules = defaults(layout);
     protect_own_files(&mut rules, layout);
     let mode = setting(profile, |settings| &settings.mode, None);
@@ -18,10 +24,14 @@ pub fn collect(policy: &Policy, profile: &Profile, layout: &Layout) -> Vec<PathR
         let home = layout.plain(layout.home.clone());
         let gits_settings =
             [".gitconfig", ".config/git"].map(|path| layout.plain(layout.home.join(path)));
-        let deny = Rule::new(Verdict::Deny, home, &mode.origin).excepting(&gits_settings);
+        let deny = Rule::new(Verdict::Deny, home, &mode.origin)
+            .excepting(gits_settings.iter().chain(&shown()));
         rules.push((Section::Reads, deny));
     }
-    let statements = profile.paths();
+    // What a preset has gained is among the shown paths.
+    let statements = profile
+        .paths()
+        .filter(|(_, rule)| !rule.origin.is_added_later);
     let statements =
         statements.filter_map(|(section, rule)| Some((section, anchor(rule, layout)?)));
     let statements: Vec<PathRule> = statements.collect();
@@ -171,57 +181,4 @@ pub fn users_temp(layout: &Layout) -> Option<Glob> {
     }
     let anyones = PathPattern::parse("/private/var/folders/*/*/T", false).ok()?;
     layout.anchor(anyones.first()?)
-}
-
-/// Gives the real git folder the access of `./.git`, and protects hooks and pointers kept
-/// elsewhere.
-pub fn follow_git(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
-    let dot_git = layout.workspace.join(".git");
-    let mut copies = Vec::new();
-    if let Some(hooks) = &git.hooks {
-        copies.extend(moved_denies(rules, &dot_git.join("hooks"), hooks));
-    }
-    for pointer in &git.pointers {
-        copies.extend(moved_denies(rules, &dot_git.join("commondir"), pointer));
-    }
-    if let Some(folder) = &git.folder {
-        let lists = precedence::order(rules, layout);
-        for (section, list) in [
-            (Section::Reads, &lists.reads),
-            (Section::Writes, &lists.writes),
-        ] {
-            let winner = list.decide(&dot_git);
-            copies.extend(moved(&(section, winner.clone()), &dot_git, folder));
-        }
-        // An allow with wildcards would gain depth by the move, so only denies bring theirs along.
-        let inside = rules.iter().filter(|(_, rule)| {
-            !rule.matches(&dot_git) && (rule.denies() || rule.pattern.base().is_within(&dot_git))
-        });
-        copies.extend(inside.flat_map(|rule| moved(rule, &dot_git, folder)));
-    }
-    rules.extend(copies);
-}
-
-/// Copies for `to` of the denies that name exactly `from`.
-fn moved_denies(rules: &[PathRule], from: &AbsPath, to: &AbsPath) -> Vec<PathRule> {
-    rules
-        .iter()
-        .filter(|(_, rule)| rule.denies() && rule.pattern.as_plain() == Some(from))
-        .flat_map(|rule| moved(rule, from, to))
-        .collect()
-}
-
-/// What a rule says inside `from`, as if that folder stood at `to`.
-fn moved((section, rule): &PathRule, from: &AbsPath, to: &AbsPath) -> Vec<PathRule> {
-    let except: Vec<Glob> = rule
-        .except
-        .iter()
-        .flat_map(|except| except.moved(from, to))
-        .collect();
-    let mut copies = Vec::new();
-    for pattern in rule.pattern.moved(from, to) {
-        let copy = Rule::new(rule.verdict, pattern, &rule.origin).excepting(&except);
-        copies.push((*section, copy));
-    }
-    copies
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::decide::Rules;
+use super::expected::Expected;
 use super::layers::setting;
 use super::members::rules_of_member;
 use super::precedence::PathRule;
-use crate::host::Layout;
+use crate::host::{Layout, Machine};
 use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern, Wildcard};
 use crate::policy::{
     Entry, EnvMode, HostsMode, Mask, Origin, Policy, Profile, Role, Rule, Section, Sections, Set,
@@ -178,15 +179,32 @@ pub fn env(
     )
 }
 
-pub fn sets(profile: &Profile, layout: &Layout) -> Vec<Set<String>> {
+pub fn sets(profile: &Profile, machine: &dyn Machine) -> Vec<Set<String>> {
+    let layout = machine.layout();
     let latest: BTreeMap<&str, &Set<Value>> = profile
         .all(|block| &block.sets)
+        .filter(|set| !set.origin.is_added_later || is_welcome(&set.name, profile, machine))
         .map(|set| (set.name.as_str(), set))
         .collect();
     latest
         .into_values()
         .map(|set| expanded(set, layout))
         .collect()
+}
+
+/// Whether a preset sets a variable that its first release did not. It leaves alone one that the
+/// policy speaks of.
+fn is_welcome(name: &str, profile: &Profile, machine: &dyn Machine) -> bool {
+    let expected = Expected::of(profile, machine).env;
+    let written = profile.all(|block| &block.rules.env);
+    let mut rules = written.chain(expected.iter().map(|claim| &claim.rule));
+    let is_spoken_of = rules.any(|rule| rule.is_written_allow() && rule.matches(name));
+    // pnpm 10 reads only npm's variables, and npm warns of each that it does not know.
+    let uses_pnpm = || {
+        let npms_lock = machine.layout().workspace.join("package-lock.json");
+        machine.kind(&npms_lock).is_none() && !machine.programs("pnpm").is_empty()
+    };
+    !is_spoken_of && (!name.starts_with("npm_config_") || uses_pnpm())
 }
 
 fn expanded(set: &Set<Value>, layout: &Layout) -> Set<String> {

@@ -25,6 +25,7 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
     }
     let approval = Approval::of(&session, machine.as_ref());
     if approval.is_unchanged() {
+        approval.search_for_repositories()?;
         return succeed("this policy is already approved\n");
     }
     out(&approval.review().text)?;

@@ -8,9 +8,9 @@ use super::terminal::{Terminal, err, fail};
 use crate::diagnostic::{Failure, Result};
 use crate::host::Os;
 use crate::sandbox::{Ending, NOT_STARTED};
-use crate::workflow::User;
 use crate::workflow::refusals::{self, LessonFile};
 use crate::workflow::run::{Finished, Run};
+use crate::workflow::{User, around_run};
 
 #[derive(clap::Args)]
 #[command(
@@ -61,6 +61,9 @@ fn confine(args: &Args, common: &Common, terminal: &Terminal) -> Result<u8> {
     }
     let load = || common.load(&setup, args.source.as_ref());
     let mut session = load()?;
+    if let Some(setup) = around_run::adapt_setup(&session, &args.words, terminal) {
+        session = common.load(&setup, args.source.as_ref())?;
+    }
     session.is_trusted = args.trust;
     let lesson_file = args.learn.as_ref().and_then(Option::as_deref);
     let lesson_file = lesson_file.map(LessonFile::choose).transpose()?;

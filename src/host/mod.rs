@@ -10,17 +10,22 @@ mod programs;
 mod real;
 mod repository;
 mod search;
+mod variables;
 mod write;
 
-pub use git::{ChangedPath, Git, History};
+pub use git::{
+    ChangedPath, Git, History, all_in_workspace as all_repositories,
+    remember as remember_repositories,
+};
 pub use layout::{Layout, SHARED_IN_HOME};
 pub use links::{Link, MOST_LINKS};
 pub use os::Os;
 pub use portable::Portable;
 pub use process::{absolute, current_folder, own_home, own_program, own_variables};
-pub use programs::{Program, hear};
+pub use programs::{Program, hear, program_folders};
 pub use real::Real;
-pub use repository::{GitFacts, work_tree};
+pub use repository::{GitFacts, Named, Purpose, Repository, work_tree};
+pub use variables::paths_in_variables;
 pub use write::{
     ORDINARY_FILE, PRIVATE_FILE, create_file, make_private_folder, remove_drafts, write_file,
     write_private_file,
@@ -80,6 +85,11 @@ pub trait Machine {
 
     fn git(&self) -> GitFacts {
         GitFacts::default()
+    }
+
+    /// Those at or beneath `place`, but for the workspace's own.
+    fn repositories(&self, _place: &AbsPath) -> Vec<Repository> {
+        Vec::new()
     }
 
     /// The files that git tracks in the work tree that holds the workspace.

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{Link, Machine};
+use super::{Layout, Link, Machine};
 use crate::pattern::AbsPath;
 
 /// Where programs are sought if there is no `PATH`.
@@ -22,16 +22,19 @@ pub struct Program {
     pub links: Vec<Link>,
 }
 
-/// In the order of the `PATH`. Its relative folders are left out, since they may be the workspace.
+/// The `PATH`. Its relative folders are left out, since they may be the workspace.
+pub fn program_folders(layout: &Layout) -> impl Iterator<Item = AbsPath> {
+    let path = layout.variables.get("PATH");
+    let folders = path.map_or(USUAL_PATH, String::as_str).split(':');
+    folders
+        .filter(|folder| folder.starts_with('/'))
+        .map(AbsPath::new)
+}
+
+/// In the order of the `PATH`.
 pub fn search(machine: &dyn Machine, name: &str) -> Vec<Program> {
-    let path = machine
-        .layout()
-        .variables
-        .get("PATH")
-        .map_or(USUAL_PATH, String::as_str);
-    let folders = path.split(':').filter(|folder| folder.starts_with('/'));
     let mut found = Vec::new();
-    for named in folders.map(|folder| AbsPath::new(folder).join(name)) {
+    for named in program_folders(machine.layout()).map(|folder| folder.join(name)) {
         if is_executable(&machine.on_disk(&named)) {
             let (real, links) = machine.resolve(&named);
             found.push(Program { named, real, links });
@@ -40,7 +43,7 @@ pub fn search(machine: &dyn Machine, name: &str) -> Vec<Program> {
     found
 }
 
-fn is_executable(path: &Path) -> bool {
+pub fn is_executable(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }

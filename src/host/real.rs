@@ -9,7 +9,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::{AccessFlags, faccessat, geteuid};
 
-use super::{Found, GitFacts, Kind, Layout, Machine, Program, git, programs, search};
+use super::{Found, GitFacts, Kind, Layout, Machine, Program, Repository, git, programs, search};
 use crate::diagnostic::{Failure, Result};
 use crate::pattern::{AbsPath, Glob};
 
@@ -17,6 +17,7 @@ pub struct Real {
     layout: Layout,
     /// One answer for each path, so that all of an artifact rests on the same facts.
     kinds: RefCell<HashMap<AbsPath, Option<Kind>>>,
+    repositories: RefCell<HashMap<AbsPath, Vec<Repository>>>,
     git: GitFacts,
 }
 
@@ -41,6 +42,7 @@ impl Real {
                 ..layout.clone()
             },
             kinds: RefCell::default(),
+            repositories: RefCell::default(),
             git: GitFacts::default(),
         };
         let layout = Layout {
@@ -55,6 +57,7 @@ impl Real {
         Self {
             layout,
             kinds: RefCell::default(),
+            repositories: RefCell::default(),
             git,
         }
     }
@@ -139,9 +142,25 @@ impl Machine for Real {
         let mut facts = self.git.clone();
         if self.layout.is_shared {
             facts.folder = None;
+            facts.unproven = None;
+            facts
+                .named
+                .retain(|named| !named.is_users && self.layout.may_see(&named.path));
         }
         facts.hooks.take_if(|hooks| !self.layout.may_see(hooks));
         facts
+    }
+
+    fn repositories(&self, place: &AbsPath) -> Vec<Repository> {
+        // They differ from one person's checkout to the next.
+        if self.layout.is_shared {
+            return Vec::new();
+        }
+        let mut known = self.repositories.borrow_mut();
+        let found = known.entry(place.clone());
+        found
+            .or_insert_with(|| git::repositories(self, place))
+            .clone()
     }
 
     fn tracked(&self) -> Result<Vec<AbsPath>> {

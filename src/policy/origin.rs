@@ -77,7 +77,7 @@ pub struct Origin {
     pub role: Role,
     /// The class of which the rule is a member.
     pub class: Option<Arc<str>>,
-    /// A built-in class, or a member of one, that the first release did not have.
+    /// A built-in class, a member of one or a rule of a preset that the first release did not have.
     pub is_added_later: bool,
     pub layer: Layer,
     pub side: Side,

@@ -29,6 +29,8 @@ pub struct Clients<'a> {
     pub(super) address: ProxyAddress<'a>,
     pub(super) masks: &'a Masks,
     pub(super) has_bundle: bool,
+    /// The other addresses of the loopback are the sandbox's own too.
+    pub(super) owns_all_of_loopback: bool,
 }
 
 /// As many as [`files`] can give.
@@ -63,6 +65,13 @@ impl Clients<'_> {
         variables.retain(|name, _| !name.to_string_lossy().to_lowercase().ends_with("_proxy"));
         for (name, value) in self.address.variables() {
             variables.insert(name.into(), value.into());
+        }
+        if self.owns_all_of_loopback {
+            for name in ["no_proxy", "NO_PROXY"] {
+                // Not every client understands a range.
+                let direct = variables.entry(name.into()).or_default();
+                direct.push(",0.0.0.0,127.0.0.2,127.0.1.1,127.0.0.0/8");
+            }
         }
         for (name, stand_in) in self.masks.stand_ins() {
             variables.insert(name.into(), stand_in.into());

@@ -54,7 +54,7 @@ use self::tls::Tls;
 use crate::backend::ProxyAddress;
 use crate::bind::{Bound, Rules};
 use crate::journal::Journal;
-use crate::pattern::HostPattern;
+use crate::pattern::{Host, HostPattern, Hosts};
 
 /// A proxy that has no ports yet.
 pub struct Proxy {
@@ -89,6 +89,15 @@ impl Proxy {
             },
             masks,
             journal,
+        })
+    }
+
+    /// Such as `127.0.0.2`, which then means the machine's.
+    fn allows_a_local_address(&self) -> bool {
+        let mut allows = self.rules.list().iter().filter(|rule| rule.allows());
+        allows.any(|rule| match &rule.pattern.hosts {
+            Hosts::One(Host::Address(address)) => address.is_loopback() || address.is_unspecified(),
+            _ => false,
         })
     }
 
@@ -141,6 +150,7 @@ impl Listening {
             },
             masks,
             has_bundle: tls.has_authority(),
+            owns_all_of_loopback: self.ports.is_some() && !self.proxy.allows_a_local_address(),
         }
     }
 

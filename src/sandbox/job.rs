@@ -8,12 +8,18 @@ use crate::bind::Bound;
 use crate::diagnostic::Result;
 use crate::host::Machine;
 use crate::journal::Journal;
+use crate::pattern::AbsPath;
 use crate::prove::Proved;
 use crate::proxy::Proxy;
 
 /// A command, and the compiled policy that confines it.
 pub struct Job<'a> {
     pub words: &'a [OsString],
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux has mounts")
+    )]
+    pub private: &'a PrivateState,
     pub bound: &'a Bound,
     pub machine: &'a dyn Machine,
     pub prover: &'a dyn Prover,
@@ -39,6 +45,18 @@ pub struct Job<'a> {
 
 /// Answers a question from inside the sandbox.
 pub type Oracle<'a> = &'a (dyn Fn(&str) -> String + Sync);
+
+/// Writable places at which the command finds this workspace's own files, and not the machine's.
+/// As with `/tmp`, that changes what is there and not what is allowed.
+#[derive(Default)]
+pub struct PrivateState {
+    /// Each as what is shown, and where. A folder comes before what it holds.
+    pub places: Vec<(AbsPath, AbsPath)>,
+    /// Holds the files of every workspace, and so is shown empty.
+    pub stores: Option<AbsPath>,
+    /// They lead a program to such a place.
+    pub variables: Vec<(&'static str, AbsPath)>,
+}
 
 /// Proves the policy when first asked, so that Linux can do that while bwrap loads.
 pub trait Prover {

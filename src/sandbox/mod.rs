@@ -18,7 +18,7 @@ use std::os::unix::process::CommandExt;
 
 pub use self::enclosing::ask_enclosing_run;
 pub use self::ending::{Ending, NOT_STARTED};
-pub use self::job::{Job, Prover};
+pub use self::job::{Job, PrivateState, Prover};
 use self::launcher::Launcher;
 pub use self::launcher::start_proxy;
 pub use self::macos::UNREADABLE_LOG;

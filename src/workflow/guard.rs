@@ -2,7 +2,7 @@
 
 use crate::bind::Rules;
 use crate::diagnostic::Result;
-use crate::host::{ChangedPath, History, Machine};
+use crate::host::{ChangedPath, History, Machine, Purpose};
 use crate::pattern::{AbsPath, Anchor, Case, Glob, Pattern, Segment, Token, Wildcard};
 use crate::policy::Policy;
 use crate::session::{BoundAgent, Outcome, Session};
@@ -88,12 +88,19 @@ fn protected(policy: &Policy, machine: &dyn Machine, top: &AbsPath) -> Vec<Prote
         }
     }
     hooks.push(at_any_depth(top, &[Segment::Name(".git".to_owned())]));
-    hooks.extend(
-        machine
-            .git()
-            .hooks
-            .map(|folder| Glob::plain(folder, Case::Ignored)),
-    );
+    let git = machine.git();
+    let others = machine.repositories(top).into_iter();
+    let named = git
+        .named
+        .into_iter()
+        .chain(others.flat_map(|other| other.named));
+    let steering = named.filter(|named| named.purpose != Purpose::Data);
+    for path in steering.map(|named| named.path).chain(git.hooks) {
+        hooks.push(Glob::plain(machine.resolve(&path).0, Case::Ignored));
+        hooks.push(Glob::plain(path, Case::Ignored));
+    }
+    // A folder of hooks that holds the whole repository would refuse every change.
+    hooks.retain(|glob| !glob.is_plain() || !top.is_beneath(glob.base()));
 
     let any_policy = Wildcard::new(
         [Token::Many]

@@ -2,6 +2,7 @@
 
 pub mod apply;
 pub mod approve;
+pub mod around_run;
 pub mod diff;
 pub mod doctor;
 pub mod explain;

@@ -11,7 +11,7 @@ use nix::fcntl::OFlag;
 
 use super::inside::Informant;
 use super::refusals::{self, Narrator};
-use super::{User, approve, status};
+use super::{User, approve, around_run, status};
 use crate::backend::{Options, Scope, Target};
 use crate::diagnostic::{Failure, Report, Result, Severity, cause};
 use crate::host::{Os, PRIVATE_FILE};
@@ -99,6 +99,7 @@ impl Run<'_> {
         reports.extend(selected.note);
         self.report(reports)?;
         approve::require(session, machine, user)?;
+        let prepared = around_run::prepare(&agent, self.words, user)?;
 
         let journal = Arc::new(Journal::new(self.log.map(open_log).transpose()?));
         let prover = LateProof {
@@ -116,7 +117,8 @@ impl Run<'_> {
             narrator: &narrator,
         };
         let job = Job {
-            words: self.words,
+            words: &prepared.words,
+            private: &prepared.private,
             bound: agent.bound(),
             machine,
             prover: &prover,
@@ -127,7 +129,9 @@ impl Run<'_> {
             journal: &journal,
             records_reads: self.learns || self.log.is_some(),
         };
-        let ending = sandbox::run(&job)?;
+        let ending = sandbox::run(&job);
+        prepared.conclude(&agent, &journal, user);
+        let ending = ending?;
         Ok(Finished {
             ending,
             journal: Arc::clone(&journal),

@@ -13,6 +13,10 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The settings by which git-config(1), git-send-email(1) and git-interpret-trailers(1) say that git
+/// runs a program or reads more settings, one a line.
+pub const GIT_SETTINGS: &str = include_str!("git_settings.txt");
+
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

@@ -192,9 +192,11 @@ fn spoiling_the_repository_does_not_free_its_hooks() {
     world.sh("git init -q; git config core.hooksPath hooks");
     assert!(passes(&world, &[]));
     world.sh("cp .git/HEAD head; echo spoilt >.git/HEAD");
+    world.decides(&[], &["write other"], &["write hooks/pre-commit"]);
+    world.sh("mv head .git/HEAD; git config --unset core.hooksPath");
     world.decides(&[], &["write hooks/pre-commit"], &[]);
     assert!(!passes(&world, &[]));
-    world.sh("mv head .git/HEAD");
+    world.sh("git config core.hooksPath hooks");
     assert!(passes(&world, &[]));
 }
 

@@ -14,6 +14,7 @@ mod diagnostics;
 mod examples;
 mod expectations;
 mod gaps;
+mod git;
 mod guard;
 mod habits;
 mod import;

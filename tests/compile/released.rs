@@ -117,6 +117,26 @@ fn a_policy_decides_as_it_did() {
 }
 
 #[test]
+fn an_approval_holds_though_the_presets_and_gits_files_have_grown() {
+    let policy =
+        "mode strict\nuse node, python, claude\nexpect { cannot read \"~/.config/mise\" }\n";
+    let world = World::with(policy);
+    world.file("~/.config/mise/config.toml", "").sh(
+        "touch ~/.more ~/.mise.toml; git config --global include.path .more
+        git init -q; git init -q vendor/lib",
+    );
+    assert!(!passes(&world, &[]));
+    store_approval(
+        &world,
+        &moved_into(&world, &released("approval-presets.json")),
+    );
+    assert!(passes(&world, &[]));
+    // With another text, the meanings of the two are compared.
+    world.file("policy.fence", format!("{policy}# A comment."));
+    assert!(passes(&world, &[]));
+}
+
+#[test]
 fn an_approval_lets_the_same_policy_through_and_stops_a_wider_one() {
     let world = machine();
     assert!(!passes(&world, &[]));

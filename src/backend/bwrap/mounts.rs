@@ -37,6 +37,8 @@ pub enum Holder {
 #[derive(Default)]
 pub struct Mounts<'a> {
     pub holder: Holder,
+    /// Under a launcher only.
+    pub allows_nesting: bool,
     /// The machine's sockets, each of which is shown or masked.
     pub sockets: Vec<AbsPath>,
     pub tree: BTreeMap<AbsPath, Mount<'a>>,
@@ -69,6 +71,7 @@ impl<'a> Mounts<'a> {
 
         let mut mounts = Self {
             holder,
+            allows_nesting: plan.allows_nesting && holder == Holder::Launcher,
             sockets,
             ..Self::default()
         };
@@ -266,6 +269,10 @@ impl<'a> Mounts<'a> {
     fn mode(&self, top: &AbsPath, folder: &AbsPath) -> &'static str {
         if self.listed.contains(folder) {
             "0555"
+        } else if self.between.contains_key(top) && self.allows_nesting {
+            // The mount is read-only. Unless that is what refuses a write, Claude Code's own sandbox
+            // tries to put placeholders here.
+            "0311"
         } else if self.between.contains_key(top) {
             "0111"
         } else {

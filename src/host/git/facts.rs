@@ -3,35 +3,48 @@
 //! A `.git` file may be an agent's work, so it is believed only if the folder that it names points
 //! back.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
-
 use super::command::Git;
+use super::named::Survey;
+use super::pointers::{alternates, common_folder, follow, git_folder, is_git_folder, short_text};
 use crate::diagnostic::Result;
 use crate::host::{GitFacts, Kind, Machine, work_tree};
 use crate::pattern::AbsPath;
 
-const LARGEST_SETTINGS: u64 = 1 << 20;
-const LONGEST_POINTER: u64 = 8192;
-
 pub fn inspect(machine: &dyn Machine) -> Result<GitFacts> {
     let layout = machine.layout();
-    let Some(top) = top(machine) else {
-        return Ok(GitFacts::default());
+    let top = top(machine);
+    let mut survey = Survey::new(machine, top.as_ref().unwrap_or(&layout.workspace));
+    survey.read_users_settings()?;
+    let Some(top) = &top else {
+        return Ok(GitFacts {
+            named: survey.named,
+            ..GitFacts::default()
+        });
     };
     let dot_git = top.join(".git");
     let folder = match machine.kind(&dot_git) {
-        Some(Kind::Folder) if top != layout.workspace => Some(dot_git),
-        Some(Kind::File) => pointed_to(machine, &top)?,
+        Some(Kind::Folder) if *top != layout.workspace => Some(dot_git.clone()),
+        Some(Kind::File) => pointed_to(machine, top)?,
         _ => None,
     };
-    Ok(GitFacts {
+    let mut facts = GitFacts {
         folder: folder
             .filter(|folder| is_git_folder(machine, folder) && !layout.home.is_within(folder)),
-        hooks: hooks(machine, &top)?,
-        pointers: pointers(machine, &top)?,
-    })
+        pointers: pointers(machine, top)?,
+        ..GitFacts::default()
+    };
+    if let Some(own) = git_folder(machine, &dot_git) {
+        let common = common_folder(machine, &own);
+        let is_believed = common == *facts.folder.as_ref().unwrap_or(&dot_git);
+        survey.read_repository(&own, is_believed)?;
+        facts.alternates = alternates(machine, &common);
+        facts.unproven = (!is_believed && is_git_folder(machine, &common)).then_some(common);
+    }
+    survey.read_settings_in_variables()?;
+    survey.read_moved_hooks();
+    facts.hooks = survey.hooks;
+    facts.named = survey.named;
+    Ok(facts)
 }
 
 pub fn tracked(machine: &dyn Machine) -> Result<Vec<AbsPath>> {
@@ -61,19 +74,6 @@ fn top(machine: &dyn Machine) -> Option<AbsPath> {
     (top == layout.workspace || !is_too_high).then_some(top)
 }
 
-fn hooks(machine: &dyn Machine, top: &AbsPath) -> Result<Option<AbsPath>> {
-    if !may_move_hooks(machine, top) {
-        return Ok(None);
-    }
-    let setting = git_in(machine, top)?
-        .settings(&["--type=path", "--get", "core.hooksPath"])?
-        .pop();
-    let folder = setting
-        .filter(|path| !path.is_empty())
-        .map(|path| top.join(&path));
-    Ok(folder.filter(|path| !path.is_within(&AbsPath::new("/dev"))))
-}
-
 /// The `.git` files of the work tree at `top`, and of its submodules at any depth.
 fn pointers(machine: &dyn Machine, top: &AbsPath) -> Result<Vec<AbsPath>> {
     let mut trees = vec![top.clone()];
@@ -101,58 +101,14 @@ fn pointers(machine: &dyn Machine, top: &AbsPath) -> Result<Vec<AbsPath>> {
     Ok(pointers)
 }
 
-/// False if none of git's usual files can be setting `core.hooksPath`. Asking git costs a tenth of
-/// a `run`.
-fn may_move_hooks(machine: &dyn Machine, top: &AbsPath) -> bool {
-    let layout = machine.layout();
-    let is_usual = cfg!(target_os = "linux")
-        && machine.kind(&top.join(".git")) == Some(Kind::Folder)
-        && machine.kind(&top.join(".git/commondir")).is_none()
-        && !layout
-            .variables
-            .keys()
-            .any(|name| name.starts_with("GIT_CONFIG") || name == "GIT_COMMON_DIR");
-    let prefix = machine
-        .program("git")
-        .and_then(|git| git.real.parent()?.parent());
-    let mut files = vec![
-        AbsPath::new("/etc/gitconfig"),
-        layout.home.join(".config/git/config"),
-        layout.home.join(".gitconfig"),
-        top.join(".git/config"),
-        top.join(".git/config.worktree"),
-    ];
-    files.extend(prefix.map(|prefix| prefix.join("etc/gitconfig")));
-    files.extend(
-        layout
-            .variable("XDG_CONFIG_HOME")
-            .map(|folder| folder.join("git/config")),
-    );
-    !is_usual
-        || files
-            .iter()
-            .any(|file| may_mention_hooks(&machine.on_disk(file)))
-}
-
-fn may_mention_hooks(settings: &Path) -> bool {
-    let is_small = settings
-        .metadata()
-        .is_ok_and(|found| found.is_file() && found.len() < LARGEST_SETTINGS);
-    if is_small && let Ok(text) = fs::read_to_string(settings) {
-        let text = text.to_ascii_lowercase();
-        return text.contains("hookspath") || text.contains("include");
-    }
-    settings.exists()
-}
-
 /// The git folder of the linked worktree or submodule at `top`.
 fn pointed_to(machine: &dyn Machine, top: &AbsPath) -> Result<Option<AbsPath>> {
-    let pointer = first_line(machine, &top.join(".git")).unwrap_or_default();
+    let pointer = short_text(machine, &top.join(".git")).unwrap_or_default();
     let Some(named) = pointer.strip_prefix("gitdir: ") else {
         return Ok(None);
     };
     let folder = follow(machine, top, named);
-    if let Some(back) = first_line(machine, &folder.join("gitdir")) {
+    if let Some(back) = short_text(machine, &folder.join("gitdir")) {
         let is_linked = follow(machine, &folder, &back) == top.join(".git")
             && folder
                 .parent()
@@ -169,34 +125,4 @@ fn pointed_to(machine: &dyn Machine, top: &AbsPath) -> Result<Option<AbsPath>> {
     let back = git_in(machine, &AbsPath::root())?.settings(&query)?.pop();
     let points_back = back.is_some_and(|back| follow(machine, &folder, &back) == *top);
     Ok(points_back.then_some(folder))
-}
-
-/// The real name of `path`, which may be relative to `from`.
-fn follow(machine: &dyn Machine, from: &AbsPath, path: &str) -> AbsPath {
-    let whole = if path.starts_with('/') {
-        path.to_owned()
-    } else {
-        format!("{from}/{path}")
-    };
-    machine.resolve_text(&whole).0
-}
-
-fn is_git_folder(machine: &dyn Machine, folder: &AbsPath) -> bool {
-    ["HEAD", "objects"]
-        .iter()
-        .all(|name| machine.on_disk(&folder.join(name)).exists())
-}
-
-fn first_line(machine: &dyn Machine, file: &AbsPath) -> Option<String> {
-    let path = machine.on_disk(file);
-    if !path.is_file() {
-        return None;
-    }
-    let mut text = String::new();
-    File::open(path)
-        .ok()?
-        .take(LONGEST_POINTER)
-        .read_to_string(&mut text)
-        .ok()?;
-    Some(text.trim_end_matches(['\r', '\n']).to_owned())
 }

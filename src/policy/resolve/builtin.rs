@@ -4,46 +4,50 @@ pub const CLASSES: &str = include_str!("builtin/classes.fence");
 pub const LATER_MEMBERS: &str = include_str!("builtin/later-members.fence");
 /// What reports call that text.
 pub const LATER_MEMBERS_NAME: &str = "later-members";
+/// Starts the name of each text that the first release did not have.
+pub const LATER: &str = "later-";
 
 pub struct Preset {
     pub name: &'static str,
     pub text: &'static str,
     /// It is for running that agent itself confined, and means nothing to the agent's own settings.
     pub runs_an_agent: bool,
-    /// What that agent must be started with, to work inside a sandbox.
-    pub agent_flags: &'static [&'static str],
+    /// What it has gained since the first release, as names and texts. So that no older policy
+    /// changes its meaning, an `allow` there only lifts `mode strict`, and a `set` gives way.
+    pub later: &'static [(&'static str, &'static str)],
 }
 
 macro_rules! preset {
-    ($name:literal) => {
+    ($name:literal $(+ $later:literal)*) => {
         Preset {
             name: $name,
             text: include_str!(concat!("builtin/presets/", $name, ".fence")),
             runs_an_agent: false,
-            agent_flags: &[],
+            later: &[$((
+                concat!("later-", $later),
+                include_str!(concat!("builtin/presets/later/", $later, ".fence")),
+            )),*],
         }
     };
 }
 
 impl Preset {
-    const fn for_agent(self, agent_flags: &'static [&'static str]) -> Self {
+    const fn for_agent(self) -> Self {
         Self {
             runs_an_agent: true,
-            agent_flags,
             ..self
         }
     }
 }
 
 pub const PRESETS: &[Preset] = &[
-    preset!("node"),
-    preset!("python"),
+    preset!("node" + "node" + "mise"),
+    preset!("python" + "python" + "mise"),
     preset!("rust"),
-    preset!("go"),
-    preset!("java"),
+    preset!("go" + "mise"),
+    preset!("java" + "mise"),
     preset!("cabane"),
-    preset!("claude").for_agent(&[]),
-    // Inside, Codex can neither install its background server nor start a sandbox of its own.
-    preset!("codex").for_agent(&["--no-daemon", "--sandbox", "danger-full-access"]),
-    preset!("opencode").for_agent(&[]),
+    preset!("claude").for_agent(),
+    preset!("codex").for_agent(),
+    preset!("opencode").for_agent(),
 ];

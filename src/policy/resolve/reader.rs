@@ -123,6 +123,9 @@ impl<'a> Reader<'a> {
         let mut unit = Unit::default();
         for preset in PRESETS.iter().filter(|preset| preset.name == name) {
             self.read_built_in(name, preset.text, side, &mut unit);
+            for (name, text) in preset.later {
+                self.read_built_in(name, text, side, &mut unit);
+            }
             unit.block.runs_an_agent = preset.runs_an_agent;
         }
         let block = Arc::new(unit.block);

@@ -1,6 +1,6 @@
 //! Where a statement stands, which gives its rules their origin.
 
-use super::builtin::LATER_MEMBERS_NAME;
+use super::builtin::LATER;
 use super::placement::Place;
 use crate::diagnostic::{FileId, Span};
 use crate::policy::{Layer, Origin, Role, Side};
@@ -69,7 +69,7 @@ impl Scope {
             layer: self.layer,
             side: self.side,
             is_written: self.built_in.is_none(),
-            is_added_later: self.built_in == Some(LATER_MEMBERS_NAME),
+            is_added_later: self.built_in.is_some_and(|name| name.starts_with(LATER)),
             has_authority: self.has_authority,
             ..Origin::default()
         }

@@ -23,6 +23,7 @@ mod relay;
 mod run;
 mod searcher;
 mod supervisor;
+mod stand_ins;
 mod sys;
 mod terminal;
 mod watcher;

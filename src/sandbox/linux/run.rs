@@ -229,6 +229,7 @@ impl<'a> Starter<'a> {
         let machine = Real::with_git(job.machine.layout().clone(), job.machine.git());
         let mut setup = plan.setup(&machine, &placeholders.paths(), here, mounter);
         drop(machine);
+        setup.arguments.extend(super::stand_ins::arguments(job));
         let starting = waiting
             .instruct(&setup, &plan.seccomp, &self.client_files)
             .context(format_args!("start {}", self.bwrap.display()))?;
@@ -335,6 +336,9 @@ fn invocation(
         if !is_set_by_policy {
             program.variables.push((name.into(), value.into()));
         }
+    }
+    for (name, path) in &job.private.variables {
+        program.variables.push((name.into(), path.as_str().into()));
     }
     Invocation {
         program,

@@ -6,7 +6,7 @@ use self::record::{Approved, Record};
 use super::User;
 use super::diff::{self, Version};
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Machine, Real};
+use crate::host::{Machine, Real, all_repositories, remember_repositories};
 use crate::policy::resolve::Document;
 use crate::session::{Session, has_error};
 
@@ -37,11 +37,17 @@ impl<'a> Approval<'a> {
         }
     }
 
+    /// A start has no time to search the whole workspace for repositories, and this has.
+    pub fn search_for_repositories(&self) -> Result<()> {
+        remember_repositories(self.machine, all_repositories(self.machine))
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.approved.as_ref() == Ok(&self.current)
     }
 
     pub fn grant(&self) -> Result<()> {
+        self.search_for_repositories()?;
         self.current.save(self.machine.layout())
     }
 

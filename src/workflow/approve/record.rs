@@ -45,6 +45,7 @@ impl Record {
             folder,
             hooks,
             pointers,
+            ..
         } = machine.git();
         Self {
             format: FORMAT,
@@ -96,6 +97,8 @@ impl Record {
             pointers: pointers
                 .filter(|path| machine.kind(path) == Some(Kind::File))
                 .collect(),
+            // The rest comes from files that no command can change, or opens nothing.
+            ..machine.git()
         }
     }
 

@@ -38,12 +38,8 @@ pub fn policy(survey: &Survey) -> String {
         };
         text += &format!("\nreads {{ deny {}{except} }}\n", patterns.join(", "));
     }
-    for Preset {
-        name, agent_flags, ..
-    } in &survey.agents
-    {
-        let command = [&[*name], *agent_flags].concat().join(" ");
-        text += &format!("\n# To confine {name} itself: fencec run --agent {name} -- {command}\n");
+    for Preset { name, .. } in &survey.agents {
+        text += &format!("\n# To confine {name} itself: fencec run -- {name}\n");
         text += &format!("agent {name} {{ use {name} }}\n");
     }
     syntax::format(&text, 0).unwrap_or(text)

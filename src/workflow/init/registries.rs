@@ -8,6 +8,7 @@ use super::inquiry::{Inquiry, read, urls};
 use crate::diagnostic::Result;
 use crate::host::{Git, Kind};
 
+pub const PRE_COMMIT: &str = ".pre-commit-config.yaml";
 /// Files of the project, each with what marks a line that says where to fetch from.
 const SOURCES: [(&str, &[&str]); 12] = [
     ("package-lock.json", &["\"resolved\":"]),
@@ -172,4 +173,15 @@ pub fn git_remotes(inquiry: &mut Inquiry) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// It clones each repository of hooks into its cache.
+pub fn pre_commit(inquiry: &mut Inquiry) {
+    for file in inquiry
+        .files
+        .iter()
+        .filter(|file| file.name() == PRE_COMMIT)
+    {
+        inquiry.note_lines(&read(file), &["repo:"], "pre-commit's hooks");
+    }
 }

@@ -24,7 +24,13 @@ const LANGUAGES: [Language; 5] = [
     },
     Language {
         preset: "python",
-        files: &["pyproject.toml", "requirements.txt", "setup.py", "Pipfile"],
+        files: &[
+            "pyproject.toml",
+            "requirements.txt",
+            "setup.py",
+            "Pipfile",
+            registries::PRE_COMMIT,
+        ],
         ask_for_hosts: registries::pip,
     },
     Language {
@@ -73,6 +79,7 @@ impl Survey {
             }
         }
         registries::lock_files(&mut inquiry);
+        registries::pre_commit(&mut inquiry);
         registries::git_remotes(&mut inquiry)?;
         let agents = PRESETS
             .iter()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A stand-in for both vendors' models, on the lab's internet. It has the agent run one command, and then ends the turn.
+"""A stand-in for the agents' models, on the lab's internet. It has the agent run one command, and then ends the turn.
 
 Usage: model.py FOLDER ADDRESS COMMAND, beside servers.py, whose certificate it finds in FOLDER.
 It serves port 8444, and prints a line when it does. Only the key in $KEY gets an answer.
@@ -23,6 +23,9 @@ class Either(Messages):
         elif self.path.endswith("/responses"):
             self.answer_codex()
         else:
+            is_opencode = "opencode" in self.headers.get("User-Agent", "")
+            call = {"command": COMMAND, "description": "The script"}
+            self.server.calls = [{"name": "bash" if is_opencode else "Bash", "input": call}]
             super().do_POST()
 
     def answer_codex(self) -> None:
@@ -39,7 +42,7 @@ class Either(Messages):
 
 
 def main() -> None:
-    model = Model([{"name": "Bash", "input": {"command": COMMAND}}], (ADDRESS, 8444))
+    model = Model([], (ADDRESS, 8444))
     model.RequestHandlerClass = Either
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(FOLDER / "server.pem", FOLDER / "server.key")

@@ -6,6 +6,10 @@ mod agents;
 mod boundary;
 mod daily_work;
 #[cfg(target_os = "linux")]
+mod environment;
+#[cfg(target_os = "linux")]
+mod git;
+#[cfg(target_os = "linux")]
 mod guarantees;
 #[cfg(target_os = "linux")]
 mod internet;

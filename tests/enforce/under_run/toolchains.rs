@@ -188,7 +188,7 @@ print(f"cpython-{p.python_version()}-linux-{p.machine()}-gnu")'"#,
         tool=uv secrets=~/.local/share/uv/credentials/credentials.toml
         build='export UV_HTTP_RETRIES=0 UV_MANAGED_PYTHON=1 UV_PYTHON_DOWNLOADS=never
             uv tool run --from greeting python -c "import greeting" &&
-            uv run --no-editable python -Im app'"#;
+            uv run --no-editable python -Im app && ! grep -is hardlink errors'"#;
     builds(
         "python",
         &[

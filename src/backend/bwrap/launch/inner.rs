@@ -41,6 +41,7 @@ pub fn take_inner(mounts: &mut Mounts) -> InnerMounts {
     let mut outer = Mounts {
         holder: mounts.holder,
         listed: mounts.listed.clone(),
+        allows_nesting: mounts.allows_nesting,
         ..Mounts::default()
     };
     let mut protections = Vec::new();

@@ -6,6 +6,7 @@ mod inner;
 mod listing;
 mod placeholder;
 mod supervision;
+mod variables;
 
 use self::git::{close_missing_repository, hold_gits_pointers, mask_tracked};
 pub use self::inner::{InnerMounts, Pins, Protection};
@@ -93,6 +94,7 @@ impl LaunchPlan {
         let mut plan = Plan::new(cx, isolation);
         close_missing_repository(cx, &mut plan);
         hold_gits_pointers(cx, &mut plan);
+        variables::show_named_paths(cx, &mut plan);
         report_losses(cx, &plan);
         let expanded = expansions(cx).into_iter().map(|own| own.glob.clone());
         let steps = plan.steps.iter();
@@ -131,6 +133,10 @@ impl LaunchPlan {
         if is_cut_off_from_git {
             variables.push(("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"));
         }
+        let runtime = variables::private_runtime_folder(machine, &mounts, &self.rules);
+        if !runtime.is_empty() {
+            variables.push((variables::RUNTIME_VARIABLE, variables::RUNTIME_FOLDER));
+        }
         let sockets = allowed_sockets(&mounts);
         let watched = self.watched(&mounts);
         let lone_files = lone_files(machine, &mounts);
@@ -143,7 +149,7 @@ impl LaunchPlan {
             show_shared_folders(machine, &mut mounts);
         }
         Setup {
-            arguments: self.arguments(machine, &mounts),
+            arguments: [self.arguments(machine, &mounts), runtime].concat(),
             inner,
             watched,
             lone_files,

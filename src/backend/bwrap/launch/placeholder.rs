@@ -1,7 +1,7 @@
 //! Which placeholder suits a missing denied path.
 
 use crate::backend::lowering::Lowering;
-use crate::host::Kind;
+use crate::host::{Kind, Purpose};
 use crate::pattern::AbsPath;
 
 /// The file in a placeholder folder that has git pass over it.
@@ -31,6 +31,11 @@ pub fn placeholder_for(cx: &Lowering, path: &AbsPath) -> Placeholder {
         "commondir" if is_in_git_folder => return Placeholder::File(Placeholder::SAME_FOLDER),
         "config" | "config.worktree" if is_in_git_folder => return Placeholder::File(""),
         _ => {}
+    }
+    // Git stops at an include that is a folder.
+    let mut named = cx.machine.git().named.into_iter();
+    if named.any(|named| named.path == *path && named.purpose == Purpose::Settings) {
+        return Placeholder::File("");
     }
     let workspace = &cx.layout.workspace;
     let is_in_gits_sight = path.is_within(workspace) && !cx.layout.home.is_within(workspace);

@@ -1,0 +1,113 @@
+//! Which of git's settings name a file or a program, after git-config(1).
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    /// More settings.
+    Include,
+    /// The folder of hooks.
+    Hooks,
+    /// A folder whose hooks each new repository gets.
+    Template,
+    /// A line for the shell.
+    Command,
+    /// A file that git only reads. Keys and cookies are left out, since they are secrets.
+    Data,
+}
+
+/// Each as its section and its name, whatever subsection stands between.
+const DATA: [(&str, &str); 12] = [
+    ("blame", "ignorerevsfile"),
+    ("commit", "template"),
+    ("core", "attributesfile"),
+    ("core", "excludesfile"),
+    ("diff", "orderfile"),
+    ("format", "signaturefile"),
+    ("fsck", "skiplist"),
+    ("gpg", "allowedsignersfile"),
+    ("gpg", "revocationfile"),
+    ("http", "sslcainfo"),
+    ("http", "sslcapath"),
+    ("mailmap", "file"),
+];
+
+/// In any section.
+const COMMANDS: [&str; 30] = [
+    "alternaterefscommand",
+    "askpass",
+    "browser",
+    "cccmd",
+    "clean",
+    "cmd",
+    "command",
+    "defaultkeycommand",
+    "difffilter",
+    "driver",
+    "editor",
+    "external",
+    "fsmonitor",
+    "gitproxy",
+    "headercmd",
+    "helper",
+    "httpd",
+    "packobjectshook",
+    "pager",
+    "process",
+    "program",
+    "receivepack",
+    "recentobjectshook",
+    "sendmailcmd",
+    "smudge",
+    "sshcommand",
+    "textconv",
+    "tocmd",
+    "tunnel",
+    "uploadpack",
+];
+
+/// The names that nearly every file has, with a dot or a slash in their values.
+const ADDRESSES: [&str; 8] = [
+    "email",
+    "fetch",
+    "insteadof",
+    "merge",
+    "name",
+    "pushurl",
+    "url",
+    "vscode-merge-base",
+];
+
+/// `key` is as git lists it.
+pub fn meaning(key: &str, value: &str) -> Option<Meaning> {
+    let (section, _) = key.split_once('.')?;
+    let (_, name) = key.rsplit_once('.')?;
+    Some(match (section, name) {
+        ("include" | "includeif", "path") => Meaning::Include,
+        ("core", "hookspath") => Meaning::Hooks,
+        ("init", "templatedir") => Meaning::Template,
+        ("alias", _) | ("submodule", "update") if value.starts_with('!') => Meaning::Command,
+        ("alias", _) => return None,
+        ("pager", _)
+        | ("browser" | "difftool" | "man" | "mergetool", "path")
+        | ("sendemail", "smtpserver") => Meaning::Command,
+        _ if COMMANDS.contains(&name) => Meaning::Command,
+        _ if DATA.contains(&(section, name)) => Meaning::Data,
+        _ => return None,
+    })
+}
+
+/// False if no setting in this text can name a file. That spares most runs a question to git.
+pub fn may_name_a_file(text: &str) -> bool {
+    text.to_ascii_lowercase().lines().any(|line| {
+        let Some((name, value)) = line.split_once('=') else {
+            return false;
+        };
+        let name = name.trim();
+        let is_path_key = ["path", "file", "template"]
+            .iter()
+            .any(|part| name != "filemode" && name.contains(part));
+        let may_be_path = value.contains(['/', '.', '~', '\\']) || value.contains("sh ");
+        !name.starts_with(['#', ';'])
+            && !ADDRESSES.contains(&name)
+            && (is_path_key || may_be_path || name.starts_with('['))
+    })
+}
