@@ -111,7 +111,7 @@ fn as_later_member(
 
 /// Gives the real git folder the access of `./.git`, and protects hooks and pointers kept
 /// elsewhere.
-fn follow_own_repository(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
+pub fn follow_own_repository(rules: &mut Vec<PathRule>, git: &GitFacts, layout: &Layout) {
     let dot_git = layout.workspace.join(".git");
     let mut copies = Vec::new();
     if let Some(hooks) = &git.hooks {

@@ -5,6 +5,7 @@ mod compare;
 mod decide;
 mod expected;
 mod git;
+mod git_settings;
 mod layers;
 mod links;
 mod members;
@@ -122,7 +123,12 @@ fn everyones_writes(policy: &Policy, machine: &dyn Machine, git: &GitFacts) -> V
         .iter()
         .filter(|profile| !profile.is_unconfined())
     {
-        let rules = path_rules(policy, profile, machine, git, &|_| false).rules;
+        let mut rules = paths::collect(policy, profile, machine.layout(), || {
+            shown::in_hidden_home(policy, profile, machine, git, &|_| false)
+        });
+        // An agent can make another repository, whose protection must not vouch for a link.
+        git::follow_own_repository(&mut rules, git, machine.layout());
+        let rules = links::follow(rules, machine, &|_| false).rules;
         lists.push(precedence::order(&rules, machine.layout()).writes);
     }
     lists

@@ -48,6 +48,8 @@ pub struct Repository {
     pub folder: AbsPath,
     /// A name that sends git on to another folder, or would.
     pub pointer: Option<AbsPath>,
+    /// It has a hook, or a setting that may start a program.
+    pub runs_programs: bool,
     pub named: Vec<Named>,
 }
 

@@ -184,6 +184,16 @@ fn nothing_that_an_agent_can_write_opens_more() {
 }
 
 #[test]
+fn a_planted_repository_vouches_for_no_link() {
+    let world = repository(
+        "mode strict\nreads { allow \"./docs/more\" }",
+        "mkdir docs ~/private; ln -s ~/private docs/more
+        git init -q lib; rm -r lib/.git/hooks; ln -s ../../docs lib/.git/hooks",
+    );
+    world.decides(&[], &["read docs/a"], &["write docs/a", "read ~/private/a"]);
+}
+
+#[test]
 fn guard_knows_the_same_files() {
     let world = repository(
         "grant project-hooks",

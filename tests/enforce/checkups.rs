@@ -214,8 +214,12 @@ fn doctor_names_each_fault_and_its_fix_under_bwrap() {
         &["fault owner cannot read"],
     );
 
-    program(&world, "bwrap", "echo bubblewrap 0.6.1");
-    says(&doctor(&world, &[]), 1, &["0.6.1 is too old"]);
+    program(&world, "bwrap", "echo bubblewrap 0.4.1");
+    says(&doctor(&world, &[]), 1, &["0.4.1 is too old"]);
+    let lacks_newer_flags =
+        r#"case "$*" in *--disable-userns*) exit 1;; esac; echo bubblewrap 0.6.1"#;
+    program(&world, "bwrap", lacks_newer_flags);
+    says(&doctor(&world, &[]), 0, &["bubblewrap 0.6.1"]);
     program(
         &world,
         "bwrap",

@@ -36,7 +36,7 @@ const LAUNCHER: &[&str] = &[
 ];
 const SUPERVISOR: &[&str] = &[
     "no symbolic link can be made on the way to a denied name",
-    "a worktree's git folder can be removed whole, once its files in the workspace are gone",
+    "a worktree's git folder can be removed whole, once its files in a writable place are gone",
     "a command cannot use Landlock or a seccomp listener of its own",
 ];
 const LATE_SOCKETS: &str = "Unix sockets are closed if they are bound when the command starts";

@@ -111,3 +111,23 @@ pub fn may_name_a_file(text: &str) -> bool {
             && (is_path_key || may_be_path || name.starts_with('['))
     })
 }
+
+/// False if the text has only such settings as `git clone` writes.
+pub fn may_run_a_program(text: &str) -> bool {
+    const HARMLESS: [&str; 11] = [
+        "bare",
+        "filemode",
+        "ignorecase",
+        "logallrefupdates",
+        "objectformat",
+        "precomposeunicode",
+        "refstorage",
+        "remote",
+        "repositoryformatversion",
+        "tagopt",
+        "worktree",
+    ];
+    let text = text.to_ascii_lowercase();
+    let mut settings = text.lines().filter_map(|line| line.split_once('='));
+    settings.any(|(name, _)| !HARMLESS.contains(&name.trim()) && !ADDRESSES.contains(&name.trim()))
+}

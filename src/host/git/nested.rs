@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 
+use super::keys::may_run_a_program;
 use super::named::Survey;
 use super::pointers::{common_folder, git_folder, is_git_folder};
 use crate::diagnostic::{Failure, Result};
@@ -16,6 +17,7 @@ use crate::pattern::AbsPath;
 /// How much a start reads. Opening a folder counts as [`OPENING`] names.
 const NAMES_AT_A_START: usize = 3000;
 const OPENING: usize = 40;
+const PLAIN_SIZE: u64 = 1 << 16;
 
 pub fn repositories(machine: &dyn Machine, place: &AbsPath) -> Vec<Repository> {
     let mut found = search(machine, place, NAMES_AT_A_START);
@@ -93,7 +95,7 @@ fn search(machine: &dyn Machine, place: &AbsPath, mut names_left: usize) -> BTre
 
 fn describe(machine: &dyn Machine, found_as: AbsPath) -> Option<Repository> {
     let folder = git_folder(machine, &found_as)?;
-    let is_pointer = matches!(machine.kind(&found_as), Some(Kind::File | Kind::Link(_)));
+    let is_pointer = machine.kind(&found_as) == Some(Kind::File);
     // A linked worktree has its repository's hooks and settings, and must stay removable.
     if is_pointer && (common_folder(machine, &folder) != folder || !is_git_folder(machine, &folder))
     {
@@ -112,8 +114,19 @@ fn describe(machine: &dyn Machine, found_as: AbsPath) -> Option<Repository> {
     Some(Repository {
         // Git would prefer a `.git` inside a bare repository to the repository itself.
         pointer: (is_pointer || is_bare).then(|| top.join(".git")),
+        runs_programs: runs_programs(machine, &folder),
         found_as,
         folder,
         named,
     })
+}
+
+fn runs_programs(machine: &dyn Machine, folder: &AbsPath) -> bool {
+    let settings = machine.on_disk(&folder.join("config"));
+    let is_plain = settings
+        .metadata()
+        .is_ok_and(|found| found.is_file() && found.len() < PLAIN_SIZE)
+        && fs::read_to_string(settings).is_ok_and(|text| !may_run_a_program(&text));
+    let hooks = machine.children(&folder.join("hooks"));
+    !is_plain || hooks.iter().any(|hook| !hook.name().contains('.'))
 }

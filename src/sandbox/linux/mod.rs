@@ -9,6 +9,7 @@
 mod bubblewrap;
 mod channel;
 mod descriptors;
+mod git_settings;
 mod helper;
 mod init;
 mod landlock;
@@ -22,8 +23,8 @@ mod questions;
 mod relay;
 mod run;
 mod searcher;
-mod supervisor;
 mod stand_ins;
+mod supervisor;
 mod sys;
 mod terminal;
 mod watcher;

@@ -109,6 +109,7 @@ fn launch(home: &Path) -> u8 {
 
     let journal = Arc::new(Journal::default());
     let job = Job {
+        private: &Default::default(),
         words: &Vec::from_iter(read("words").split('\0').map(OsString::from)),
         bound: agent.bound(),
         machine: machine.as_ref(),

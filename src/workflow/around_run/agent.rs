@@ -125,7 +125,29 @@ fn for_codex(agent: &BoundAgent, own: &[OsString]) -> Vec<String> {
     if agent.bound().prompts == Prompts::Never && is_open(&["--ask-for-approval", "-a"]) {
         added.extend(["--ask-for-approval", "never"]);
     }
-    added.into_iter().map(str::to_owned).collect()
+    let mut added = Vec::from_iter(added.into_iter().map(str::to_owned));
+    // Its interface asks whether to trust a new folder, and cannot go on without saving the answer.
+    if !own.iter().any(|word| word == "exec" || word == "e") && !codex_knows_workspace(agent) {
+        let workspace = json!(agent.layout().workspace.as_str());
+        let distrust = format!("projects={{{workspace}={{trust_level=\"untrusted\"}}}}");
+        added.extend(["--config".to_owned(), distrust]);
+    }
+    added
+}
+
+fn codex_knows_workspace(agent: &BoundAgent) -> bool {
+    let layout = agent.layout();
+    let settings = text_of(&Agent::Codex.folder(layout).join("config.toml"));
+    let settings = settings.parse::<toml::Table>().unwrap_or_default();
+    let projects = settings.get("projects").and_then(toml::Value::as_table);
+    // Its answer for a repository holds for the worktrees and the folders of that.
+    let repository = agent
+        .machine
+        .git()
+        .folder
+        .and_then(|folder| folder.parent());
+    let mut names = repository.iter().chain([&layout.workspace]);
+    projects.is_some_and(|projects| names.any(|name| projects.contains_key(name.as_str())))
 }
 
 /// Only its interface and `run` take the flag.

@@ -53,6 +53,7 @@ impl Prepared {
     /// Names what the command has left behind that the user would not expect.
     pub fn conclude(&self, agent: &BoundAgent, journal: &Journal, user: &dyn User) {
         let mut lines = checkout::unwritten_files(agent.machine, journal, self.start);
+        lines.extend(warnings::new_repositories(agent));
         lines.extend(self.agent_files.changes());
         lines.iter().for_each(|line| user.warn(line));
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::known::Agent;
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Kind, Layout, Os, PRIVATE_FILE};
+use crate::host::{Kind, Layout, Machine, Os, PRIVATE_FILE, create_file};
 use crate::pattern::AbsPath;
 use crate::sandbox::PrivateState;
 use crate::session::BoundAgent;
@@ -68,7 +68,7 @@ pub fn prepare(bound: &BoundAgent) -> Result<PrivateState> {
             continue;
         }
         if agent == Agent::Opencode {
-            make_opencodes_settings(bound.layout());
+            make_opencodes_settings(bound.machine);
         }
         // Only a mount can put one folder in another's place.
         if Os::CURRENT == Os::Linux {
@@ -212,13 +212,18 @@ fn make(path: &AbsPath, is_folder: bool) -> io::Result<()> {
     Ok(())
 }
 
-/// At its first start opencode writes this among its settings, and it stops if it cannot.
-fn make_opencodes_settings(layout: &Layout) {
+/// opencode writes this into each of its folders of settings, and it stops if it cannot.
+fn make_opencodes_settings(machine: &dyn Machine) {
     const IGNORED: &str = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n";
-    let folder = own_folder(layout, "XDG_CONFIG_HOME", ".config");
-    let file = folder.join(".gitignore");
-    if fs::symlink_metadata(&file).is_err() {
+    let layout = machine.layout();
+    let mut folders = Vec::from([&layout.home, &layout.workspace].map(|at| at.join(".opencode")));
+    folders.retain(|folder| machine.kind(folder) == Some(Kind::Folder));
+    folders.push(own_folder(layout, "XDG_CONFIG_HOME", ".config"));
+    for folder in folders {
+        let file = folder.join(".gitignore");
         // If this fails, opencode says so itself.
-        let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(&file, IGNORED));
+        if fs::symlink_metadata(&file).is_err() && fs::create_dir_all(&folder).is_ok() {
+            let _ = create_file(file.as_ref(), IGNORED);
+        }
     }
 }

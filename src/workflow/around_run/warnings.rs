@@ -1,6 +1,6 @@
-//! What will work otherwise inside than outside, where nothing may be opened unasked.
+//! What differs between inside and outside, where fencec may neither open nor close it unasked.
 
-use crate::host::{Kind, program_folders};
+use crate::host::{Kind, Machine, Real, program_folders};
 use crate::pattern::AbsPath;
 use crate::session::BoundAgent;
 
@@ -35,6 +35,25 @@ fn gits_folders(agent: &BoundAgent) -> Vec<String> {
         }
     }
     lines
+}
+
+/// For the end of a run. No rule covered them, and git outside obeys their hooks and settings.
+pub fn new_repositories(agent: &BoundAgent) -> Vec<String> {
+    let layout = agent.layout();
+    let known = agent.machine.repositories(&layout.workspace);
+    let mut now = Real::without_repository(layout.clone()).repositories(&layout.workspace);
+    now.retain(|new| new.runs_programs && known.iter().all(|old| old.folder != new.folder));
+    let named = now
+        .iter()
+        .take(MOST_NAMED)
+        .map(|new| layout.abbreviate(&new.found_as));
+    named
+        .map(|name| {
+            format!(
+                "{name} is new, and has hooks or settings of its own; look before you run git there"
+            )
+        })
+        .collect()
 }
 
 /// The names for which the `PATH` gives one program outside and another inside.

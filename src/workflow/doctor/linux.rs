@@ -9,10 +9,10 @@ use crate::host::Machine;
 use crate::pattern::AbsPath;
 use crate::sandbox;
 
-/// The first with `--disable-userns`.
-const OLDEST: [u32; 2] = [0, 8];
+/// The first with `--perms`.
+const OLDEST: [u32; 2] = [0, 5];
 const SETUID: u32 = 0o4000;
-const TRIAL: &str = "--unshare-all --unshare-user --disable-userns \
+const TRIAL: &str = "--unshare-all --unshare-user \
                      --ro-bind / / --proc /proc --dev /dev /bin/sh -c :";
 
 /// A setting of the kernel that refuses user namespaces.
@@ -79,7 +79,7 @@ fn program(bwrap: &AbsPath) -> Finding {
         ),
         Ok(version) if is_too_old(&version) => (
             format!("{version} is too old"),
-            "install bubblewrap 0.8 or later",
+            "install bubblewrap 0.5 or later",
         ),
         Ok(_) if is_setuid(bwrap) => (
             format!("{bwrap} is setuid, and so cannot forbid nested user namespaces"),

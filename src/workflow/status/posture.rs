@@ -29,6 +29,8 @@ pub struct Posture {
     /// Names only: no value is ever shown.
     pub set: Vec<String>,
     pub masked: Vec<String>,
+    /// The file in which `run` lets git record tracking branches and new remotes.
+    pub git_settings: Option<String>,
     pub target: Option<Losses>,
     #[serde(skip)]
     pub is_unconfined: bool,
@@ -89,6 +91,9 @@ impl Posture {
             closed: closed_classes(bound),
             set,
             masked,
+            git_settings: bound
+                .amendable_git_settings(agent.machine)
+                .map(|file| agent.layout().abbreviate(&file)),
             target,
             is_unconfined: bound.unconfined.is_some(),
         }

@@ -109,6 +109,13 @@ fn blocks(posture: &Posture) -> Vec<Block> {
         ("granted", listing("", &posture.grants)),
         ("closed", listing("", &posture.closed)),
         (
+            "git",
+            listing(
+                "`run` records tracking branches and new remotes in ",
+                posture.git_settings.as_slice(),
+            ),
+        ),
+        (
             "gaps",
             posture
                 .target

@@ -208,3 +208,24 @@ fn what_would_start_in_an_unconfined_session_is_named() {
     ];
     prints(|| repository("use claude"), script, &lines);
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn an_agent_gets_only_the_flags_that_it_lacks() {
+    let script = r#"
+        mkdir ~/bin ~/.codex ~/.claude; PATH=~/bin:$PATH
+        for name in claude codex opencode; do ln -s /bin/echo ~/bin/$name; done
+        gets() { fencec run --trust -- "$@" 2>/dev/null | sed "s|$PWD|.|"; }
+        gets codex -s read-only; echo "projects.'$PWD'.trust_level = 'trusted'" >~/.codex/config.toml
+        gets codex --no-daemon; gets claude plain
+        echo '{"sandbox": {"enabled": true}}' >~/.claude/settings.json; gets claude
+        fencec run --trust -- opencode 2>&1 | grep -o 'add .*'"#;
+    let lines = [
+        r#"--no-daemon --config projects={"."={trust_level="untrusted"}} -s read-only"#,
+        "--sandbox danger-full-access --no-daemon",
+        "plain",
+        r#"--settings {"sandbox":{"enabled":false}}"#,
+        "add `agent opencode { use opencode }`",
+    ];
+    prints(|| repository("use claude, codex"), script, &lines);
+}

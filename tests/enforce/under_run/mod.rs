@@ -6,6 +6,8 @@ mod agents;
 mod boundary;
 mod daily_work;
 #[cfg(target_os = "linux")]
+mod day;
+#[cfg(target_os = "linux")]
 mod environment;
 #[cfg(target_os = "linux")]
 mod git;

@@ -19,7 +19,7 @@ env {
 "#;
 
 /// `put` makes a file of its input. The registry is `$url`, and its files are in `$registry`.
-const HELPERS: &str = r#"
+pub const HELPERS: &str = r#"
 put() { mkdir -p "$(dirname "$1")"; cat >"$1"; }
 url=https://a.test/packages registry=$(cd ../../servers; pwd)/packages; mkdir $registry ~/source
 "#;
@@ -63,6 +63,42 @@ fn toolchain(path: &str) -> PathBuf {
     tool("../../toolchains").join(path)
 }
 
+/// A package in the registry, and a project that needs it.
+pub const CRATE: &str = r#"
+mkdir -p ~/.cargo
+printf '[source.crates-io]\nreplace-with = "lab"\n[source.lab]\nregistry = "sparse+%s/"\n' \
+    $url >~/.cargo/config.toml
+
+manifest() {
+    printf '[package]\nname = "%s"\nversion = "1.0.0"\nedition = "2024"\n' "$1"
+    printf '[dependencies]\n%s\n' "$2"
+}
+manifest greeting | put ~/source/greeting-1.0.0/Cargo.toml
+echo 'pub const TEXT: &str = "fetched";' | put ~/source/greeting-1.0.0/src/lib.rs
+tar -czf $registry/greeting.crate -C ~/source greeting-1.0.0
+sum=$(sha256sum <$registry/greeting.crate | cut -c-64)
+echo "{\"dl\": \"$url/{crate}.crate\"}" >$registry/config.json
+printf '{"name": "greeting", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' \
+    $sum | put $registry/gr/ee/greeting
+
+manifest app 'greeting = "1"' >Cargo.toml
+echo 'fn main() { println!("{} and built", greeting::TEXT) }' | put src/main.rs
+"#;
+
+pub const NPM_PACKAGE: &str = r#"
+echo '{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"}}' |
+    put ~/source/package/package.json
+printf '#!/usr/bin/env node\nconsole.log("fetched and built")' >~/source/package/greet.js
+tar -czf $registry/greeting.tgz -C ~/source package
+release='{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"},
+    "dist": {"tarball": "'$url'/greeting.tgz"}}'
+echo '{"name": "greeting", "versions": {"1.0.0": '"$release"'}}' >$registry/greeting
+
+printf 'registry=%s\naudit=false\nfetch-retries=0\nupdate-notifier=false\n' $url >.npmrc
+echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' \
+    >package.json
+"#;
+
 #[test]
 #[ignore = "needs rustup; use tests/run"]
 fn cargo_under_rustup() {
@@ -80,25 +116,8 @@ fn cargo_under_rustup() {
         put ~/.cargo/bin/rustup <../../rustup/rustup; chmod +x ~/.cargo/bin/rustup
         for name in cargo rustc; do ln -s rustup ~/.cargo/bin/$name; done; PATH=~/.cargo/bin:$PATH
         printf 'version = "12"\ndefault_toolchain = "lab"\n' >~/.rustup/settings.toml
-        printf '[source.crates-io]\nreplace-with = "lab"\n[source.lab]\nregistry = "sparse+%s/"\n' \
-            $url >~/.cargo/config.toml
-
-        manifest() {
-            printf '[package]\nname = "%s"\nversion = "1.0.0"\nedition = "2024"\n' "$1"
-            printf '[dependencies]\n%s\n' "$2"
-        }
-        manifest greeting | put ~/source/greeting-1.0.0/Cargo.toml
-        echo 'pub const TEXT: &str = "fetched";' | put ~/source/greeting-1.0.0/src/lib.rs
-        tar -czf $registry/greeting.crate -C ~/source greeting-1.0.0
-        sum=$(sha256sum <$registry/greeting.crate | cut -c-64)
-        echo "{\"dl\": \"$url/{crate}.crate\"}" >$registry/config.json
-        printf '{"name": "greeting", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' \
-            $sum | put $registry/gr/ee/greeting
-
-        manifest app 'greeting = "1"' >Cargo.toml
-        echo 'fn main() { println!("{} and built", greeting::TEXT) }' | put src/main.rs
         tool=cargo build='CARGO_NET_RETRY=0 cargo run' secrets=~/.cargo/credentials.toml"#;
-    builds("rust", &shown, set_up);
+    builds("rust", &shown, &[CRATE, set_up].concat());
 }
 
 #[test]
@@ -106,27 +125,16 @@ fn cargo_under_rustup() {
 fn npm_with_nvm_under_srts_node() {
     let set_up = r#"
         export NVM_DIR=~/.nvm PATH=~/.nvm/versions/node/v22/bin:$PATH
-        echo '{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"}}' |
-            put ~/source/package/package.json
-        printf '#!/usr/bin/env node\nconsole.log("fetched and built")' >~/source/package/greet.js
-        tar -czf $registry/greeting.tgz -C ~/source package
-        release='{"name": "greeting", "version": "1.0.0", "bin": {"greet": "greet.js"},
-            "dist": {"tarball": "'$url'/greeting.tgz"}}'
-        echo '{"name": "greeting", "versions": {"1.0.0": '"$release"'}}' >$registry/greeting
-
-        printf 'registry=%s\naudit=false\nfetch-retries=0\nupdate-notifier=false\n' $url >.npmrc
-        echo '{"dependencies": {"greeting": "1"}, "scripts": {"prepare": "greet >built 2>&1"}}' \
-            >package.json
         tool=npm build='npm install >&2 && cat built' secrets=~/.npmrc"#;
     builds(
         "node",
         &[(tool("../../srt"), "~/.nvm/versions/node/v22")],
-        set_up,
+        &[NPM_PACKAGE, set_up].concat(),
     );
 }
 
 /// The package is also the project's build backend.
-const WHEEL: &str = r#"
+pub const WHEEL: &str = r#"
 put ~/source/greeting.py <<'END'
 import zipfile
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::backend::bwrap::missing::{keep_missing, takes_no_placeholder};
+use crate::backend::bwrap::missing::{is_supervised, keep_missing, takes_no_placeholder};
 use crate::backend::bwrap::mounts::{Mount, Mounts};
 use crate::backend::bwrap::plan::Plan;
 use crate::backend::bwrap::step::{Effect, Step};
@@ -154,4 +154,17 @@ fn first_name_not_shown(mounts: &Mounts, file: &AbsPath) -> Option<AbsPath> {
         .chain(file.ancestors())
         .take_while(|at| *at != top && !shown.contains(at))
         .last()
+}
+
+/// The model takes the file for writable, since its bytes can change.
+pub fn report_amendable_settings(cx: &mut Lowering) {
+    if let Some(file) = cx
+        .bound
+        .amendable_git_settings(cx.machine)
+        .filter(|_| is_supervised(cx))
+    {
+        let text =
+            "git can record tracking branches and new remotes in .git/config, and nothing else";
+        cx.limit(Direction::Wider, text, Loss::write(&cx.layout.plain(file)));
+    }
 }

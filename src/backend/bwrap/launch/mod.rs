@@ -95,6 +95,7 @@ impl LaunchPlan {
         close_missing_repository(cx, &mut plan);
         hold_gits_pointers(cx, &mut plan);
         variables::show_named_paths(cx, &mut plan);
+        git::report_amendable_settings(cx);
         report_losses(cx, &plan);
         let expanded = expansions(cx).into_iter().map(|own| own.glob.clone());
         let steps = plan.steps.iter();

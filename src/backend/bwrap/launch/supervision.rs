@@ -20,6 +20,8 @@ pub struct Supervision {
     pub wildcards: Vec<Glob>,
     /// The git folders of linked worktrees that hold no protection but git's own.
     pub worktrees: Vec<AbsPath>,
+    /// It is read-only, but a new version with only harmless changes is copied into it.
+    pub git_settings: Option<AbsPath>,
 }
 
 impl Supervision {
@@ -53,6 +55,7 @@ impl Supervision {
             matches: cx.bound.matches.clone(),
             wildcards: closing.into_iter().map(|own| own.glob.clone()).collect(),
             worktrees: worktrees(&extra, &usual),
+            git_settings: cx.bound.amendable_git_settings(cx.machine),
         }
     }
 }

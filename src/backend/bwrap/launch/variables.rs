@@ -9,7 +9,7 @@ use crate::backend::{Access, Direction, Loss};
 use crate::bind::Bound;
 use crate::host::{Link, Machine, paths_in_variables, program_folders};
 use crate::pattern::AbsPath;
-use crate::policy::{Origin, Role};
+use crate::policy::{Origin, Role, Rule};
 
 pub const RUNTIME_VARIABLE: &str = "XDG_RUNTIME_DIR";
 pub const RUNTIME_FOLDER: &str = "/tmp/.runtime";
@@ -67,7 +67,8 @@ fn is_replaced(cx: &Lowering, plan: &Plan, path: &AbsPath) -> bool {
 
 fn may_be_planted(cx: &Lowering, plan: &Plan, link: &Link) -> bool {
     let folder = link.path.parent().unwrap_or_else(AbsPath::root);
-    cx.access(&folder) == Access::Write && !is_replaced(cx, plan, &link.path)
+    // What is read-only now may have been open in an earlier run.
+    cx.bound.writes.candidates(&folder).any(Rule::allows) && !is_replaced(cx, plan, &link.path)
 }
 
 /// The arguments that make a runtime folder in the private `/tmp`, unless the machine's can be

@@ -31,7 +31,10 @@ pub fn of_launch_plan(launch: &LaunchPlan, machine: &dyn Machine) -> Result<Boun
     };
     let mounted = stack.clone().finish();
     let writes = match &launch.supervision {
-        Some(supervision) => supervisor::writes(&mounted.writes, supervision, is_there),
+        Some(supervision) => {
+            let writes = supervisor::writes(&mounted.writes, supervision, is_there);
+            supervisor::with_git_settings(writes, supervision)?
+        }
         None => mounted.writes.clone(),
     };
     let replaces_tmpdir = stack.loses_tmpdir();

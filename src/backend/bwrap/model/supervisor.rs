@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::backend::bwrap::launch::Supervision;
 use crate::bind::Rules;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::Rule;
+use crate::policy::{Origin, Role, Rule, Verdict};
 
 /// A path can be written where the `mounts` let it, if it is there or the supervisor lets it too.
 pub fn writes(
@@ -47,6 +47,31 @@ pub fn writes(
             .cloned(),
     );
     Rules::new(list, judged.fallback().clone(), mounts.case())
+}
+
+/// A file that takes some changes counts as writable. That must not excuse its being open to all.
+pub fn with_git_settings(
+    writes: Rules<Glob>,
+    supervisor: &Supervision,
+) -> Result<Rules<Glob>, String> {
+    let Some(file) = &supervisor.git_settings else {
+        return Ok(writes);
+    };
+    if writes.decide(file).allows() {
+        return Err(format!("nothing keeps {file} from being written freely"));
+    }
+    let origin = Origin::built_in(Role::Baseline, "git's harmless changes are copied into it");
+    let allow = Rule::new(
+        Verdict::Allow,
+        Glob::plain(file.clone(), writes.case()),
+        &origin,
+    );
+    let list = [allow].into_iter().chain(writes.list().iter().cloned());
+    Ok(Rules::new(
+        list.collect(),
+        writes.fallback().clone(),
+        writes.case(),
+    ))
 }
 
 /// All that the mounts deny, as rules whose order is of no account.

@@ -10,6 +10,7 @@ use rustix::io::{Errno, Result};
 use super::calls::{Name, WRITING};
 use super::desk::{Answer, Desk, Reply};
 use super::lookup::{Destination, Route, Spot, is_in_own_proc, is_in_proc, name_in_proc, path_of};
+use super::report::Report;
 
 impl Desk<'_> {
     pub fn route(&self, name: Name) -> Result<Route> {
@@ -187,6 +188,9 @@ impl Desk<'_> {
         let Some(to) = self.site(&to, false, false)? else {
             return Ok(Reply::LetThrough);
         };
+        if flags.is_empty() && self.amends_git_settings(&from, &to) {
+            return Ok(Reply::Done);
+        }
         self.permit_move(&from, &to)?;
         if flags.contains(RenameFlags::EXCHANGE) {
             self.permit_move(&to, &from)?;
@@ -200,6 +204,16 @@ impl Desk<'_> {
             self.report_write(&denial, false, None);
         }
         moved.map(|()| Reply::Done)
+    }
+
+    /// Git saves its settings by renaming their lock. `run` judges the new text, and copies it.
+    fn amends_git_settings(&self, from: &Spot, to: &Spot) -> bool {
+        let is_saving = self.office.plan.git_settings.as_ref() == Some(&to.path)
+            && from.path.as_str().strip_suffix(".lock") == Some(to.path.as_str());
+        is_saving && self.caller.confirm().is_ok() && {
+            self.report(Report::AmendGitSettings(to.path.to_string()));
+            self.office.run.receive().unwrap_or(false)
+        }
     }
 
     fn permit_move(&self, from: &Spot, to: &Spot) -> Result<()> {

@@ -9,6 +9,7 @@ use crate::bind::Rules;
 use crate::journal::Subject;
 use crate::pattern::{AbsPath, Glob};
 use crate::sandbox::job::Job;
+use crate::sandbox::linux::git_settings;
 
 #[derive(Serialize, Deserialize)]
 pub enum Report {
@@ -26,6 +27,8 @@ pub enum Report {
     Port(u16),
     /// The command is removing this git folder of a worktree. The answer says whether it is gone.
     RemoveWorktree(String),
+    /// The lock of this file holds a new version. The answer says whether that was taken.
+    AmendGitSettings(String),
 }
 
 impl Report {
@@ -52,6 +55,9 @@ impl Report {
             Self::Start(path) => job.tried_to_start(&AbsPath::new(&path)),
             Self::Socket(path) => job.tried_to_connect(&AbsPath::new(&path)),
             Self::Port(port) => job.opened_port(port),
+            Self::AmendGitSettings(file) => {
+                return Some(git_settings::amend(&AbsPath::new(&file), job));
+            }
             Self::RemoveWorktree(folder) => {
                 return Some(remove_worktree(&AbsPath::new(&folder), job));
             }
@@ -72,7 +78,8 @@ fn remove_worktree(folder: &AbsPath, job: &Job) -> bool {
     let is_gone =
         fs::symlink_metadata(&dot_git).is_err_and(|error| error.kind() == ErrorKind::NotFound);
     // What the command writes in the temp folder never reaches the machine.
-    let is_in_reach = dot_git.is_within(&job.machine.layout().workspace)
+    let layout = job.machine.layout();
+    let is_in_reach = (dot_git.is_within(&layout.workspace) || !dot_git.is_within(&layout.temp()))
         && job.bound.writes.decide(&dot_git).allows();
     is_gone && is_in_reach && fs::remove_dir_all(folder).is_ok()
 }
