@@ -11,6 +11,7 @@ use rustix::io::{Errno, Result};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::sys::{Listener, Notification};
+use crate::pattern::AbsPath;
 
 /// With its closing NUL.
 const LONGEST_PATH: usize = 4096;
@@ -66,19 +67,28 @@ impl Caller<'_> {
         Err(Errno::NAMETOOLONG)
     }
 
-    fn open(&self, name: std::fmt::Arguments, flags: OFlags) -> Result<OwnedFd> {
-        let path = format!("{}/{name}", self.call.thread);
+    fn open(&self, path: String, flags: OFlags) -> Result<OwnedFd> {
         rustix::fs::openat(self.proc, path, flags | OFlags::CLOEXEC, Mode::empty())
+    }
+
+    fn name_in_proc(&self, descriptor: RawFd) -> String {
+        match descriptor {
+            libc::AT_FDCWD => format!("{}/cwd", self.call.thread),
+            _ => format!("{}/fd/{descriptor}", self.call.thread),
+        }
     }
 
     /// What a descriptor stands for, or with `AT_FDCWD` the current folder.
     pub fn place(&self, descriptor: RawFd) -> Result<OwnedFd> {
-        if descriptor == libc::AT_FDCWD {
-            return self.open(format_args!("cwd"), OFlags::PATH);
-        }
         // A process that shields itself from debuggers has no descriptors in /proc.
-        self.open(format_args!("fd/{descriptor}"), OFlags::PATH)
+        self.open(self.name_in_proc(descriptor), OFlags::PATH)
             .or_else(|_| self.descriptor(descriptor))
+    }
+
+    /// The path of that place a moment ago, which is quicker to get and good for a report only.
+    pub fn glance(&self, descriptor: RawFd) -> Option<AbsPath> {
+        let path = rustix::fs::readlinkat(self.proc, self.name_in_proc(descriptor), Vec::new());
+        Some(AbsPath::new(&path.ok()?.to_string_lossy()))
     }
 
     /// The very same open file.
@@ -93,6 +103,8 @@ impl Caller<'_> {
         pidfd_getfd(owner, descriptor, PidfdGetfdFlags::empty())
     }
 
+    /// It is read each time: to hear of changes, the supervisor would have to hold up `umask`, which
+    /// a signal could then make fail.
     pub fn umask(&self) -> Result<Mode> {
         self.status("Umask:", 8).map(Mode::from_raw_mode)
     }
@@ -101,7 +113,7 @@ impl Caller<'_> {
     fn status(&self, key: &str, radix: u32) -> Result<u32> {
         let mut start = [0; SHORT_PATH];
         rustix::io::read(
-            self.open(format_args!("status"), OFlags::RDONLY)?,
+            self.open(format!("{}/status", self.call.thread), OFlags::RDONLY)?,
             &mut start,
         )?;
         let start = String::from_utf8_lossy(&start);

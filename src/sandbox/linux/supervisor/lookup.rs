@@ -274,7 +274,7 @@ fn root() -> Result<OwnedFd> {
     rustix::fs::open("/", HANDLE, Mode::empty())
 }
 
-pub fn is_in_proc(folder: &OwnedFd) -> bool {
+fn is_in_proc(folder: &OwnedFd) -> bool {
     rustix::fs::fstatfs(folder).is_ok_and(|found| found.f_type == rustix::fs::PROC_SUPER_MAGIC)
 }
 
@@ -319,6 +319,11 @@ impl Spot {
 
     pub fn is(&self, kind: FileType) -> bool {
         self.kind() == Some(kind)
+    }
+
+    /// With its right to read memory, the supervisor must open nothing in a `/proc`.
+    pub fn is_the_kernels(&self) -> bool {
+        is_in_proc(&self.folder)
     }
 
     pub fn why_missing(&self) -> Errno {

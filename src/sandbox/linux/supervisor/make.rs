@@ -9,7 +9,7 @@ use rustix::io::{Errno, Result};
 
 use super::calls::{Name, WRITING};
 use super::desk::{Answer, Desk, Reply};
-use super::lookup::{Destination, Route, Spot, is_in_own_proc, is_in_proc, name_in_proc, path_of};
+use super::lookup::{Destination, Route, Spot, is_in_own_proc, name_in_proc, path_of};
 use super::report::Report;
 
 impl Desk<'_> {
@@ -98,8 +98,7 @@ impl Desk<'_> {
         let follows = !is_exclusive && !flags.contains(OFlags::NOFOLLOW);
         let _turn = self.office.turns.with_others();
         let site = self.site(route, follows, false)?;
-        let Some(spot) =
-            site.filter(|spot| !spot.name.ends_with(b"/") && !is_in_proc(&spot.folder))
+        let Some(spot) = site.filter(|spot| !spot.name.ends_with(b"/") && !spot.is_the_kernels())
         else {
             return Ok(Reply::LetThrough);
         };

@@ -51,7 +51,20 @@ impl Desk<'_> {
         })
     }
 
+    /// Whole trees are removed name by name, each from its open folder.
+    fn is_plainly_allowed(&self, name: Name) -> Option<bool> {
+        let text = self.caller.text(name.address).ok()?;
+        let text = str::from_utf8(&text)
+            .ok()
+            .filter(|text| !text.contains('/'))?;
+        let path = self.caller.glance(name.folder)?.join(text);
+        Some(self.office.judge.on_writing(&path).is_none())
+    }
+
     pub fn remove(&self, name: Name) -> Answer {
+        if self.is_plainly_allowed(name) == Some(true) {
+            return Ok(Reply::LetThrough);
+        }
         let route = self.route(name).ok();
         match route.and_then(|route| self.to_be_written(&route, false)) {
             Some(spot) if self.goes_with_its_worktree(&spot.path) => Ok(Reply::Done),
