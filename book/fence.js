@@ -2,8 +2,9 @@
 
 /** @type {string} */
 const fenceKeywords = `
-  agent allow any because can cannot class defaults delegate deny env except expect fence for grant hosts id include
-  listen mask mode on only owner-only prompts reads sandbox services set sockets targets tolerate use writes
+  agent allow any ask because can cannot class commands defaults delegate deny env except expect fence for grant hosts
+  id include listen mask mode on only owner-only prompts reads requests sandbox services set sockets targets tolerate
+  tools use writes
 `;
 
 hljs.registerLanguage("fence", () => ({

@@ -8,6 +8,11 @@ use crate::host::Machine;
 pub trait Artifact {
     fn print(&self) -> String;
 
+    /// For a tool that keeps its rules on commands in a second file. None if there are none.
+    fn rules_file(&self) -> Option<&str> {
+        None
+    }
+
     /// Where a launcher or a proxy does part of the work, so that the text does not say all: what
     /// the plan that they carry out enforces.
     fn model_with_launcher(&self, _machine: &dyn Machine) -> Option<Result<Model, String>> {

@@ -23,6 +23,8 @@ impl GapKind {
     pub const ENV_SET: Self = Self::new("env-set");
     pub const GLOB: Self = Self::new("glob");
     pub const GLOB_EXCEPT: Self = Self::new("glob-except");
+    /// It is only ever a warning, since a guard rail is no boundary.
+    pub const GUARD_RAIL: Self = Self::new("guard-rail");
     pub const HOST_DENY: Self = Self::new("host-deny");
     pub const HOST_EXCEPT: Self = Self::new("host-except");
     pub const HOST_LIST: Self = Self::new("host-list");
@@ -41,6 +43,7 @@ impl GapKind {
     pub const PLACEHOLDER: Self = Self::new("placeholder")
         .with_advice("once the path exists, nothing has to stand in for it");
     pub const READ_IN_DENY: Self = Self::new("read-in-deny");
+    pub const REQUESTS: Self = Self::new("requests");
     pub const SERVICE: Self = Self::new("service");
     pub const SHARED_PATH: Self = Self::new("shared-path");
     pub const SIZE: Self = Self::new("size");

@@ -12,7 +12,8 @@ use super::lowering::Lowering;
 use super::options::{Options, Scope};
 use super::versions::Versions;
 use crate::host::{Layout, Machine, Os};
-use crate::pattern::AbsPath;
+use crate::pattern::{AbsPath, CommandPattern};
+use crate::policy::GuardRail;
 
 /// One target. The first five methods are enough for `check`, `emit`, `explain` and the proof.
 pub trait Backend: Sync {
@@ -106,6 +107,16 @@ pub trait Backend: Sync {
     /// The files from which the tool takes its settings, from the weakest to the strongest.
     fn settings_files(&self, _layout: &Layout) -> Vec<SettingsFile> {
         Vec::new()
+    }
+
+    /// Where the tool finds [`Artifact::rules_file`], if it has such a file.
+    fn rules_place(&self, _layout: &Layout) -> Option<AbsPath> {
+        None
+    }
+
+    /// Reads that file back. The error says why it cannot be vouched for.
+    fn model_rules(&self, _text: &str) -> Result<Vec<GuardRail<CommandPattern>>, String> {
+        Ok(Vec::new())
     }
 
     /// How a stronger settings file sets a weaker one aside instead of merging with it, if it does.

@@ -108,8 +108,12 @@ impl Target {
         machine: &dyn Machine,
     ) -> Result<Model, String> {
         let launched = lowered.artifact.model_with_launcher(machine);
-        let model = launched
+        let mut model = launched
             .unwrap_or_else(|| self.backend().model(lowered.text(), options.scope, machine))?;
+        if let Some(rules) = lowered.artifact.rules_file() {
+            let commands = &mut model.commands.guard_rails.commands;
+            commands.extend(self.backend().model_rules(rules)?);
+        }
         model.doubt().map_or(Ok(model), Err)
     }
 

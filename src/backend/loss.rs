@@ -5,8 +5,8 @@
 //! and of one that closes only what it allows; so a loss need not leave out what stronger rules
 //! decide.
 
-use crate::bind::{ENV, HOSTS, List, Provision, READS, SERVICES, SOCKETS, Topic, WRITES};
-use crate::pattern::{AbsPath, Glob, HostPattern, Segment, Wildcard};
+use crate::bind::{ENV, HOSTS, List, Provision, READS, REQUESTS, SERVICES, SOCKETS, Topic, WRITES};
+use crate::pattern::{AbsPath, Glob, HostPattern, RequestPattern, Segment, Wildcard};
 use crate::region::{Region, Shape};
 
 /// Who tries something.
@@ -32,6 +32,8 @@ pub struct Loss {
     pub paths: Vec<Part<Glob>>,
     pub hosts: Vec<Part<HostPattern>>,
     pub names: Vec<Part<Wildcard>>,
+    /// They count only on the hosts that both sides allow.
+    pub requests: Vec<Part<RequestPattern>>,
     pub provisions: Vec<Provision>,
     /// Links that a command can replace. A model follows links, and so does not see that.
     pub links: Vec<AbsPath>,
@@ -71,6 +73,12 @@ impl Losable for Wildcard {
     }
 }
 
+impl Losable for RequestPattern {
+    fn parts(loss: &Loss) -> &[Part<Self>] {
+        &loss.requests
+    }
+}
+
 impl<P> Part<P> {
     fn one(list: &'static List<P>, region: impl Into<Region<P>>) -> Vec<Self> {
         vec![Self {
@@ -89,7 +97,11 @@ impl<P> Part<P> {
 impl Actor {
     /// An agent's own tools see no variables, and open no sockets.
     pub fn meets(self, topic: Topic) -> bool {
-        self == Self::Commands || matches!(topic, Topic::Read | Topic::Write | Topic::Connect)
+        self == Self::Commands
+            || matches!(
+                topic,
+                Topic::Read | Topic::Write | Topic::Connect | Topic::Request
+            )
     }
 }
 
@@ -133,6 +145,13 @@ impl Loss {
         }
     }
 
+    pub fn request(requests: impl Into<Region<RequestPattern>>) -> Self {
+        Self {
+            requests: Part::one(REQUESTS, requests),
+            ..Self::default()
+        }
+    }
+
     pub fn see(names: impl Into<Region<Wildcard>>) -> Self {
         Self {
             names: Part::one(ENV, names),
@@ -165,6 +184,7 @@ impl Loss {
         self.paths.extend(other.paths);
         self.hosts.extend(other.hosts);
         self.names.extend(other.names);
+        self.requests.extend(other.requests);
         self.provisions.extend(other.provisions);
         self.links.extend(other.links);
         self
@@ -182,6 +202,9 @@ impl Loss {
         self.paths.iter_mut().for_each(|part| part.actors = actors);
         self.hosts.iter_mut().for_each(|part| part.actors = actors);
         self.names.iter_mut().for_each(|part| part.actors = actors);
+        self.requests
+            .iter_mut()
+            .for_each(|part| part.actors = actors);
         self
     }
 
@@ -210,6 +233,7 @@ impl Loss {
         !(self.paths.is_empty()
             && self.hosts.is_empty()
             && self.names.is_empty()
+            && self.requests.is_empty()
             && self.provisions.is_empty())
     }
 }

@@ -1,5 +1,6 @@
 //! What a backend works from, and its record of what it could not express.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::artifact::Artifact;
@@ -9,9 +10,10 @@ use super::loss::Loss;
 use super::lowered::{Limit, Lowered};
 use super::options::Options;
 use super::place::PlaceCache;
-use crate::bind::{Bound, Claim};
+use crate::bind::{Bound, Claim, Rules};
 use crate::diagnostic::printable;
 use crate::host::{Layout, Machine};
+use crate::pattern::HostPattern;
 use crate::policy::{Origin, Role, Rule};
 
 /// One agent's policy on one machine. It may serve every target.
@@ -41,6 +43,8 @@ pub struct Form {
 /// A backend at work: what it reads, and the gaps and limits that it has reported so far.
 pub struct Lowering<'a> {
     pub bound: &'a Bound,
+    /// The policy's, less the hosts that were closed because of their rules on requests.
+    pub hosts: Cow<'a, Rules<HostPattern>>,
     pub machine: &'a dyn Machine,
     pub layout: &'a Layout,
     pub options: Options,
@@ -59,6 +63,7 @@ impl<'a> Lowering<'a> {
         } = input;
         Self {
             bound,
+            hosts: Cow::Borrowed(&bound.hosts),
             place_cache,
             machine,
             layout: machine.layout(),

@@ -26,6 +26,7 @@ mod options;
 mod place;
 mod places;
 mod proxy_address;
+mod requests;
 mod seatbelt;
 mod shared_gaps;
 mod shell;

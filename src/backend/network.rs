@@ -32,7 +32,7 @@ impl HostLists {
 impl Lowering<'_> {
     /// What is allowed, less the allows that one deny takes away whole.
     pub fn allowed_hosts(&self) -> Vec<Rule<HostPattern>> {
-        let rules = &self.bound.hosts;
+        let rules = &self.hosts;
         let mut allows = Vec::new();
         for allow in rules
             .list()
@@ -59,10 +59,11 @@ impl Lowering<'_> {
         allows
     }
 
-    /// Whether every host is allowed, without a single deny.
+    /// Whether every host is allowed, without a single deny of a host or a request.
     pub fn is_network_open(&self) -> bool {
-        let rules = &self.bound.hosts;
+        let rules = &self.hosts;
         rules.list().iter().all(Rule::allows)
+            && self.bound.requests.list().is_empty()
             && rules
                 .list()
                 .iter()
@@ -81,7 +82,7 @@ impl Lowering<'_> {
             Rule::new(
                 Verdict::Deny,
                 HostPattern::ANY,
-                &self.bound.hosts.fallback().origin,
+                &self.hosts.fallback().origin,
             ),
             Case::Sensitive,
         )
@@ -92,7 +93,8 @@ impl Lowering<'_> {
             allow: self.only_allowing(self.allowed_hosts()),
             deny: Vec::new(),
         };
-        for deny in self.bound.hosts.list().iter().filter(|rule| rule.denies()) {
+        let rules = self.hosts.clone();
+        for deny in rules.list().iter().filter(|rule| rule.denies()) {
             let shared: Vec<HostPattern> = lists
                 .allow
                 .touching(&deny.pattern)
@@ -114,7 +116,7 @@ impl Lowering<'_> {
             detail: "a denied wildcard cannot have exceptions, so they are denied too",
             loss: Loss::connect(excepted).for_commands_and_tools(),
         };
-        let unhindered = self.bound.hosts.allowed_without(|rule| {
+        let unhindered = self.hosts.allowed_without(|rule| {
             rule.denies()
                 && !rule.except.is_empty()
                 && self.may_widen(GapKind::HOST_EXCEPT, &rule.origin)
@@ -129,7 +131,7 @@ impl Lowering<'_> {
     /// For an artifact that can only open the whole network or none of it. Returns whether it opens
     /// it. `if_closed` says why there is none, and what to do.
     pub fn opens_network(&mut self, if_closed: &'static str) -> bool {
-        let (allows, rules) = (self.allowed_hosts(), &self.bound.hosts);
+        let (allows, rules) = (self.allowed_hosts(), self.hosts.clone());
         if self.is_network_open() || allows.is_empty() {
             return !allows.is_empty();
         }
@@ -160,7 +162,7 @@ impl Lowering<'_> {
             },
             Form {
                 detail: "the whole network is open",
-                loss: Loss::connect(Region::everything()),
+                loss: Loss::connect(Region::everything()).and(Loss::request(Region::everything())),
             },
         )
     }

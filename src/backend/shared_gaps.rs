@@ -12,7 +12,7 @@ use crate::bind::{Provision, Rules};
 use crate::host::{Kind, Layout, Os};
 use crate::pattern::Pattern;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Mask, Origin, Rule};
+use crate::policy::{GuardRail, Mask, Origin, Rule};
 use crate::region::Region;
 
 impl<'a> Lowering<'a> {
@@ -88,6 +88,24 @@ impl<'a> Lowering<'a> {
             });
             self.narrower(GapKind::MASK, &mask.origin, detail, Loss::provisions(lost));
         }
+    }
+
+    /// Says of each `deny` and `ask` that nothing holds it. A lost `allow` opens nothing.
+    pub fn report_lost_guard_rails<P>(&mut self, rails: &[GuardRail<P>], detail: &'static str) {
+        for rail in rails.iter().filter(|rail| !rail.ruling.lets_pass()) {
+            self.wider(
+                GapKind::GUARD_RAIL,
+                &rail.origin,
+                detail,
+                Loss::side_effect(),
+            );
+        }
+    }
+
+    /// For a sandbox that knows nothing of the agent in it.
+    pub fn report_lost_tool_rules(&mut self) {
+        let detail = "a sandbox does not see MCP tools; `apply` the policy to the agent as well";
+        self.report_lost_guard_rails(&self.bound.guard_rails.tools, detail);
     }
 
     /// The gap of a tool that writes its own Seatbelt profile.

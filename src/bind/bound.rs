@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use super::decide::Rules;
 use super::expected::Expected;
+use super::guard_rails::GuardRails;
 use crate::host::Link;
-use crate::pattern::{AbsPath, Case, Endpoint, Glob, HostPattern, Pattern, Wildcard};
+use crate::pattern::{
+    AbsPath, Case, Endpoint, Glob, HostPattern, Pattern, Request, RequestPattern, Wildcard,
+};
 use crate::policy::{Listen, Mask, Origin, Prompts, Rule, Set, Tolerance, Verdict};
 
 #[derive(Clone, Debug)]
@@ -21,6 +24,9 @@ pub struct Bound {
     pub hosts: Rules<HostPattern>,
     pub env: Rules<Wildcard>,
     pub services: Rules<Wildcard>,
+    /// It narrows what `hosts` allows. In a policy it has denies alone.
+    pub requests: Rules<RequestPattern>,
+    pub guard_rails: GuardRails,
     pub listens: Vec<Listen>,
     pub sets: Vec<Set<String>>,
     pub masks: Vec<Mask>,
@@ -77,6 +83,8 @@ impl Bound {
             ),
             env: names.clone(),
             services: names,
+            requests: Rules::narrowed_by(Vec::new()),
+            guard_rails: GuardRails::default(),
             listens: Vec::new(),
             sets: Vec::new(),
             masks: Vec::new(),
@@ -92,6 +100,11 @@ impl Bound {
         }
     }
 
+    /// The rules on requests and those on hosts, as one list.
+    pub fn requests_that_pass(&self) -> Rules<RequestPattern> {
+        self.requests.within(&self.hosts)
+    }
+
     /// The verdict and origin of each rule that answers the question: the winner, then those it
     /// beat.
     pub fn answers(&self, question: &Question) -> Vec<Rule<()>> {
@@ -101,6 +114,11 @@ impl Bound {
             Question::Connect(endpoint) => ask(&self.hosts, endpoint),
             Question::See(name) => ask(&self.env, name),
         }
+    }
+
+    /// The same for a request.
+    pub fn answers_to(&self, request: &Request) -> Vec<Rule<()>> {
+        ask(&self.requests_that_pass(), request)
     }
 }
 

@@ -39,6 +39,8 @@ impl Expected {
                     .extend(claims(expectation, &real(rules, machine))),
                 Claims::Connect(rules) => all.hosts.extend(claims(expectation, rules)),
                 Claims::See(rules) => all.env.extend(claims(expectation, rules)),
+                // No target chooses by these.
+                Claims::Request(_) => {}
             }
         }
         let mode = setting(profile, |settings| &settings.hosts_mode, None);

@@ -1,27 +1,32 @@
 //! A profile and a machine to a [`Bound`] policy. Precedence is settled here and nowhere else.
 
 mod bound;
+mod command_line;
 mod compare;
 mod decide;
 mod expected;
 mod git;
 mod git_settings;
+mod guard_rails;
 mod layers;
 mod links;
 mod members;
 mod paths;
 mod precedence;
 mod regions;
+mod requests;
 mod sections;
 mod shown;
 mod topics;
 
 pub use bound::{Bound, Question};
+pub use command_line::Sight;
 pub use compare::{Difference, TooComplex};
 pub use decide::Rules;
 pub use expected::{Claim, Expected};
+pub use guard_rails::GuardRails;
 pub use paths::users_temp;
-pub use topics::{ENV, HOSTS, List, Provision, READS, SERVICES, SOCKETS, Topic, WRITES};
+pub use topics::{ENV, HOSTS, List, Provision, READS, REQUESTS, SERVICES, SOCKETS, Topic, WRITES};
 
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -63,9 +68,12 @@ pub fn bind(policy: &Policy, profile: &Profile, machine: &dyn Machine) -> Bindin
     let lists = precedence::order(&rules, layout);
     let sets = sections::sets(profile, machine);
     let masks = sections::masks(profile);
+    let prompts = setting(profile, |settings| &settings.prompts, None).value;
     let bound = Bound {
         unconfined: None,
-        prompts: setting(profile, |settings| &settings.prompts, None).value,
+        prompts,
+        requests: Rules::of(profile),
+        guard_rails: GuardRails::of(profile, prompts),
         reads: lists.reads,
         writes: lists.writes,
         sockets: sections::sockets(rules, layout),

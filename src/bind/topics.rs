@@ -4,15 +4,16 @@ use std::fmt;
 
 use super::bound::Bound;
 use super::decide::Rules;
-use crate::pattern::{Glob, HostPattern, Pattern, Wildcard};
+use crate::pattern::{Glob, HostPattern, Pattern, RequestPattern, Wildcard};
 use crate::policy::{Word, words};
 
 words! {
     /// What a rule or a statement is about, in the order in which they are listed.
     Topic {
         Bypass = "bypass", Connect = "connect", Grant = "grant", Listen = "listen",
-        Mask = "mask", Read = "read", See = "see", Service = "service", Set = "set",
-        Socket = "socket", Tolerate = "tolerate", Unknown = "unknown", Write = "write"
+        Mask = "mask", Read = "read", Request = "request", Run = "run", See = "see",
+        Service = "service", Set = "set", Socket = "socket", Tolerate = "tolerate",
+        Unknown = "unknown", Use = "use", Write = "write"
     }
 }
 
@@ -38,6 +39,10 @@ pub const SOCKETS: &List<Glob> = &List {
 pub const HOSTS: &List<HostPattern> = &List {
     topic: Topic::Connect,
     of: |bound| &bound.hosts,
+};
+pub const REQUESTS: &List<RequestPattern> = &List {
+    topic: Topic::Request,
+    of: |bound| &bound.requests,
 };
 pub const ENV: &List<Wildcard> = &List {
     topic: Topic::See,
@@ -120,6 +125,9 @@ impl Bound {
             hosts: _,
             env: _,
             services: _,
+            requests: _,
+            // They have a comparison of their own.
+            guard_rails: _,
             // These show in the lists.
             unconfined: _,
             prompts: _,

@@ -55,7 +55,7 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         return Ok(Status::No);
     };
     name_findings(&plan);
-    if plan.is_needed && only_shows {
+    if plan.is_needed() && only_shows {
         out(&plan.difference())?;
     }
     if !plan.findings.refused.is_empty() {
@@ -64,10 +64,10 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         );
         return Ok(Status::No);
     }
-    if plan.is_needed && only_shows {
+    if plan.is_needed() && only_shows {
         return Ok(Status::fine_if(args.dry_run));
     }
-    if plan.is_needed {
+    if plan.is_needed() {
         approve::require(&session, session.this_machine()?.as_ref(), terminal)?;
     }
     let state = state(&plan, "is updated", "is up to date");
@@ -80,7 +80,7 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
 fn remove(mut plan: Plan, args: &Args) -> Result<Status> {
     if !args.dry_run {
         plan.carry_out()?;
-    } else if plan.is_needed {
+    } else if plan.is_needed() {
         return succeed(&plan.difference());
     }
     succeed(&state(&plan, "is as it was", "holds nothing of fencec's"))
@@ -103,6 +103,10 @@ fn name_openings(label: &str, openings: &[Opening]) {
 }
 
 fn state(plan: &Plan, if_needed: &str, otherwise: &str) -> String {
-    let state = if plan.is_needed { if_needed } else { otherwise };
+    let state = if plan.is_needed() {
+        if_needed
+    } else {
+        otherwise
+    };
     line(&format!("{} {state}", plan.file()))
 }

@@ -10,7 +10,7 @@ use super::flags::{Common, Format, scope, word};
 use super::terminal::{Status, Terminal, err, out};
 use crate::backend::{Backend, Options, Scope, Target};
 use crate::diagnostic::{Failure, Result, count, json, tidy};
-use crate::host::{ORDINARY_FILE, PRIVATE_FILE, write_file};
+use crate::host::{Layout, ORDINARY_FILE, Os, PRIVATE_FILE, write_file};
 use crate::session::{Outcome, Session, source};
 use crate::workflow::User;
 use crate::workflow::doctor::version;
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_parser = scope(), default_value = "flag")]
     scope: Scope,
     /// For seatbelt: a script that also filters the variables. For bwrap: the usual script, or the
-    /// arguments as JSON
+    /// arguments as JSON. For codex: the second file, with the rules on commands
     #[arg(long, value_enum)]
     format: Option<Form>,
     /// For seatbelt: the port on localhost of `fencec proxy`, which enforces the hosts
@@ -44,6 +44,7 @@ pub struct Args {
 enum Form {
     Script,
     Json,
+    Rules,
 }
 
 pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
@@ -70,8 +71,14 @@ fn emit(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     let protected = output.map(source::protected_output).transpose()?.flatten();
     let Outcome {
         mut reports,
-        value: artifact,
+        value: mut artifact,
     } = session.artifact(target, options, protected)?;
+    if let Some(artifact) = artifact
+        .as_mut()
+        .filter(|_| args.format == Some(Form::Rules))
+    {
+        artifact.text = artifact.rules.take().unwrap_or_default();
+    }
     if let (Some(artifact), Some(path)) = (&artifact, output) {
         // The JSON form holds the values of the variables that pass.
         write_file(
@@ -107,6 +114,9 @@ fn emit(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     {
         err(&format!("note: {needed}\n"));
     }
+    if args.diagnostics == Format::Human && artifact.rules.is_some() {
+        err("note: the rules on commands are not in this file; `--format rules` prints theirs\n");
+    }
     if output.is_none() {
         out(&artifact.text)?;
     }
@@ -131,6 +141,15 @@ fn options(args: &Args) -> Result<Options> {
         // That is the usual form of a target that has JSON for its other one.
         Some(Form::Script) => require("--format script", args.target, |backend| {
             backend.has_script_form() || backend.has_json_form()
+        })?,
+        Some(Form::Rules) if args.scope == Scope::Managed => {
+            return Err(Failure::new(
+                "a managed file holds its rules on commands itself",
+            ));
+        }
+        Some(Form::Rules) => require("--format rules", args.target, |backend| {
+            let anywhere = Layout::portable(Os::CURRENT, None, None);
+            backend.rules_place(&anywhere).is_some()
         })?,
         None => {}
     }

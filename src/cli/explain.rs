@@ -6,7 +6,7 @@ use super::flags::{Common, scope, word};
 use super::terminal::{Status, Terminal, err, line, out, succeed};
 use crate::backend::{Remark, RemarkKind, Scope, Target};
 use crate::diagnostic::{Failure, Result, cause, did_you_mean};
-use crate::policy::{Action, Verdict, Word};
+use crate::policy::{Action, Word};
 use crate::workflow::explain;
 use crate::workflow::inside::{self, Question, Reply};
 
@@ -14,9 +14,10 @@ use crate::workflow::inside::{self, Question, Reply};
 pub struct Args {
     #[arg(value_parser = word::<Action>(), required_unless_present_any = ["batch", "refused"], requires = "subject")]
     action: Option<Action>,
-    /// A path (a relative one starts at the workspace), a host (port 443 unless given) or a variable
+    /// A path (a relative one starts at the workspace), a host (port 443 unless given), a variable,
+    /// a request such as "POST example.com/x", a command line, or SERVER/TOOL
     subject: Option<String>,
-    /// Read lines of `ACTION SUBJECT`, and print `allow` or `deny` for each
+    /// Read lines of `ACTION SUBJECT`, and print the first word of each answer
     #[arg(long, conflicts_with = "action")]
     batch: bool,
     /// Inside `fencec run`: list what it has refused so far
@@ -90,11 +91,11 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         decider.bound = model.tools.filter(|_| asks_tools).unwrap_or(model.commands);
     }
     respond(args, &|action, subject| {
-        let answer = decider.ask(action, subject)?;
-        Ok(Reply {
-            text: explain::describe(&answer, action, &session.resolved.sources),
-            is_allowed: answer.verdict() == Verdict::Allow,
-        })
+        Ok(Reply::of(
+            &decider.ask(action, subject)?,
+            action,
+            &session.resolved.sources,
+        ))
     })
 }
 
@@ -141,7 +142,7 @@ fn batch(decide: Decide) -> Result<Status> {
 }
 
 /// None for an empty line.
-fn answer(decide: Decide, question: &str) -> Result<Option<Verdict>> {
+fn answer(decide: Decide, question: &str) -> Result<Option<String>> {
     let question = question.trim_start_matches(['\u{feff}', ' ', '\t']);
     if question.is_empty() {
         return Ok(None);
@@ -153,10 +154,5 @@ fn answer(decide: Decide, question: &str) -> Result<Option<Verdict>> {
             did_you_mean(word, &Action::words())
         ))
     })?;
-    let is_allowed = decide(action, subject.trim_start())?.is_allowed;
-    Ok(Some(if is_allowed {
-        Verdict::Allow
-    } else {
-        Verdict::Deny
-    }))
+    Ok(Some(decide(action, subject.trim_start())?.ruling))
 }

@@ -15,12 +15,16 @@ pub struct Args {
     /// Append a line of JSON to this file for each connection
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    /// With rules on requests: write the certificates that clients must trust to this file
+    #[arg(long, value_name = "FILE")]
+    certificates: Option<PathBuf>,
 }
 
 /// Once it serves, only a signal ends it.
 pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     let session = common.load(&common.setup()?, None)?;
-    let Some(port) = proxy::start(&session, terminal, args.port, args.log.as_deref())? else {
+    let (log, certificates) = (args.log.as_deref(), args.certificates.as_deref());
+    let Some(port) = proxy::start(&session, terminal, args.port, log, certificates)? else {
         return Ok(Status::No);
     };
     out(&format!("listening on 127.0.0.1:{port}\n"))?;

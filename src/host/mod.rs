@@ -78,6 +78,11 @@ pub trait Machine {
     /// What stands in a folder, in order.
     fn children(&self, folder: &AbsPath) -> Vec<AbsPath>;
 
+    /// What a file of text holds.
+    fn text(&self, _file: &AbsPath) -> Option<String> {
+        None
+    }
+
     /// Searches beneath the bases of `globs`, following no link.
     fn search(&self, _globs: &[&Glob]) -> Found {
         Found::default()

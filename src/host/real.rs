@@ -99,6 +99,12 @@ impl Machine for Real {
             .clone()
     }
 
+    fn text(&self, file: &AbsPath) -> Option<String> {
+        // A FIFO would never end.
+        let file = Some(self.on_disk(file)).filter(|file| file.is_file())?;
+        fs::read_to_string(file).ok()
+    }
+
     fn is_barred(&self, path: &AbsPath) -> bool {
         fs::symlink_metadata(self.on_disk(path))
             .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-pub use self::refusal::{Cause, Refusal, Subject, rule_with_reason};
+pub use self::refusal::{Cause, Refusal, Subject};
 use crate::diagnostic::{cause, digest};
 
 /// Of each action, so that a flood of one kind crowds out no other.
@@ -54,6 +54,15 @@ impl Journal {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Logs a refusal, and keeps it.
+    pub fn record(&self, refusal: Refusal) {
+        self.log(
+            &refusal.subject,
+            json!({"verdict": "deny", "rule": refusal.why}),
+        );
+        self.keep(refusal);
     }
 
     /// Keeps a refusal for the end of the run.

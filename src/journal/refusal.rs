@@ -13,6 +13,10 @@ pub enum Subject {
     Socket(AbsPath),
     /// A host and a port.
     Host(String),
+    /// A method, a host and a path, without the query.
+    Request(String),
+    /// The words of the rule that it met.
+    Command(String),
     /// A port that was opened inside, and that the machine cannot reach.
     Port(u16),
     /// A service or another facility of macOS, as its log names it.
@@ -37,6 +41,8 @@ pub enum Cause {
     UnlistedHost(Endpoint),
     /// A class or a deny closes it.
     Closed(Arc<Origin>),
+    /// The proxy cannot tell whether a rule on requests covers it.
+    Unclear,
 }
 
 impl Subject {
@@ -46,6 +52,8 @@ impl Subject {
             Self::Read(_) => "read",
             Self::Write(_) => "write",
             Self::Socket(_) | Self::Host(_) => "connect",
+            Self::Request(_) => "request",
+            Self::Command(_) => "run",
             Self::Port(_) => "listen",
             Self::System(_) => "system",
         }
@@ -54,23 +62,21 @@ impl Subject {
     pub fn path(&self) -> Option<&AbsPath> {
         match self {
             Self::Read(path) | Self::Write(path) | Self::Socket(path) => Some(path),
-            Self::Host(_) | Self::Port(_) | Self::System(_) => None,
+            Self::Host(_)
+            | Self::Request(_)
+            | Self::Command(_)
+            | Self::Port(_)
+            | Self::System(_) => None,
         }
     }
 
     pub fn text(&self) -> String {
         match self {
             Self::Read(path) | Self::Write(path) | Self::Socket(path) => path.to_string(),
-            Self::Host(name) | Self::System(name) => name.clone(),
+            Self::Host(name) | Self::Request(name) | Self::Command(name) | Self::System(name) => {
+                name.clone()
+            }
             Self::Port(port) => port.to_string(),
         }
-    }
-}
-
-/// A rule and its reason, as a person is told of them.
-pub fn rule_with_reason(origin: &Origin) -> String {
-    match &origin.because {
-        Some(reason) => format!("{} because \"{reason}\"", origin.text),
-        None => origin.text.clone(),
     }
 }

@@ -110,6 +110,27 @@ pub enum PatternError {
         help("use letters, digits, `_`, `-` and `.`, with `*` for any text")
     )]
     BadName { noun: &'static str, character: char },
+
+    #[error("this is not a request: {why}")]
+    #[diagnostic(
+        code("bad-request"),
+        help("a request looks like `POST example.com/path` or `{{GET,HEAD}} example.com/**`")
+    )]
+    BadRequest { why: &'static str, fixed: String },
+
+    #[error("a command cannot hold `{character}`")]
+    #[diagnostic(
+        code("bad-command"),
+        help("write a program and its first arguments, as in `git push`; any may follow them")
+    )]
+    BadCommand { character: char, fixed: String },
+
+    #[error("this is neither `SERVER` nor `SERVER/TOOL`")]
+    #[diagnostic(
+        code("bad-name"),
+        help("names are in ASCII, and a server's neither holds `__` nor ends in `_`")
+    )]
+    BadTool { fixed: String },
 }
 
 impl PatternError {
@@ -121,6 +142,9 @@ impl PatternError {
             | Self::LoneStar { fixed }
             | Self::LeadingDot { fixed }
             | Self::OddAddress { fixed }
+            | Self::BadRequest { fixed, .. }
+            | Self::BadCommand { fixed, .. }
+            | Self::BadTool { fixed }
             | Self::DollarInName { fixed }
                 if !fixed.is_empty() =>
             {

@@ -1,6 +1,8 @@
-//! Validated path, host and name patterns: matching, containment and intersection. Knows no rules.
+//! Validated patterns of paths, hosts, names, requests, commands and tools: matching, containment
+//! and intersection. Knows no rules.
 
 mod absolute;
+mod command;
 mod endpoint;
 mod error;
 mod glob;
@@ -9,19 +11,26 @@ mod host;
 mod index;
 mod matching;
 mod path;
+mod request;
 mod route;
 mod token;
+mod tool;
+mod url_path;
 mod wildcard;
 
 pub use absolute::{AbsPath, Case};
+pub use command::CommandPattern;
 pub use endpoint::{Endpoint, Host};
 pub use error::PatternError;
 pub use glob::{Glob, Segment};
 pub use host::{HostPattern, Hosts};
 pub use index::{Index, Near};
 pub use path::{Anchor, PathPattern};
+pub use request::{Request, RequestPattern};
 pub use route::Route;
 pub use token::{CharSet, Token};
+pub use tool::ToolPattern;
+pub use url_path::UrlPath;
 pub use wildcard::Wildcard;
 
 /// A set of paths, endpoints or names.

@@ -59,7 +59,7 @@ impl Wildcard {
         Self::name(text, "service")
     }
 
-    fn name(text: &str, noun: &'static str) -> Result<Self, PatternError> {
+    pub(super) fn name(text: &str, noun: &'static str) -> Result<Self, PatternError> {
         match text
             .chars()
             .find(|c| !(c.is_alphanumeric() || "_-.*".contains(*c)))

@@ -7,13 +7,13 @@ mod rule;
 mod words;
 
 pub use origin::{Layer, Origin, Role, RuleId, Side};
-pub use rule::{Entry, Exceptions, Rule, Sections};
+pub use rule::{Entry, Exceptions, GuardRail, Rule, Sections};
 pub use words::*;
 
 use std::sync::Arc;
 
 use crate::diagnostic::FileId;
-use crate::pattern::{HostPattern, PathPattern, Wildcard};
+use crate::pattern::{HostPattern, PathPattern, RequestPattern, Wildcard};
 
 /// Everything that the owner file, the policy and `--with` say.
 #[derive(Debug, Default)]
@@ -220,6 +220,7 @@ pub enum Claims {
     Write(Vec<PathRule>),
     Connect(Vec<Rule<HostPattern>>),
     See(Vec<Rule<Wildcard>>),
+    Request(Vec<Rule<RequestPattern>>),
 }
 
 /// A path rule before it is bound.

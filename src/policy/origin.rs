@@ -103,6 +103,14 @@ impl Origin {
         self.is_written && self.role == Role::Statement
     }
 
+    /// The rule and its reason, as a person is told of them.
+    pub fn with_reason(&self) -> String {
+        match &self.because {
+            Some(reason) => format!("{} because \"{reason}\"", self.text),
+            None => self.text.clone(),
+        }
+    }
+
     pub fn only_at_launch(&self) -> Arc<Self> {
         Arc::new(Self {
             holds_only_at_launch: true,

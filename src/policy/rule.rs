@@ -3,8 +3,10 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Origin, PathRule, Section, Verdict};
-use crate::pattern::{HostPattern, PathPattern, Pattern, Wildcard};
+use super::{Origin, PathRule, Ruling, Section, Verdict};
+use crate::pattern::{
+    CommandPattern, HostPattern, PathPattern, Pattern, RequestPattern, ToolPattern, Wildcard,
+};
 
 #[derive(Clone, Debug)]
 pub struct Rule<P> {
@@ -98,6 +100,24 @@ impl<P: Pattern> Rule<P> {
     }
 }
 
+/// One entry of `commands` or `tools`. It stops a slip, and is no boundary.
+#[derive(Clone, Debug)]
+pub struct GuardRail<P> {
+    pub ruling: Ruling,
+    pub pattern: P,
+    pub origin: Arc<Origin>,
+}
+
+impl<P> GuardRail<P> {
+    pub fn new(ruling: Ruling, pattern: P, origin: &Arc<Origin>) -> Self {
+        Self {
+            ruling,
+            pattern,
+            origin: Arc::clone(origin),
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Sections {
     pub hosts: Vec<Rule<HostPattern>>,
@@ -106,6 +126,9 @@ pub struct Sections {
     pub env: Vec<Rule<Wildcard>>,
     pub sockets: Vec<PathRule>,
     pub services: Vec<Rule<Wildcard>>,
+    pub requests: Vec<Rule<RequestPattern>>,
+    pub commands: Vec<GuardRail<CommandPattern>>,
+    pub tools: Vec<GuardRail<ToolPattern>>,
 }
 
 impl Sections {
@@ -116,6 +139,9 @@ impl Sections {
         self.env.extend(other.env);
         self.sockets.extend(other.sockets);
         self.services.extend(other.services);
+        self.requests.extend(other.requests);
+        self.commands.extend(other.commands);
+        self.tools.extend(other.tools);
     }
 
     pub fn paths(&self) -> impl Iterator<Item = (Section, &PathRule)> {

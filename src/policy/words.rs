@@ -57,6 +57,8 @@ words! {
     Prompts { #[default] Keep = "keep", Never = "never" }
 
     Verdict { Deny = "deny", Allow = "allow" }
+    /// From the strictest to the loosest. No rule says `default`: it leaves the matter to the agent.
+    Ruling { Deny = "deny", Ask = "ask", Default = "default", Allow = "allow" }
     /// Something that a command may try.
     #[non_exhaustive]
     Action {
@@ -68,6 +70,12 @@ words! {
         Connect = "connect",
         /// Get the inherited value of a variable.
         See = "see",
+        /// Send an HTTP request, such as `POST a.test/x`.
+        Request = "request",
+        /// Run a command line. Guard rails decide on it.
+        Run = "run",
+        /// Use an MCP tool, as `SERVER/TOOL`. Guard rails decide on it.
+        Use = "use",
     }
     Section {
         Hosts = "hosts",
@@ -76,7 +84,38 @@ words! {
         Env = "env",
         Sockets = "sockets",
         Services = "services",
+        Requests = "requests",
+        Commands = "commands",
+        Tools = "tools",
     }
 
     ToleratedDirection { Narrower = "narrower", Wider = "wider" }
+}
+
+impl Section {
+    /// Those of which a class can have members.
+    pub const OF_CLASSES: &[Self] = &[
+        Self::Hosts,
+        Self::Reads,
+        Self::Writes,
+        Self::Env,
+        Self::Sockets,
+        Self::Services,
+    ];
+}
+
+impl Ruling {
+    /// Whether the command or the tool goes ahead without anyone's word.
+    pub fn lets_pass(self) -> bool {
+        self >= Self::Default
+    }
+}
+
+impl From<Verdict> for Ruling {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Deny => Self::Deny,
+            Verdict::Allow => Self::Allow,
+        }
+    }
 }

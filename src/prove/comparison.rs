@@ -5,22 +5,24 @@ use std::borrow::Borrow;
 
 use super::error::{Finding, OUR_BUG};
 use super::sides::{Provable, Sides, View};
-use super::words;
+use super::{guard_rails, words};
 use crate::backend::{Direction, Loss, Lowered, Moment, Target};
 use crate::bind::{ENV, HOSTS, Provision, READS, SERVICES, SOCKETS, TooComplex, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Os;
-use crate::pattern::{AbsPath, Glob, HostPattern, Pattern, Wildcard};
+use crate::pattern::{AbsPath, Glob, HostPattern, Pattern, RequestPattern, Wildcard};
 use crate::policy::Prompts;
 use crate::region::Region;
 
 /// Every list of a policy and its model, for every actor and moment.
 pub struct Comparison<'a> {
-    sides: Sides<'a>,
+    pub sides: Sides<'a>,
     target: Target,
     pub paths: Vec<View<'a, Glob>>,
     pub hosts: Vec<View<'a, HostPattern>>,
     pub names: Vec<View<'a, Wildcard>>,
+    /// Empty where neither side has a rule on requests.
+    pub requests: Vec<View<'a, RequestPattern>>,
 }
 
 type Failed = Result<(), Box<Report>>;
@@ -40,8 +42,15 @@ impl<'a> Comparison<'a> {
         if sides.machine.layout().os == Os::Macos {
             names.extend(sides.views(SERVICES));
         }
+        let mut both = [sides.policy, &sides.model.commands].into_iter();
+        let requests = if both.any(|side| !side.requests.list().is_empty()) {
+            sides.views_of_requests()
+        } else {
+            Vec::new()
+        };
         Self {
             sides,
+            requests,
             target,
             paths,
             hosts: sides.views(HOSTS),
@@ -52,6 +61,10 @@ impl<'a> Comparison<'a> {
     /// Fails on the first difference that lies in no loss.
     pub fn is_safe_and_usable(&self, lowered: &Lowered) -> Failed {
         self.keeps_from_asking()?;
+        if let Some(difference) = guard_rails::difference(self.sides, lowered) {
+            let finding = self.mismatch(difference, OUR_BUG.to_owned());
+            return Err(Box::new(Report::new(finding, None)));
+        }
         for closes in [false, true] {
             let losses: Vec<&Loss> = lowered
                 .losses()
@@ -65,6 +78,9 @@ impl<'a> Comparison<'a> {
                 .iter()
                 .try_for_each(|view| self.is_covered(view, &losses, closes))?;
             self.names
+                .iter()
+                .try_for_each(|view| self.is_covered(view, &losses, closes))?;
+            self.requests
                 .iter()
                 .try_for_each(|view| self.is_covered(view, &losses, closes))?;
             let lost: Vec<&Provision> = losses.iter().flat_map(|loss| &loss.provisions).collect();
@@ -107,7 +123,7 @@ impl<'a> Comparison<'a> {
             (true, Moment::Later) => &view.changed,
         };
         let uncovered = view
-            .difference(scope, closes)
+            .own_part(view.difference(scope, closes))
             .minus(&view.lost(losses.iter().copied()));
         let Some(example) = view.example(&uncovered).map_err(too_complex)? else {
             return Ok(());
@@ -185,6 +201,11 @@ impl<'a> Comparison<'a> {
                 return Ok(Some(words));
             }
         }
+        for view in &self.requests {
+            if let Some(words) = illustrate_in(view, loss, is_at_launch)? {
+                return Ok(Some(words));
+            }
+        }
         if !loss.provisions.is_empty() {
             let differing = self.differing_provisions(loss.closes);
             if let Some(provision) = differing
@@ -211,6 +232,7 @@ impl<'a> Comparison<'a> {
         Ok(were_given.all(|is_given| is_given != loss.closes)
             && is_idle_in(&self.paths, loss, opposite)?
             && is_idle_in(&self.hosts, loss, opposite)?
+            && is_idle_in(&self.requests, loss, opposite)?
             && is_idle_in(&self.names, loss, opposite)?)
     }
 
@@ -248,7 +270,7 @@ fn illustrate_in<P: Provable>(
     is_at_launch: bool,
 ) -> Result<Option<String>, TooComplex> {
     for part in view.parts_of(loss) {
-        if let Some(example) = view.example(&view.difference(part, loss.closes))? {
+        if let Some(example) = view.example(&view.own_part(view.difference(part, loss.closes)))? {
             return Ok(Some(words::of_subject(
                 view,
                 example.borrow(),
@@ -277,7 +299,11 @@ fn is_idle_in<P: Provable>(
                 part.region.minus(view.policy.allowed())
             };
             if view
-                .example(&at_stake.minus(&view.lost(opposite.iter().copied())))?
+                .example(
+                    &view
+                        .own_part(at_stake)
+                        .minus(&view.lost(opposite.iter().copied())),
+                )?
                 .is_some()
             {
                 return Ok(false);

@@ -8,11 +8,11 @@ use super::error::Finding;
 use super::sides::{Provable, View, real_example};
 use super::subject::Subject;
 use super::words;
-use crate::backend::{Actor, Direction, Lowered, Moment, Stated, Target, exactly};
-use crate::bind::{ENV, HOSTS, List, READS, Rules, TooComplex, Topic, WRITES};
+use crate::backend::{Actor, Direction, Lowered, Moment, Stated, Target, beneath, exactly};
+use crate::bind::{ENV, HOSTS, List, READS, REQUESTS, Rules, TooComplex, Topic, WRITES};
 use crate::diagnostic::Report;
 use crate::host::Machine;
-use crate::pattern::{Glob, HostPattern, PathPattern, Pattern, Wildcard};
+use crate::pattern::{Glob, HostPattern, PathPattern, Pattern, RequestPattern, Wildcard};
 use crate::policy::{Claims, Expectation, PathRule, Rule};
 use crate::region::Region;
 
@@ -30,6 +30,7 @@ struct AllClaims {
     paths: Vec<Claim<Glob>>,
     hosts: Vec<Claim<HostPattern>>,
     names: Vec<Claim<Wildcard>>,
+    requests: Vec<Claim<RequestPattern>>,
     /// Each `cannot write` as it is spelt, before its links are followed.
     unwritten_names: Vec<Rule<Glob>>,
 }
@@ -44,6 +45,7 @@ impl AllClaims {
                 Claims::Read(claims) => all.add_paths(READS, claims, subject.machine),
                 Claims::Write(claims) => all.add_paths(WRITES, claims, subject.machine),
                 Claims::Connect(claims) => all.hosts.extend(claims.iter().map(about_hosts)),
+                Claims::Request(claims) => all.requests.extend(claims.iter().map(about_requests)),
                 Claims::See(claims) => {
                     all.names.extend(claims.iter().map(|rule| Claim {
                         list: ENV,
@@ -58,6 +60,7 @@ impl AllClaims {
             all.paths.retain(|claim| claim.rule.denies());
             all.hosts.retain(|claim| claim.rule.denies());
             all.names.retain(|claim| claim.rule.denies());
+            all.requests.retain(|claim| claim.rule.denies());
         }
         all
     }
@@ -123,6 +126,25 @@ fn about_hosts(claim: &Rule<HostPattern>) -> Claim<HostPattern> {
     }
 }
 
+fn about_requests(claim: &Rule<RequestPattern>) -> Claim<RequestPattern> {
+    let mut subjects = Region::from(claim);
+    if claim.allows() {
+        let RequestPattern { method, hosts, .. } = &claim.pattern;
+        let hosts = HostPattern {
+            port: hosts.port.or(Some(443)),
+            ..hosts.clone()
+        };
+        let to = |path| Region::of(&RequestPattern::new(method.clone(), hosts.clone(), path));
+        let path = claim.pattern.paths();
+        subjects = to(path.clone()).minus(&to(beneath(path)));
+    }
+    Claim {
+        list: REQUESTS,
+        rule: claim.clone(),
+        subjects,
+    }
+}
+
 impl<P: Provable> Claim<P> {
     /// Its subjects that get the other answer, where `allowed` is what is allowed.
     fn broken_in(&self, allowed: &Region<P>) -> Region<P> {
@@ -155,22 +177,28 @@ pub fn unmet_by_policy(subject: Subject) -> Vec<Report> {
     let claims = AllClaims::of(subject, None);
     let mut reports = Vec::new();
     check_each(&claims.paths, &mut reports, |claim| {
-        in_policy(claim, subject)
+        in_policy(claim, (claim.list.of)(subject.bound), subject)
     });
     check_each(&claims.hosts, &mut reports, |claim| {
-        in_policy(claim, subject)
+        in_policy(claim, (claim.list.of)(subject.bound), subject)
     });
     check_each(&claims.names, &mut reports, |claim| {
-        in_policy(claim, subject)
+        in_policy(claim, (claim.list.of)(subject.bound), subject)
     });
+    if !claims.requests.is_empty() {
+        let rules = subject.bound.requests_that_pass();
+        check_each(&claims.requests, &mut reports, |claim| {
+            in_policy(claim, &rules, subject)
+        });
+    }
     reports
 }
 
 fn in_policy<P: Provable>(
     claim: &Claim<P>,
+    rules: &Rules<P>,
     subject: Subject,
 ) -> Result<Option<Report>, TooComplex> {
-    let rules = (claim.list.of)(subject.bound);
     let broken = claim.broken_in(rules.allowed());
     let Some(mut example) = real_example(&broken, &[rules], subject.machine)? else {
         return Ok(None);
@@ -234,6 +262,12 @@ impl OnTarget<'_> {
         check_each(&claims.names, &mut reports, |claim| {
             self.check(claim, &self.comparison.names)
         });
+        if !claims.requests.is_empty() {
+            let views = self.comparison.sides.views_of_requests();
+            check_each(&claims.requests, &mut reports, |claim| {
+                self.check(claim, &views)
+            });
+        }
         reports.extend(
             claims
                 .unwritten_names

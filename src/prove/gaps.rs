@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::error::Finding;
-use crate::backend::{Direction, Gap, Lowered, Options, Target};
+use crate::backend::{Direction, Gap, GapKind, Lowered, Options, Target};
 use crate::bind::Bound;
 use crate::diagnostic::{GapTag, Label, Report, Severity, count, printable};
 use crate::policy::{Policy, Side, Tolerance};
@@ -70,7 +70,9 @@ fn report(target: Target, group: &[Judged]) -> Option<Report> {
     let (first, others) = group.split_first()?;
     let gap = first.gap;
     let is_owners = group.iter().any(|own| own.gap.origin.side == Side::Owner);
+    let is_guard_rail = gap.kind == GapKind::GUARD_RAIL;
     let direction = match gap.direction {
+        _ if is_guard_rail => "cannot hold this rule",
         Direction::Wider => "would allow more than the policy",
         Direction::Narrower => "denies more than the policy",
         Direction::AtLaunch => "holds this only for what exists at launch",
@@ -109,7 +111,11 @@ fn report(target: Target, group: &[Judged]) -> Option<Report> {
         directions: first.ways_to_tolerate(is_owners),
     };
     Some(Report {
-        code: format!("{}-gap", gap.direction.word()),
+        code: if is_guard_rail {
+            gap.kind.to_string()
+        } else {
+            format!("{}-gap", gap.direction.word())
+        },
         severity: first.severity(),
         gap: Some(tag),
         ..report
@@ -120,6 +126,7 @@ impl Judged<'_> {
     fn severity(&self) -> Severity {
         match self.gap.direction {
             _ if self.tolerance.is_some() => Severity::Note,
+            _ if self.gap.kind == GapKind::GUARD_RAIL => Severity::Warning,
             Direction::AtLaunch => Severity::Note,
             Direction::Narrower => Severity::Warning,
             Direction::Wider => Severity::Error,

@@ -8,6 +8,7 @@ mod comparison;
 mod error;
 mod expectations;
 mod gaps;
+mod guard_rails;
 mod sides;
 mod subject;
 #[cfg(test)]

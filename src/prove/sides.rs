@@ -4,9 +4,9 @@ use std::borrow::Borrow;
 use std::fmt::Display;
 
 use crate::backend::{Actor, Losable, Loss, Model, Moment, beneath};
-use crate::bind::{Bound, List, Rules, TooComplex};
+use crate::bind::{Bound, List, REQUESTS, Rules, TooComplex};
 use crate::host::{Kind, Layout, Machine};
-use crate::pattern::{AbsPath, Glob, HostPattern, Wildcard};
+use crate::pattern::{AbsPath, Glob, HostPattern, RequestPattern, Wildcard};
 use crate::policy::Rule;
 use crate::region::{Example, Region};
 
@@ -26,6 +26,9 @@ pub struct View<'a, P: 'static> {
     pub model: &'a Rules<P>,
     /// What the model allows.
     pub allowed: Region<P>,
+    pub allowed_by_policy: Region<P>,
+    /// Where the two lists are held against each other. None is everywhere.
+    pub compared: Option<Region<P>>,
     /// Outside of this, the model denies nothing that it allows at launch.
     pub changed: Region<P>,
     pub machine: &'a dyn Machine,
@@ -55,12 +58,30 @@ impl<'a> Sides<'a> {
                 policy: (list.of)(self.policy),
                 model,
                 allowed: model.allowed().clone(),
+                allowed_by_policy: (list.of)(self.policy).allowed().clone(),
+                compared: None,
                 changed: Region::everything(),
                 machine: self.machine,
             };
             let later = at_launch.later();
             views.push(at_launch);
             views.extend(later);
+        }
+        views
+    }
+
+    /// A request needs its host too. Where the two sides differ on that, the view of hosts says so.
+    pub fn views_of_requests(&self) -> Vec<View<'a, RequestPattern>> {
+        let mut views = self.views(REQUESTS);
+        for view in &mut views {
+            let model = match (view.actor, &self.model.tools) {
+                (Actor::Tools, Some(tools)) => tools,
+                _ => &self.model.commands,
+            };
+            let [policys, models] = [self.policy, model].map(|side| side.hosts.for_requests());
+            view.allowed = view.allowed.and(models.allowed());
+            view.allowed_by_policy = view.allowed_by_policy.and(policys.allowed());
+            view.compared = Some(policys.allowed().and(models.allowed()));
         }
         views
     }
@@ -79,6 +100,8 @@ impl<P: Provable> View<'_, P> {
             moment: Moment::Later,
             allowed: self.model.allowed_without(lapses),
             changed: Region::union(&allows),
+            allowed_by_policy: self.allowed_by_policy.clone(),
+            compared: self.compared.clone(),
             ..*self
         })
     }
@@ -94,9 +117,17 @@ impl<P: Provable> View<'_, P> {
     /// Within `scope`, what the model allows and the policy denies; or with `closes` the reverse.
     pub fn difference(&self, scope: &Region<P>, closes: bool) -> Region<P> {
         if closes {
-            scope.and(self.policy.allowed()).minus(&self.allowed)
+            scope.and(&self.allowed_by_policy).minus(&self.allowed)
         } else {
-            scope.and(&self.allowed).minus(self.policy.allowed())
+            scope.and(&self.allowed).minus(&self.allowed_by_policy)
+        }
+    }
+
+    /// The part of `region` for which this view answers.
+    pub fn own_part(&self, region: Region<P>) -> Region<P> {
+        match &self.compared {
+            Some(compared) => region.and(compared),
+            None => region,
         }
     }
 
@@ -174,6 +205,8 @@ pub trait Provable: Losable<Subject: Display> {
 impl Provable for HostPattern {}
 
 impl Provable for Wildcard {}
+
+impl Provable for RequestPattern {}
 
 impl Provable for Glob {
     /// A name through a link means what the link leads to, and nothing lies beneath a file.

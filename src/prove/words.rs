@@ -17,6 +17,8 @@ pub fn of_subject<P: Provable>(
         Topic::Write if !closes && (is_new || P::is_missing(subject, view.machine)) => "create",
         Topic::Write => "write",
         Topic::Connect => "connect to",
+        Topic::Request => "send",
+        Topic::Run => "run",
         Topic::See => "see the variable",
         Topic::Socket => "connect to the socket",
         Topic::Service => "look up the service",
@@ -26,7 +28,8 @@ pub fn of_subject<P: Provable>(
         | Topic::Mask
         | Topic::Set
         | Topic::Tolerate
-        | Topic::Unknown => "use",
+        | Topic::Unknown
+        | Topic::Use => "use",
     };
     let when = if is_new && verb != "create" {
         " if it appears later"

@@ -8,6 +8,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::client::Client;
+use super::journal::Via;
 use super::shared::Shared;
 use super::stream::{HANDSHAKE_WITHIN, Stream, Tunnel, copy};
 use super::{http, socks};
@@ -43,26 +44,41 @@ pub async fn greet(
     }
 }
 
-/// Joins a client to its server: byte for byte, unless it speaks TLS to a mask's host.
+/// Joins a client to its server: byte for byte, unless the host has a rule on requests, or the client
+/// speaks TLS to a mask's host.
 pub async fn join(Tunnel { client, server, to }: Tunnel, shared: &Shared) -> io::Result<()> {
-    if !shared.masks.apply_to(&to) {
+    let is_screened = shared.requests.first_about(&to).is_some();
+    if !is_screened && !shared.masks.apply_to(&to) {
         return copy(client, server).await;
     }
     let mut client = BufReader::with_capacity(1, client);
     let mut server = BufReader::with_capacity(1, server);
     // In some protocols, SSH among them, the server speaks first.
-    let is_tls = tokio::select! {
-        first = client.fill_buf() => first? == [TLS_HANDSHAKE],
-        _ = server.fill_buf() => false,
+    let via = tokio::select! {
+        first = client.fill_buf() => Some(if first? == [TLS_HANDSHAKE] { Via::Tls } else { Via::Http }),
+        first = server.fill_buf() => match first? {
+            [] if is_screened => return Ok(()),
+            _ => None,
+        },
     };
-    if !is_tls {
-        return copy(client, server).await;
-    }
-    let decrypted = Tunnel {
-        client: shared.egress.tls.accept(&to.host, Box::new(client)).await?,
-        server: Box::new(server),
-        to,
+    let (client, via): (Stream, _) = match via {
+        Some(Via::Tls) => {
+            let decrypted = shared.egress.tls.accept(&to.host, Box::new(client)).await?;
+            (decrypted, Via::Tls)
+        }
+        _ if !is_screened => return copy(client, server).await,
+        Some(via) => (Box::new(client), via),
+        None => {
+            shared.refuse_other_protocol(&to);
+            return Ok(());
+        }
     };
+    let server = Box::new(server);
     // Boxed, so that plain tunnels do not pay for its size.
-    Box::pin(http::serve_in_tunnel(decrypted, shared)).await
+    Box::pin(http::serve_in_tunnel(
+        Tunnel { client, server, to },
+        via,
+        shared,
+    ))
+    .await
 }

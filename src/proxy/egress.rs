@@ -19,7 +19,7 @@ use super::stream::Stream;
 use super::tls::Tls;
 use crate::bind::Rules;
 use crate::diagnostic::cause;
-use crate::journal::{Cause, Journal, rule_with_reason};
+use crate::journal::{Cause, Journal};
 use crate::pattern::{Endpoint, Host, HostPattern, Hosts};
 use crate::policy::Rule;
 
@@ -161,7 +161,7 @@ impl Egress {
             };
         }
         Refusal {
-            why: rule_with_reason(&rule.origin),
+            why: rule.origin.with_reason(),
             cause: Cause::Closed(Arc::clone(&rule.origin)),
         }
     }

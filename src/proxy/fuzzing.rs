@@ -11,6 +11,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::egress::Egress;
+use super::journal::Via;
 use super::masks::Masks;
 use super::network::{Network, Pending};
 use super::shared::Shared;
@@ -68,6 +69,7 @@ impl InMemoryProxy {
             shared: Shared {
                 egress,
                 masks,
+                requests: bound.requests.clone(),
                 password: password.map(str::to_owned),
             },
             servers,
@@ -104,7 +106,8 @@ impl InMemoryProxy {
                 Some(to) => {
                     let addresses = self.servers.look_up(&to.host.to_string()).await?;
                     let server = self.servers.dial(addresses, to.port).await?;
-                    http::serve_in_tunnel(Tunnel { client, server, to }, &self.shared).await
+                    http::serve_in_tunnel(Tunnel { client, server, to }, Via::Tls, &self.shared)
+                        .await
                 }
                 None => {
                     match connection::greet(client, request.first().copied(), &self.shared).await? {

@@ -1,4 +1,4 @@
-//! What the proxy tells the journal: hosts and ports only, never a URL or a header.
+//! What the proxy tells the journal of a connection: hosts and ports only, never a URL or a header.
 
 use serde::Serialize;
 use serde_json::json;

@@ -1,5 +1,5 @@
-//! The egress proxy of `run` and `proxy`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, and masked
-//! credentials.
+//! The egress proxy of `run` and `proxy`: HTTP, CONNECT and SOCKS5 on one port, forwarded ports, rules on
+//! requests, and masked credentials.
 //!
 //! It has one thread. Everything is bound before that starts, so a command never finds a port
 //! closed.
@@ -54,11 +54,12 @@ use self::tls::Tls;
 use crate::backend::ProxyAddress;
 use crate::bind::{Bound, Rules};
 use crate::journal::Journal;
-use crate::pattern::{Host, HostPattern, Hosts};
+use crate::pattern::{Host, HostPattern, Hosts, RequestPattern};
 
 /// A proxy that has no ports yet.
 pub struct Proxy {
     rules: Rules<HostPattern>,
+    requests: Rules<RequestPattern>,
     /// The policy's `listen` ports. None stands for every port.
     listens: Vec<Option<u16>>,
     masks: Masks,
@@ -81,8 +82,9 @@ impl Proxy {
         let masks = Masks::new(&bound.masks, |name| std::env::var_os(name))?;
         Ok(Self {
             rules: bound.hosts.clone(),
+            requests: bound.requests.clone(),
             listens: bound.listens.iter().map(|listen| listen.port).collect(),
-            tls: if masks.is_empty() {
+            tls: if masks.is_empty() && bound.requests.list().is_empty() {
                 Tls::default()
             } else {
                 Tls::with_authority()?
@@ -101,9 +103,14 @@ impl Proxy {
         })
     }
 
+    /// All that a client should trust, if the proxy ends any TLS.
+    pub fn certificates(&self) -> Option<String> {
+        self.tls.bundle()
+    }
+
     /// The files that clients need in the sandbox.
     pub fn client_files(&self) -> Vec<ClientFile> {
-        clients::files(self.tls.bundle())
+        clients::files(self.certificates())
     }
 
     /// Listens in the sandbox's own network, which nobody else can reach.
@@ -188,6 +195,7 @@ impl Listening {
         let shared = Rc::new(Shared {
             egress,
             masks: self.proxy.masks,
+            requests: self.proxy.requests,
             password: self.password,
         });
         if let Some(ports) = self.ports {

@@ -3,7 +3,8 @@
 use super::automaton::{Automaton, Wanted};
 use super::budget::{Budget, Exhausted};
 use crate::pattern::{
-    AbsPath, Case, Endpoint, Glob, Host, HostPattern, Hosts, Pattern, Segment, Token, Wildcard,
+    AbsPath, Case, Endpoint, Glob, Host, HostPattern, Hosts, Pattern, Request, RequestPattern,
+    Segment, Token, Wildcard,
 };
 
 pub trait Shape: Pattern + PartialEq + 'static {
@@ -164,13 +165,9 @@ impl Shape for HostPattern {
         budget: &mut Budget,
     ) -> Result<Option<Endpoint>, Exhausted> {
         budget.spend(1 + inside.len() + outside.len())?;
-        let mut shared = Self::ANY;
-        for pattern in inside {
-            let Some(narrower) = shared.intersection(pattern).pop() else {
-                return Ok(None);
-            };
-            shared = narrower;
-        }
+        let Some(shared) = shared_by(inside) else {
+            return Ok(None);
+        };
         let host = match shared.hosts {
             Hosts::One(host) => Some(host),
             Hosts::Beneath(top) => unnamed_host_beneath(&top, outside),
@@ -183,6 +180,53 @@ impl Shape for HostPattern {
         let endpoint = host.zip(port).map(|(host, port)| Endpoint { host, port });
         Ok(endpoint.filter(|endpoint| lies_between(endpoint, inside, outside)))
     }
+}
+
+impl Shape for RequestPattern {
+    /// A method and a host that no pattern singles out miss all that any could. The path must miss the rest.
+    fn example_between(
+        inside: &[&Self],
+        outside: &[&Self],
+        budget: &mut Budget,
+    ) -> Result<Option<Request>, Exhausted> {
+        let mut methods = inside.iter().filter_map(|own| own.method.clone());
+        let method = methods.next().unwrap_or_else(|| unnamed_method(outside));
+        let hosts = Vec::from_iter(inside.iter().map(|own| &own.hosts));
+        let Some(shared) = shared_by(&hosts).filter(|_| methods.all(|other| other == method))
+        else {
+            return Ok(None);
+        };
+        let others = outside.iter().map(|own| &own.hosts);
+        let avoidable = Vec::from_iter(others.filter(|hosts| !hosts.contains(&shared)));
+        let Some(to) = HostPattern::example_between(&hosts, &avoidable, budget)? else {
+            return Ok(None);
+        };
+        let paths = Vec::from_iter(inside.iter().map(|own| own.paths()));
+        let rest = outside.iter().filter(|own| own.concerns(&method, &to));
+        let rest = Vec::from_iter(rest.map(|own| own.paths()));
+        let path = Glob::example_between(&paths, &rest, budget)?;
+        Ok(path.map(|path| Request { method, to, path }))
+    }
+
+    fn wildcards(&self) -> usize {
+        self.paths().wildcards()
+    }
+}
+
+fn unnamed_method(named: &[&RequestPattern]) -> String {
+    let usual = ["GET", "POST", "PUT", "DELETE", "PATCH"].map(str::to_owned);
+    let mut methods = usual
+        .into_iter()
+        .chain((1..).map(|length| "X".repeat(length)));
+    let is_named = |method: &String| named.iter().any(|own| own.method.as_ref() == Some(method));
+    methods.find(|method| !is_named(method)).unwrap_or_default()
+}
+
+fn shared_by(patterns: &[&HostPattern]) -> Option<HostPattern> {
+    let mut patterns = patterns.iter();
+    patterns.try_fold(HostPattern::ANY, |shared, own| {
+        shared.intersection(own).pop()
+    })
 }
 
 fn unnamed_top(named: &[&HostPattern]) -> String {

@@ -6,10 +6,9 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::sync::Arc;
 
 use nix::libc;
-use serde_json::json;
 
 use super::job::Job;
-use crate::journal::{Cause, Refusal, Subject, rule_with_reason};
+use crate::journal::{Cause, Refusal, Subject};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule};
 
@@ -80,7 +79,7 @@ impl Job<'_> {
                 format!("no rule allows it ({})", origin.text),
                 Cause::Unlisted,
             ),
-            _ => (rule_with_reason(origin), Cause::Closed(Arc::clone(origin))),
+            _ => (origin.with_reason(), Cause::Closed(Arc::clone(origin))),
         };
         self.record(Refusal {
             subject,
@@ -91,9 +90,7 @@ impl Job<'_> {
     }
 
     pub(super) fn record(&self, refusal: Refusal) {
-        let details = json!({"verdict": "deny", "rule": refusal.why});
-        self.journal.log(&refusal.subject, details);
-        self.journal.keep(refusal);
+        self.journal.record(refusal);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Answers whether one action is allowed, and by which rule.
 
+use std::sync::Arc;
+
 use super::agent::BoundAgent;
 use super::loaded::Session;
 use super::outcome::Outcome;
@@ -7,8 +9,8 @@ use crate::backend::Scope;
 use crate::bind::{Bound, Question};
 use crate::diagnostic::{Failure, Result, Severity};
 use crate::host::{Machine, Os};
-use crate::pattern::{AbsPath, Endpoint};
-use crate::policy::{Action, Rule, Verdict};
+use crate::pattern::{AbsPath, Endpoint, PatternError, Request, ToolPattern};
+use crate::policy::{Action, GuardRail, Origin, Rule, Ruling};
 
 /// Rules, and the machine on which their paths lie.
 pub struct Decider {
@@ -19,15 +21,33 @@ pub struct Decider {
 pub struct Answer {
     /// What was decided on: for a path, its real name.
     pub subject: String,
-    /// The winner, then those that it beat.
-    pub rules: Vec<Rule<()>>,
+    /// The winner, then those that it beat. Empty where no guard rail speaks.
+    pub rules: Vec<(Ruling, Arc<Origin>)>,
 }
 
 impl Answer {
-    pub fn verdict(&self) -> Verdict {
+    pub fn ruling(&self) -> Ruling {
         self.rules
             .first()
-            .map_or(Verdict::Deny, |rule| rule.verdict)
+            .map_or(Ruling::Default, |(ruling, _)| *ruling)
+    }
+
+    fn of_rules(subject: String, rules: Vec<Rule<()>>) -> Self {
+        let rules = rules.into_iter();
+        let rules = rules
+            .map(|rule| (rule.verdict.into(), rule.origin))
+            .collect();
+        Self { subject, rules }
+    }
+
+    fn of_guard_rails(subject: &str, rails: Vec<GuardRail<()>>) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            rules: rails
+                .into_iter()
+                .map(|own| (own.ruling, own.origin))
+                .collect(),
+        }
     }
 }
 
@@ -55,24 +75,54 @@ impl Decider {
         if subject.is_empty() {
             return Err(Failure(format!("`{action}` needs a subject")));
         }
-        let question = match action {
-            Action::Read => self.about_path(subject, Question::Read),
-            Action::Write => self.about_path(subject, Question::Write),
-            Action::See => Question::See(subject.to_owned()),
-            Action::Connect => match Endpoint::parse(subject) {
-                Ok(endpoint) => Question::Connect(endpoint),
-                Err(error) => return Err(Failure(format!("`{subject}`: {error}"))),
-            },
-        };
-        let subject = match &question {
+        let malformed = |error: PatternError| Failure(format!("`{subject}`: {error}"));
+        let rails = &self.bound.guard_rails;
+        Ok(match action {
+            Action::Read => self.answer(&self.about_path(subject, Question::Read)),
+            Action::Write => self.answer(&self.about_path(subject, Question::Write)),
+            Action::See => self.answer(&Question::See(subject.to_owned())),
+            Action::Connect => self.answer(&Question::Connect(
+                Endpoint::parse(subject).map_err(malformed)?,
+            )),
+            Action::Request => {
+                let (request, doubt) = Request::parse(subject).map_err(malformed)?;
+                self.about_request(request, doubt)
+            }
+            Action::Run => {
+                let unclosed = || Failure(format!("`{subject}`: a quote is not closed"));
+                Answer::of_guard_rails(subject, rails.on_line(subject).ok_or_else(unclosed)?)
+            }
+            Action::Use => {
+                let tool = ToolPattern::parse(subject).map_err(malformed)?;
+                Answer::of_guard_rails(subject, rails.on_tool(&tool))
+            }
+        })
+    }
+
+    fn answer(&self, question: &Question) -> Answer {
+        let subject = match question {
             Question::Read(path) | Question::Write(path) => path.to_string(),
-            Question::Connect(to) => format!("{}:{}", to.host, to.port),
+            Question::Connect(to) => to.to_string(),
             Question::See(name) => name.clone(),
         };
-        Ok(Answer {
-            subject,
-            rules: self.bound.answers(&question),
-        })
+        Answer::of_rules(subject, self.bound.answers(question))
+    }
+
+    /// `doubt` says why servers may read the path in two ways.
+    fn about_request(&self, request: Request, doubt: Option<&str>) -> Answer {
+        let at_stake = self.bound.requests.deny_of_some_path(&request);
+        let mut answer = Answer::of_rules(request.to_string(), self.bound.answers_to(&request));
+        if let (Some(doubt), Some(rule), Ruling::Allow) = (doubt, at_stake, answer.ruling()) {
+            let origin = Origin {
+                text: format!(
+                    "{}, as servers may read this path in two ways: {doubt}",
+                    rule.text
+                ),
+                ..Origin::clone(rule)
+            };
+            answer.rules.insert(0, (Ruling::Deny, Arc::new(origin)));
+        }
+        answer
     }
 
     fn about_path(&self, written: &str, question: fn(AbsPath) -> Question) -> Question {

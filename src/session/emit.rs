@@ -19,6 +19,8 @@ use crate::prove::Proved;
 pub struct Artifact {
     /// The very bytes that were proved.
     pub text: String,
+    /// For Codex: the second file, with the rules on commands. None if there are none.
+    pub rules: Option<String>,
     /// Where the target differs from the rules that the user wrote. Show them to the user.
     pub gaps: Vec<Gap>,
     /// The target's limits that hold for every policy, a sentence each.
@@ -73,6 +75,7 @@ impl Artifact {
         let lowered = proved.lowered();
         Self {
             text: proved.text().to_owned(),
+            rules: lowered.artifact.rules_file().map(str::to_owned),
             gaps: Gap::list(target, &lowered.gaps, bound),
             baseline: lowered.baseline(),
         }

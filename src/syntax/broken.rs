@@ -142,6 +142,7 @@ fn usage(keyword: &str) -> String {
         "agent" => "agent ci { … }",
         "class" | "owner-only" => "owner-only class production { … }",
         "allow" => "allow \"a\", \"b\" because \"…\"",
+        "ask" => "ask \"npm publish\" because \"…\"",
         "deny" => "deny \"a\", \"b\" except \"c\" because \"…\"",
         "grant" => "grant credentials only \"~/.kube\"",
         "tolerate" => "tolerate narrower host-port on codex because \"…\"",
@@ -150,7 +151,8 @@ fn usage(keyword: &str) -> String {
         "mask" => "mask \"GH_TOKEN\" for \"api.github.com\"",
         "expect" => "expect except deploy { … }",
         "can" | "cannot" => return format!("for example `{keyword} read \"./docs\"`"),
-        "hosts" | "reads" | "writes" | "env" | "sockets" | "services" => {
+        "hosts" | "reads" | "writes" | "env" | "sockets" | "services" | "requests" | "commands"
+        | "tools" => {
             return format!("for example `{keyword} {{ deny \"…\" }}`");
         }
         _ => {

@@ -112,7 +112,7 @@ pub enum Kind {
     },
     Section(Vec<Statement>),
     Members(Vec<Text>),
-    /// `allow` or `deny`.
+    /// `allow`, `ask` or `deny`.
     Rule {
         entries: Vec<Text>,
         except: Vec<Text>,

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::backend::{Model, Options, Scope, Target};
 use crate::diagnostic::{Failure, Result, Sources, printable};
 use crate::host::Machine;
-use crate::policy::{Action, Role, Rule};
+use crate::policy::{Action, Role};
 use crate::session::{Answer, BoundAgent, Session, source};
 
 /// What the tool would enforce on `machine`: with its own `file`, or else with the policy's artifact.
@@ -36,14 +36,17 @@ pub fn model(
 
 /// The verdict, the rule that decides, and those that it beats.
 pub fn describe(answer: &Answer, action: Action, sources: &Sources) -> String {
-    let mut lines = vec![format!("{} {action} {}", answer.verdict(), answer.subject)];
+    let mut lines = vec![format!("{} {action} {}", answer.ruling(), answer.subject)];
     let mut rules = answer.rules.clone();
-    rules.dedup_by_key(|rule| rule.origin.id);
+    rules.dedup_by_key(|(_, origin)| origin.id);
     // The fallback is worth naming only where it decides, or where the policy chose it.
-    if rules.len() > 1 {
-        rules.pop_if(|last| last.origin.role == Role::Default || last.verdict == answer.verdict());
+    if rules.len() > 1 && !matches!(action, Action::Run | Action::Use) {
+        rules.pop_if(|(ruling, last)| last.role == Role::Default || *ruling == answer.ruling());
     }
-    for (index, Rule { origin, .. }) in rules.iter().enumerate() {
+    if rules.is_empty() {
+        lines.push("  no rule speaks of it, so the agent does as it always does".to_owned());
+    }
+    for (index, (_, origin)) in rules.iter().enumerate() {
         let relation = if index == 0 { "by" } else { "over" };
         lines.push(format!("  {relation:5} {}", origin.text));
         if let Some(reason) = &origin.because {

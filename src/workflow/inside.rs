@@ -8,9 +8,9 @@ use crate::bind::Bound;
 use crate::diagnostic::{Failure, Result, Sources, printable};
 use crate::host::{Layout, Real};
 use crate::journal::Journal;
-use crate::policy::{Action, Verdict, Word};
+use crate::policy::{Action, Word};
 use crate::sandbox;
-use crate::session::Decider;
+use crate::session::{Answer as Decision, Decider};
 
 #[derive(Serialize, Deserialize)]
 pub enum Question {
@@ -32,7 +32,19 @@ struct Letter {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
+    /// Such as `allow` or `ask`.
+    pub ruling: String,
     pub is_allowed: bool,
+}
+
+impl Reply {
+    pub fn of(decision: &Decision, action: Action, sources: &Sources) -> Self {
+        Self {
+            text: describe(decision, action, sources),
+            ruling: decision.ruling().to_string(),
+            is_allowed: decision.ruling().lets_pass(),
+        }
+    }
 }
 
 /// None for a process that has made itself another home, as a test does, and so means another
@@ -83,21 +95,24 @@ impl Informant<'_> {
                 let lines = self.narrator.every_line(self.journal);
                 Ok(Reply {
                     text: lines.iter().map(|line| printable(line) + "\n").collect(),
-                    is_allowed: true,
+                    ..Reply::default()
                 })
             }
             Question::Decide { action, subject } => {
                 let action =
                     Action::parse(&action).ok_or_else(|| Failure::new("unknown action"))?;
                 let decider = Decider {
-                    bound: self.bound.clone(),
+                    bound: Bound {
+                        guard_rails: self.bound.guard_rails.clone().without_questions(),
+                        ..self.bound.clone()
+                    },
                     machine: Box::new(Real::without_repository(self.layout.clone())),
                 };
-                let answer = decider.ask(action, &subject)?;
-                Ok(Reply {
-                    text: describe(&answer, action, self.sources),
-                    is_allowed: answer.verdict() == Verdict::Allow,
-                })
+                Ok(Reply::of(
+                    &decider.ask(action, &subject)?,
+                    action,
+                    self.sources,
+                ))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Serves a policy's host rules by themselves, for a sandbox that `run` did not start.
+//! Serves a policy's rules on hosts and requests by themselves, for a sandbox that `run` did not start.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use super::User;
 use super::run::open_log;
 use crate::bind::Bound;
 use crate::diagnostic::{Failure, Result};
+use crate::host::{ORDINARY_FILE, write_file};
 use crate::journal::Journal;
 use crate::proxy::Proxy;
 use crate::sandbox::start_proxy;
@@ -18,6 +19,7 @@ pub fn start(
     user: &dyn User,
     port: u16,
     log: Option<&Path>,
+    certificates: Option<&Path>,
 ) -> Result<Option<u16>> {
     let Some(mut rules) = valid_rules(session, user)? else {
         return Ok(None);
@@ -30,13 +32,24 @@ pub fn start(
         ));
     }
     let journal = Arc::new(Journal::new(log.map(open_log).transpose()?));
-    let listening = Proxy::new(&rules, journal)
-        .and_then(|proxy| proxy.listen_on_loopback(port, None))
+    let proxy = Proxy::new(&rules, journal)
+        .map_err(|error| Failure::cannot("make the proxy's certificate", &error))?;
+    let bundle = proxy.certificates();
+    let listening = proxy
+        .listen_on_loopback(port, None)
         .map_err(|error| Failure::cannot(format_args!("listen on 127.0.0.1:{port}"), &error))?;
     if listening.is_its_own_outer_proxy() {
         return Err(Failure::new(
             "a variable such as HTTPS_PROXY names this very proxy, which would then call itself; unset it here",
         ));
+    }
+    match (bundle, certificates) {
+        (Some(text), Some(file)) => write_file(file, &text, ORDINARY_FILE)?,
+        (Some(_), None) => user.warn(
+            "HTTPS to a host with a rule on requests fails until the client trusts this proxy; \
+             pass --certificates FILE, and name that file in SSL_CERT_FILE and GIT_SSL_CAINFO",
+        ),
+        (None, _) => {}
     }
     let port = listening.port;
     start_proxy(listening)?;

@@ -150,9 +150,9 @@ impl Run<'_> {
         let target = Target::native_to(Os::CURRENT)
             .ok_or_else(|| Failure::new("this system has no sandbox"))?;
         let mut compiled = agent.compile(target, options);
-        compiled
-            .reports
-            .retain(|report| !is_second || self.is_verbose || report.is_error());
+        compiled.reports.retain(|report| {
+            !is_second || self.is_verbose || report.is_error() || report.code == "guard-rail"
+        });
         self.report(compiled.reports)?;
         let proved = compiled.value.ok_or_else(not_started)?;
         if self.is_verbose {

@@ -82,6 +82,10 @@ fn artifact_name(target: Target) -> String {
     format!("{target}.{}", target.backend().syntax().extension())
 }
 
+fn rules_name(target: Target) -> String {
+    format!("{target}.rules")
+}
+
 /// The files that an earlier snapshot may have written. No others are ever touched.
 fn earlier_files(folder: &Path) -> Vec<PathBuf> {
     let agents = fs::read_dir(folder.join("agents"))
@@ -93,7 +97,8 @@ fn earlier_files(folder: &Path) -> Vec<PathBuf> {
         files.extend(
             Target::ALL
                 .iter()
-                .map(|target| folder.join(artifact_name(*target))),
+                .flat_map(|target| [artifact_name(*target), rules_name(*target)])
+                .map(|name| folder.join(name)),
         );
         files.push(folder.join(GAPS));
     }
@@ -117,6 +122,9 @@ fn files(session: &Session, os: Os) -> BTreeMap<PathBuf, String> {
             *gaps += &format!("{target}\n{}", gap_lines(lowered));
             if agent.bound().unconfined.is_some() {
                 *gaps += "  unconfined: the policy says `sandbox none`\n";
+            }
+            if let Some(rules) = lowered.artifact.rules_file() {
+                files.insert(folder.join(rules_name(target)), rules.to_owned());
             }
             files.insert(
                 folder.join(artifact_name(target)),

@@ -62,6 +62,7 @@ mod applied;
 mod checkups;
 mod examples;
 mod generated;
+mod guard_rails;
 mod machines;
 mod manual;
 mod odd_paths;

@@ -5,6 +5,7 @@ use crate::backend::GapKind;
 pub const ALL: &[GapKind] = &[
     GapKind::DEVICES,
     GapKind::GLOB,
+    GapKind::GUARD_RAIL,
     GapKind::HOST_DENY,
     GapKind::HOST_LIST,
     GapKind::LINK,
@@ -12,5 +13,6 @@ pub const ALL: &[GapKind] = &[
     GapKind::MASK,
     GapKind::MISSING_PATH,
     GapKind::PLACEHOLDER,
+    GapKind::REQUESTS,
     GapKind::SIZE,
 ];

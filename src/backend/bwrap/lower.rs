@@ -18,6 +18,10 @@ use crate::region::Region;
 
 const NO_PROXY: &str = "hosts cannot be told apart without a proxy, so there is no network; only \
                         `fencec run` can bring a proxy into the sandbox's own network";
+const NO_SUPERVISOR: &str = "only the supervisor of `fencec run` sees what a command starts, and \
+                             here there is none";
+const COMMAND_RULES: &str = "a rule on commands misses a renamed program, and a script that does \
+                             the same by itself; nobody is asked, so `ask` is `deny`";
 
 const EVERY_FORM: &[&str] = &[
     "the names on the way to a readable path inside a hidden folder can be looked up",
@@ -52,6 +56,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         listens,
         masks,
         nesting,
+        guard_rails,
         // The plan takes the paths and sockets, and each format the variables.
         reads: _,
         writes: _,
@@ -64,6 +69,7 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         sets: _,
         // Read through the shared host functions.
         hosts: _,
+        requests: _,
         // Linux has no Mach services, nobody is asked, and what could not be searched is denied
         // already.
         services: _,
@@ -83,8 +89,15 @@ pub fn lower<'a>(cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
     let shares_network = if cx.options.has_launcher {
         !cx.needs_proxy()
     } else {
+        cx.close_hosts_with_request_rules();
         cx.opens_network(NO_PROXY)
     };
+    cx.report_lost_tool_rules();
+    if !is_supervised(cx) {
+        cx.report_lost_guard_rails(&guard_rails.commands, NO_SUPERVISOR);
+    } else if !guard_rails.commands.is_empty() {
+        cx.limits(&[COMMAND_RULES]);
+    }
     if !cx.options.has_launcher && !shares_network {
         for listen in listens {
             cx.narrower(

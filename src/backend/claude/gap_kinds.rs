@@ -21,6 +21,7 @@ pub const ALL: &[GapKind] = &[
     GapKind::NESTED_SANDBOX,
     GapKind::PATH_TEXT,
     GapKind::PLACEHOLDER,
+    GapKind::REQUESTS,
     GapKind::SERVICE,
     GapKind::SHARED_PATH,
     GapKind::SOCKET,

@@ -147,15 +147,21 @@ fn meant_deny(key: String, rule: &str, layout: &Layout) -> Option<MeantDeny> {
     })
 }
 
-/// Such as `Bash rules`.
+/// Such as `WebSearch rules`.
 fn rules_on_other_tools(file: &Value) -> BTreeSet<String> {
     let mut tools = BTreeSet::new();
     for list in ["permissions.allow", "permissions.ask", "permissions.deny"] {
         for (_, rule) in entries(file, list) {
             let tool = rule.split('(').next().unwrap_or(rule);
-            if tool.starts_with("mcp__") {
-                tools.insert("MCP rules".to_owned());
-            } else if !READERS.contains(&tool) && !WRITERS.contains(&tool) && tool != "WebFetch" {
+            let is_guard_rail =
+                tool.starts_with("mcp__") || (rule.starts_with("Bash(") && rule != "Bash(*)");
+            if tool == "Bash" && !is_guard_rail {
+                tools.insert("the rule on all of Bash".to_owned());
+            } else if !is_guard_rail
+                && !READERS.contains(&tool)
+                && !WRITERS.contains(&tool)
+                && tool != "WebFetch"
+            {
                 tools.insert(format!("{tool} rules"));
             }
         }

@@ -1,7 +1,7 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
 use super::settings::Settings;
-use super::{bash, nesting, network, settings, spelling, tools, variables};
+use super::{bash, guard_rails, nesting, network, settings, spelling, tools, variables};
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, GapKind, Scope, lists};
@@ -26,6 +26,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         listens,
         nesting: nesting_grant,
         shared_memory,
+        guard_rails: rails,
         expected: _,
         // Taken by `bash`, `tools`, `network` and `variables`.
         reads: _,
@@ -34,6 +35,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         links: _,
         crossed: _,
         hosts: _,
+        requests: _,
         sockets: _,
         services: _,
         env: _,
@@ -68,6 +70,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     let opened_for_tools = tools::lower(cx, &places, &mut settings);
     network::lower(cx, &mut settings);
     variables::lower(cx, &mut settings);
+    guard_rails::lower(cx, rails, &mut settings.permissions);
 
     for listen in listens {
         cx.narrower(

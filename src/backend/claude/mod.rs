@@ -6,6 +6,7 @@ mod baseline;
 mod bash;
 mod built_in;
 mod gap_kinds;
+mod guard_rails;
 mod import;
 mod lower;
 mod model;

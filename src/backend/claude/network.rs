@@ -13,6 +13,7 @@ const LOOPBACK: HostPattern = HostPattern {
 };
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
+    cx.close_hosts_with_request_rules();
     let hosts = cx.host_lists();
     let network = &mut settings.sandbox.network;
     network.strict_allowlist = true;

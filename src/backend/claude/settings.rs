@@ -91,6 +91,7 @@ pub struct Permissions {
     pub block_writes_outside_working_directories: Option<bool>,
     pub additional_directories: List,
     pub allow: List,
+    pub ask: List,
     pub deny: List,
 }
 
@@ -105,6 +106,7 @@ impl Default for Permissions {
             block_writes_outside_working_directories: None,
             additional_directories: List::new(),
             allow: List::new(),
+            ask: List::new(),
             deny: List::new(),
         }
     }

@@ -1,6 +1,6 @@
 //! Codex's configuration, as far as fencec writes it. Codex ignores a misspelt key in silence.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -15,6 +15,24 @@ pub struct Config {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub permissions: BTreeMap<&'static str, Permissions>,
     pub shell_environment_policy: Option<Environment>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp_servers: BTreeMap<String, Server>,
+}
+
+/// It merges with the table that defines the server.
+#[derive(Default, Serialize)]
+pub struct Server {
+    pub enabled: Option<bool>,
+    pub default_tools_approval_mode: Option<&'static str>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub disabled_tools: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tools: BTreeMap<String, Approval>,
+}
+
+#[derive(Serialize)]
+pub struct Approval {
+    pub approval_mode: &'static str,
 }
 
 #[derive(Serialize)]
@@ -25,6 +43,24 @@ pub struct Requirements {
     pub allowed_permission_profiles: BTreeMap<&'static str, bool>,
     pub experimental_network: ManagedNetwork,
     pub permissions: BTreeMap<&'static str, Permissions>,
+    pub rules: Option<ManagedRules>,
+}
+
+#[derive(Serialize)]
+pub struct ManagedRules {
+    pub prefix_rules: Vec<PrefixRule<Token>>,
+}
+
+#[derive(Serialize)]
+pub struct PrefixRule<T> {
+    pub pattern: Vec<T>,
+    pub decision: &'static str,
+    pub justification: String,
+}
+
+#[derive(Serialize)]
+pub struct Token {
+    pub token: String,
 }
 
 #[derive(Serialize)]
@@ -67,6 +103,48 @@ pub struct Network {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unix_sockets: BTreeMap<String, &'static str>,
     pub dangerously_allow_all_unix_sockets: Option<bool>,
+    pub mitm: Option<Interception>,
+}
+
+/// A hook must have an action, so this one strips a header that nobody sends.
+const NO_ACTION: &str = "pass";
+
+#[derive(Serialize)]
+pub struct Interception {
+    hooks: BTreeMap<String, Hook>,
+    actions: toml::Table,
+}
+
+impl Interception {
+    pub fn of(hooks: Vec<Hook>) -> Self {
+        let numbered = hooks.into_iter().zip(1..);
+        let action = toml::toml! { strip_request_headers = ["x-fencec-none"] };
+        Self {
+            hooks: numbered
+                .map(|(hook, number)| (format!("allow-{number}"), hook))
+                .collect(),
+            actions: toml::Table::from_iter([(NO_ACTION.to_owned(), action.into())]),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Hook {
+    host: String,
+    methods: Vec<String>,
+    path_prefixes: BTreeSet<String>,
+    action: [&'static str; 1],
+}
+
+impl Hook {
+    pub fn new(host: String, methods: Vec<String>, path_prefixes: BTreeSet<String>) -> Self {
+        Self {
+            host,
+            methods,
+            path_prefixes,
+            action: [NO_ACTION],
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -91,13 +169,15 @@ pub struct Environment {
 pub struct File {
     header: String,
     table: toml::Table,
+    pub rules: Option<String>,
 }
 
 impl File {
-    pub fn boxed(header: String, content: &impl Serialize) -> Box<dyn Artifact> {
+    pub fn boxed(header: String, content: &impl Serialize) -> Box<Self> {
         // Only a key that is no string can fail, and these types have none.
         Box::new(Self {
             header,
+            rules: None,
             table: toml::Table::try_from(content).unwrap_or_default(),
         })
     }
@@ -108,5 +188,9 @@ impl Artifact for File {
         // A list gets a line for each entry, so that a change shows as one line.
         let body = toml::to_string_pretty(&self.table).unwrap_or_default();
         format!("{}{body}", self.header)
+    }
+
+    fn rules_file(&self) -> Option<&str> {
+        self.rules.as_deref()
     }
 }

@@ -1,7 +1,7 @@
 //! A bound policy to the artifact, with its gaps and the baseline.
 
 use super::config::{Config, Features, File, ManagedNetwork, Permissions, Requirements};
-use super::{files, network, variables};
+use super::{files, guard_rails, network, variables};
 use crate::backend::lowering::Lowering;
 use crate::backend::{Artifact, Direction, GapKind, Loss, Scope};
 use crate::bind::{Bound, Provision, Rules};
@@ -33,7 +33,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         shared_memory,
         expected: _,
         masks,
-        // Taken by `files`, `network` and `variables`.
+        // Taken by `files`, `network`, `guard_rails` and `variables`.
         reads: _,
         writes: _,
         matches: _,
@@ -41,6 +41,8 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         links: _,
         crossed: _,
         hosts: _,
+        requests: _,
+        guard_rails: _,
         sockets: _,
         env: _,
         sets: _,
@@ -79,7 +81,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     // The hosted search tool is outside the host rules.
     let web_search = (!cx.is_network_open()).then_some("disabled");
     if !is_managed {
-        return File::boxed(
+        let mut file = File::boxed(
             header,
             &Config {
                 default_permissions: PROFILE,
@@ -91,8 +93,11 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
                 }),
                 permissions: [(PROFILE, permissions)].into(),
                 shell_environment_policy: Some(variables::lower(cx)),
+                mcp_servers: guard_rails::servers(cx),
             },
         );
+        file.rules = guard_rails::rules_file(cx);
+        return file;
     }
     variables::report_unmanaged(cx);
     File::boxed(
@@ -108,6 +113,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
                 domains: permissions.network.domains.clone(),
             },
             permissions: [(MANAGED_PROFILE, permissions)].into(),
+            rules: guard_rails::managed_rules(cx),
         },
     )
 }

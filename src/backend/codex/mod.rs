@@ -7,11 +7,13 @@ mod entries;
 mod files;
 mod gap_kinds;
 mod globs;
+mod guard_rails;
 mod keys;
 mod lower;
 mod minimal;
 mod model;
 mod network;
+mod requests;
 mod spelling;
 mod tree;
 mod variables;
@@ -24,7 +26,8 @@ use serde_json::Value;
 use super::lowering::Lowering;
 use super::{Artifact, Backend, Fitting, GapKind, Model, Scope, SettingsFile, Syntax, Tool, Trial};
 use crate::host::{Layout, Machine};
-use crate::pattern::AbsPath;
+use crate::pattern::{AbsPath, CommandPattern};
+use crate::policy::GuardRail;
 
 /// What `codex -p fence` reads.
 const PROFILE_FILE: &str = "fence.config.toml";
@@ -66,6 +69,14 @@ impl Backend for Codex {
 
     fn model(&self, text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model, String> {
         model::model(text, scope, machine)
+    }
+
+    fn rules_place(&self, layout: &Layout) -> Option<AbsPath> {
+        Some(model::codex_home(layout).join("rules/fence.rules"))
+    }
+
+    fn model_rules(&self, text: &str) -> Result<Vec<GuardRail<CommandPattern>>, String> {
+        model::rules_file(text)
     }
 
     fn usual_scope(&self, file: &Path, _: Option<&Path>) -> Scope {

@@ -1,6 +1,7 @@
 //! Hosts and sockets. Codex knows no ports: it would take `a.test:443` for every port of `a.test`.
 
 use super::config::{Domains, Network};
+use super::requests;
 use crate::backend::lowering::{Form, Lowering};
 use crate::backend::network::HostLists;
 use crate::backend::{Direction, GapKind, Loss};
@@ -10,6 +11,7 @@ use crate::policy::Rule;
 use crate::region::Region;
 
 pub fn lower(cx: &mut Lowering) -> Network {
+    let mitm = requests::lower(cx);
     let mut lists = cx.host_lists();
     let denies = lists.deny.iter().map(|rule| &rule.pattern);
     let closed = Region::any_of(denies.filter(|pattern| pattern.port.is_none()));
@@ -27,6 +29,7 @@ pub fn lower(cx: &mut Lowering) -> Network {
         // Switching the network off would also break a server and its client on the inner loopback.
         enabled: true,
         domains,
+        mitm,
         unix_sockets: sockets
             .paths
             .into_iter()

@@ -5,6 +5,7 @@ use crate::backend::GapKind;
 pub const ALL: &[GapKind] = &[
     GapKind::ENV_FILTER,
     GapKind::GLOB,
+    GapKind::GUARD_RAIL,
     GapKind::HOST_DENY,
     GapKind::HOST_LIST,
     GapKind::LOOPBACK,
@@ -12,5 +13,6 @@ pub const ALL: &[GapKind] = &[
     GapKind::MISSING_PATH,
     GapKind::NESTED_SANDBOX,
     GapKind::PATH_TEXT,
+    GapKind::REQUESTS,
     GapKind::SIZE,
 ];

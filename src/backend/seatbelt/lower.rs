@@ -12,6 +12,9 @@ use crate::policy::Verdict;
 /// Larger profiles overflow the system's compiler.
 const MOST_FILTERS: usize = 2000;
 
+const NO_ARGUMENTS: &str =
+    "Seatbelt does not see a command's arguments; `apply` the policy to the agent as well";
+
 /// The profile, and what is done around it if a launcher or a script is there to do that.
 pub fn lower(cx: &mut Lowering) -> (String, Option<Preparation>) {
     let Bound {
@@ -25,8 +28,10 @@ pub fn lower(cx: &mut Lowering) -> (String, Option<Preparation>) {
         shared_memory,
         links,
         matches,
+        guard_rails,
         // Read through the shared host functions.
         hosts: _,
+        requests: _,
         // Read in `variables` and `folders`.
         env: _,
         sets: _,
@@ -46,6 +51,8 @@ pub fn lower(cx: &mut Lowering) -> (String, Option<Preparation>) {
         return (profile.text(false), None);
     }
     cx.limits(system::LIMITS);
+    cx.report_lost_guard_rails(&guard_rails.commands, NO_ARGUMENTS);
+    cx.report_lost_tool_rules();
     let is_prepared = cx.options.has_launcher || cx.options.as_script;
     let (folders, temp_folder) = if is_prepared {
         (folders::to_make(cx), temp::private_folder(cx))
@@ -111,6 +118,7 @@ fn rules_beside_the_profile(cx: &mut Lowering) -> Bound {
         env,
         sets,
         hosts,
+        requests,
         masks,
         ..
     } = cx.bound;
@@ -124,6 +132,7 @@ fn rules_beside_the_profile(cx: &mut Lowering) -> Bound {
         env: env.clone(),
         sets: sets.clone(),
         hosts: hosts.clone(),
+        requests: requests.clone(),
         masks: masks.clone(),
         ..Bound::uniform(Verdict::Deny, &env.fallback().origin, cx.layout.case())
     }

@@ -119,7 +119,7 @@ impl Artifact for Emitted<'_> {
         }
         let proxy = model::Proxy {
             port: self.proxy_port?,
-            hosts: &self.policy.hosts,
+            rules: self.policy,
         };
         Some(model::of_text(&self.text, Some(proxy), machine))
     }

@@ -19,6 +19,8 @@ const NO_PROXY: &str = "hosts cannot be told apart without a proxy, so there is 
                         `fencec proxy`, and name its port with --proxy-port";
 const OTHER_ADDRESSES: &str =
     "an allowed port of `localhost` is open on the machine's other addresses too";
+const ONLY_BY_PROXY: &str = "a port of `localhost` with a rule on requests is reached only by a \
+                             client that ignores `NO_PROXY`";
 
 /// The operations of a socket's two ends.
 const SERVE_AND_CONNECT: &str = "network-bind network-inbound network-outbound";
@@ -36,6 +38,9 @@ pub fn hosts(cx: &mut Lowering, profile: &mut Profile) -> Reach {
     profile.heading("Network");
     let mut reach = Reach::Nothing;
     let has_proxy = cx.options.has_launcher || cx.options.proxy_port.is_some();
+    if !has_proxy {
+        cx.close_hosts_with_request_rules();
+    }
     if (cx.is_network_open() || !has_proxy) && cx.opens_network(NO_PROXY) {
         every_host(cx, profile);
         reach = Reach::EveryHost;
@@ -118,9 +123,12 @@ fn launchers_proxy(cx: &mut Lowering, profile: &mut Profile) {
 /// The variables that name the proxy send `localhost` past it.
 fn allowed_local_ports(cx: &mut Lowering, profile: &mut Profile) {
     let hosts = &cx.bound.hosts;
+    if cx.has_request_rules(&on_loopback(None)) {
+        cx.limits(&[ONLY_BY_PROXY]);
+    }
     let is_allowed = |port: &Option<u16>| {
         let denied = Region::of(&on_loopback(*port)).minus(hosts.allowed());
-        matches!(denied.example(), Ok(None))
+        matches!(denied.example(), Ok(None)) && !cx.has_request_rules(&on_loopback(*port))
     };
     let mut ports = BTreeSet::from([None]);
     if !is_allowed(&None) {
@@ -174,6 +182,7 @@ fn opens_own_server(cx: &mut Lowering, Listen { port, origin }: &Listen) -> bool
     let forbids = |rule: &Rule<HostPattern>| rule.denies() && rule.touches(&ports);
     if cx.bound.hosts.overlapping(&ports).any(forbids)
         || cx.is_held_to(&cx.bound.expected.hosts, forbids)
+        || cx.has_request_rules(&ports)
     {
         return false;
     }

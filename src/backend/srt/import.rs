@@ -1,8 +1,9 @@
-//! srt's rules on requests and addresses. A policy knows only hosts, so it closes each one that
-//! such a rule limits.
+//! srt's rules on requests and addresses. Where a policy cannot say one, it closes each host that
+//! the rule limits.
 
 use serde_json::Value;
 
+use super::model::requests::Denial;
 use crate::backend::{Import, Model, Remark, RemarkKind, lists};
 use crate::bind::Rules;
 use crate::host::Layout;
@@ -42,9 +43,11 @@ fn close_hosts(file: &Value, source: &mut Model) {
     limits.extend(limit_on_addresses(file, rules));
 
     // The comparison's own remarks say that it passes over these lists.
-    source
-        .remarks
-        .retain(|remark| !limits.iter().any(|limit| limit.list == remark.key));
+    source.remarks.retain(|remark| {
+        !limits
+            .iter()
+            .any(|limit| [&limit.list, &limit.key].contains(&&remark.key))
+    });
     let mut denies = Vec::new();
     for limit in limits {
         source.remarks.push(limit.remark(rules));
@@ -81,6 +84,9 @@ fn limits_on_requests(file: &Value) -> Vec<Limit> {
     let mut limits = Vec::new();
     for list in LISTS {
         for (index, item) in items(file, list).iter().enumerate() {
+            if list.starts_with("deny") && Denial::read(item).is_some() {
+                continue;
+            }
             let is_unlimited =
                 list == "allowWrite" && item.as_str().is_some_and(|text| !text.contains('/'));
             let hosts = if is_unlimited {
@@ -92,7 +98,7 @@ fn limits_on_requests(file: &Value) -> Vec<Limit> {
                 list: format!("network.{list}"),
                 key: format!("network.{list}[{index}]"),
                 hosts,
-                inability: "tell requests apart",
+                inability: "say this rule on requests",
             });
         }
     }

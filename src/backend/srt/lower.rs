@@ -32,6 +32,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         listens,
         nesting,
         shared_memory,
+        guard_rails,
         expected: _,
         // srt asks nobody.
         prompts: _,
@@ -42,6 +43,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         links: _,
         crossed: _,
         hosts: _,
+        requests: _,
         sockets: _,
         services: _,
         env: _,
@@ -61,6 +63,9 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
         return Box::new(Settings::unconfined());
     }
     cx.limits(LIMITS);
+    let detail = "srt does not see what a command starts; `apply` the policy to the agent as well";
+    cx.report_lost_guard_rails(&guard_rails.commands, detail);
+    cx.report_lost_tool_rules();
     cx.report_shared_memory(shared_memory.as_ref());
     if cx.layout.os == Os::Macos {
         cx.limits(&[

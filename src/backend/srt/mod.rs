@@ -7,6 +7,7 @@ mod lower;
 mod model;
 mod network;
 mod protected;
+mod requests;
 mod settings;
 mod variables;
 mod versions;

@@ -1,5 +1,6 @@
 //! Hosts, sockets and services.
 
+use super::requests;
 use super::settings::Network;
 use crate::backend::Loss;
 use crate::backend::lowering::Lowering;
@@ -9,11 +10,12 @@ use crate::pattern::{Host, HostPattern, Hosts, Pattern};
 use crate::region::Region;
 
 pub fn lower(cx: &mut Lowering) -> Network {
-    let hosts = cx.host_lists();
     let mut network = Network {
         strict_allowlist: true,
         ..Network::default()
     };
+    requests::lower(cx, &mut network);
+    let hosts = cx.host_lists();
     let allows = hosts.allow.list().iter().map(|rule| &rule.pattern);
     let listed = Region::any_of(
         allows.filter(|allow| is_listable(allow) && allow.hosts != Hosts::One(Host::Loopback)),

@@ -47,11 +47,25 @@ pub struct Network {
     pub allowed_domains: BTreeSet<String>,
     pub denied_domains: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub deny_read: BTreeSet<RequestRule>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub deny_write: BTreeSet<RequestRule>,
+    /// Without it, no HTTPS reaches a host with a rule on requests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls_terminate: Option<serde_json::Map<String, serde_json::Value>>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub allow_unix_sockets: BTreeSet<String>,
     #[serde(skip_serializing_if = "Not::not")]
     pub allow_all_unix_sockets: bool,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub allow_mach_lookup: BTreeSet<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct RequestRule {
+    pub path: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unless: Vec<String>,
 }
 
 #[derive(Default, Serialize)]

@@ -17,6 +17,11 @@ pub const VERSIONS: Versions = Versions {
             loss: "on Linux a command can make a user namespace, against which write denies do \
                 not hold",
         },
+        Flaw {
+            mended_in: Version(0, 0, 84),
+            concerns: r#""tlsTerminate""#,
+            loss: "rules on requests are ignored",
+        },
     ],
     placeholder: Some(Version(1, 0, 0)),
 };

@@ -5,7 +5,7 @@ pub mod toy;
 
 use crate::backend::{Direction, Scope, Target};
 use crate::policy::resolve::{Document, NoIncludes};
-use crate::policy::{Action, Verdict, Word};
+use crate::policy::{Action, Ruling, Word};
 use crate::session::{Session, Setup};
 use crate::workflow::diff::{self, Side};
 use crate::workflow::explain;
@@ -66,8 +66,8 @@ fn explain_answers_from_its_model() {
     let session = session(POLICY);
     let mut decider = session.decider(session.setup.os()).unwrap().value.unwrap();
     assert_eq!(
-        decider.ask(Action::Connect, "a.test").unwrap().verdict(),
-        Verdict::Allow
+        decider.ask(Action::Connect, "a.test").unwrap().ruling(),
+        Ruling::Allow
     );
 
     let model = explain::model(
@@ -79,12 +79,12 @@ fn explain_answers_from_its_model() {
     );
     decider.bound = model.unwrap().commands;
     for (action, subject, verdict) in [
-        (Action::Connect, "a.test", Verdict::Deny),
-        (Action::Read, "~/private/a", Verdict::Deny),
-        (Action::Read, "~/public/a", Verdict::Allow),
+        (Action::Connect, "a.test", Ruling::Deny),
+        (Action::Read, "~/private/a", Ruling::Deny),
+        (Action::Read, "~/public/a", Ruling::Allow),
     ] {
         assert_eq!(
-            decider.ask(action, subject).unwrap().verdict(),
+            decider.ask(action, subject).unwrap().ruling(),
             verdict,
             "{subject}"
         );

@@ -9,8 +9,21 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
             "Opens these entries. No allow opens a closed class, or lifts a deny of the owner's."
         }
         "any" => "Every port.",
+        "ask" => "The agent asks its user first. Where nobody can be asked, this is a `deny`.",
+        "commands" => {
+            "Guard rails on programs and their first arguments, such as `git push`. They stop a \
+             slip, and are no boundary."
+        }
+        "requests" => {
+            "HTTP requests to refuse on allowed hosts: a method, a space, a host and a path, as in \
+             `POST example.com/upload`."
+        }
+        "tools" => {
+            "Guard rails on MCP tools, as `SERVER` or `SERVER/TOOL`. Only an agent's own settings \
+             can hold them."
+        }
         "because" => "The reason, which `explain` and the artifacts repeat. It changes no rule.",
-        "can" => "Expects that this one path, host or variable is allowed.",
+        "can" => "Expects that this one path, host, request or variable is allowed.",
         "cannot" => {
             "Expects that all that these patterns cover is denied. That is proved, not sampled."
         }

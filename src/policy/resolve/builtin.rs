@@ -47,6 +47,7 @@ pub const PRESETS: &[Preset] = &[
     preset!("go" + "mise"),
     preset!("java" + "mise"),
     preset!("cabane"),
+    preset!("no-push"),
     preset!("claude").for_agent(),
     preset!("codex").for_agent(),
     preset!("opencode").for_agent(),

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use super::error::ResolveError;
 use super::reader::Reader;
 use crate::diagnostic::Report;
-use crate::pattern::{HostPattern, PathPattern, PatternError, Wildcard};
-use crate::policy::{Entry, Exceptions, Origin, PathRule, Rule, Section, Sections, Verdict};
+use crate::pattern::{
+    CommandPattern, HostPattern, PathPattern, PatternError, RequestPattern, ToolPattern, Wildcard,
+};
+use crate::policy::{
+    Entry, Exceptions, GuardRail, Origin, PathRule, Rule, Ruling, Section, Sections, Verdict,
+};
 use crate::syntax::Text;
 
 /// So many pairs of an entry and an exception count as one entry, since binding compares each pair.
@@ -28,6 +32,10 @@ pub fn parse_hosts(text: &Text) -> Parsed<HostPattern> {
 
 pub fn parse_variable(text: &Text) -> Parsed<Wildcard> {
     Ok(vec![Wildcard::variable(&text.plain())?])
+}
+
+pub fn parse_requests(text: &Text) -> Parsed<RequestPattern> {
+    RequestPattern::parse(&text.raw)
 }
 
 fn parse_service(text: &Text) -> Parsed<Wildcard> {
@@ -61,7 +69,48 @@ impl Reader<'_> {
                 into.services
                     .extend(self.rules(verdict, entries, except, parse_service))
             }
+            Section::Requests => {
+                into.requests
+                    .extend(self.rules(verdict, entries, except, parse_requests))
+            }
+            Section::Commands | Section::Tools => {
+                self.add_guard_rails(section, verdict.into(), entries, into)
+            }
         }
+    }
+
+    pub fn add_guard_rails(
+        &mut self,
+        section: Section,
+        ruling: Ruling,
+        entries: &Entries,
+        into: &mut Sections,
+    ) {
+        if section == Section::Commands {
+            let rails = self.guard_rails(ruling, entries, CommandPattern::parse);
+            into.commands.extend(rails);
+        } else {
+            let rails = self.guard_rails(ruling, entries, ToolPattern::parse);
+            into.tools.extend(rails);
+        }
+    }
+
+    fn guard_rails<P>(
+        &mut self,
+        ruling: Ruling,
+        entries: &Entries,
+        parse: fn(&str) -> Result<P, PatternError>,
+    ) -> Vec<GuardRail<P>> {
+        let mut rails = Vec::new();
+        for (text, origin) in entries {
+            let parsed = self.patterns(text, &origin.field, |text| Ok(vec![parse(&text.plain())?]));
+            rails.extend(
+                parsed
+                    .into_iter()
+                    .map(|own| GuardRail::new(ruling, own, origin)),
+            );
+        }
+        rails
     }
 
     fn path_rules(

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::entries::{Entries, parse_hosts, parse_paths, parse_variable};
+use super::entries::{Entries, parse_hosts, parse_paths, parse_requests, parse_variable};
 use super::error::ResolveError;
 use super::habits;
 use super::placement::Place;
 use super::reader::{Reader, unknown};
 use super::scope::Scope;
 use crate::diagnostic::Report;
-use crate::pattern::{Hosts, PathPattern, Segment};
+use crate::pattern::{Hosts, PathPattern, RequestPattern, Segment};
 use crate::policy::{
     Action, Block, Claims, Expectation, Origin, Policy, Role, Rule, Side, Verdict,
 };
@@ -84,6 +84,7 @@ impl Reader<'_> {
         else {
             return None;
         };
+        let span = action.span;
         let action: Action = self.word(action, "action", &scope.field(keyword))?;
         let mut entries = Vec::with_capacity(subjects.len());
         for subject in subjects {
@@ -101,7 +102,17 @@ impl Reader<'_> {
             self.reports
                 .extend(habits::in_paths(verdict, None, &entries, except));
         }
-        Some(self.claims(action, verdict, &entries, except))
+        let claims = self.claims(action, verdict, &entries, except);
+        if claims.is_none() {
+            let error = ResolveError::Misplaced {
+                what: format!("`{action}`"),
+                place: "in `expect`".to_owned(),
+                help: "`commands` and `tools` are guard rails, so nothing can be proved of them"
+                    .to_owned(),
+            };
+            self.fail(error, span, &scope.field(keyword));
+        }
+        claims
     }
 
     fn claims(
@@ -110,8 +121,8 @@ impl Reader<'_> {
         verdict: Verdict,
         entries: &Entries,
         except: &[Text],
-    ) -> Claims {
-        match action {
+    ) -> Option<Claims> {
+        Some(match action {
             Action::Read => {
                 let rules = self.rules(verdict, entries, except, parse_paths);
                 Claims::Read(self.single(rules, "path", is_one_path))
@@ -130,7 +141,12 @@ impl Reader<'_> {
                 let rules = self.rules(verdict, entries, except, parse_variable);
                 Claims::See(self.single(rules, "variable", |name| name.is_literal()))
             }
-        }
+            Action::Request => {
+                let rules = self.rules(verdict, entries, except, parse_requests);
+                Claims::Request(self.single(rules, "request", is_one_request))
+            }
+            Action::Run | Action::Use => return None,
+        })
     }
 
     /// A `can` is about one subject.
@@ -149,6 +165,12 @@ impl Reader<'_> {
         }));
         rules
     }
+}
+
+fn is_one_request(request: &RequestPattern) -> bool {
+    request.method.is_some()
+        && matches!(request.hosts.hosts, Hosts::One(_))
+        && request.paths().is_plain()
 }
 
 fn is_one_path(path: &PathPattern) -> bool {

@@ -18,12 +18,13 @@ pub enum Place {
 
 impl Place {
     /// Between them they hold every keyword. A misplaced one is sent to the first that takes it.
-    const EXAMPLES: [Place; 6] = [
+    const EXAMPLES: [Place; 7] = [
         Place::Top,
         Place::Agent,
         Place::Section(Section::Reads),
         Place::Section(Section::Hosts),
         Place::Section(Section::Env),
+        Place::Section(Section::Commands),
         Place::Expect,
     ];
 
@@ -40,12 +41,16 @@ impl Place {
             Place::Top => (Section::ALL, &[ANYWHERE, OF_A_FILE, &["agent"]]),
             Place::With => (Section::ALL, &[ANYWHERE, OF_A_FILE]),
             Place::Agent => (Section::ALL, &[ANYWHERE]),
-            Place::Class => (Section::ALL, &[]),
+            Place::Class => (Section::OF_CLASSES, &[]),
             Place::Expect => (&[], &[&["can", "cannot"]]),
             Place::Section(Section::Hosts) => {
                 (&[], &[&["allow", "deny", "mode", "defaults", "listen"]])
             }
             Place::Section(Section::Env) => (&[], &[&["allow", "deny", "mode", "set", "mask"]]),
+            Place::Section(Section::Requests) => (&[], &[&["deny"]]),
+            Place::Section(Section::Commands | Section::Tools) => {
+                (&[], &[&["allow", "ask", "deny"]])
+            }
             Place::Section(_) => (&[], &[&["allow", "deny"]]),
         };
         sections
@@ -106,6 +111,11 @@ impl Place {
             .find(|place| place.keywords().contains(&keyword))?;
         let there = proper.describe();
         Some(match proper {
+            _ if self == Place::Section(Section::Requests) && keyword == "allow" => {
+                "`requests` only narrows what `hosts` allows; write `deny \"…\" except \"…\"`"
+                    .to_owned()
+            }
+            Place::Section(Section::Commands) => "it belongs in `commands` or `tools`".to_owned(),
             Place::Section(Section::Reads) => {
                 format!("it belongs in a section, as in `reads {{ {keyword} \"…\" }}`")
             }

@@ -1,4 +1,4 @@
-//! The statements inside `hosts`, `reads`, `writes`, `env`, `sockets` and `services`.
+//! The statements inside a section, such as `hosts` or `reads`.
 
 use std::sync::Arc;
 
@@ -12,7 +12,9 @@ use super::scope::Scope;
 use super::unit::Unit;
 use crate::diagnostic::Span;
 use crate::pattern::PatternError;
-use crate::policy::{Block, Listen, Mask, Origin, Role, Section, Set, Value, Verdict, Word};
+use crate::policy::{
+    Block, Listen, Mask, Origin, Role, Ruling, Section, Set, Value, Verdict, Word,
+};
 use crate::syntax::{self, Kind, Statement, Text};
 
 impl Reader<'_> {
@@ -63,7 +65,7 @@ impl Reader<'_> {
         else {
             return;
         };
-        let Some(verdict) = Verdict::parse(&statement.keyword.text) else {
+        let Some(ruling) = Ruling::parse(&statement.keyword.text) else {
             return;
         };
         // Each entry keeps its own copy of the reason.
@@ -75,11 +77,11 @@ impl Reader<'_> {
         }
         let mut entries = Vec::with_capacity(texts.len());
         for text in texts {
-            let field = self.next_field(scope, verdict.word());
-            let shown = format!("{section} {verdict} \"{}\"", text.raw);
+            let field = self.next_field(scope, ruling.word());
+            let shown = format!("{section} {ruling} \"{}\"", text.raw);
             let mut origin = scope.origin(Role::Statement, text.span, field, shown);
             origin.because = because.as_ref().map(Text::plain);
-            if verdict == Verdict::Allow && origin.is_written {
+            if ruling == Ruling::Allow && origin.is_written {
                 origin.allowed = Some(text.raw.clone());
             }
             entries.push((text, Arc::new(origin)));
@@ -90,6 +92,14 @@ impl Reader<'_> {
         if let Some(because) = because {
             self.accept(because, &format!("{}.because", first.field));
         }
+        if matches!(section, Section::Commands | Section::Tools) {
+            let help = "no agent's own rules have exceptions, so name what is meant one by one";
+            self.refuse_except(except, &format!("in `{section}`"), help, &first.field);
+            return self.add_guard_rails(section, ruling, &entries, &mut block.rules);
+        }
+        let Some(verdict) = Verdict::parse(ruling.word()) else {
+            return;
+        };
         if matches!(section, Section::Reads | Section::Writes) {
             let keyword = Some(statement.keyword.span);
             self.reports
@@ -98,14 +108,8 @@ impl Reader<'_> {
         if verdict == Verdict::Deny {
             return self.add_rules(section, verdict, &entries, except, &mut block.rules);
         }
-        if let Some(text) = except.first() {
-            let error = ResolveError::Misplaced {
-                what: "`except`".to_owned(),
-                place: "after `allow`".to_owned(),
-                help: "write a `deny` for what is to stay closed".to_owned(),
-            };
-            self.fail(error, text.span, &first.field);
-        }
+        let help = "write a `deny` for what is to stay closed";
+        self.refuse_except(except, "after `allow`", help, &first.field);
         if matches!(section, Section::Sockets | Section::Services) && !scope.has_authority {
             for (_, origin) in &entries {
                 self.reports
@@ -114,6 +118,17 @@ impl Reader<'_> {
             return;
         }
         self.add_rules(section, verdict, &entries, &[], &mut block.rules);
+    }
+
+    fn refuse_except(&mut self, except: &[Text], place: &str, help: &str, field: &str) {
+        if let Some(text) = except.first() {
+            let error = ResolveError::Misplaced {
+                what: "`except`".to_owned(),
+                place: place.to_owned(),
+                help: help.to_owned(),
+            };
+            self.fail(error, text.span, field);
+        }
     }
 
     fn listen(

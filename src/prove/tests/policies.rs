@@ -73,6 +73,13 @@ const STATEMENTS: &[&str] = &[
     r#"hosts { allow "m.test" }; env { mask "API_KEY" for "m.test" }"#,
     r#"sockets { allow "~/run/app.sock" }"#,
     r#"services { allow "com.example.helper" }"#,
+    "use no-push",
+    r#"hosts { allow "a.test" }; requests { deny "* a.test/**" except "{GET,HEAD} a.test/**" }"#,
+    r#"requests { deny "* github.com/**" except "GET github.com/o/**", "POST github.com/**/git-upload-pack" }"#,
+    r#"requests { deny "DELETE **/**", "* github.com:443/*/admin" except "* github.com/o/admin/public" }"#,
+    r#"requests { deny "GET localhost:8080/a[1]", "POST *.example.com/upload" }"#,
+    r#"commands { deny "git push", "rm -rf"; ask "npm publish"; allow "git", "./gradlew test" }"#,
+    r#"tools { deny "github/delete_*", "jira", "*/drop"; ask "db/put.row"; allow "db", "git*" }"#,
 ];
 
 const HOST_MODES: &[&str] = &["", "", "", "", "hosts { mode open }", "hosts { mode none }"];

@@ -1,7 +1,8 @@
-//! HTTP: requests to the proxy itself, and those inside a tunnel whose TLS it has ended.
+//! HTTP: requests to the proxy itself, and those inside a tunnel that it looks into.
 
 mod rejection;
 mod route;
+mod screening;
 mod upstream;
 
 use std::cell::Cell;
@@ -30,8 +31,8 @@ use crate::pattern::Endpoint;
 /// One client's connection.
 struct Session<'a> {
     shared: &'a Shared,
-    /// Inside a tunnel: the one host that it leads to.
-    tunnel_to: Option<Endpoint>,
+    /// Inside a tunnel: the one host that it leads to, and whether by TLS.
+    tunnel_to: Option<Route>,
     /// Inside a tunnel: the connection to that host, until a request has used it.
     tunnel_server: Cell<Option<Stream>>,
     /// The last request's connection.
@@ -58,10 +59,10 @@ pub async fn serve(client: Stream, shared: &Shared) -> io::Result<Option<Tunnel>
     Session::new(shared).serve(client).await
 }
 
-/// The client's side of `tunnel` is decrypted. No CONNECT is taken here.
-pub async fn serve_in_tunnel(tunnel: Tunnel, shared: &Shared) -> io::Result<()> {
+/// With `Via::Tls`, the client's side of `tunnel` is decrypted. No CONNECT is taken here.
+pub async fn serve_in_tunnel(tunnel: Tunnel, via: Via, shared: &Shared) -> io::Result<()> {
     let session = Session {
-        tunnel_to: Some(tunnel.to),
+        tunnel_to: Some(Route { to: tunnel.to, via }),
         tunnel_server: Cell::new(Some(tunnel.server)),
         ..Session::new(shared)
     };
@@ -98,10 +99,19 @@ impl<'a> Session<'a> {
             .preserve_header_case(true)
             .auto_date_header(false)
             // Over TLS, a client that has finished sending has gone.
-            .half_close(self.tunnel_to.is_none())
+            .half_close(
+                self.tunnel_to
+                    .as_ref()
+                    .is_none_or(|own| own.via != Via::Tls),
+            )
             .serve_connection(TokioIo::new(client), service)
             .with_upgrades();
         let ended = (&mut connection).await;
+        if let (Some(route), Err(error)) = (&self.tunnel_to, &ended)
+            && error.is_parse()
+        {
+            self.shared.refuse_other_protocol(&route.to);
+        }
         let has_stalled = ended.is_err_and(|error| error.is_timeout());
         // A client that is merely idle between requests is owed no answer.
         if let Some(parts) = connection.into_parts()
@@ -124,7 +134,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> Result<Answer, Rejection> {
+    async fn answer(&self, mut request: Request<Incoming>) -> Result<Answer, Rejection> {
         if self.tunnel_to.is_none() && !self.shared.accepts(|| password(request.headers())) {
             let status = StatusCode::PROXY_AUTHENTICATION_REQUIRED;
             return Err(Rejection::new(status, "wrong password"));
@@ -133,9 +143,25 @@ impl<'a> Session<'a> {
         let answer = if route.via == Via::Connect {
             self.open_tunnel(request, &route.to).await
         } else {
+            self.screen(&mut request, &route.to)?;
             self.forward(request, &route).await
         };
         answer.map_err(|error| Rejection::not_connected(&route.to, &error))
+    }
+
+    /// A host that is refused whole is left to `egress`, which has the better reason.
+    fn screen(&self, request: &mut Request<Incoming>, to: &Endpoint) -> Result<(), Rejection> {
+        let Shared {
+            requests, egress, ..
+        } = self.shared;
+        if requests.list().is_empty() || egress.rules.decide(to).denies() {
+            return Ok(());
+        }
+        screening::screen(request, to, requests).map_err(|refusal| {
+            let rejection = Rejection::refused(&refusal);
+            egress.journal.record(*refusal);
+            rejection
+        })
     }
 
     async fn open_tunnel(
@@ -172,6 +198,11 @@ impl<'a> Session<'a> {
             masks.conceal(response.headers_mut(), &route.to);
         }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            if self.shared.requests.first_about(&route.to).is_some() {
+                return Err(ConnectError::Unreachable(
+                    "it has left HTTP unasked".to_owned(),
+                ));
+            }
             self.upgrade.set(Some(Upgrade::OtherProtocol {
                 client: client_upgrade,
                 server: hyper::upgrade::on(&mut response),

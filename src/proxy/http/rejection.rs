@@ -9,6 +9,7 @@ use hyper::header::{CONTENT_TYPE, HeaderValue, PROXY_AUTHENTICATE};
 use hyper::{Response, StatusCode};
 
 use crate::diagnostic::printable;
+use crate::journal::Refusal;
 use crate::pattern::Endpoint;
 use crate::proxy::error::ConnectError;
 
@@ -30,6 +31,13 @@ impl Rejection {
 
     pub fn bad_request(why: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, why)
+    }
+
+    pub fn refused(Refusal { subject, why, .. }: &Refusal) -> Self {
+        Self {
+            status: StatusCode::FORBIDDEN,
+            text: format!("fencec refused {}: {why}", subject.text()),
+        }
     }
 
     pub fn not_connected(to: &Endpoint, error: &ConnectError) -> Self {

@@ -15,24 +15,22 @@ pub struct Route {
 }
 
 impl Route {
-    /// `tunnel_to` is the host of the tunnel through which the request came, if it did.
-    pub fn of(
-        request: &Request<Incoming>,
-        tunnel_to: Option<&Endpoint>,
-    ) -> Result<Self, Rejection> {
+    /// `tunnel_to` is that of the tunnel through which the request came, if it did.
+    pub fn of(request: &Request<Incoming>, tunnel_to: Option<&Self>) -> Result<Self, Rejection> {
         if request.method() == Method::TRACE {
             return Err(Rejection::bad_request(
                 "TRACE is not passed on, since it would echo credentials",
             ));
         }
         match tunnel_to {
-            Some(to) => Self::in_tunnel(request, to),
+            Some(tunnel) => Self::in_tunnel(request, tunnel),
             None => Self::from_url(request),
         }
     }
 
     /// Every name that the request gives for its host must be the tunnel's.
-    fn in_tunnel(request: &Request<Incoming>, to: &Endpoint) -> Result<Self, Rejection> {
+    fn in_tunnel(request: &Request<Incoming>, tunnel: &Self) -> Result<Self, Rejection> {
+        let to = &tunnel.to;
         let headers = request.headers().get_all(HOST).iter();
         let in_headers = headers.map(|host| host.to_str().unwrap_or(""));
         let in_url = request.uri().authority().map(|name| name.as_str());
@@ -45,10 +43,7 @@ impl Route {
                 format_args!("this leads only to {to}"),
             ));
         }
-        Ok(Self {
-            to: to.clone(),
-            via: Via::Tls,
-        })
+        Ok(tunnel.clone())
     }
 
     fn from_url(request: &Request<Incoming>) -> Result<Self, Rejection> {

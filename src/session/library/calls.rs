@@ -2,14 +2,14 @@
 
 use super::error::{Diagnostic, Error, Location, value_of};
 use crate::backend::{Options, Scope, Target};
-use crate::policy::{Action, Verdict};
+use crate::policy::Action;
 use crate::session::{Artifact, Effort, Session};
 
 /// The policy's answer on one action.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Decision {
-    /// The answer.
+    /// The answer. A command or a tool that needs a question is not allowed.
     pub is_allowed: bool,
     /// What was decided on: for a path its real name, and for a host its name and port.
     pub subject: String,
@@ -58,10 +58,10 @@ impl Session {
         let origin = answer
             .rules
             .first()
-            .map(|rule| rule.origin.clone())
+            .map(|(_, origin)| origin.clone())
             .unwrap_or_default();
         Ok(Decision {
-            is_allowed: answer.verdict() == Verdict::Allow,
+            is_allowed: answer.ruling().lets_pass(),
             subject: answer.subject,
             rule: origin.text.clone(),
             reason: origin.because.clone(),

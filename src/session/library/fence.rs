@@ -5,7 +5,7 @@ use std::path::Path;
 use super::error::{Error, value_of};
 use crate::backend::{Options, Target};
 use crate::diagnostic::{Failure, did_you_mean};
-use crate::policy::{Action, Verdict, Word};
+use crate::policy::{Action, Word};
 use crate::session::{Decider, Session};
 
 /// A valid policy, bound to this machine for one agent. [`Session`] does more, with types.
@@ -39,10 +39,10 @@ impl Fence {
         Ok(Self { session, decider })
     }
 
-    /// Decides `read` or `write` on a path, `connect` to a host, or `see` a variable.
+    /// Decides `read` or `write` on a path, or any other action that `fencec explain` takes.
     pub fn allows(&self, action: &str, subject: &str) -> Result<bool, Error> {
         let answer = self.decider.ask(parse::<Action>(action)?, subject);
-        Ok(answer.map_err(Error::unanswerable)?.verdict() == Verdict::Allow)
+        Ok(answer.map_err(Error::unanswerable)?.ruling().lets_pass())
     }
 
     /// The proved artifact for a target, and the report of its gaps, which is for the user to see.

@@ -8,6 +8,7 @@ mod opening;
 mod openings;
 mod own_import;
 mod record;
+mod rules_file;
 mod settings;
 
 pub use self::lock::Purpose;
@@ -16,6 +17,7 @@ pub use self::opening::Opening;
 use self::openings::Judge;
 use self::own_import::is_own_import;
 use self::record::Merge;
+use self::rules_file::RulesFile;
 use self::settings::Settings;
 use crate::backend::{Fitting, Options, Scope, Target};
 use crate::diagnostic::{Failure, Result};
@@ -35,7 +37,8 @@ pub struct Plan {
     text: Option<String>,
     /// None where fencec's part is taken out.
     merge: Option<Merge>,
-    pub is_needed: bool,
+    changes_settings: bool,
+    rules: Option<RulesFile>,
     pub findings: Findings,
 }
 
@@ -109,7 +112,8 @@ fn plan_for(settings: Settings, session: &Session, request: &Request) -> Result<
     notes.extend(version::vet(target, &artifact.text, machine.as_ref())?);
     let current = settings.parse(settings.current.as_deref())?;
     let plan = Plan {
-        is_needed: !merge::is_same(&current.value, &settings.parse(Some(&merged))?.value),
+        rules: RulesFile::plan(&settings, machine.layout(), artifact.rules.as_deref())?,
+        changes_settings: !merge::is_same(&current.value, &settings.parse(Some(&merged))?.value),
         merge: Some(Merge::new(steps, original.as_deref(), &merged)),
         text: Some(merged),
         findings: Findings {
@@ -148,7 +152,8 @@ pub fn plan_removal(setup: &Setup, request: &Request) -> Result<Plan> {
     Ok(Plan {
         text: settings.original()?,
         merge: None,
-        is_needed: settings.has_our_part(),
+        changes_settings: settings.has_our_part(),
+        rules: RulesFile::plan(&settings, machine.layout(), None)?,
         findings: Findings::default(),
         settings,
     })
@@ -160,7 +165,12 @@ impl Plan {
     }
 
     pub fn difference(&self) -> String {
-        self.settings.difference_to(self.text.as_deref())
+        let rules = self.rules.as_ref().map(RulesFile::difference);
+        self.settings.difference_to(self.text.as_deref()) + &rules.unwrap_or_default()
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.changes_settings || self.rules.is_some()
     }
 
     /// Even where the file needs no change, its record may.
@@ -168,7 +178,8 @@ impl Plan {
         let accepted = self.findings.accepted.iter();
         self.settings
             .accept(accepted.map(|opening| opening.cause.clone()).collect())?;
-        if self.is_needed {
+        self.rules.iter().try_for_each(RulesFile::carry_out)?;
+        if self.changes_settings {
             self.settings
                 .replace(self.text.as_deref(), self.merge.clone())?;
         }
@@ -180,7 +191,7 @@ impl Plan {
         let file = self.file().clone();
         for _ in 0..=MOST_WRITES {
             self.carry_out()?;
-            if !self.is_needed {
+            if !self.is_needed() {
                 return Ok(());
             }
             match plan_for(self.settings, session, request)?.value {

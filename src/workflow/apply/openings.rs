@@ -128,7 +128,10 @@ impl<'a> Judge<'a> {
         let model = self.model(text, self.machine)?;
         let mut beyond_artifact =
             changes::of_models(&self.artifact, &model).map_err(|error| error.to_string())?;
-        beyond_artifact.retain(|change| change.opens && change.topic != Topic::Set);
+        // The file's own rules on commands and tools spare a question at most, and no deny gives way.
+        beyond_artifact.retain(|change| {
+            change.opens && change.topic != Topic::Set && !change.is_about_a_guard_rail()
+        });
 
         let provided =
             BTreeSet::from_iter(self.policy.provisions().iter().map(ToString::to_string));

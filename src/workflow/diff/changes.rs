@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::backend::{Model, RemarkKind};
-use crate::bind::{Bound, Provision, Rules, TooComplex, Topic};
-use crate::policy::{Role, ToleratedDirection, Verdict};
+use crate::bind::{Bound, Difference, Provision, Rules, TooComplex, Topic};
+use crate::policy::{GuardRail, Role, Ruling, ToleratedDirection};
 use crate::region::Shape;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +20,8 @@ pub struct Change {
     pub after: Option<String>,
     /// It is about an agent's own file and web tools.
     pub via_tools: bool,
+    /// Before and after, for a guard rail. All else goes from `deny` to `allow`, or back.
+    rulings: Option<[Ruling; 2]>,
 }
 
 /// Something that opens without being a rule, and so is simply there or not.
@@ -38,23 +40,21 @@ impl Change {
             before: None,
             after: None,
             via_tools: false,
+            rulings: None,
         }
     }
 
-    pub fn verdict_before(&self) -> Verdict {
-        if self.opens {
-            Verdict::Deny
+    /// Before and after.
+    pub fn rulings(&self) -> [Ruling; 2] {
+        self.rulings.unwrap_or(if self.opens {
+            [Ruling::Deny, Ruling::Allow]
         } else {
-            Verdict::Allow
-        }
+            [Ruling::Allow, Ruling::Deny]
+        })
     }
 
-    pub fn verdict_after(&self) -> Verdict {
-        if self.opens {
-            Verdict::Allow
-        } else {
-            Verdict::Deny
-        }
+    pub fn is_about_a_guard_rail(&self) -> bool {
+        self.rulings.is_some()
     }
 
     fn has_the_effect_of(&self, other: &Self) -> bool {
@@ -112,10 +112,48 @@ pub fn of_commands(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> 
     changes.extend(in_list(Topic::See, &old.env, &new.env)?);
     changes.extend(in_list(Topic::Socket, &old.sockets, &new.sockets)?);
     changes.extend(in_list(Topic::Service, &old.services, &new.services)?);
+    changes.extend(of_requests(old, new)?);
+    changes.extend(of_guard_rails(old, new));
     let (before, after) = (statements(old), statements(new));
     changes.extend(only_in(&before, &after, new, false));
     changes.extend(only_in(&after, &before, old, true));
     Ok(changes)
+}
+
+/// On the hosts that both sides allow. The others show as hosts.
+fn of_requests(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> {
+    if old.requests.list().is_empty() && new.requests.list().is_empty() {
+        return Ok(Vec::new());
+    }
+    let (before, after) = (old.requests_that_pass(), new.requests_that_pass());
+    let mut changes = Vec::new();
+    for found in before.differences_beyond_baseline(&after)? {
+        let to = &found.example.to;
+        if old.hosts.decide(to).allows() && new.hosts.decide(to).allows() {
+            changes.push(change_of(Topic::Request, &found));
+        }
+    }
+    Ok(changes)
+}
+
+fn of_guard_rails(old: &Bound, new: &Bound) -> Vec<Change> {
+    let text = |rail: Option<GuardRail<()>>| {
+        rail.map_or("no rule".to_owned(), |rail| rail.origin.text.clone())
+    };
+    let all = old.guard_rails.disagreements(&new.guard_rails).into_iter();
+    all.map(|found| {
+        let [before, after] = found.rulings();
+        Change {
+            opens: before < after,
+            topic: found.topic,
+            example: found.example,
+            before: Some(text(found.left)),
+            after: Some(text(found.right)),
+            via_tools: false,
+            rulings: Some([before, after]),
+        }
+    })
+    .collect()
 }
 
 fn of_files_and_hosts(old: &Bound, new: &Bound) -> Result<Vec<Change>, TooComplex> {
@@ -130,19 +168,21 @@ fn in_list<P: Shape<Subject: Display>>(
     old: &Rules<P>,
     new: &Rules<P>,
 ) -> Result<Vec<Change>, TooComplex> {
-    let mut changes = Vec::new();
-    for found in old.differences_beyond_baseline(new)? {
-        let example: &P::Subject = found.example.borrow();
-        changes.push(Change {
-            opens: found.right.allows(),
-            topic,
-            example: example.to_string(),
-            before: Some(found.left.origin.text.clone()),
-            after: Some(found.right.origin.text.clone()),
-            via_tools: false,
-        });
+    let all = old.differences_beyond_baseline(new)?;
+    Ok(all.iter().map(|found| change_of(topic, found)).collect())
+}
+
+fn change_of<P: Shape<Subject: Display>>(topic: Topic, found: &Difference<P>) -> Change {
+    let example: &P::Subject = found.example.borrow();
+    Change {
+        opens: found.right.allows(),
+        topic,
+        example: example.to_string(),
+        before: Some(found.left.origin.text.clone()),
+        after: Some(found.right.origin.text.clone()),
+        via_tools: false,
+        rulings: None,
     }
-    Ok(changes)
 }
 
 /// The statements that the other side lacks. Unconfined, it needs none of them.

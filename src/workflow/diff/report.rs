@@ -182,12 +182,13 @@ impl Diff {
 }
 
 fn change_as_json(agent: &Agent, change: &Change) -> Value {
+    let [before, after] = change.rulings();
     json!({
         "agent": agent,
         "action": change.topic.word(),
         "example": change.example,
-        "before": change.verdict_before().word(),
-        "after": change.verdict_after().word(),
+        "before": before.word(),
+        "after": after.word(),
         "via": if change.via_tools { "tools" } else { "commands" },
         "rules": {"before": change.before, "after": change.after},
     })

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::policy::{Section, Verdict, Word, words};
 
 words! {
-    Keyword { Allow = "allow", Deny = "deny", Set = "set" }
+    Keyword { Allow = "allow", Ask = "ask", Deny = "deny", Set = "set" }
 }
 
 impl From<Verdict> for Keyword {

@@ -12,6 +12,7 @@ use super::entry::{Entry, Keyword, Text, literal};
 use super::shorten::shorten;
 use super::spelling::{Spell, in_upper_case};
 use super::trim::trim;
+use super::{guard_rails, requests};
 use crate::backend::{Import, MeantDeny};
 use crate::bind::{Bound, Difference, ENV, HOSTS, List, READS, Rules, SERVICES, SOCKETS, WRITES};
 use crate::host::{Layout, Machine, Portable};
@@ -48,6 +49,8 @@ pub fn draft(source: &Import, machine: &Portable) -> Result<Draft> {
     trim(&mut draft, layout)?;
     add_excluded_variables(&mut draft, commands, layout);
     shorten(&mut draft.top.entries);
+    requests::add(&mut draft, &commands.requests);
+    guard_rails::add(&mut draft, &commands.guard_rails);
     let own = draft.compile(layout)?.bound;
     for list in [READS, WRITES, SOCKETS] {
         require_no_wider(list, commands, &own)?;

@@ -85,7 +85,7 @@ impl Group {
 fn bond(refusal: &Refusal, remedy: &Remedy) -> Bond {
     match (&refusal.subject, &refusal.cause) {
         (Subject::Host(_) | Subject::System(_), _) => Bond::Alone(refusal.subject.clone()),
-        (_, Cause::Closed(_)) => Bond::Rule(refusal.why.clone()),
+        (_, Cause::Closed(_) | Cause::Unclear) => Bond::Rule(refusal.why.clone()),
         _ => Bond::Remedy(remedy.clone()),
     }
 }
@@ -117,7 +117,10 @@ impl Adviser<'_> {
                 Remedy::allow_path("sockets", &socket, self.layout).only_if("by the owner")
             }
             (_, Subject::Port(port)) => Remedy::listen(*port),
-            (_, Subject::Host(_) | Subject::System(_)) => Remedy::None,
+            (
+                _,
+                Subject::Host(_) | Subject::Request(_) | Subject::Command(_) | Subject::System(_),
+            ) => Remedy::None,
         };
         (remedy, None)
     }

@@ -38,7 +38,11 @@ pub fn is_probe(subject: &Subject, layout: &Layout) -> bool {
         Subject::Read(path) => READ_IN_PASSING
             .iter()
             .any(|name| path.is_within(&layout.home.join(name))),
-        Subject::Host(_) | Subject::Port(_) | Subject::System(_) => false,
+        Subject::Host(_)
+        | Subject::Request(_)
+        | Subject::Command(_)
+        | Subject::Port(_)
+        | Subject::System(_) => false,
     }
 }
 

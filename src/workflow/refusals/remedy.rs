@@ -63,6 +63,8 @@ impl Remedy {
         };
         match (&origin.class, origin.role) {
             (_, Role::OwnFile) => Self::None,
+            // A rule on commands takes no exception.
+            _ if matches!(subject, Subject::Command(_)) => Self::None,
             (Some(class), _) if matches!(subject, Subject::System(_)) => {
                 Self::Advice(format!("grant {class}"))
             }

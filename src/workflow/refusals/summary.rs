@@ -58,6 +58,8 @@ pub fn what(group: &Group, layout: &Layout) -> String {
         Subject::Write(_) => "write ",
         Subject::Socket(_) => "socket ",
         Subject::Port(_) => "port ",
+        Subject::Request(_) => "request ",
+        Subject::Command(_) => "command ",
         Subject::Host(_) | Subject::System(_) => "",
     };
     match group.others {

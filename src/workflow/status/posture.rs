@@ -8,7 +8,7 @@ use super::places::{self, Place};
 use crate::backend::{Lowered, Target};
 use crate::bind::{Bound, Rules};
 use crate::pattern::Pattern;
-use crate::policy::{Listen, Mode, Profile, Rule, Word};
+use crate::policy::{GuardRail, Listen, Mode, Profile, Rule, Ruling, Word};
 use crate::session::{BoundAgent, Gap};
 
 #[derive(Serialize)]
@@ -22,6 +22,9 @@ pub struct Posture {
     pub env: Lists,
     pub sockets: Lists,
     pub services: Lists,
+    pub requests: Lists,
+    pub commands: Rails,
+    pub tools: Rails,
     pub listen: Vec<String>,
     pub grants: Vec<String>,
     /// The classes that are closed, wholly or in part.
@@ -50,6 +53,13 @@ pub struct Modes {
 pub struct Lists {
     pub allow: Vec<String>,
     /// Without the built-in classes' members.
+    pub deny: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Rails {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
     pub deny: Vec<String>,
 }
 
@@ -86,6 +96,12 @@ impl Posture {
             env,
             sockets: Lists::of(&bound.sockets),
             services: Lists::of(&bound.services),
+            requests: Lists {
+                allow: Vec::new(),
+                deny: bound.requests.list().iter().map(spell).collect(),
+            },
+            commands: Rails::of(&bound.guard_rails.commands),
+            tools: Rails::of(&bound.guard_rails.tools),
             listen: bound.listens.iter().map(port).collect(),
             grants: grants(&agent.profile),
             closed: closed_classes(bound),
@@ -144,6 +160,20 @@ impl Lists {
             }
         }
         lists
+    }
+}
+
+impl Rails {
+    fn of<P: ToString>(rails: &[GuardRail<P>]) -> Self {
+        let with = |ruling| {
+            let own = rails.iter().filter(|rail| rail.ruling == ruling);
+            own.map(|rail| rail.pattern.to_string()).collect()
+        };
+        Self {
+            allow: with(Ruling::Allow),
+            ask: with(Ruling::Ask),
+            deny: with(Ruling::Deny),
+        }
     }
 }
 

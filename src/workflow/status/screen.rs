@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::places::Place;
-use super::posture::{Lists, Loss, Modes, Posture};
+use super::posture::{Lists, Loss, Modes, Posture, Rails};
 use crate::diagnostic::printable;
 
 #[derive(PartialEq)]
@@ -106,6 +106,9 @@ fn blocks(posture: &Posture) -> Vec<Block> {
         ),
         ("sockets", both(&posture.sockets)),
         ("services", both(&posture.services)),
+        ("requests", both(&posture.requests)),
+        ("commands", rails(&posture.commands)),
+        ("tools", rails(&posture.tools)),
         ("granted", listing("", &posture.grants)),
         ("closed", listing("", &posture.closed)),
         (
@@ -142,6 +145,15 @@ fn both(lists: &Lists) -> Vec<String> {
     [
         listing("allow ", &lists.allow),
         listing("deny ", &lists.deny),
+    ]
+    .concat()
+}
+
+fn rails(Rails { allow, ask, deny }: &Rails) -> Vec<String> {
+    [
+        listing("allow ", allow),
+        listing("ask ", ask),
+        listing("deny ", deny),
     ]
     .concat()
 }

@@ -25,6 +25,8 @@ mod placeholders;
 mod refusals;
 mod reporting;
 #[cfg(target_os = "linux")]
+mod requests;
+#[cfg(target_os = "linux")]
 mod searching;
 #[cfg(target_os = "linux")]
 mod signals;

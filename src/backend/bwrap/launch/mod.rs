@@ -232,6 +232,7 @@ fn rules_beside_mounts(bound: &Bound) -> Bound {
     let mounted = Origin::built_in(Role::Default, "the mounts decide");
     Bound {
         hosts: bound.hosts.clone(),
+        requests: bound.requests.clone(),
         env: bound.env.clone(),
         listens: bound.listens.clone(),
         sets: bound.sets.clone(),

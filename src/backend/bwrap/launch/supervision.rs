@@ -7,7 +7,7 @@ use crate::backend::bwrap::plan::Plan;
 use crate::backend::bwrap::step::{Effect, IfMissing, Step};
 use crate::backend::bwrap::wildcards::expansions;
 use crate::backend::lowering::Lowering;
-use crate::bind::Rules;
+use crate::bind::{GuardRails, Rules};
 use crate::pattern::{AbsPath, Glob};
 use crate::policy::{Origin, Role, Rule, Verdict};
 
@@ -22,6 +22,8 @@ pub struct Supervision {
     pub worktrees: Vec<AbsPath>,
     /// It is read-only, but a new version with only harmless changes is copied into it.
     pub git_settings: Option<AbsPath>,
+    /// No program starts that these deny. None if they deny nothing.
+    pub commands: Option<GuardRails>,
 }
 
 impl Supervision {
@@ -56,8 +58,19 @@ impl Supervision {
             wildcards: closing.into_iter().map(|own| own.glob.clone()).collect(),
             worktrees: worktrees(&extra, &usual),
             git_settings: cx.bound.amendable_git_settings(cx.machine),
+            commands: denied_commands(&cx.bound.guard_rails),
         }
     }
+}
+
+fn denied_commands(all: &GuardRails) -> Option<GuardRails> {
+    let mut commands = all.commands.clone();
+    commands.retain(|rail| !rail.ruling.lets_pass());
+    let rails = GuardRails {
+        commands,
+        ..GuardRails::default()
+    };
+    (!rails.commands.is_empty()).then(|| rails.without_questions())
 }
 
 /// The rule that says what a step's mount would.

@@ -51,9 +51,15 @@ pub fn of_launch_plan(launch: &LaunchPlan, machine: &dyn Machine) -> Result<Boun
     let has_proxy = !launch.shares_network;
     if has_proxy && !arguments.shares_network() {
         bound.hosts = rules.hosts.clone();
+        bound.requests = rules.requests.clone();
         bound.listens = rules.listens.clone();
         bound.masks = rules.masks.clone();
     }
+    let commands = launch
+        .supervision
+        .as_ref()
+        .and_then(|own| own.commands.clone());
+    bound.guard_rails = commands.unwrap_or_default();
     hide_replaced_variables(&mut bound, replaces_tmpdir);
     set_nesting(&mut bound, allows_nesting);
     Ok(bound)

@@ -5,6 +5,7 @@
 mod bash;
 mod bypasses;
 mod domain;
+mod guard_rails;
 mod harmless;
 mod hosts;
 mod locks;
@@ -54,6 +55,10 @@ fn of_file(file: &File) -> Model {
     let mut commands = Bound::uniform(Verdict::Allow, &open, file.layout.case());
     if permissions.mode.never_asks() || file.is_on("permissions.denyInsteadOfPrompting") {
         commands.prompts = Prompts::Never;
+    }
+    commands.guard_rails = guard_rails::model(file);
+    if commands.prompts == Prompts::Never && permissions.mode != permissions::Mode::Bypass {
+        commands.guard_rails = commands.guard_rails.without_questions();
     }
     let is_sandboxed = file.is_on("sandbox.enabled");
     variables::model(file, &mut commands);

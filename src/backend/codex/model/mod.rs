@@ -8,7 +8,9 @@ mod entries;
 mod failures;
 mod glob;
 mod glob_scan;
+mod guard_rails;
 mod harmless;
+mod hooks;
 mod host;
 mod layers;
 mod macos;
@@ -25,6 +27,7 @@ mod variables;
 use toml::{Table, Value};
 
 pub use self::entries::codex_home;
+pub use self::guard_rails::rules_file;
 
 use self::choice::Choice;
 use self::remarks::Remarks;
@@ -84,6 +87,7 @@ pub fn model(text: &str, scope: Scope, machine: &dyn Machine) -> Result<Model> {
     };
     (bound.env, bound.sets) = variables::model(&policy, &mut remarks)?;
     bound.prompts = prompts(&file, scope)?;
+    bound.guard_rails = guard_rails::model(&file, is_managed)?;
     if bound.prompts == Prompts::Keep && bound.unconfined.is_none() && !is_managed {
         report_reviewer(&file, &mut remarks)?;
     }

@@ -8,7 +8,7 @@ use toml::Value;
 use super::choice::Profile;
 use super::remarks::Remarks;
 use super::section::{Result, Section, unset};
-use super::{entries, host, schema};
+use super::{entries, hooks, host, schema};
 use crate::backend::Scope;
 use crate::bind::{Bound, Rules};
 use crate::host::{Layout, Machine, Os};
@@ -87,11 +87,12 @@ pub fn model(
         "Codex's proxy lets through only what is listed",
     );
     set_all(bound, Verdict::Deny, &unlisted, layout);
+    bound.requests = hooks::model(&tables, remarks)?;
     tables.push(proxy.table);
     for table in &tables {
         if table.word("mode", &["full", "limited"])? == Some("limited") {
-            let text = "this refuses some requests to allowed hosts, and fencec compares only \
-                whole hosts";
+            let text = "this refuses some requests to allowed hosts, in a way that fencec does \
+                not model";
             remarks.unknown(table.field("mode"), text);
         }
     }

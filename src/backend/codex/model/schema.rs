@@ -70,9 +70,9 @@ pub const ENVIRONMENT: Keys = Keys {
 /// A profile's `network`.
 pub const NETWORK: Keys = Keys {
     modelled: Names(
-        "allow_local_binding dangerously_allow_all_unix_sockets domains enabled mode unix_sockets",
+        "allow_local_binding dangerously_allow_all_unix_sockets domains enabled mitm mode unix_sockets",
     ),
-    unmodelled: Names("dangerously_allow_non_loopback_proxy mitm transparent_tcp"),
+    unmodelled: Names("dangerously_allow_non_loopback_proxy transparent_tcp"),
     harmless: &[Names(
         "allow_upstream_proxy enable_socks5 enable_socks5_udp proxy_url socks_url",
     )],

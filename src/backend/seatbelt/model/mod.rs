@@ -16,7 +16,7 @@ use super::preparation::Preparation;
 use crate::backend::Model;
 use crate::bind::{Bound, Rules};
 use crate::host::Machine;
-use crate::pattern::{AbsPath, Case, Glob, HostPattern, Pattern};
+use crate::pattern::{AbsPath, Case, Glob, Pattern, RequestPattern};
 use crate::policy::{Origin, Role, Rule, Verdict};
 use crate::region::Region;
 
@@ -24,7 +24,7 @@ use crate::region::Region;
 #[derive(Clone, Copy)]
 pub struct Proxy<'a> {
     pub port: u16,
-    pub hosts: &'a Rules<HostPattern>,
+    pub rules: &'a Bound,
 }
 
 /// A profile by itself, or a script that carries one.
@@ -40,7 +40,7 @@ pub fn of_text(text: &str, proxy: Option<Proxy>, machine: &dyn Machine) -> Resul
     };
     let (mut bound, reaches_proxy) = read(profile, &surroundings, preparation, machine)?;
     if let Some(proxy) = proxy.filter(|_| reaches_proxy) {
-        add_proxy(&mut bound, proxy.hosts);
+        add_proxy(&mut bound, proxy.rules);
     }
     Ok(bound.into())
 }
@@ -60,14 +60,24 @@ pub fn with_launcher(
     };
     let (mut bound, reaches_proxy) = read(profile, &surroundings, Some(preparation), machine)?;
     if reaches_proxy {
-        add_proxy(&mut bound, &preparation.rules.hosts);
+        add_proxy(&mut bound, &preparation.rules);
         bound.masks.clone_from(&preparation.rules.masks);
     }
     Ok(bound.into())
 }
 
 /// What the profile opens directly does not pass the proxy.
-fn add_proxy(bound: &mut Bound, hosts: &Rules<HostPattern>) {
+fn add_proxy(
+    bound: &mut Bound,
+    Bound {
+        hosts, requests, ..
+    }: &Bound,
+) {
+    let direct = bound.hosts.list().iter().chain([bound.hosts.fallback()]);
+    let direct = direct.filter(|rule| rule.allows());
+    let direct = Vec::from_iter(direct.map(|rule| RequestPattern::to(rule.pattern.clone())));
+    let denies = requests.list().iter().map(|deny| deny.excepting(&direct));
+    bound.requests = Rules::narrowed_by(denies.collect());
     bound.hosts = in_place_of(hosts, [bound.hosts.list(), hosts.list()].concat());
 }
 

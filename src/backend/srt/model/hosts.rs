@@ -122,8 +122,6 @@ fn report_other_routes(file: &File) {
     let narrowing = [
         "network.askRead",
         "network.askWrite",
-        "network.denyRead",
-        "network.denyWrite",
         "network.deniedResolvedAddresses",
     ];
     for key in narrowing
@@ -132,7 +130,7 @@ fn report_other_routes(file: &File) {
     {
         file.unknown(
             key,
-            "this refuses some requests to allowed hosts, and fencec compares only whole hosts",
+            "this refuses some requests to allowed hosts, in a way that fencec does not model",
         );
     }
 }

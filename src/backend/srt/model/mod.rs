@@ -7,6 +7,7 @@ mod entries;
 mod files;
 mod hosts;
 mod protected;
+pub mod requests;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,7 @@ pub fn model(text: &str, machine: &dyn Machine) -> Result<Model, String> {
     }
     files::model(file, &mut commands);
     hosts::model(file, &mut commands);
+    commands.requests = requests::model(file);
     commands.env = variables::model(file);
     commands.masks = variables::masks(file, &commands.hosts);
     ipc::model(

@@ -77,7 +77,11 @@ pub enum Call {
         name: Name,
         follows: bool,
     },
-    Start(Name),
+    Start {
+        name: Name,
+        /// The address of the list of arguments.
+        arguments: u64,
+    },
     /// Asks for Landlock.
     Confine,
 }
@@ -186,8 +190,8 @@ const EVERYWHERE: &[Row] = {
         (libc::SYS_removexattr, Always, |a| change(here(a[0]), 0)),
         (libc::SYS_lremovexattr, Always, |a| change(here(a[0]), NO_FOLLOW)),
         // A program cannot start while the supervisor still holds it open for writing, so it waits.
-        (libc::SYS_execve, Always, |a| Call::Start(here(a[0]))),
-        (libc::SYS_execveat, Always, |a| Call::Start(at(a[0], a[1]))),
+        (libc::SYS_execve, Always, |a| Call::Start { name: here(a[0]), arguments: a[1] }),
+        (libc::SYS_execveat, Always, |a| Call::Start { name: at(a[0], a[1]), arguments: a[2] }),
         (libc::SYS_landlock_create_ruleset, Always, |_| Call::Confine),
         (libc::SYS_newfstatat, ReadsAreRecorded, |a| look(at(a[0], a[1]), a[3])),
         (libc::SYS_statx, ReadsAreRecorded, |a| look(at(a[0], a[1]), a[2])),

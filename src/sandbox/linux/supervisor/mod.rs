@@ -6,6 +6,7 @@
 
 mod caller;
 mod calls;
+mod commands;
 mod decide;
 mod desk;
 mod lookup;
@@ -137,7 +138,7 @@ impl<'a> Supervisor<'a> {
     pub fn attend(&self, job: &Job) -> Result<()> {
         let dead = |_| Failure::new("the command was stopped: its supervisor has died");
         let report: Report = self.channel().receive().map_err(dead)?;
-        let answer = report.attend(job, &self.plan.writes);
+        let answer = report.attend(job, self.plan);
         answer.map_or(Ok(()), |answer| self.channel().send(&answer).map_err(dead))
     }
 

@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bind::Rules;
+use crate::backend::launch::Supervision;
 use crate::journal::Subject;
-use crate::pattern::{AbsPath, Glob};
+use crate::pattern::AbsPath;
 use crate::sandbox::job::Job;
 use crate::sandbox::linux::git_settings;
 
@@ -23,6 +23,10 @@ pub enum Report {
     },
     Read(String),
     Start(String),
+    /// A command was refused, by the rule at this position among the plan's.
+    Command {
+        rule: usize,
+    },
     Socket(String),
     Port(u16),
     /// The command is removing this git folder of a worktree. The answer says whether it is gone.
@@ -33,7 +37,7 @@ pub enum Report {
 
 impl Report {
     /// Returns the answer, for a report that waits for one.
-    pub fn attend(self, job: &Job, rules: &Rules<Glob>) -> Option<bool> {
+    pub fn attend(self, job: &Job, plan: &Supervision) -> Option<bool> {
         match self {
             Self::Write {
                 missing: Some(path),
@@ -46,13 +50,19 @@ impl Report {
                 ..
             } => {
                 let path = AbsPath::new(&path);
-                match rule.and_then(|position| rules.list().get(position)) {
+                match rule.and_then(|position| plan.writes.list().get(position)) {
                     Some(rule) => job.refused_by(&rule.origin, Subject::Write(path), is_folder),
                     None => job.tried_to_write(&path, is_folder),
                 }
             }
             Self::Read(path) => job.tried_to_read(&AbsPath::new(&path)),
             Self::Start(path) => job.tried_to_start(&AbsPath::new(&path)),
+            Self::Command { rule } => {
+                // The rule's words are named, since the command's own may hold a secret.
+                let rail = plan.commands.as_ref()?.commands.get(rule)?;
+                let command = Subject::Command(rail.pattern.to_string());
+                job.refused_by(&rail.origin, command, false);
+            }
             Self::Socket(path) => job.tried_to_connect(&AbsPath::new(&path)),
             Self::Port(port) => job.opened_port(port),
             Self::AmendGitSettings(file) => {

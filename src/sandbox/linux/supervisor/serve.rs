@@ -102,7 +102,10 @@ impl Desk<'_> {
             Call::Remove(name) => self.remove(name),
             Call::Change { name, follows } => self.change(name, follows),
             Call::Look { name, follows } => self.look(name, follows),
-            Call::Start(name) => self.start(name),
+            Call::Start { name, arguments } => {
+                self.refuse_denied_command(name, arguments)?;
+                self.start(name)
+            }
             // The command's own rules would not bind the supervisor, so it must not rely on any.
             Call::Confine => Err(Errno::OPNOTSUPP),
         }
