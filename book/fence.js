@@ -2,8 +2,8 @@
 
 /** @type {string} */
 const fenceKeywords = `
-  agent allow any ask because can cannot class commands defaults delegate deny env except expect fence for grant hosts
-  id include listen mask mode on only owner-only prompts reads requests sandbox services set sockets targets tolerate
+  agent allow any ask audit because can cannot class commands defaults delegate deny env except expect fence for grant hosts
+  id include listen mask mode on only owner owner-only prompts reads requests sandbox services set sockets targets tolerate
   tools use writes
 `;
 

@@ -19,6 +19,14 @@ pub fn collect(
 ) -> Vec<PathRule> {
     let mut rules = defaults(layout);
     protect_own_files(&mut rules, layout);
+    if let Some(audit) = &policy.audit
+        && let Some(folder) = layout.anchor(&audit.value)
+    {
+        rules.push((
+            Section::Reads,
+            Rule::new(Verdict::Deny, folder, &audit.origin),
+        ));
+    }
     let mode = setting(profile, |settings| &settings.mode, None);
     if mode.value == Mode::Strict {
         let home = layout.plain(layout.home.clone());

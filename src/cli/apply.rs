@@ -34,6 +34,7 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
     let setup = common.setup()?;
     setup.refuse_portable("apply changes this machine's files")?;
+    setup.insist_on_owner()?;
     let only_shows = args.check || args.dry_run;
     let request = &Request {
         target: args.target,
@@ -49,6 +50,7 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         return remove(apply::plan_removal(&setup, request)?, args);
     }
     let mut session = common.load(&setup, None)?;
+    session.insist_on_owner()?;
     session.is_trusted = args.trust;
     let outcome = apply::plan_merge(&session, request)?;
     let Some(plan) = terminal.accept(&session, outcome) else {

@@ -17,6 +17,7 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
     let setup = common.setup()?;
     setup.refuse_portable("an approval is for this machine")?;
     let session = common.load(&setup, None)?;
+    session.insist_on_owner()?;
     let machine = session.this_machine()?;
     let errors = session.errors(machine.layout());
     if !errors.is_empty() {

@@ -73,6 +73,7 @@ fn emit(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> {
         mut reports,
         value: mut artifact,
     } = session.artifact(target, options, protected)?;
+    reports.extend(setup.owner_left_out());
     if let Some(artifact) = artifact
         .as_mut()
         .filter(|_| args.format == Some(Form::Rules))

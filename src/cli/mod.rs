@@ -80,12 +80,12 @@ enum Command {
     /// Show what a policy opens, and approve it for this workspace
     Approve(approve::Args),
     /// Say what this machine can enforce, and how to mend what it cannot
-    Doctor,
+    Doctor(doctor::Args),
     /// Merge the artifact into a tool's own settings file
     Apply(apply::Args),
     /// Run a command confined
     Run(run::Args),
-    /// Serve the policy's host rules on loopback, for an emitted Seatbelt profile
+    /// Serve the policy's rules on hosts and requests on loopback, for an emitted Seatbelt profile
     Proxy(proxy::Args),
     /// Rewrite policies in the one canonical style
     Fmt(fmt::Args),
@@ -104,6 +104,12 @@ pub fn main() -> ExitCode {
     }
     let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| exit_with_usage(&error));
     let (common, terminal) = (&common, &Terminal::new(common.color));
+    // `emit` has that among its diagnostics, which may be JSON.
+    if !matches!(command, Command::Emit(_))
+        && let Some(note) = common.setup().ok().and_then(|own| own.owner_left_out())
+    {
+        terminal::err(&format!("note: {}\n", note.message));
+    }
     let result = match &command {
         Command::Run(args) => return ExitCode::from(run::run(args, common, terminal)),
         Command::Check(args) => check::run(args, common, terminal),
@@ -118,7 +124,7 @@ pub fn main() -> ExitCode {
         Command::Apply(args) => apply::run(args, common, terminal),
         Command::Proxy(args) => proxy::run(args, common, terminal),
         Command::Fmt(args) => fmt::run(args, common, terminal),
-        Command::Doctor => doctor::run(common),
+        Command::Doctor(args) => doctor::run(args, common),
         Command::Lsp(args) => lsp::run(args, common),
         Command::Init => init::run(common, terminal),
         Command::Import(args) => import::run(args, common),

@@ -7,7 +7,7 @@ use super::flags::Common;
 use super::terminal::{Terminal, err, fail};
 use crate::diagnostic::{Failure, Result};
 use crate::host::Os;
-use crate::sandbox::{Ending, NOT_STARTED};
+use crate::sandbox::NOT_STARTED;
 use crate::workflow::refusals::{self, LessonFile};
 use crate::workflow::run::{Finished, Run};
 use crate::workflow::{User, around_run};
@@ -61,6 +61,7 @@ fn confine(args: &Args, common: &Common, terminal: &Terminal) -> Result<u8> {
     }
     let load = || common.load(&setup, args.source.as_ref());
     let mut session = load()?;
+    session.insist_on_owner()?;
     if let Some(setup) = around_run::adapt_setup(&session, &args.words, terminal) {
         session = common.load(&setup, args.source.as_ref())?;
     }
@@ -101,12 +102,10 @@ fn sum_up(finished: &Finished, args: &Args, terminal: &Terminal) {
     } = finished;
     let refusals = narrator.summary(journal, args.learn.is_none());
     refusals.iter().for_each(|line| terminal.warn(line));
-    let status = match finished.ending {
-        _ if !finished.was_confined => return,
-        Ending::Exited(status) => status,
-        Ending::Killed(signal) => signal.saturating_add(128),
-    };
-    match status {
+    if !finished.was_confined {
+        return;
+    }
+    match finished.ending.status() {
         BAD_SYSTEM_CALL if Os::CURRENT == Os::Linux => terminal.warn(
             "the command ended on a bad system call; a 32-bit program cannot run in the sandbox",
         ),

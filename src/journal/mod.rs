@@ -1,35 +1,33 @@
-//! What one run has refused, and its log. The proxy and the launchers write to it.
+//! What one run has refused, and its logs. The proxy and the launchers write to it.
 
+mod log;
 mod refusal;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+pub use self::log::run_id;
+use self::log::{Logs, line};
 pub use self::refusal::{Cause, Refusal, Subject};
-use crate::diagnostic::{cause, digest};
+use crate::diagnostic::cause;
 
 /// Of each action, so that a flood of one kind crowds out no other.
 const MOST_KEPT: usize = 10_000;
-
-/// Tells this run's lines from those of others in the same log.
-static RUN: LazyLock<String> = LazyLock::new(|| {
-    let unique = format!("{:?} {}", SystemTime::now(), std::process::id());
-    format!("{:.16}", digest(unique))
-});
+/// The first refusal of each subject that is kept is always logged, and so many others.
+const MOST_OTHERS_LOGGED: usize = 10_000;
 
 #[derive(Default)]
 pub struct Journal(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    log: Option<File>,
-    /// The first one.
-    log_failure: Option<String>,
+    logs: Logs,
     refused: BTreeMap<Subject, Entry>,
     kept_by_action: BTreeMap<&'static str, usize>,
     refusals_so_far: usize,
@@ -46,66 +44,48 @@ pub struct Entry {
 
 impl Journal {
     pub fn new(log: Option<File>) -> Self {
-        Self(Mutex::new(State {
-            log,
-            ..State::default()
-        }))
+        let journal = Self::default();
+        journal.state().logs.users = log;
+        journal
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Logs a refusal, and keeps it.
+    /// Logs a refusal, and keeps it for the end of the run.
     pub fn record(&self, refusal: Refusal) {
-        self.log(
-            &refusal.subject,
-            json!({"verdict": "deny", "rule": refusal.why}),
-        );
-        self.keep(refusal);
+        let details = json!({"verdict": "deny", "rule": refusal.why});
+        self.record_with(refusal, details);
     }
 
-    /// Keeps a refusal for the end of the run.
-    pub fn keep(&self, refusal: Refusal) {
+    /// `details` is an object with the line's other keys.
+    pub fn record_with(&self, refusal: Refusal, details: Value) {
         let state = &mut *self.state();
-        state.refusals_so_far += 1;
-        let latest = state.refusals_so_far;
-        if let Some(entry) = state.refused.get_mut(&refusal.subject) {
-            entry.times += 1;
-            entry.latest = latest;
-            entry.refusal.is_folder |= refusal.is_folder;
-            return;
-        }
-        let action = refusal.subject.action();
-        let kept = state.kept_by_action.entry(action).or_default();
-        if *kept < MOST_KEPT {
-            *kept += 1;
-            let subject = refusal.subject.clone();
-            let first = Entry {
-                refusal,
-                times: 1,
-                latest,
-            };
-            state.refused.insert(subject, first);
+        let subject = refusal.subject.clone();
+        if state.keep(refusal) || state.unlogged() == 0 {
+            state.log(&subject, details);
         }
     }
 
-    /// Appends a line to the log, if there is one. `details` is an object with the other keys.
+    /// For what was let through.
     pub fn log(&self, subject: &Subject, details: Value) {
+        self.state().log(subject, details);
+    }
+
+    pub fn start_audit(&self, file: File, details: Value) -> io::Result<()> {
+        let logs = &mut self.state().logs;
+        logs.audit = Some(file);
+        logs.append_to_audit(&line("start", "", details))
+    }
+
+    pub fn end_audit(&self, status: u8) {
         let state = &mut *self.state();
-        let Some(file) = &mut state.log else { return };
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let common = json!({
-            "time": since_epoch.as_millis() as f64 / 1e3,
-            "run": *RUN,
-            "action": subject.action(),
-            "subject": subject.text(),
-        });
-        let parts = [&common, &details].into_iter().filter_map(Value::as_object);
-        let line = Value::from(Map::from_iter(parts.flat_map(Map::clone)));
-        if let Err(error) = file.write_all(format!("{line}\n").as_bytes()) {
-            state.log_failure.get_or_insert(cause(&error));
+        let details = json!({"status": status, "unlogged": state.unlogged()});
+        if let Err(error) = state.logs.append_to_audit(&line("exit", "", details)) {
+            state.logs.failure.get_or_insert(cause(&error));
         }
+        state.logs.audit = None;
     }
 
     /// In the order of their subjects.
@@ -113,8 +93,52 @@ impl Journal {
         self.state().refused.values().cloned().collect()
     }
 
-    /// Why the log is incomplete, if it is.
+    /// Why a log is incomplete, if it is.
     pub fn log_failure(&self) -> Option<String> {
-        self.state().log_failure.clone()
+        let state = self.state();
+        let unlogged = Some(state.unlogged()).filter(|own| *own > 0 && !state.logs.is_empty());
+        let flood = unlogged.map(|count| format!("of a flood of refusals, {count} are left out"));
+        state.logs.failure.clone().or(flood)
+    }
+}
+
+impl State {
+    /// Says whether its subject is new, and has found room.
+    fn keep(&mut self, refusal: Refusal) -> bool {
+        self.refusals_so_far += 1;
+        let latest = self.refusals_so_far;
+        if let Some(entry) = self.refused.get_mut(&refusal.subject) {
+            entry.times += 1;
+            entry.latest = latest;
+            entry.refusal.is_folder |= refusal.is_folder;
+            return false;
+        }
+        let kept = self
+            .kept_by_action
+            .entry(refusal.subject.action())
+            .or_default();
+        if *kept == MOST_KEPT {
+            return false;
+        }
+        *kept += 1;
+        let subject = refusal.subject.clone();
+        let first = Entry {
+            refusal,
+            times: 1,
+            latest,
+        };
+        self.refused.insert(subject, first);
+        true
+    }
+
+    fn unlogged(&self) -> usize {
+        (self.refusals_so_far - self.refused.len()).saturating_sub(MOST_OTHERS_LOGGED)
+    }
+
+    fn log(&mut self, subject: &Subject, details: Value) {
+        if !self.logs.is_empty() {
+            self.logs
+                .append_to_both(&line(subject.action(), &subject.text(), details));
+        }
     }
 }

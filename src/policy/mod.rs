@@ -21,6 +21,10 @@ pub struct Policy {
     /// The names on the `targets` line.
     pub targets: Vec<&'static str>,
     pub classes: Vec<Class>,
+    /// The owner says `owner required`.
+    pub requires_owner: bool,
+    /// The folder of the owner's `audit`.
+    pub audit: Option<Setting<PathPattern>>,
     /// The top level comes first, then each agent.
     pub profiles: Vec<Profile>,
 }

@@ -55,6 +55,7 @@ words! {
     Sandbox { #[default] Os = "os", None = "none" }
     #[derive(Default)]
     Prompts { #[default] Keep = "keep", Never = "never" }
+    Requirement { Required = "required" }
 
     Verdict { Deny = "deny", Allow = "allow" }
     /// From the strictest to the loosest. No rule says `default`: it leaves the matter to the agent.

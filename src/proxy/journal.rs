@@ -26,16 +26,8 @@ pub fn record(
     error: Option<&ConnectError>,
 ) {
     let subject = Subject::Host(to.to_string());
-    let (verdict, rule, error) = match error {
-        Some(ConnectError::Refused(refusal)) => {
-            journal.keep(Refusal {
-                subject: subject.clone(),
-                why: refusal.why.clone(),
-                cause: refusal.cause.clone(),
-                is_folder: false,
-            });
-            ("deny", refusal.why.as_str(), None)
-        }
+    let (verdict, rule, failure) = match error {
+        Some(ConnectError::Refused(refusal)) => ("deny", refusal.why.as_str(), None),
         Some(ConnectError::Unreachable(why)) => ("allow", rule, Some(why)),
         None => ("allow", rule, None),
     };
@@ -45,7 +37,16 @@ pub fn record(
         "via": via,
         "verdict": verdict,
         "rule": rule,
-        "error": error,
+        "error": failure,
     });
-    journal.log(&subject, details);
+    let Some(ConnectError::Refused(refusal)) = error else {
+        return journal.log(&subject, details);
+    };
+    let refusal = Refusal {
+        subject,
+        why: refusal.why.clone(),
+        cause: refusal.cause.clone(),
+        is_folder: false,
+    };
+    journal.record_with(refusal, details);
 }

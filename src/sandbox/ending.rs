@@ -14,14 +14,19 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// The exit status, as a shell gives it. After a Ctrl-C this may not return.
-    pub fn conclude(self) -> u8 {
+    /// The exit status, as a shell gives it.
+    pub fn status(self) -> u8 {
         match self {
             Self::Exited(status) => status,
-            Self::Killed(signal) => {
-                signals::share_interrupt(signal);
-                signal.saturating_add(128)
-            }
+            Self::Killed(signal) => signal.saturating_add(128),
         }
+    }
+
+    /// The same, at the very end. After a Ctrl-C this may not return.
+    pub fn conclude(self) -> u8 {
+        if let Self::Killed(signal) = self {
+            signals::share_interrupt(signal);
+        }
+        self.status()
     }
 }

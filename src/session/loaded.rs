@@ -5,7 +5,7 @@ use std::path::Path;
 use super::agent::examine_all;
 use super::setup::Setup;
 use super::source;
-use super::texts::Texts;
+use super::texts::{NO_POLICY, Texts};
 use crate::backend::Scope;
 use crate::diagnostic::{Failure, Report, Result, did_you_mean, terminal, tidy};
 use crate::host::{Layout, Machine, Os, Portable, Real, absolute, current_folder, own_program};
@@ -53,8 +53,17 @@ pub struct Selected<'a> {
 struct UnlistedId(String);
 
 impl Session {
-    /// Reads the policy at `named`, or else the one that the search finds. It may have errors.
+    /// Reads the policy at `named`, or else the one that the search finds. It may have errors. Under
+    /// the machine's owner file, a workspace without one has the empty one.
     pub(crate) fn load(setup: &Setup, named: Option<&Path>) -> Result<Self> {
+        if named.is_none()
+            && source::candidates(current_folder()?.as_ref()).is_empty()
+            && let Some(owner) = setup
+                .owner_file()?
+                .filter(|own| source::is_machines_owner_file(&own.key))
+        {
+            return Ok(Self::without_policy(setup, owner));
+        }
         let path = named.map_or_else(source::find, |path| Ok(path.to_owned()))?;
         let policy = source::read(&path)?;
         let found_in = if named.is_none() {
@@ -66,6 +75,11 @@ impl Session {
             found_in,
             ..Self::new(setup, policy, setup.owner_file()?, &source::Disk)
         })
+    }
+
+    pub(crate) fn without_policy(setup: &Setup, owner: Document) -> Self {
+        let nothing = Document::in_memory(NO_POLICY, "");
+        Self::new(setup, nothing, Some(owner), &source::Disk)
     }
 
     pub(crate) fn new(

@@ -11,6 +11,7 @@ mod emit;
 pub mod library;
 mod loaded;
 mod outcome;
+pub mod owner;
 mod parallel;
 mod setup;
 pub mod source;

@@ -81,14 +81,14 @@ impl Setup {
 
     pub fn owner_file(&self) -> Result<Option<Document>> {
         match &self.owner {
-            Owner::OfTheMachine => self.machines_owner_file(),
+            Owner::OfTheMachine => self.usual_owner_file(),
             Owner::Named(path) => source::read(path).map(Some),
             Owner::None => Ok(None),
         }
     }
 
     /// An owner file that may be there and cannot be read stops the command, rather than be left out.
-    fn machines_owner_file(&self) -> Result<Option<Document>> {
+    pub(super) fn usual_owner_file(&self) -> Result<Option<Document>> {
         let layout = Layout {
             variables: own_variables(),
             ..Layout::portable(Os::Linux, self.home(), None)

@@ -12,6 +12,8 @@ use crate::policy::resolve::{Document, Loader};
 use crate::syntax::LARGEST_FILE;
 
 pub const DEFAULT_NAME: &str = "policy.fence";
+/// An administrator's, where no user can write.
+pub const MACHINES_OWNER_FILE: &str = "/etc/fencec/owner.fence";
 /// Enough to tell that a text is too large, byte-order mark included.
 const MOST_READ: usize = LARGEST_FILE + 4;
 
@@ -26,6 +28,11 @@ pub fn read(source: &Path) -> Result<Document> {
         _ => file(source),
     };
     found.map_err(|why| Failure(format!("cannot read {}: {why}", source.display())))
+}
+
+/// `key` is that of a document.
+pub fn is_machines_owner_file(key: &str) -> bool {
+    fs::canonicalize(MACHINES_OWNER_FILE).is_ok_and(|real| real.as_os_str() == key)
 }
 
 /// The same, for a file that is no policy.

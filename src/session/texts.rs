@@ -6,8 +6,12 @@ use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
 
+use super::source::is_machines_owner_file;
 use crate::backend::vocabulary;
 use crate::policy::resolve::{Document, Inputs, Loader, Resolved, resolve};
+
+/// What reports call the empty policy of a workspace that has none.
+pub const NO_POLICY: &str = "<no policy>";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Texts {
@@ -56,6 +60,49 @@ impl Texts {
             self,
             vocabulary(),
         )
+    }
+
+    pub fn is_policy(&self, document: &Document) -> bool {
+        self.policy.key == document.key
+    }
+
+    pub fn has_machines_owner(&self) -> bool {
+        self.owner
+            .as_ref()
+            .is_some_and(|own| is_machines_owner_file(&own.key))
+    }
+
+    /// Whether all that there is comes from the machine's owner file.
+    pub fn is_only_the_machines(&self) -> bool {
+        self.policy.key == NO_POLICY && self.policy.text.is_empty() && self.has_machines_owner()
+    }
+
+    /// The same policy under the owner of `other`.
+    pub fn under_owner_of(self, other: &Self) -> Self {
+        let (theirs, mine) = (other.owners_files(), self.owners_files());
+        let owners = other
+            .includes
+            .iter()
+            .filter(|own| theirs.contains(&own.from));
+        let is_replaced = |own: &Include| theirs.contains(&own.from) || mine.contains(&own.from);
+        let policys = self.includes.iter().filter(|own| !is_replaced(own));
+        Self {
+            includes: owners.chain(policys).cloned().collect(),
+            owner: other.owner.clone(),
+            policy: self.policy,
+        }
+    }
+
+    /// The keys of the owner file, and of all that it includes.
+    fn owners_files(&self) -> Vec<String> {
+        let mut keys = Vec::from_iter(self.owner.iter().map(|own| own.key.clone()));
+        // A file is recorded before those that it includes.
+        for include in &self.includes {
+            if keys.contains(&include.from) {
+                keys.push(include.found.key.clone());
+            }
+        }
+        keys
     }
 
     /// An empty policy under the same owner.

@@ -138,6 +138,8 @@ fn usage(keyword: &str) -> String {
         "mode" => "mode strict",
         "sandbox" => "sandbox os",
         "prompts" => "prompts never",
+        "owner" => "owner required",
+        "audit" => "audit \"/var/log/fencec\"",
         "defaults" => "defaults off",
         "agent" => "agent ci { … }",
         "class" | "owner-only" => "owner-only class production { … }",

@@ -48,6 +48,7 @@ impl Parts<'_> {
             Rule::version => Kind::Version(words.next()?),
             Rule::name_list => Kind::Names(words.collect()),
             Rule::include => Kind::Include(texts.next()?),
+            Rule::audit => Kind::Audit(texts.next()?),
             Rule::setting => Kind::Setting(words.next()?),
             Rule::agent => Kind::Agent {
                 name: words.next()?,

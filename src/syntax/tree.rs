@@ -33,7 +33,9 @@ impl Tree {
             let mut texts = Vec::new();
             match statement.kind {
                 Kind::Version(_) | Kind::Names(_) | Kind::Setting(_) | Kind::Listen(_) => {}
-                Kind::Include(text) | Kind::Tolerate { because: text, .. } => texts.push(text),
+                Kind::Include(text) | Kind::Audit(text) | Kind::Tolerate { because: text, .. } => {
+                    texts.push(text)
+                }
                 Kind::Agent { id, body, .. } => {
                     texts.extend(id);
                     statements.extend(body);
@@ -98,7 +100,8 @@ pub enum Kind {
     /// `targets`, `use` or `delegate`.
     Names(Vec<Word>),
     Include(Text),
-    /// `mode`, `sandbox`, `prompts` or `defaults`.
+    Audit(Text),
+    /// `mode`, `sandbox`, `prompts`, `defaults` or `owner`.
     Setting(Word),
     Agent {
         name: Word,

@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod approve;
 pub mod around_run;
+mod audit;
 pub mod diff;
 pub mod doctor;
 pub mod explain;

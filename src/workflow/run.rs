@@ -11,7 +11,7 @@ use nix::fcntl::OFlag;
 
 use super::inside::Informant;
 use super::refusals::{self, Narrator};
-use super::{User, approve, around_run, status};
+use super::{User, approve, around_run, audit, status};
 use crate::backend::{Options, Scope, Target};
 use crate::diagnostic::{Failure, Report, Result, Severity, cause};
 use crate::host::{Os, PRIVATE_FILE};
@@ -102,6 +102,7 @@ impl Run<'_> {
         let prepared = around_run::prepare(&agent, self.words, user)?;
 
         let journal = Arc::new(Journal::new(self.log.map(open_log).transpose()?));
+        audit::start(session, &agent, self.words, &journal)?;
         let prover = LateProof {
             run: self,
             agent: &agent,
@@ -130,6 +131,7 @@ impl Run<'_> {
             records_reads: self.learns || self.log.is_some(),
         };
         let ending = sandbox::run(&job);
+        audit::end(&journal, ending.as_ref().ok().copied());
         prepared.conclude(&agent, &journal, user);
         let ending = ending?;
         Ok(Finished {

@@ -66,7 +66,8 @@ fn a_denied_command_does_not_start_under_run() {
 
 fn server(tools: &[&str]) -> Value {
     let program = project("tests/enforce/lab/mcp.py");
-    json!({"command": "python3", "args": [&["-BS", program.to_str().unwrap()], tools].concat()})
+    let arguments = [&["-BS", program.to_str().unwrap()], tools].concat();
+    json!({"command": "python3", "args": arguments})
 }
 
 fn servers() -> Value {

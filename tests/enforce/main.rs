@@ -69,6 +69,8 @@ mod odd_paths;
 mod predictions_bwrap;
 mod predictions_claude;
 mod predictions_codex;
+#[cfg(target_os = "linux")]
+mod rollout;
 mod under_bwrap;
 mod under_claude;
 mod under_codex;

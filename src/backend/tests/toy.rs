@@ -38,6 +38,8 @@ impl Backend for Toy {
     fn lower<'a>(&self, cx: &mut Lowering<'a>) -> Box<dyn Artifact + 'a> {
         let bound = cx.bound;
         refuse_all(cx, &bound.hosts, Loss::connect);
+        cx.report_lost_guard_rails(&bound.guard_rails.commands, "it sees no arguments");
+        cx.report_lost_tool_rules();
         refuse_all(cx, &bound.env, Loss::see);
         refuse_all(cx, &bound.sockets, Loss::socket);
         if cx.layout.os == Os::Macos {

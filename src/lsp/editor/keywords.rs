@@ -9,6 +9,11 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
             "Opens these entries. No allow opens a closed class, or lifts a deny of the owner's."
         }
         "any" => "Every port.",
+        "audit" => "In the owner file: the folder in which every `run` must leave its log.",
+        "owner" => {
+            "In the owner file: `owner required` makes `run`, `apply` and `approve` refuse to go \
+             without it."
+        }
         "ask" => "The agent asks its user first. Where nobody can be asked, this is a `deny`.",
         "commands" => {
             "Guard rails on programs and their first arguments, such as `git push`. They stop a \

@@ -5,7 +5,8 @@ use crate::backend::Target;
 use crate::diagnostic::Span;
 use crate::policy::resolve::Place;
 use crate::policy::{
-    Action, EnvMode, HostsMode, Mode, Prompts, Sandbox, Section, Switch, ToleratedDirection, Word,
+    Action, EnvMode, HostsMode, Mode, Prompts, Requirement, Sandbox, Section, Switch,
+    ToleratedDirection, Word,
 };
 use crate::syntax;
 
@@ -136,9 +137,12 @@ fn kind_of_word(before: &[&str], place: Place) -> TokenKind {
         (["tolerate"], _) => TokenKind::Value(ToleratedDirection::words()),
         (["tolerate", _], _) => TokenKind::GapKind,
         (["tolerate", _, _], _) => TokenKind::Keyword(&["on"]),
-        (["tolerate", _, _, "on", _] | ["allow", _, ..], _) => TokenKind::Keyword(&["because"]),
+        (["tolerate", _, _, "on", _] | ["allow" | "ask", _, ..], _) => {
+            TokenKind::Keyword(&["because"])
+        }
         (["deny", _, ..], _) => TokenKind::Keyword(&["except", "because"]),
         (["cannot", _, _, ..], _) => TokenKind::Keyword(&["except"]),
+        (["owner"], _) => TokenKind::Value(Requirement::words()),
         (["owner-only"], _) => TokenKind::Keyword(&["class"]),
         (["agent", _], _) => TokenKind::Keyword(&["id"]),
         (["grant", _], _) => TokenKind::Keyword(&["only"]),

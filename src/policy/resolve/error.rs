@@ -7,6 +7,13 @@ use crate::diagnostic::Span;
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum ResolveError {
+    #[error("`audit` takes one folder of its own, without wildcards")]
+    #[diagnostic(
+        code("bad-path"),
+        help("start it with `/` or `~/`, as in `audit \"/var/log/fencec\"`")
+    )]
+    BadAudit,
+
     #[error(
         "this policy is written in version {version} of the language, and this fencec \
          knows version 1"

@@ -173,7 +173,7 @@ fn is_one_request(request: &RequestPattern) -> bool {
         && request.paths().is_plain()
 }
 
-fn is_one_path(path: &PathPattern) -> bool {
+pub fn is_one_path(path: &PathPattern) -> bool {
     path.segments
         .iter()
         .all(|segment| matches!(segment, Segment::Name(_)))

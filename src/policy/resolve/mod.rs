@@ -135,6 +135,8 @@ pub fn resolve(inputs: &Inputs, loader: &dyn Loader, vocabulary: &Vocabulary) ->
         policy.targets.append(&mut unit.targets);
         reader.add_classes(std::mem::take(&mut unit.classes), &mut policy.classes);
         delegated.append(&mut unit.delegates);
+        policy.requires_owner |= unit.owner.is_some();
+        policy.audit = policy.audit.or(unit.audit.take());
     }
     policy.targets.sort();
     policy.targets.dedup();

@@ -38,7 +38,10 @@ impl Place {
         ];
         const OF_A_FILE: &[&str] = &["fence", "targets", "class", "owner-only", "delegate"];
         let (sections, others): (_, &[&[&str]]) = match self {
-            Place::Top => (Section::ALL, &[ANYWHERE, OF_A_FILE, &["agent"]]),
+            Place::Top => (
+                Section::ALL,
+                &[ANYWHERE, OF_A_FILE, &["agent", "owner", "audit"]],
+            ),
             Place::With => (Section::ALL, &[ANYWHERE, OF_A_FILE]),
             Place::Agent => (Section::ALL, &[ANYWHERE]),
             Place::Class => (Section::OF_CLASSES, &[]),

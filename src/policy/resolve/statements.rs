@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use super::authority::owner_only;
 use super::builtin::PRESETS;
+use super::entries::parse_paths;
 use super::error::ResolveError;
+use super::expectations::is_one_path;
 use super::placement::Place;
 use super::reader::Reader;
 use super::scope::Scope;
 use super::unit::Unit;
+use crate::pattern::Anchor;
 use crate::policy::{Class, Grant, Origin, Role, Sandbox, Section, Setting, Tolerance, Word};
 use crate::syntax::{self, Kind, Statement, Text};
 
@@ -25,6 +28,14 @@ impl Reader<'_> {
                 }
             }
             (Kind::Include(path), _) => self.include(path, scope, unit),
+            (Kind::Audit(_), _) | (Kind::Setting(_), "owner") if !scope.has_authority => {
+                let error = owner_only(&format!("write `{keyword}`"));
+                self.fail(error, statement.span, &scope.field(keyword));
+            }
+            (Kind::Audit(folder), _) => self.audit(folder, scope, unit),
+            (Kind::Setting(value), "owner") => {
+                self.setting(statement, value, scope, &mut unit.owner)
+            }
             (Kind::Setting(value), "mode") => {
                 self.setting(statement, value, scope, &mut settings.mode)
             }
@@ -98,6 +109,28 @@ impl Reader<'_> {
         if let Some(section) = Section::parse(keyword) {
             self.section(section, statement.keyword.span, body, scope, unit);
         }
+    }
+
+    fn audit(&mut self, text: &Text, scope: &Scope, unit: &mut Unit) {
+        let field = scope.field("audit");
+        let mut folders = self.patterns(text, &field, parse_paths);
+        let Some(folder) = folders.pop() else { return };
+        if !folders.is_empty()
+            || !is_one_path(&folder)
+            || !matches!(folder.anchor, Anchor::Root | Anchor::Home)
+            || folder.segments.is_empty()
+        {
+            return self.fail(ResolveError::BadAudit, text.span, &field);
+        }
+        if let Some(first) = unit.audit.as_ref().filter(|first| first.value != folder) {
+            let (what, first) = ("`audit`".to_owned(), first.origin.span);
+            return self.fail(ResolveError::Conflict { what, first }, text.span, &field);
+        }
+        let shown = format!("audit \"{}\"", text.raw);
+        unit.audit = Some(Setting {
+            value: folder,
+            origin: Arc::new(scope.origin(Role::OwnFile, text.span, field, shown)),
+        });
     }
 
     /// One name after `targets`, `use` or `delegate`.

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::diagnostic::Span;
-use crate::policy::{Block, Class, Origin};
+use crate::pattern::PathPattern;
+use crate::policy::{Block, Class, Origin, Requirement, Setting};
 use crate::syntax::Word;
 
 /// What one file and its includes declare.
@@ -15,6 +16,8 @@ pub struct Unit {
     pub classes: Vec<Class>,
     pub targets: Vec<&'static str>,
     pub delegates: Vec<(String, Arc<Origin>)>,
+    pub owner: Option<Setting<Requirement>>,
+    pub audit: Option<Setting<PathPattern>>,
     /// For each variable, its first place in the block's `sets`.
     pub first_sets: HashMap<String, usize>,
     /// A file that is included twice into one block counts once.

@@ -126,6 +126,7 @@ impl Command<'_> {
     }
 
     fn start(self) -> Result<Child> {
+        self.session.insist_on_owner()?;
         let supervisor = self.find_supervisor()?;
         refuse_loader_variables(&self.variables)?;
         let order = Order::new(self.session, self.words)?;

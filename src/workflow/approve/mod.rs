@@ -2,7 +2,7 @@
 
 mod record;
 
-use self::record::{Approved, Record};
+use self::record::{Approved, NOTHING_APPROVED, Record};
 use super::User;
 use super::diff::{self, Version};
 use crate::diagnostic::{Failure, Result};
@@ -29,11 +29,18 @@ pub struct Review {
 impl<'a> Approval<'a> {
     pub fn of(session: &'a Session, machine: &'a dyn Machine) -> Self {
         let current = Record::of(&session.texts, machine);
+        // What the machine's owner changes is not the user's to approve.
+        let approved = Record::load(machine.layout()).map(|mut approved| {
+            if session.texts.has_machines_owner() {
+                approved.texts = approved.texts.under_owner_of(&session.texts);
+            }
+            approved
+        });
         Self {
             session,
             machine,
             current,
-            approved: Record::load(machine.layout()),
+            approved,
         }
     }
 
@@ -124,7 +131,10 @@ pub fn require(session: &Session, machine: &dyn Machine, user: &dyn User) -> Res
         return Ok(());
     }
     let approval = Approval::of(session, machine);
-    if approval.is_unchanged() {
+    // Where a policy was approved once, its loss is a change like any other.
+    let has_nothing_to_approve =
+        matches!(approval.approved, Err(NOTHING_APPROVED)) && session.texts.is_only_the_machines();
+    if has_nothing_to_approve || approval.is_unchanged() {
         return Ok(());
     }
     let review = approval.review();

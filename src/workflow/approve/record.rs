@@ -12,6 +12,7 @@ use crate::session::Texts;
 
 /// Every later version must still read this one.
 const FORMAT: u32 = 1;
+pub const NOTHING_APPROVED: &str = "No policy is approved for this workspace";
 const DAMAGED: &str = "The record of the last approval is damaged";
 
 /// The error says why nothing counts as approved.
@@ -62,9 +63,7 @@ impl Record {
     pub fn load(layout: &Layout) -> Approved {
         let file = file(layout);
         let bytes = match fs::metadata(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Err("No policy is approved for this workspace")
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(NOTHING_APPROVED),
             Ok(found) if found.is_file() => fs::read(&file).map_err(|_| DAMAGED),
             _ => Err(DAMAGED),
         }?;

@@ -4,20 +4,24 @@ use std::fmt;
 use std::process::Command;
 use std::time::Duration;
 
+use serde::Serialize;
+
 use crate::diagnostic::{cause, printable};
 use crate::host::hear;
 use crate::pattern::AbsPath;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Health {
     Ok,
     Note,
-    /// `run` cannot work, or a tool is known to fail open.
+    /// `run` cannot work, a tool is known to fail open, or settings that the owner requires have drifted.
     Fault,
 }
 
+#[derive(Serialize)]
 pub struct Finding {
     pub health: Health,
     topic: &'static str,

@@ -3,16 +3,20 @@
 mod finding;
 mod linux;
 mod macos;
+mod managed;
 pub mod version;
+
+use std::path::Path;
 
 pub use self::finding::{Finding, Health};
 
 use crate::backend::Target;
 use crate::diagnostic::{Failure, Result};
 use crate::host::{Layout, Machine, Os, Real, current_folder};
-use crate::session::{Session, Setup, source};
+use crate::session::{Setup, owner};
 
-pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
+/// `policy` is the one that the managed settings came from, if it was more than the owner file.
+pub fn examine(setup: &Setup, policy: Option<&Path>) -> Result<Vec<Finding>> {
     let workspace = setup.workspace.clone().map_or_else(current_folder, Ok)?;
     let machine =
         Real::without_repository(Layout::of_this_process(setup.os(), setup.home(), workspace));
@@ -24,6 +28,7 @@ pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
         findings.extend(version::examine(*target, &machine));
     }
     findings.push(owner_file(setup));
+    findings.extend(managed::examine(setup, policy, &machine));
     if setup.os() == Os::Macos {
         for finding in &mut findings {
             finding.reword(|text| macos::impersonal(text, machine.layout()));
@@ -45,7 +50,7 @@ fn owner_file(setup: &Setup) -> Finding {
         }
     };
     let name = owner.name.clone();
-    let alone = Session::new(&Setup::default(), owner, None, &source::Disk);
+    let alone = owner::alone(owner);
     match alone
         .resolved
         .reports

@@ -19,7 +19,7 @@ fn refuse(journal: &Journal, cause: &Cause, attempts: &[&str]) {
     for attempt in attempts {
         let (action, name) = attempt.split_once(' ').unwrap();
         let path = narrator().layout.home.join(name);
-        journal.keep(Refusal {
+        journal.record(Refusal {
             subject: match action {
                 "read" => Subject::Read(path),
                 "write" => Subject::Write(path),
