@@ -6,6 +6,7 @@ mod imports;
 mod patterns;
 mod policy;
 mod proxy;
+mod requests;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ pub use imports::imports;
 pub use patterns::patterns;
 pub use policy::policy;
 pub use proxy::proxy;
+pub use requests::requests;
 
 use crate::host::Os;
 use crate::policy::resolve::{Document, Loader};

@@ -14,6 +14,7 @@ use super::stream::{HANDSHAKE_WITHIN, Stream, Tunnel, copy};
 use super::{http, socks};
 
 const TLS_HANDSHAKE: u8 = 0x16;
+const FIRST_LINE: usize = 256;
 
 pub async fn serve(client: TcpStream, shared: Rc<Shared>) -> io::Result<()> {
     let mut first = [0];
@@ -51,11 +52,12 @@ pub async fn join(Tunnel { client, server, to }: Tunnel, shared: &Shared) -> io:
     if !is_screened && !shared.masks.apply_to(&to) {
         return copy(client, server).await;
     }
-    let mut client = BufReader::with_capacity(1, client);
+    // With its first line whole, a client that speaks no HTTP is turned away at once.
+    let mut client = BufReader::with_capacity(FIRST_LINE, client);
     let mut server = BufReader::with_capacity(1, server);
     // In some protocols, SSH among them, the server speaks first.
     let via = tokio::select! {
-        first = client.fill_buf() => Some(if first? == [TLS_HANDSHAKE] { Via::Tls } else { Via::Http }),
+        first = client.fill_buf() => Some(if first?.starts_with(&[TLS_HANDSHAKE]) { Via::Tls } else { Via::Http }),
         first = server.fill_buf() => match first? {
             [] if is_screened => return Ok(()),
             _ => None,

@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{Entry, Region, Shape};
 use crate::pattern::{
-    AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Token, Wildcard,
+    AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Request, RequestPattern, Token, Wildcard,
 };
 
 /// A region as it was put together, so that brute force does not rest on `Region` itself.
@@ -231,6 +231,28 @@ fn hosts_agree_with_brute_force() {
             .remove(0)
     });
     agrees_with_brute_force(patterns.boxed(), &Vec::from_iter(&universe));
+}
+
+#[test]
+fn requests_agree_with_brute_force() {
+    let mut patterns = Vec::new();
+    for method in ["*", "GET", "POST"] {
+        for host in ["**", "a.test", "*.test", "a.test:80"] {
+            for path in ["", "/a", "/**/b", "/*/a"] {
+                let pattern = RequestPattern::parse(&format!("{method} {host}{path}")).unwrap();
+                patterns.extend([pattern[0].in_any_case(), pattern[0].clone()]);
+            }
+        }
+    }
+    let mut universe = Vec::new();
+    for method in ["GET", "POST", "PUT"] {
+        for host in ["a.test", "a.test:80", "b.test", "example.com"] {
+            for path in ["", "/a", "/A", "/b", "/c", "/a/a", "/a/b", "/c/A", "/B/a", "/c/a/b"] {
+                universe.push(Request::parse(&format!("{method} {host}{path}")).unwrap().0);
+            }
+        }
+    }
+    agrees_with_brute_force(select(patterns).boxed(), &Vec::from_iter(&universe));
 }
 
 #[test]

@@ -103,7 +103,7 @@ def work() -> None:
 
 
 def check() -> None:
-    """`check` of plain rules, with all five targets proved"""
+    """`check` of plain rules, with every target proved"""
     commands = {}
     for count in (100, 2000, 20_000):
         write(f"{count}.fence", rules(count))
@@ -117,7 +117,7 @@ def check() -> None:
 
 
 def wildcards() -> None:
-    """`check` of wildcards with exceptions, with all five targets proved"""
+    """`check` of wildcards with exceptions, with every target proved"""
     commands = {}
     for count in (50, 500):
         write(f"{count}.fence", refusals.lines('reads { deny "**/*word#*" except "**/*word#*.md" }', count))
@@ -148,15 +148,18 @@ def edits() -> None:
 def proxy() -> None:
     """curl through a tunnel, timed inside the sandbox, from a server in another network namespace"""
     write("policy.fence", ONE_HOST)
-    fetch = "curl -qfsp -o /dev/null -w '%{{{}}}\\n' '{}' | awk '{{ sum += $1 }} END {{ print sum / NR }}'"
+    fetch = "curl -qfsp --cacert $NODE_EXTRA_CA_CERTS -o /dev/null -w '%{{{}}}\\n' \"{}\" | awk '{{ sum += $1 }} END {{ print sum / NR }}'"
     median = f"for _ in 1 2 3 4 5; do {fetch}; done | sort -g | sed -n 3p\n"
-    write("measure", median.format("speed_download", "http://a.test/large") + median.format("time_total", "http://a.test/[1-300]"))
-    ways = {"direct": "", "fencec": f"{RUN} --trust --", "sandbox-runtime": srt("../srt.json", [])}
+    write("measure", median.format("speed_download", "$1://a.test/large") + median.format("time_total", "$1://a.test/[1-100]"))
+    write("requests.fence", ONE_HOST + 'requests { deny "POST a.test/**/upload" }')
+    ways = {"direct": "", "fencec": f"{RUN} --trust --", "with a request rule": f"{RUN} --trust requests.fence --", "sandbox-runtime": srt("../srt.json", [])}
     lab = f"{sys.executable} -B {LAB} --host a.test --"
-    found = {name: [float(word) for word in output(f"{lab} {way} sh measure").split()] for name, way in ways.items()}
-    for name, (speed, seconds) in found.items():
-        ratios = ", ".join(f"{speed / found[other][0]:.2f} of {other}" for other in ("direct", "sandbox-runtime"))
-        print(f"  {name:16} {seconds * 1000:5.2f} ms a connection {speed / 1e6:6.0f} MB/s: {ratios}")
+    for scheme in ("http", "https"):
+        print(f"  {scheme}")
+        found = {name: [float(word) for word in output(f"{lab} {way} sh measure {scheme}").split()] for name, way in ways.items()}
+        for name, (speed, seconds) in found.items():
+            ratios = ", ".join(f"{speed / found[other][0]:.2f} of {other}" for other in ("direct", "sandbox-runtime"))
+            print(f"  {name:20} {seconds * 1000:5.2f} ms a connection {speed / 1e6:6.0f} MB/s: {ratios}")
 
 
 PARTS = {"start": start, "search": search, "hidden": hidden, "check": check, "wildcards": wildcards}

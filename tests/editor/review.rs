@@ -172,9 +172,8 @@ fn each_step_of_the_books_job_stops_its_own_kind_of_change() {
     let steps = job
         .lines()
         .filter_map(|line| line.trim().strip_prefix("run: "));
-    let steps: Vec<&str> = steps
-        .filter(|step| !step.starts_with("cargo install"))
-        .collect();
+    // The one step of several lines is the download.
+    let steps: Vec<&str> = steps.filter(|step| *step != "|").collect();
     let mut world = with_fencec(World::with(&policy));
     world.set("GITHUB_BASE_REF", "main");
     world.set("GITHUB_STEP_SUMMARY", &world.text("~/summary"));

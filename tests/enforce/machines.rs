@@ -149,13 +149,13 @@ fn links_open_nothing(enforcer: Enforcer) {
 
 fn hooks_path(enforcer: Enforcer) {
     let mut world = World::with("");
-    world.sh("git init -q && git config core.hooksPath .husky/_");
+    world.sh("git init -q && git config core.hooksPath tools/hooks");
     holds(
         enforcer,
         &mut world,
         &[],
-        &["write .husky/README"],
-        &["write .husky/_/pre-commit"],
+        &["write tools/README"],
+        &["write tools/hooks/pre-commit"],
     );
 }
 

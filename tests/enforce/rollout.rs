@@ -50,7 +50,7 @@ fn machine() -> World {
     world.file("~/../etc/passwd", users);
     world.file(
         "~/../owner.fence",
-        OWNER.replace("AUDIT", &world.text("~/../audit")),
+        OWNER.replace("AUDIT", world.root.join("audit").to_str().unwrap()),
     );
     let install = format!(
         r#"install -D {} {bin}/fencec; mkdir -m 1733 ~/../audit
@@ -119,7 +119,7 @@ fn from_nothing_to_an_audit_query_under_run() {
     assert_eq!(all("start", "user"), json!(["ada", "bo", "bo"]));
     assert_eq!(all("exit", "status"), json!([3, 0, 0]));
     assert_ne!(all("start", "policy")[1], all("start", "policy")[2]);
-    assert_eq!(all("write", "subject")[0], world.text("~/../ada/finance/x"));
+    assert_eq!(all("write", "subject")[0], world.root.join("ada/finance/x").to_str().unwrap());
     assert!(!world.path("~/../audit/x").exists());
 }
 

@@ -96,3 +96,17 @@ fn a_key_that_the_model_does_not_know_or_that_leads_round_the_lists() {
         "landlock",
     );
 }
+
+#[test]
+fn a_hook_that_lets_more_through() {
+    let push = "lets a command send `POST github.com/";
+    let fetch = r#""pattern:/*/git-upload-pack""#;
+    is_caught("use no-push", fetch, r#""pattern:/*/git-*-pack""#, push);
+    is_caught("use no-push", r#""PUT","#, r#""POST", "PUT","#, push);
+}
+
+#[test]
+fn a_rule_on_tools_that_is_lost() {
+    let policy = r#"tools { deny "db/drop" }"#;
+    is_caught(policy, r#""drop""#, r#""drip""#, "to `use db/dr");
+}

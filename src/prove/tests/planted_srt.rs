@@ -111,3 +111,14 @@ fn a_key_that_the_model_does_not_know_or_that_leads_round_the_lists() {
         is_caught("", key, |settings| settings[key] = json!(true));
     }
 }
+
+#[test]
+fn a_rule_on_requests_that_is_lost_or_widened() {
+    let policy = r#"requests { deny "* github.com/**" except "{GET,HEAD} github.com/o/**" }"#;
+    is_caught(policy, "send `POST github.com/o`", |settings| {
+        settings["network"]["denyWrite"] = json!([]);
+    });
+    is_caught(policy, "send `GET github.com/", |settings| {
+        settings["network"]["denyRead"][0]["unless"] = json!(["github.com/*/**"]);
+    });
+}

@@ -15,6 +15,7 @@ from pathlib import Path
 # Codex refuses private and documentation addresses, and Claude Code the machine's own. So the
 # server has a namespace and an ordinary-looking address, which exists nowhere but in this lab.
 CLIENT, SERVER = "11.22.33.1", "11.22.33.2"
+OWN = "11.22.55.1"
 ORDINARY_USER = 54321
 SCRATCH = Path("/var/tmp")
 # Without site packages, since this starts hundreds of times.
@@ -29,6 +30,7 @@ def connect(names: list[str], folder: Path) -> None:
     (folder / "hosts").write_text(f"127.0.0.1 localhost\n{SERVER} {' '.join(names)}\n")
     call("mount", "--bind", folder / "hosts", "/etc/hosts")
     request = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-subj", "/CN=lab"]
+    request += ["-addext", "basicConstraints=CA:FALSE"]
     request += ["-addext", "subjectAltName=" + ",".join(f"DNS:{name}" for name in names)]
     request += ["-keyout", str(folder / "key.pem"), "-out", str(folder / "certificate.pem")]
     subprocess.run(request, check=True, capture_output=True)
@@ -84,7 +86,9 @@ def inside(options: argparse.Namespace) -> int:
     if options.host:
         connect(options.host, folder)
     if options.address:
-        call("ip", "address", "add", f"{options.address}/32", "dev", "lo")
+        # srt refuses the addresses of the machine's interfaces, so that one is only routed here.
+        call("ip", "address", "add", f"{OWN}/32", "dev", "lo")
+        call("ip", "route", "add", "local", f"{options.address}/32", "dev", "lo")
         Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
     if options.etc:
         cover_etc(options.etc, folder)
