@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::command_line::{Sight, commands_of};
-use super::topics::Topic;
+use super::topic::Topic;
 use crate::pattern::{CommandPattern, ToolPattern};
 use crate::policy::{GuardRail, Profile, Prompts, Ruling};
 

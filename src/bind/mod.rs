@@ -10,6 +10,7 @@ mod git_settings;
 mod guard_rails;
 mod layers;
 mod links;
+mod lists;
 mod members;
 mod paths;
 mod precedence;
@@ -17,7 +18,7 @@ mod regions;
 mod requests;
 mod sections;
 mod shown;
-mod topics;
+mod topic;
 
 pub use bound::{Bound, Question};
 pub use command_line::Sight;
@@ -25,8 +26,9 @@ pub use compare::{Difference, TooComplex};
 pub use decide::Rules;
 pub use expected::{Claim, Expected};
 pub use guard_rails::GuardRails;
+pub use lists::{ENV, HOSTS, List, Provision, READS, REQUESTS, SERVICES, SOCKETS, WRITES};
 pub use paths::users_temp;
-pub use topics::{ENV, HOSTS, List, Provision, READS, REQUESTS, SERVICES, SOCKETS, Topic, WRITES};
+pub use topic::Topic;
 
 use std::cell::LazyCell;
 use std::sync::Arc;

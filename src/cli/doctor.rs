@@ -6,6 +6,7 @@ use super::flags::{Common, Format};
 use super::terminal::{Status, out};
 use crate::diagnostic::Result;
 use crate::workflow::doctor::{self, Finding, Health};
+use crate::workflow::drift;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,7 +15,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Status> {
-    let findings = doctor::examine(&common.setup()?, common.policy.as_deref())?;
+    let setup = common.setup()?;
+    let mut findings = doctor::examine(&setup)?;
+    findings.extend(drift::examine(&setup, common.policy.as_deref()));
     let is_fine = findings.iter().all(|own| own.health != Health::Fault);
     out(&match args.format {
         Format::Human => String::from_iter(findings.iter().map(Finding::to_string)),

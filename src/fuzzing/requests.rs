@@ -42,7 +42,9 @@ pub(super) fn first_lines(input: &[u8]) -> Result<Vec<String>, String> {
         assert!(rails.is_none_or(|rails| rails[0].ruling == Ruling::Deny));
 
         let answer = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
-        let traffic = proxy.serve(input, answer, None).map_err(|error| error.to_string())?;
+        let traffic = proxy
+            .serve(input, answer, None)
+            .map_err(|error| error.to_string())?;
         let mut lines = Vec::new();
         for (_, bytes) in traffic.sent {
             let text = String::from_utf8_lossy(&bytes);
@@ -57,12 +59,17 @@ pub(super) fn first_lines(input: &[u8]) -> Result<Vec<String>, String> {
 /// By a server that heeds dot segments, or by one that does not. Both are as lax as can be.
 fn may_be_taken_as_denied(line: &str) -> bool {
     let line = line.to_lowercase();
-    let Some(target) = line.strip_prefix("post ").and_then(|rest| rest.split([' ', '?']).next()) else {
+    let Some(target) = line
+        .strip_prefix("post ")
+        .and_then(|rest| rest.split([' ', '?']).next())
+    else {
         return false;
     };
     let once = percent_decode_str(target).decode_utf8_lossy();
     let path = percent_decode_str(&once).decode_utf8_lossy().to_lowercase();
-    let names = path.split(['/', '\\']).filter_map(|name| name.split(';').next());
+    let names = path
+        .split(['/', '\\'])
+        .filter_map(|name| name.split(';').next());
     let names = Vec::from_iter(names.filter(|name| !["", "."].contains(name)));
     let mut resolved = Vec::new();
     for name in &names {
@@ -71,5 +78,7 @@ fn may_be_taken_as_denied(line: &str) -> bool {
             name => resolved.push(name),
         }
     }
-    [names, resolved].iter().any(|own| own.first() == Some(&"admin"))
+    [names, resolved]
+        .iter()
+        .any(|own| own.first() == Some(&"admin"))
 }

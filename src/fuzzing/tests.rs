@@ -65,9 +65,15 @@ fn the_proxy_in_memory_connects_and_refuses() {
 
 #[test]
 fn a_server_gets_only_the_request_that_was_judged() {
-    for (sent, seen) in [("/admin/../a", &["POST /a HTTP/1.1"][..]), ("/a/../%61dmin", &[])] {
+    for (sent, seen) in [
+        ("/admin/../a", &["POST /a HTTP/1.1"][..]),
+        ("/a/../%61dmin", &[]),
+    ] {
         let request = format!("post http://open.test{sent} HTTP/1.1\r\n\r\n");
-        assert_eq!(super::requests::first_lines(request.as_bytes()).unwrap(), seen);
+        assert_eq!(
+            super::requests::first_lines(request.as_bytes()).unwrap(),
+            seen
+        );
     }
     super::requests(b"sh -c 'env A=1 git \"push");
 }

@@ -80,14 +80,28 @@ impl CommandPattern {
         if let (Some(own), "git", [first, rest @ ..]) =
             (program.strip_prefix("git-"), self.name(), self.arguments())
         {
-            return own == first && follow_past_options(rest, given, |_| true);
+            return own == first && follow_past_options(rest, given);
         }
-        let may_take_value = |option: &str| match program {
-            "git" => GIT_OPTIONS_WITH_VALUE.contains(&option),
-            _ => !option.contains('='),
+        let names_an_option = self
+            .arguments
+            .first()
+            .is_some_and(|own| own.starts_with('-'));
+        let is_about_gits_command = program == "git" && !names_an_option;
+        let given = if is_about_gits_command {
+            after_gits_options(given)
+        } else {
+            given
         };
-        program == self.name() && follow_past_options(&self.arguments, given, may_take_value)
+        program == self.name() && follow_past_options(&self.arguments, given)
     }
+}
+
+fn after_gits_options(mut words: &[String]) -> &[String] {
+    while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
+        let has_value = GIT_OPTIONS_WITH_VALUE.contains(&option.as_str());
+        words = words.get(1 + usize::from(has_value)..).unwrap_or(&[]);
+    }
+    words
 }
 
 fn base_name(program: &str) -> &str {
@@ -95,11 +109,7 @@ fn base_name(program: &str) -> &str {
 }
 
 /// Whether `given` starts with `wanted`, but for options and what may be their values.
-fn follow_past_options(
-    wanted: &[String],
-    given: &[String],
-    may_take_value: impl Fn(&str) -> bool,
-) -> bool {
+fn follow_past_options(wanted: &[String], given: &[String]) -> bool {
     // For each way to read the words so far, how many of `wanted` it has met.
     let mut counts = vec![0];
     let mut may_be_value = false;
@@ -120,7 +130,7 @@ fn follow_past_options(
         next.sort_unstable();
         next.dedup();
         counts = next;
-        may_be_value = word.starts_with('-') && may_take_value(word);
+        may_be_value = word.starts_with('-') && !word.contains('=');
     }
     counts.contains(&wanted.len())
 }

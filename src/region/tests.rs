@@ -10,7 +10,8 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{Entry, Region, Shape};
 use crate::pattern::{
-    AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Request, RequestPattern, Token, Wildcard,
+    AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Request, RequestPattern,
+    Token, Wildcard,
 };
 
 /// A region as it was put together, so that brute force does not rest on `Region` itself.
@@ -247,7 +248,9 @@ fn requests_agree_with_brute_force() {
     let mut universe = Vec::new();
     for method in ["GET", "POST", "PUT"] {
         for host in ["a.test", "a.test:80", "b.test", "example.com"] {
-            for path in ["", "/a", "/A", "/b", "/c", "/a/a", "/a/b", "/c/A", "/B/a", "/c/a/b"] {
+            for path in [
+                "", "/a", "/A", "/b", "/c", "/a/a", "/a/b", "/c/A", "/B/a", "/c/a/b",
+            ] {
                 universe.push(Request::parse(&format!("{method} {host}{path}")).unwrap().0);
             }
         }

@@ -6,6 +6,7 @@ pub mod around_run;
 mod audit;
 pub mod diff;
 pub mod doctor;
+pub mod drift;
 pub mod explain;
 pub mod fmt;
 pub mod guard;

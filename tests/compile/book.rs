@@ -89,10 +89,10 @@ fn every_code_has_a_section_with_an_example() {
             .map(|(code, _)| (*code).to_owned())
             .collect()
     );
-    // No policy earns `proof-failed`.
+    // No policy earns these.
     for (code, text) in sections
         .into_iter()
-        .filter(|(code, _)| *code != "proof-failed")
+        .filter(|(code, _)| !["proof-failed", "owner-left-out"].contains(code))
     {
         assert!(
             text.contains(&format!("```fence,{code}\n")) || text.contains(&format!("[{code}]")),

@@ -36,6 +36,8 @@ fn every_code_has_a_snapshot() {
     let mut unseen = codes();
     // No policy earns this one. The tests that break artifacts show it.
     unseen.remove("proof-failed");
+    // That takes an `/etc` of its own, as in the test of a rollout.
+    unseen.remove("owner-left-out");
     for file in fs::read_dir(project("tests/compile/faults"))
         .unwrap()
         .map(|file| file.unwrap().path())

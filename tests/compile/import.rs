@@ -262,10 +262,10 @@ fn srt_settings(rules: &str) -> String {
 }
 
 #[test]
-fn a_host_whose_requests_srt_limits_is_closed() {
+fn a_rule_of_srts_on_requests_is_carried_or_its_host_closed() {
     let limited = [
-        "connect a.test",
-        "connect git.c.test",
+        "request POST a.test/admin",
+        "request PUT git.c.test/r/push",
         "connect x-upload.d.test",
         "connect e.test",
     ];
@@ -279,11 +279,15 @@ fn a_host_whose_requests_srt_limits_is_closed() {
     let (world, policy) = imported("srt", &srt_settings(rules));
     world.decides(
         &[],
-        &["connect b.test", "connect x.c.test", "connect f.test"],
+        &[
+            "request GET a.test/admin",
+            "connect x.c.test",
+            "connect f.test",
+        ],
         &limited,
     );
     assert!(policy.contains(
-        "# - network.denyWrite[0]: a policy cannot tell requests apart, so it closes a.test\n"
+        "# - network.allowRead[0]: a policy cannot say this rule on requests, so it closes e.test\n"
     ));
 
     let (world, _) = imported(

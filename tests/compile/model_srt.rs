@@ -42,7 +42,7 @@ fn what_srt_passes_over_is_named() {
             "deniedDomain": [],
             "allowLocalBinding": true,
             "allowUnixSockets": ["/run/a"],
-            "denyWrite": ["a.test/x"],
+            "askWrite": ["a.test/x"],
         },
     }));
     let notes = ask(&world).err;
@@ -53,8 +53,8 @@ fn what_srt_passes_over_is_named() {
     keys.sort_unstable();
     let expected = "allowAppleEvents denyRead filesystem.denyRead[0] filesystem.denyRead[1] \
         filesystem.denyWrite[0] \
-                    network.allowLocalBinding network.allowUnixSockets[0] network.deniedDomain \
-                    network.denyWrite";
+                    network.allowLocalBinding network.allowUnixSockets[0] network.askWrite \
+                    network.deniedDomain";
     assert_eq!(keys.join(" "), expected, "{notes}");
     let dropped = ["read a.pem", "write a.lock"];
     world.decides(

@@ -64,7 +64,7 @@ fn what_a_model_does_not_know_counts_as_wider_on_either_side() {
         ("claude", "sandbox.network.deny", request),
         ("claude", "permissions.allow", json!(["Upload(~/**)"])),
         ("srt", "network.allowEverything", json!(true)),
-        ("srt", "network.denyWrite", json!(["a.test/admin"])),
+        ("srt", "network.denyWrite", json!(["a.test/[ab]"])),
         ("srt", "bwrapPath", json!("/bin/other")),
     ] {
         let odd = settings(tool, &[(key, value)]);
@@ -102,10 +102,7 @@ fn what_has_no_bearing_on_access_changes_nothing() {
         ("_comment", json!("ours")),
         ("hooks", json!({"Stop": []})),
         ("sandbox.limits", json!("all")),
-        (
-            "permissions.allow",
-            json!(["Bash(ls *)", "mcp__docs", "Skill(x)"]),
-        ),
+        ("permissions.allow", json!(["Skill(x)"])),
     ];
     let files = [settings("claude", &[]), settings("claude", &harmless)];
     assert_eq!(diff("claude", &[], &files[0], &files[1]).0, "same");

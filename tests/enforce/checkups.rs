@@ -41,9 +41,11 @@ fn says(ran: &Ran, code: i32, parts: &[&str]) {
 }
 
 fn examples_verify(target: &str) {
+    // Codex leaves a lock there when it is asked for its version.
+    const FILES: &str = "find ~ -type f ! -path '*/.codex/tmp/*' | sort";
     for name in ["first", "strict"] {
         let world = World::with(&example(name));
-        let before = world.sh("find ~ -type f | sort");
+        let before = world.sh(FILES);
         let ran = fencec(&world, &[], &["verify", "--all", "--target", target]);
         let rows = [
             "deny deny read ~/.ssh/",
@@ -55,7 +57,7 @@ fn examples_verify(target: &str) {
             0,
             &[&rows[..], &["deny deny connect localhost", " 0 uncovered"]].concat(),
         );
-        assert_eq!(world.sh("find ~ -type f | sort"), before);
+        assert_eq!(world.sh(FILES), before);
     }
 }
 

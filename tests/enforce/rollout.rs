@@ -55,7 +55,7 @@ fn machine() -> World {
     let install = format!(
         r#"install -D {} {bin}/fencec; mkdir -m 1733 ~/../audit
         install -Dm 644 ~/../owner.fence /etc/fencec/owner.fence; cd /etc/fencec
-        echo 'hosts {{ allow "a.test" }}' >hosts.fence; fencec check owner.fence | tail -1
+        echo 'hosts {{ allow "a.test" }}' >hosts.fence; fencec check owner.fence
         for target in claude codex; do fencec apply --target $target --scope managed 2>/dev/null; done"#,
         env!("CARGO_BIN_EXE_fencec")
     );
@@ -119,7 +119,10 @@ fn from_nothing_to_an_audit_query_under_run() {
     assert_eq!(all("start", "user"), json!(["ada", "bo", "bo"]));
     assert_eq!(all("exit", "status"), json!([3, 0, 0]));
     assert_ne!(all("start", "policy")[1], all("start", "policy")[2]);
-    assert_eq!(all("write", "subject")[0], world.root.join("ada/finance/x").to_str().unwrap());
+    assert_eq!(
+        all("write", "subject")[0],
+        world.root.join("ada/finance/x").to_str().unwrap()
+    );
     assert!(!world.path("~/../audit/x").exists());
 }
 

@@ -3,10 +3,7 @@
 mod finding;
 mod linux;
 mod macos;
-mod managed;
 pub mod version;
-
-use std::path::Path;
 
 pub use self::finding::{Finding, Health};
 
@@ -15,8 +12,7 @@ use crate::diagnostic::{Failure, Result};
 use crate::host::{Layout, Machine, Os, Real, current_folder};
 use crate::session::{Setup, owner};
 
-/// `policy` is the one that the managed settings came from, if it was more than the owner file.
-pub fn examine(setup: &Setup, policy: Option<&Path>) -> Result<Vec<Finding>> {
+pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
     let workspace = setup.workspace.clone().map_or_else(current_folder, Ok)?;
     let machine =
         Real::without_repository(Layout::of_this_process(setup.os(), setup.home(), workspace));
@@ -28,7 +24,6 @@ pub fn examine(setup: &Setup, policy: Option<&Path>) -> Result<Vec<Finding>> {
         findings.extend(version::examine(*target, &machine));
     }
     findings.push(owner_file(setup));
-    findings.extend(managed::examine(setup, policy, &machine));
     if setup.os() == Os::Macos {
         for finding in &mut findings {
             finding.reword(|text| macos::impersonal(text, machine.layout()));

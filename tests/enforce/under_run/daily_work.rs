@@ -219,7 +219,7 @@ fn branches_with_different_settings() -> World {
 #[test]
 #[ignore = "needs bubblewrap or a Mac; use tests/run"]
 fn a_branch_cannot_change_an_editors_settings_without_a_grant() {
-    let script = r#"run 'git switch -q next 2>&1 | grep -c "^error.*a.xml"; cat .idea/a.xml'
+    let script = r#"run 'git switch -q next 2>&1 | grep -c "^error.*a.xml"; cat .idea/a.xml' 2>/dev/null
         git switch -qf main
         run 'git switch -q next; git status --short; cat .idea/a.xml
             touch .git/hooks/x 2>/dev/null || echo refused' \

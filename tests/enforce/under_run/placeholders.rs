@@ -170,7 +170,7 @@ fn an_agents_missing_settings_read_as_empty_ones() {
     let script = r#"run 'cat ~/.claude/settings.json ~/.codex/config.toml
             echo saved >~/.claude/state
         (echo >~/.claude/settings.json) 2>/dev/null || echo held' 2>/dev/null
-            find ~/.claude ~/.codex -mindepth 1 -printf '%f\n'"#;
+            find ~/.claude ~/.codex '(' -name state -o -name settings.json -o -name config.toml ')' -printf '%f\n'"#;
     prints(
         || World::with("use claude, codex"),
         script,

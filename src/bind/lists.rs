@@ -4,18 +4,8 @@ use std::fmt;
 
 use super::bound::Bound;
 use super::decide::Rules;
+use super::topic::Topic;
 use crate::pattern::{Glob, HostPattern, Pattern, RequestPattern, Wildcard};
-use crate::policy::{Word, words};
-
-words! {
-    /// What a rule or a statement is about, in the order in which they are listed.
-    Topic {
-        Bypass = "bypass", Connect = "connect", Grant = "grant", Listen = "listen",
-        Mask = "mask", Read = "read", Request = "request", Run = "run", See = "see",
-        Service = "service", Set = "set", Socket = "socket", Tolerate = "tolerate",
-        Unknown = "unknown", Use = "use", Write = "write"
-    }
-}
 
 /// One of the lists of rules that every [`Bound`] has.
 #[derive(Debug)]

@@ -2,20 +2,26 @@
 
 use std::path::Path;
 
-use super::finding::{Finding, Health};
+use super::apply::{self, Purpose, Request};
+use super::doctor::{Finding, Health};
 use crate::backend::{Scope, Target};
 use crate::diagnostic::{Failure, Result};
-use crate::host::Machine;
 use crate::pattern::AbsPath;
 use crate::session::{Session, Setup, source};
-use crate::workflow::apply::{self, Purpose, Request};
 
 const TOPIC: &str = "managed";
 
-pub fn examine(setup: &Setup, policy: Option<&Path>, machine: &dyn Machine) -> Vec<Finding> {
+/// `policy` is the one that the managed settings came from, if it was more than the owner file.
+pub fn examine(setup: &Setup, policy: Option<&Path>) -> Vec<Finding> {
     // A faulty owner file has a finding of its own.
     let Ok(Some(session)) = load(setup, policy) else {
         return Vec::new();
+    };
+    let machine = match session.this_machine() {
+        Ok(machine) => machine,
+        Err(Failure(why)) => {
+            return vec![Health::Note.of(TOPIC, format!("cannot be judged: {why}"))];
+        }
     };
     let drift = if session.policy().requires_owner {
         Health::Fault
