@@ -36,6 +36,11 @@ pub trait Backend: Sync {
         ""
     }
 
+    /// Whether the first release did not have it.
+    fn is_added_later(&self) -> bool {
+        false
+    }
+
     /// The one system on which it runs, if it has one. On that system `run` uses it.
     fn only_os(&self) -> Option<Os> {
         None
@@ -107,6 +112,16 @@ pub trait Backend: Sync {
     /// The files from which the tool takes its settings, from the weakest to the strongest.
     fn settings_files(&self, _layout: &Layout) -> Vec<SettingsFile> {
         Vec::new()
+    }
+
+    /// Whether a bad value in one of those files leaves the tool unconfined, without a word.
+    fn drops_its_sandbox_in_silence(&self) -> bool {
+        false
+    }
+
+    /// For an artifact with a hook that calls `fencec hook`: what to tell the tool about `call`.
+    fn answer_hook(&self, _rules: &[String], _call: &str) -> Result<String, String> {
+        Err(format!("{} has no hook", self.name()))
     }
 
     /// Where the tool finds [`Artifact::rules_file`], if it has such a file.

@@ -47,6 +47,7 @@ targets! {
     Codex("Codex") => super::codex::Codex,
     Claude("Claude Code") => super::claude::Claude,
     Srt("sandbox-runtime") => super::srt::Srt,
+    Copilot("Copilot CLI") => super::copilot::Copilot,
     #[cfg(test)] Toy("Toy") => super::tests::toy::Toy,
 }
 

@@ -10,6 +10,7 @@ mod bwrap;
 mod claude;
 mod codex;
 mod complement;
+mod copilot;
 mod fitting;
 mod gap;
 mod gap_kind;

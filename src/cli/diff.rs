@@ -11,7 +11,7 @@ use crate::workflow::diff::{self, Side};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A policy as for --policy, or a tool's own file as claude:FILE, codex:FILE or srt:FILE
+    /// A policy as for --policy, or a tool's own file as claude:FILE, codex:FILE, copilot:FILE or srt:FILE
     old: PathBuf,
     new: PathBuf,
     #[arg(long, value_enum, default_value = "human")]

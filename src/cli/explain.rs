@@ -26,13 +26,13 @@ pub struct Args {
     /// Answer with what this target's artifact enforces on commands
     #[arg(short, long, value_parser = word::<Target>())]
     target: Option<Target>,
-    /// For claude: ask about its file and web tools instead
+    /// For claude and copilot: ask about its file and web tools instead
     #[arg(long, value_enum, requires = "target")]
     via: Option<Via>,
-    /// For claude and codex: where the artifact is installed
+    /// For claude, codex and copilot: where the artifact is installed
     #[arg(long, value_parser = scope(), default_value = "flag", requires = "target")]
     scope: Scope,
-    /// For claude, codex and srt: ask about this file of the tool's, and not about the policy's artifact
+    /// For claude, codex, copilot and srt: ask about this file of the tool's, and not about the policy's artifact
     #[arg(long, value_name = "FILE", requires = "target")]
     artifact: Option<std::path::PathBuf>,
 }
@@ -75,7 +75,9 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
             .is_some_and(|target| target.backend().has_agent_tools())
     {
         let with_tools = Target::names_matching(|backend| backend.has_agent_tools());
-        return Err(Failure(format!("only {with_tools} has tools to ask about")));
+        return Err(Failure(format!(
+            "only {with_tools} have tools to ask about"
+        )));
     }
     let session = common.load(&common.setup()?, None)?;
     let outcome = session.decider(session.setup.os_for(args.target, args.scope)?)?;

@@ -10,6 +10,7 @@ mod explain;
 mod flags;
 mod fmt;
 mod guard;
+mod hook;
 mod import;
 mod init;
 mod lsp;
@@ -32,7 +33,7 @@ use self::flags::Common;
 use self::terminal::{Terminal, fail};
 use crate::sandbox::NOT_STARTED;
 
-/// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code and sandbox-runtime
+/// Compiles one sandbox policy to Seatbelt, bubblewrap, Codex, Claude Code, sandbox-runtime and Copilot CLI
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Cli {
@@ -87,6 +88,8 @@ enum Command {
     Run(run::Args),
     /// Serve the policy's rules on hosts and requests on loopback, for an emitted Seatbelt profile
     Proxy(proxy::Args),
+    /// Judge an agent's tool call by the given rules; an emitted hook calls this
+    Hook(hook::Args),
     /// Rewrite policies in the one canonical style
     Fmt(fmt::Args),
     /// Serve an editor over the Language Server Protocol
@@ -123,6 +126,7 @@ pub fn main() -> ExitCode {
         Command::Approve(args) => approve::run(args, common, terminal),
         Command::Apply(args) => apply::run(args, common, terminal),
         Command::Proxy(args) => proxy::run(args, common, terminal),
+        Command::Hook(args) => hook::run(args),
         Command::Fmt(args) => fmt::run(args, common, terminal),
         Command::Doctor(args) => doctor::run(args, common),
         Command::Lsp(args) => lsp::run(args, common),

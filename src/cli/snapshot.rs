@@ -27,7 +27,8 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         setup.owner = Owner::None;
     }
     let session = common.load(&setup, args.source.as_ref())?;
-    let Some(stale) = terminal.accept(&session, snapshot::stale_files(&session, &args.dir)) else {
+    let outcome = snapshot::stale_files(&session, &args.dir, args.check);
+    let Some(stale) = terminal.accept(&session, outcome) else {
         return Ok(Status::No);
     };
     let (dir, files) = (

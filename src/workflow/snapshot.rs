@@ -19,7 +19,8 @@ pub struct Stale {
     wanted: Option<String>,
 }
 
-pub fn stale_files(session: &Session, folder: &Path) -> Outcome<Vec<Stale>> {
+/// With `only_checks`, a folder is not stale for lacking a target that is newer than it.
+pub fn stale_files(session: &Session, folder: &Path, only_checks: bool) -> Outcome<Vec<Stale>> {
     // Not this machine's system: a team's snapshots must not depend on who made them.
     let os = session.setup.os.unwrap_or(Os::Linux);
     let reports = session.check_all(os, Effort::Proofs).reports;
@@ -30,7 +31,15 @@ pub fn stale_files(session: &Session, folder: &Path) -> Outcome<Vec<Stale>> {
         .into_iter()
         .map(|path| (path, None))
         .collect();
-    for (name, text) in files(session, os) {
+    let mut targets = Vec::from_iter(Target::chosen_by(session.policy()));
+    if only_checks
+        && session.policy().targets.is_empty()
+        && let Some(gaps) = read(&folder.join(GAPS))
+    {
+        let is_there = |target: &Target| gaps.lines().any(|line| line == target.name());
+        targets.retain(|target| is_there(target) || !target.backend().is_added_later());
+    }
+    for (name, text) in files(session, &targets, os) {
         wanted.insert(folder.join(name), Some(text));
     }
     let all = wanted.into_iter().map(|(path, wanted)| Stale {
@@ -106,10 +115,10 @@ fn earlier_files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn files(session: &Session, os: Os) -> BTreeMap<PathBuf, String> {
+fn files(session: &Session, targets: &[Target], os: Os) -> BTreeMap<PathBuf, String> {
     let policy = session.policy();
     let mut files: BTreeMap<PathBuf, String> = BTreeMap::new();
-    for target in Target::chosen_by(policy) {
+    for &target in targets {
         let machine = Portable::new(session.portable_layout(target.os_or(os)));
         for profile in &policy.profiles {
             let folder = profile

@@ -81,7 +81,7 @@ fn only_the_command_line_knows_clap_and_only_the_backends_name_a_target() {
                 "{:?}: {line}",
                 source.path
             );
-            for name in ["Seatbelt", "Bwrap", "Codex", "Claude", "Srt"] {
+            for name in ["Seatbelt", "Bwrap", "Codex", "Claude", "Srt", "Copilot"] {
                 let names_it = line.contains(&format!("Target::{name}"));
                 assert!(
                     source.room() == "backend" || !names_it,

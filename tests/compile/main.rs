@@ -10,6 +10,7 @@ mod approvals;
 mod book;
 mod classes;
 mod commands;
+mod copilot;
 mod diagnostics;
 mod examples;
 mod expectations;

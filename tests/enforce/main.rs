@@ -74,5 +74,6 @@ mod rollout;
 mod under_bwrap;
 mod under_claude;
 mod under_codex;
+mod under_copilot;
 mod under_run;
 mod under_srt;

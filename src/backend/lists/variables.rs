@@ -16,7 +16,7 @@ pub const NEEDED: [&str; 3] = ["PATH", "HOME", "SHELL"];
 /// An entry of `credentials.envVars`.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Variable {
-    name: String,
+    pub name: String,
     mode: &'static str,
 }
 

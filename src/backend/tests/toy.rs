@@ -1,4 +1,4 @@
-//! A sixth backend, to show what one takes: this file, and its line in the list.
+//! One more backend, to show what one takes: this file, and its line in the list.
 //!
 //! Its tool reads lines of `read|write allow|deny PATH`, of which the first that fits decides. It
 //! knows no wildcards, and refuses all that is no file.

@@ -50,5 +50,6 @@ pub const PRESETS: &[Preset] = &[
     preset!("no-push"),
     preset!("claude").for_agent(),
     preset!("codex").for_agent(),
+    preset!("copilot").for_agent(),
     preset!("opencode").for_agent(),
 ];

@@ -8,6 +8,7 @@ mod mutation;
 mod planted_bwrap;
 mod planted_claude;
 mod planted_codex;
+mod planted_copilot;
 mod planted_seatbelt;
 mod planted_srt;
 mod policies;

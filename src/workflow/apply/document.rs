@@ -193,7 +193,11 @@ fn push_toml(list: &mut Array, item: toml_edit::Value) {
 
 fn parse_json(text: &str) -> Result<(Tree, Value), String> {
     let text = if text.trim().is_empty() { "{}\n" } else { text };
-    let value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    // Some tools take comments. Whether this one does is for its model to say.
+    let value = serde_json::from_str(text).or_else(|error| {
+        jsonc_parser::parse_to_serde_value(text, &Default::default())
+            .map_err(|_| format!("it is not JSON: {error}"))
+    })?;
     let tree = CstRootNode::parse(text, &Default::default()).map_err(|error| error.to_string())?;
     Ok((Tree::Json(tree), value))
 }

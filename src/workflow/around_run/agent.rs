@@ -63,6 +63,7 @@ pub fn with_arguments(bound: &BoundAgent, words: &[OsString], user: &dyn User) -
     let added = match agent {
         Agent::Claude => for_claude(bound, own),
         Agent::Codex => for_codex(bound, own),
+        Agent::Copilot => for_copilot(bound, own),
         Agent::Opencode => for_opencode(bound, own),
     };
     if !added.is_empty() {
@@ -148,6 +149,22 @@ fn codex_knows_workspace(agent: &BoundAgent) -> bool {
         .and_then(|folder| folder.parent());
     let mut names = repository.iter().chain([&layout.workspace]);
     projects.is_some_and(|projects| names.any(|name| projects.contains_key(name.as_str())))
+}
+
+/// Its own sandbox needs a network device, which no grant gives. Its commands take no such flags.
+fn for_copilot(agent: &BoundAgent, own: &[OsString]) -> Vec<String> {
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let mut added = Vec::new();
+    if !own.first().is_none_or(is_flag) {
+        return added;
+    }
+    if !has_flag(own, &["--sandbox", "--no-sandbox"]) {
+        added.push("--no-sandbox".to_owned());
+    }
+    if agent.bound().prompts == Prompts::Never && !has_flag(own, &["--allow-all", "--yolo"]) {
+        added.push("--allow-all".to_owned());
+    }
+    added
 }
 
 /// Only its interface and `run` take the flag.

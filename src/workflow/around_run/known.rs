@@ -20,16 +20,18 @@ const LARGEST_FILE: u64 = 256 << 20;
 pub enum Agent {
     Claude,
     Codex,
+    Copilot,
     Opencode,
 }
 
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Opencode];
+    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Copilot, Self::Opencode];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
+            Self::Copilot => "copilot",
             Self::Opencode => "opencode",
         }
     }
@@ -50,6 +52,7 @@ impl Agent {
         let (variable, usual, name) = match self {
             Self::Claude => ("CLAUDE_CONFIG_DIR", ".claude", ""),
             Self::Codex => ("CODEX_HOME", ".codex", ""),
+            Self::Copilot => ("COPILOT_HOME", ".copilot", ""),
             Self::Opencode => ("XDG_DATA_HOME", ".local/share", "opencode"),
         };
         let start = layout.variable(variable);
@@ -61,7 +64,7 @@ impl Agent {
         let (file, demands): (_, fn(&str) -> bool) = match self {
             Self::Claude => ("/etc/claude-code/managed-settings.json", enables_sandbox),
             Self::Codex => ("/etc/codex/requirements.toml", limits_sandbox_modes),
-            Self::Opencode => return None,
+            Self::Copilot | Self::Opencode => return None,
         };
         let text = fs::read_to_string(file).ok()?;
         (Os::CURRENT == Os::Linux && demands(&text)).then_some(file)

@@ -42,6 +42,7 @@ fn private_names(agent: Agent) -> &'static [&'static str] {
             "tmp/",
             ".tmp/",
         ],
+        Agent::Copilot => &["session-state/", "logs/"],
         Agent::Opencode => &[
             "storage/",
             "bin/",
@@ -104,6 +105,7 @@ impl Builder<'_> {
         match agent {
             Agent::Claude => self.share_own_project(&folder.join("projects"), &store)?,
             Agent::Codex => self.set("CODEX_SQLITE_HOME", &folder.join("sqlite")),
+            Agent::Copilot => {}
             Agent::Opencode => {
                 self.set("OPENCODE_DB", &folder.join("storage/opencode.db"));
                 // It runs the programs in its cache.

@@ -3,6 +3,7 @@
 mod finding;
 mod linux;
 mod macos;
+mod settings;
 pub mod version;
 
 pub use self::finding::{Finding, Health};
@@ -22,6 +23,7 @@ pub fn examine(setup: &Setup) -> Result<Vec<Finding>> {
     };
     for target in Target::ALL {
         findings.extend(version::examine(*target, &machine));
+        findings.extend(settings::examine(*target, &machine));
     }
     findings.push(owner_file(setup));
     if setup.os() == Os::Macos {
