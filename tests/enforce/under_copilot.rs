@@ -165,7 +165,10 @@ fn project_with_servers() -> World {
         "mcp.py",
         std::fs::read(project("tests/enforce/lab/mcp.py")).unwrap(),
     );
-    let server = |tools: &[&str]| json!({"command": "python3", "args": [&["-BS", "mcp.py"], tools].concat()});
+    let server = |tools: &[&str]| {
+        let arguments = [&["-BS", "mcp.py"], tools].concat();
+        json!({"command": "python3", "args": arguments})
+    };
     let servers = json!({"db": server(&["get", "put.row", "drop"]), "jira": server(&["search"])});
     world.file(
         "~/.copilot/mcp-config.json",
@@ -258,7 +261,8 @@ fn an_example_verifies() {
         command.args(["fencec", "verify", "--all", "--target=copilot"]),
         b"",
     );
-    let table = Vec::from_iter(ran.ok().split_whitespace()).join(" ");
+    let printed = ran.ok();
+    let table = Vec::from_iter(printed.split_whitespace()).join(" ");
     for row in [
         "deny deny read ~/.ssh/",
         "allow allow write ./fencec-probe (tools)",

@@ -105,7 +105,8 @@ fn report_place(cx: &mut Lowering, tree: &Tree, given: &Given, place: &Place) {
     if place.access == Access::Hidden {
         let is_linked_to = ["bin", "sbin", "lib", "lib32", "lib64"]
             .iter()
-            .any(|name| path.is_beneath(&AbsPath::new("/usr").join(name)));
+            .map(|name| AbsPath::new("/usr").join(name))
+            .any(|folder| path.is_within(&folder) || folder.is_within(path));
         if is_linked_to && is_denied(path) && cx.layout.os == Os::Linux {
             let detail =
                 "where /bin and /lib are links into /usr, the shell sees all that they hold";
