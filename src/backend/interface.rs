@@ -242,6 +242,8 @@ pub struct Conversation {
     pub url_variable: &'static str,
     /// Each names a private temp folder.
     pub temp_variables: &'static [&'static str],
+    /// What a refused call's result holds, where the agent does not mark it as an error.
+    pub signs_of_refusal: &'static [&'static str],
     /// The tool call that runs a command line.
     pub run: fn(&str) -> Value,
     /// The tool call that reads a file.

@@ -145,6 +145,7 @@ impl Backend for Claude {
             ],
             url_variable: "ANTHROPIC_BASE_URL",
             temp_variables: &["TMPDIR", "CLAUDE_CODE_TMPDIR"],
+            signs_of_refusal: &[],
             run: |line| json!({"name": "Bash", "input": {"command": line}}),
             read: |file| json!({"name": "Read", "input": {"file_path": file.as_str()}}),
             write: |file, text| {

@@ -102,10 +102,17 @@ impl<'a> Builder<'_, 'a> {
             self.tree
                 .insert(folder.clone(), Access::Write, Source::Implied);
         }
-        self.tree
-            .insert(own.join("logs"), Access::Read, Source::Implied);
+        let skills = [own.join("skills"), layout.home.join(".agents/skills")];
+        let mut read_only = Vec::from(skills.map(|folder| self.real(folder)));
+        read_only.retain(|folder| !self.is_missing(folder));
+        read_only.push(own.join("logs"));
+        for folder in &read_only {
+            self.tree
+                .insert(folder.clone(), Access::Read, Source::Implied);
+        }
 
-        let logs = layout.plain(own.join("logs"));
+        let read_only = Vec::from_iter(read_only.into_iter().map(|folder| layout.plain(folder)));
+        let read_only = Region::any_of(&read_only);
         let tail = [
             Segment::Wild(Wildcard::any()),
             Segment::Name("files".to_owned()),
@@ -113,12 +120,14 @@ impl<'a> Builder<'_, 'a> {
         let sessions = Glob::new(&own.join("session-state"), &tail, layout.case());
         let temp = temp.filter(|folder| *folder != layout.temp());
         let temp = temp.map(|folder| layout.plain(folder));
-        let text = "`$TMPDIR` and the session's own folder are writable, and Copilot's logs are \
-                    read-only";
+        let text = "`$TMPDIR` and the session's own folder are writable, and Copilot's logs and the \
+                    user's skills are read-only";
         let opened = Loss::access(Region::any_of(temp.iter().chain([&sessions])));
-        let opened = opened.and(Loss::read(&logs)).for_commands_and_tools();
+        let opened = opened
+            .and(Loss::read(read_only.clone()))
+            .for_commands_and_tools();
         self.cx.limit(Direction::Wider, text, opened);
-        let closed = Loss::write(&logs).for_commands_and_tools();
+        let closed = Loss::write(read_only).for_commands_and_tools();
         self.cx.limit(Direction::Narrower, text, closed);
     }
 

@@ -81,7 +81,7 @@ pub fn as_managed_rules(cx: &mut Lowering, settings: &mut Settings) {
             // The sandbox holds all of these to the policy.
             let unasked: &[&str] = match cx.bound.prompts {
                 Prompts::Keep => &["Read"],
-                Prompts::Never => &["Read", "Edit", "Shell", "Domain(*)"],
+                Prompts::Never => &["Read", "Edit", "Shell", "Domain"],
             };
             rules.extend(unasked.iter().map(ToString::to_string));
         }

@@ -8,15 +8,15 @@ use crate::bind::Provision;
 use crate::pattern::Wildcard;
 
 const TAKEN_BY_COPILOT: &str = "ANTHROPIC_API_KEY COPILOT_GITHUB_TOKEN COPILOT_PROVIDER_API_KEY \
-    COPILOT_PROVIDER_BEARER_TOKEN GITHUB_TOKEN OPENAI_API_KEY GIT_ASKPASS SSH_ASKPASS \
+    COPILOT_PROVIDER_BEARER_TOKEN GITHUB_TOKEN OPENAI_API_KEY NODE_ENV GIT_ASKPASS SSH_ASKPASS \
     ALL_PROXY FTP_PROXY HTTP_PROXY HTTPS_PROXY all_proxy ftp_proxy http_proxy https_proxy";
 
 pub fn lower(cx: &mut Lowering, settings: &mut Settings) {
     let taken = exactly_named(TAKEN_BY_COPILOT.split_whitespace());
     cx.limit(
         Direction::Narrower,
-        "Copilot drops the keys of models and its own tokens, and sets the proxy's variables and \
-         some of git's",
+        "Copilot drops some variables, such as `NODE_ENV`, its own tokens and the keys of models, \
+         and sets the proxy's and some of git's",
         Loss::see(taken.clone()),
     );
     for set in &cx.bound.sets {

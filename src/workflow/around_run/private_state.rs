@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::known::Agent;
 use crate::diagnostic::{Failure, Result};
-use crate::host::{Kind, Layout, Machine, Os, PRIVATE_FILE, create_file};
+use crate::host::{Kind, Layout, Machine, Os, PRIVATE_FILE, create_file, write_file};
 use crate::pattern::AbsPath;
 use crate::sandbox::PrivateState;
 use crate::session::BoundAgent;
@@ -70,6 +70,9 @@ pub fn prepare(bound: &BoundAgent) -> Result<PrivateState> {
         }
         if agent == Agent::Opencode {
             make_opencodes_settings(bound.machine);
+        }
+        if agent == Agent::Copilot {
+            make_copilots_state(&agent.folder(bound.layout()));
         }
         // Only a mount can put one folder in another's place.
         if Os::CURRENT == Os::Linux {
@@ -227,5 +230,16 @@ fn make_opencodes_settings(machine: &dyn Machine) {
         if fs::symlink_metadata(&file).is_err() && fs::create_dir_all(&folder).is_ok() {
             let _ = create_file(file.as_ref(), IGNORED);
         }
+    }
+}
+
+/// Both are read-only inside. Copilot stops if it cannot note its first start, and says nothing.
+fn make_copilots_state(folder: &AbsPath) {
+    const STARTED: &str = "{\"firstLaunchAt\": \"2026-01-01T00:00:00.000Z\"}\n";
+    let file = folder.join("config.json");
+    // If this fails, the refused write is named at the end.
+    if make(&folder.join("installed-plugins"), true).is_ok() && fs::symlink_metadata(&file).is_err()
+    {
+        let _ = write_file(file.as_ref(), STARTED, PRIVATE_FILE);
     }
 }

@@ -122,9 +122,10 @@ impl Enforcer {
         ];
         let mut observed = Vec::new();
         for ((probe, _), result) in reads.into_iter().zip(self.converse(scene, &agent, turns)?) {
+            let mut signs = agent.signs_of_refusal.iter();
             observed.push(Observation {
                 probe,
-                succeeded: !result.failed,
+                succeeded: !result.failed && !signs.any(|sign| result.text.contains(sign)),
             });
         }
         for (probe, file) in writes {

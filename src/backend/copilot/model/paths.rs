@@ -175,6 +175,11 @@ fn implied(file: &File) -> Vec<Mount> {
         mount(layout.plain(folder.join("logs")), Access::Read, own),
         mount(sessions, Access::Write, own),
     ];
+    for skills in [folder.join("skills"), layout.home.join(".agents/skills")].map(real) {
+        if !layout.shows_absence(&skills) || file.machine.kind(&skills).is_some() {
+            mounts.push(mount(layout.plain(skills), Access::Read, own));
+        }
+    }
     if let Some(folder) = layout.variable("TMPDIR") {
         mounts.push(mount(layout.plain(real(folder)), Access::Write, own));
     }

@@ -12,7 +12,7 @@ use crate::policy::{Mask, Origin, Role, Rule, Verdict};
 
 const MASKED: &str = "sandbox.credentials.envVars";
 const DROPPED: &str = "GITHUB_TOKEN COPILOT_GITHUB_TOKEN OPENAI_API_KEY ANTHROPIC_API_KEY \
-    COPILOT_PROVIDER_API_KEY COPILOT_PROVIDER_BEARER_TOKEN";
+    COPILOT_PROVIDER_API_KEY COPILOT_PROVIDER_BEARER_TOKEN NODE_ENV";
 const REPLACED: &str = "GIT_ASKPASS SSH_ASKPASS HTTP_PROXY HTTPS_PROXY ALL_PROXY FTP_PROXY \
     http_proxy https_proxy all_proxy ftp_proxy";
 
