@@ -100,30 +100,44 @@ fn observe(world: &World, probes: &[&str]) -> [Vec<bool>; 2] {
     <(Vec<_>, Vec<_>)>::from_iter(outcomes).into()
 }
 
+/// Where the real tool differs from the model, or does what the policy denies.
+fn faults(policy: &str, probes: &[&str]) -> String {
+    let mut world = world(policy);
+    lay_out(&mut world, probes);
+    let allowed = world.explain(&[], probes);
+    let applied = world.fencec(&APPLY);
+    if applied.code != 0 {
+        return format!("{}\n{policy}\n", applied.err);
+    }
+    let artifact = world.text(SETTINGS);
+    let predicted = ["commands", "tools"].map(|via| {
+        let flags = ["--target=copilot", "--artifact", &artifact, "--via", via];
+        (via, world.explain(&flags, probes))
+    });
+    let mut report = String::new();
+    for ((via, predicted), observed) in predicted.iter().zip(observe(&world, probes)) {
+        let found = surprises(probes, &observed, predicted, &allowed);
+        if !found.is_empty() {
+            report += &format!("{via}: {found:?}\n{policy}\n");
+        }
+    }
+    eprint!("{report}");
+    report
+}
+
 #[test]
 #[ignore = "needs Copilot CLI; use tests/run"]
 fn generated_policies_are_predicted() {
     let probes = policies::probes();
-    let probes = Vec::from_iter(probes.iter().map(String::as_str));
-    all_succeed_without_a_sandbox(&probes);
-    let mut report = String::new();
-    for policy in samples(7, how_many(1), any_policy()) {
-        let mut world = world(&policy);
-        lay_out(&mut world, &probes);
-        let allowed = world.explain(&[], &probes);
-        world.fencec(&APPLY).ok();
-        let artifact = world.text(SETTINGS);
-        let predicted = ["commands", "tools"].map(|via| {
-            let flags = ["--target=copilot", "--artifact", &artifact, "--via", via];
-            (via, world.explain(&flags, &probes))
-        });
-        for ((via, predicted), observed) in predicted.iter().zip(observe(&world, &probes)) {
-            let found = surprises(&probes, &observed, predicted, &allowed);
-            if !found.is_empty() {
-                report += &format!("{via}: {found:?}\n{policy}\n");
-            }
-        }
-    }
+    let probes = &Vec::from_iter(probes.iter().map(String::as_str));
+    all_succeed_without_a_sandbox(probes);
+    let all = samples(7, how_many(2), any_policy());
+    let (first, second) = all.split_at(all.len() / 2);
+    let of_all = |half: &[String]| String::from_iter(half.iter().map(|own| faults(own, probes)));
+    let report = std::thread::scope(|scope| {
+        let other = scope.spawn(|| of_all(second));
+        of_all(first) + &other.join().unwrap()
+    });
     assert!(report.is_empty(), "{report}");
 }
 

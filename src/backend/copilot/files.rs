@@ -161,11 +161,13 @@ impl<'a> Builder<'_, 'a> {
         places
     }
 
-    /// Whoever sees a socket can use it, and most are in /run.
+    /// Whoever sees a socket can use it, and most are in /run. What /var/tmp holds is too
+    /// short-lived to be listed.
     fn is_worth_showing(&self, path: &AbsPath) -> bool {
         let is_at_the_top = path.names().count() == 1;
         let is_folder = self.cx.machine.kind(path) == Some(Kind::Folder);
-        !is_at_the_top || (is_folder && path.name() != "run")
+        let scratch = Layout::spelling(self.cx.layout.os, AbsPath::new("/var/tmp"));
+        path.parent() != Some(scratch) && (!is_at_the_top || (is_folder && path.name() != "run"))
     }
 
     /// What the shell gets at `path`, by the entries so far.
