@@ -263,7 +263,7 @@ fn managed_settings_hold() {
 
 #[test]
 #[ignore = "needs Copilot CLI; use tests/run"]
-fn an_example_verifies() {
+fn slowly_an_example_verifies() {
     let world = world(&example("strict"));
     world.link("~/bin/copilot", &copilot());
     let mut command = in_the_lab(&world, &[]);

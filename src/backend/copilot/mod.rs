@@ -160,7 +160,7 @@ impl Backend for Copilot {
             ],
             url_variable: "COPILOT_PROVIDER_BASE_URL",
             temp_variables: &[],
-            signs_of_refusal: &["sandbox denied path", "Outside the sandbox"],
+            signs_of_refusal: &["sandbox is active and blocked"],
             run: |line| json!({"name": "bash", "input": {"command": line, "description": "Probe"}}),
             read: |file| json!({"name": "view", "input": {"path": file.as_str()}}),
             // `create` refuses a file that exists. Each of the scene's has one line.

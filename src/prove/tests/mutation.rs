@@ -19,6 +19,8 @@ use crate::region::Region;
 use crate::session::BoundAgent;
 
 const CHANGES_TO_EACH: usize = 6;
+/// While none has done harm. A short file is mostly switches, and a change to those is refused.
+const MOST_CHANGES: usize = 60;
 
 struct Text(String);
 
@@ -151,7 +153,10 @@ fn every_harmful_change_is_caught() {
                 .lowered()
                 .text()
                 .to_owned();
-            for _ in 0..CHANGES_TO_EACH {
+            for round in 0..MOST_CHANGES {
+                if round >= CHANGES_TO_EACH && caught > 0 {
+                    break;
+                }
                 let change = any::<(Index, Index, Index)>()
                     .new_tree(&mut runner)
                     .unwrap()
