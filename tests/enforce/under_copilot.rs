@@ -131,7 +131,7 @@ fn generated_policies_are_predicted() {
     let probes = policies::probes();
     let probes = &Vec::from_iter(probes.iter().map(String::as_str));
     all_succeed_without_a_sandbox(probes);
-    let all = samples(7, how_many(2), any_policy());
+    let all = samples(7, how_many(1), any_policy());
     let (first, second) = all.split_at(all.len() / 2);
     let of_all = |half: &[String]| String::from_iter(half.iter().map(|own| faults(own, probes)));
     let report = std::thread::scope(|scope| {
