@@ -81,6 +81,11 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
     // The hosted search tool is outside the host rules.
     let web_search = (!cx.is_network_open()).then_some("disabled");
     if !is_managed {
+        let rules = guard_rails::rules_file(cx);
+        if rules.is_some() {
+            header +=
+                "# The rules on commands are in a second file, which `--format rules` prints.\n";
+        }
         let mut file = File::boxed(
             header,
             &Config {
@@ -96,7 +101,7 @@ pub fn lower(cx: &mut Lowering) -> Box<dyn Artifact> {
                 mcp_servers: guard_rails::servers(cx),
             },
         );
-        file.rules = guard_rails::rules_file(cx);
+        file.rules = rules;
         return file;
     }
     variables::report_unmanaged(cx);

@@ -99,6 +99,9 @@ impl Diff {
     fn grouped(&self, opens: bool) -> BTreeMap<Vec<&Agent>, Vec<&Change>> {
         let mut agents_of: BTreeMap<&Change, Vec<&Agent>> = BTreeMap::new();
         for (agent, change) in self.all().filter(|(_, change)| change.opens == opens) {
+            if self.follows_from_a_set(agent, change) {
+                continue;
+            }
             let agents = agents_of.entry(change).or_default();
             if !agents.contains(&agent) {
                 agents.push(agent);
@@ -109,6 +112,19 @@ impl Diff {
             groups.entry(agents).or_default().push(change);
         }
         groups
+    }
+
+    /// That a variable which is now set loses its inherited value goes without saying.
+    fn follows_from_a_set(&self, agent: &Agent, change: &Change) -> bool {
+        let sets_it = |other: &Change| {
+            let name = other.example.split('=').next();
+            other.topic == Topic::Set && other.opens && name == Some(&change.example)
+        };
+        change.topic == Topic::See
+            && !change.opens
+            && self
+                .all()
+                .any(|(own, other)| own == agent && sets_it(other))
     }
 
     fn summary(&self) -> String {

@@ -155,6 +155,30 @@ fn pnpm_under_toolchains() {
 
 #[test]
 #[ignore = "needs the toolchains; use tests/run"]
+fn one_round_of_learning_makes_ten_programs_work_under_toolchains() {
+    let script = r#"
+        export npm_config_update_notifier=false MISE_OFFLINE=1; git init -q
+        PATH=$TOOLS/toolchains/bin:$TOOLS/managers/bin:$PATH
+        mkdir ~/backups ~/include ~/data ~/certs; touch ~/include/a.h ~/data/a mise.toml
+        echo '#include <a.h>' >x.c
+        for work in 'npm cache verify' 'uv venv --python /usr/bin/python3' 'fnm env' 'mise trust' \
+            "PYTHONPATH=$TOOLS/managers/python python3 -m pre_commit gc" 'git init --bare ~/mirrors/a.git' \
+            'tar cf ~/backups/a.tar x.c' 'cc -I ~/include -c x.c' 'curl file://$HOME/data/a' \
+            'openssl rand -out ~/certs/seed 8'; do
+            run "$work" --learn=learnt >/dev/null 2>&1 && echo "needs nothing: $work"
+            run "$work" --with "$(cat learnt)" >~/said 2>&1 && echo works || cat ~/said
+            grep '^ *grant' learnt
+        done"#;
+    let mut world = World::with("mode strict");
+    world.set(
+        "TOOLS",
+        tool("../..").canonicalize().unwrap().to_str().unwrap(),
+    );
+    assert_eq!(online(world, &[], script), ["works"; 10].join("\n"));
+}
+
+#[test]
+#[ignore = "needs the toolchains; use tests/run"]
 fn pre_commit_with_a_cold_cache_under_toolchains() {
     let script = r#"
         export PYTHONPATH=$managers/python; hooks=../../servers/hooks.git
