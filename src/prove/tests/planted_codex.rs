@@ -102,7 +102,12 @@ fn a_hook_that_lets_more_through() {
     let push = "lets a command send `POST github.com/";
     let fetch = r#""pattern:/*/git-upload-pack""#;
     is_caught("use no-push", fetch, r#""pattern:/*/git-*-pack""#, push);
-    is_caught("use no-push", r#""PUT","#, r#""POST", "PUT","#, push);
+    is_caught(
+        "use no-push",
+        r#""PUT","#,
+        r#""POST", "PUT","#,
+        "a gap that its artifact does not have",
+    );
 }
 
 #[test]

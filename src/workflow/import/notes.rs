@@ -8,7 +8,7 @@ use crate::diagnostic::printable;
 pub const HEADING: &str = "# Imported. Credentials and hooks are closed by default; \
                            `fencec status` shows all that follows.";
 
-const MOST_ITEMS: usize = 10;
+const MOST_ITEMS: usize = 30;
 
 #[derive(Clone, Default)]
 pub struct Notes {

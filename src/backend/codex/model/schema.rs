@@ -80,6 +80,9 @@ pub const NETWORK: Keys = Keys {
 
 /// `[features.network_proxy]`.
 pub const PROXY: Keys = Keys {
+    modelled: Names(
+        "allow_local_binding dangerously_allow_all_unix_sockets domains enabled mode unix_sockets",
+    ),
     unmodelled: Names(
         "credential_broker credentials dangerously_allow_non_loopback_proxy transparent_tcp",
     ),
