@@ -23,7 +23,7 @@ pub fn codes() -> BTreeSet<String> {
         .iter()
         .flat_map(|text| text.split("code(\"").skip(1))
         .map(|rest| rest.split('"').next().unwrap());
-    let gaps = ["narrower-gap", "wider-gap", "at-launch-gap"];
+    let gaps = ["narrower-gap", "wider-gap", "at-launch-gap", "guard-rail"];
     defined
         .filter(|code| *code != "gap")
         .chain(gaps)
