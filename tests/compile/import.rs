@@ -247,9 +247,9 @@ fn a_rule_on_a_whole_tool_is_not_taken_for_commands() {
 
 #[test]
 fn a_folder_beside_the_workspace_stays_beside_it() {
-    let text = r#"{"permissions": {"additionalDirectories": ["../shared/"]}}"#;
+    let text = r#"{"permissions": {"additionalDirectories": ["../common/"]}}"#;
     let (_, policy) = imported("claude", text);
-    assert!(policy.contains("allow \"../shared\""), "{policy}");
+    assert!(policy.contains("allow \"../common\""), "{policy}");
 }
 
 fn srt_settings(rules: &str) -> String {

@@ -36,9 +36,9 @@ fn a_folder_that_git_lacks_is_named_and_the_rule_works() {
             rule=$(run "$work" 2>&1 | grep -o '[a-z]* { allow.*'); echo "$rule"
             run "$work; (: >>\$(git rev-parse --git-path config)) 2>/dev/null && echo open" --with "$rule"
         }
-        git clone -q --shared . ../shared; git clone -q . ../linked
+        git clone -q --shared . ../common; git clone -q . ../linked
         git clone -q --separate-git-dir ~/apart . ../separate
-        cd ../shared; try
+        cd ../common; try
         cd ../separate; try
         cd ../linked; mv .git ~/moved; ln -s ~/moved .git; try"#;
     let lines = [
