@@ -16,13 +16,12 @@ pub enum Access {
 
 impl Access {
     pub fn of(bound: &Bound, path: &AbsPath) -> Self {
-        match (
-            bound.reads.decide(path).allows(),
-            bound.writes.decide(path).allows(),
-        ) {
-            (false, _) => Self::Hidden,
-            (true, false) => Self::Read,
-            (true, true) => Self::Write,
+        if bound.reads.decide(path).denies() {
+            Self::Hidden
+        } else if bound.writes.decide(path).denies() {
+            Self::Read
+        } else {
+            Self::Write
         }
     }
 }

@@ -9,8 +9,19 @@ pub fn is_hidden(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Whether each byte is visible ASCII, a space, or one that `is_harmless`.
+fn is_plain(text: &str, is_harmless: impl Fn(u8) -> bool) -> bool {
+    // Unlike `all`, a fold never stops early, so the compiler can test many bytes at once.
+    text.bytes().fold(true, |so_far, byte| {
+        so_far & (matches!(byte, b' '..=b'~') | is_harmless(byte))
+    })
+}
+
 /// The text on one line, with hidden characters spelt out.
 pub fn printable(text: &str) -> String {
+    if is_plain(text, |_| false) {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if is_hidden(c) {
@@ -53,11 +64,7 @@ pub fn short(text: &str) -> String {
 
 /// The text with each hidden character replaced by a visible one of the same length.
 pub(super) fn masked(text: &str) -> String {
-    // Unlike `all`, a fold never stops early, so the compiler can test many bytes at once.
-    let is_plain = text.bytes().fold(true, |is_plain, byte| {
-        is_plain & matches!(byte, b' '..=b'~' | b'\n')
-    });
-    if is_plain {
+    if is_plain(text, |byte| byte == b'\n') {
         return text.to_owned();
     }
     let mut chars = text.chars().peekable();

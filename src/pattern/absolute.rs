@@ -123,6 +123,10 @@ impl AbsPath {
         self.text.get(..self.length).unwrap_or("/")
     }
 
+    fn bytes(&self) -> &[u8] {
+        self.text.as_bytes().get(..self.length).unwrap_or(b"/")
+    }
+
     pub fn is_root(&self) -> bool {
         self.length == 1
     }
@@ -154,10 +158,12 @@ impl AbsPath {
         if case == Case::Sensitive || base.is_root() {
             return self.relative_to(base);
         }
-        if self.as_str().is_ascii() && base.as_str().is_ascii() {
-            let (start, rest) = self.as_str().split_at_checked(base.length)?;
-            let ends_at_a_name = rest.is_empty() || rest.starts_with('/');
-            return (ends_at_a_name && start.eq_ignore_ascii_case(base.as_str())).then_some(rest);
+        if let Some(rest) = self.relative_to(base) {
+            return Some(rest);
+        }
+        if self.bytes().is_ascii() && base.bytes().is_ascii() {
+            let (start, rest) = self.split_between_names(base.length)?;
+            return start.eq_ignore_ascii_case(base.bytes()).then_some(rest);
         }
         let mut own_names = self.names();
         let mut length = 0;
@@ -178,11 +184,19 @@ impl AbsPath {
 
     /// The rest of the path after `base`, which is empty for `base` itself.
     pub fn relative_to(&self, base: &Self) -> Option<&str> {
-        let rest = self.as_str().strip_prefix(base.as_str())?;
-        if rest.is_empty() || base.is_root() {
-            Some(rest)
-        } else {
-            rest.strip_prefix('/')
+        if base.is_root() {
+            return self.text.get(1..self.length);
+        }
+        let (start, rest) = self.split_between_names(base.length)?;
+        (start == base.bytes()).then_some(rest)
+    }
+
+    /// None unless a name ends after `length` bytes. Most paths that differ are told apart by that.
+    fn split_between_names(&self, length: usize) -> Option<(&[u8], &str)> {
+        match self.bytes().split_at_checked(length)? {
+            (start, []) => Some((start, "")),
+            (start, [b'/', ..]) => Some((start, self.text.get(length + 1..self.length)?)),
+            _ => None,
         }
     }
 
@@ -198,7 +212,8 @@ impl AbsPath {
 
 impl PartialEq for AbsPath {
     fn eq(&self, other: &Self) -> bool {
-        self.length == other.length && self.as_str() == other.as_str()
+        self.length == other.length
+            && (Arc::ptr_eq(&self.text, &other.text) || self.bytes() == other.bytes())
     }
 }
 
@@ -206,23 +221,29 @@ impl Eq for AbsPath {}
 
 impl Hash for AbsPath {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.as_str().hash(hasher);
+        hasher.write(self.bytes());
+        hasher.write_u8(0);
     }
 }
 
 /// By names, so that all beneath a folder directly follows it.
 impl Ord for AbsPath {
     fn cmp(&self, other: &Self) -> Ordering {
-        let own = self.as_str().as_bytes();
-        let others = other.as_str().as_bytes();
+        let (mut own, mut others) = (self.bytes(), other.bytes());
         // Most paths share a long start, which is skipped eight bytes at a time.
-        let chunks = own.as_chunks::<8>().0.iter().zip(others.as_chunks().0);
-        let shared = 8 * chunks.take_while(|(a, b)| a == b).count();
-        let mut bytes = own[shared..].iter().zip(&others[shared..]);
-        match bytes.find(|(a, b)| a != b) {
-            Some((a, b)) => slash_first(*a).cmp(&slash_first(*b)),
-            None => self.length.cmp(&other.length),
+        while let Some((start, rest)) = own.split_first_chunk::<8>()
+            && let Some((other_start, other_rest)) = others.split_first_chunk()
+            && start == other_start
+        {
+            (own, others) = (rest, other_rest);
         }
+        while let ([a, rest @ ..], [b, other_rest @ ..]) = (own, others) {
+            if a != b {
+                return slash_first(*a).cmp(&slash_first(*b));
+            }
+            (own, others) = (rest, other_rest);
+        }
+        own.len().cmp(&others.len())
     }
 }
 

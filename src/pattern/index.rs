@@ -103,16 +103,14 @@ impl Index {
     /// Quicker than to work it out from the pattern again.
     pub fn route_at(&self, position: usize) -> Route {
         let mut route = Route::default();
-        self.extend_down_to(self.node_of[position], &mut route);
-        route
-    }
-
-    fn extend_down_to(&self, node: u32, route: &mut Route) {
-        if node != ROOT {
-            let node = &self.nodes[node as usize];
-            self.extend_down_to(node.parent, route);
+        let mut at = self.node_of[position];
+        while at != ROOT {
+            let node = &self.nodes[at as usize];
             route.push(node.name);
+            at = node.parent;
         }
+        route.reverse();
+        route
     }
 
     pub fn near(&self, route: &Route) -> Near<'_> {

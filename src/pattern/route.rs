@@ -83,6 +83,10 @@ impl Route {
         }
     }
 
+    pub(super) fn reverse(&mut self) {
+        self.names[..self.length as usize].reverse();
+    }
+
     pub fn len(&self) -> usize {
         self.length as usize
     }

@@ -79,13 +79,7 @@ impl<P: Shape> Entry<P> {
     }
 
     fn plainly_covers(&self, other: &Sought<P>) -> bool {
-        let covers = |own: &P| {
-            if own.is_plain() {
-                own.contains(other.item)
-            } else {
-                own == other.item
-            }
-        };
+        let covers = |own: &P| own == other.item || (own.is_plain() && own.contains(other.item));
         self.pattern.as_ref().is_none_or(covers)
             && self
                 .conditions

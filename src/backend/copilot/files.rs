@@ -184,14 +184,13 @@ impl<'a> Builder<'_, 'a> {
     fn add(&mut self, place: &Place<'a>, holds_something_open: bool) {
         let Place { path, access, .. } = place;
         let given = self.given_at(path);
-        let is_listed = self.tree.nearest(path).is_some();
         if *access == Access::Hidden {
             // A user's settings may grant the folder above.
             let is_demanded = self.is_managed && is_named(place) && !holds_something_open;
             if given != Access::Hidden || (is_demanded && place.outer != Access::Hidden) {
                 self.hide(place);
             }
-        } else if given != *access || !is_listed {
+        } else if given != *access || self.tree.nearest(path).is_none() {
             self.grant(place, given);
         }
     }

@@ -57,9 +57,12 @@ impl Tree {
 
     /// The entry at `path`, or the nearest above it.
     pub fn nearest(&self, path: &AbsPath) -> Option<(&AbsPath, Access)> {
-        let mut upwards = [path.clone()].into_iter().chain(path.ancestors());
-        let (found, (access, _)) = upwards.find_map(|own| self.entries.get_key_value(&own))?;
-        Some((found, *access))
+        let (before, (access, _)) = self.entries.range(..=path).next_back()?;
+        if path.is_within(before) {
+            return Some((before, *access));
+        }
+        // An entry above `path` would come earlier still, and so lie above that one too.
+        self.nearest(&path.ancestors().find(|above| before.is_within(above))?)
     }
 
     pub fn given(&self, layout: &Layout) -> Given {

@@ -1,7 +1,6 @@
 //! SBPL's filters, and their printing. All text goes through one escaper.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use crate::diagnostic::is_hidden;
 use crate::pattern::{AbsPath, Glob, Segment, Token, Wildcard};
@@ -99,64 +98,70 @@ fn segment_regex(segment: Segment) -> String {
     }
 }
 
-/// An expression for `text`: one string, or several joined if it is too long.
-fn string(text: &str) -> String {
-    let mut parts = Vec::new();
-    let mut rest = text;
-    while rest.len() > LONGEST_STRING {
-        let (part, after) = rest.split_at(rest.floor_char_boundary(LONGEST_STRING));
-        parts.push(quote(part));
-        rest = after;
-    }
-    if parts.is_empty() {
-        quote(rest)
+/// Prints `(filter "argument")`. An argument that is too long is joined from several strings.
+fn print_call(filter: &str, argument: &str, text: &mut String) {
+    text.extend(["(", filter, " "]);
+    if argument.len() <= LONGEST_STRING {
+        print_quoted(argument, text);
     } else {
-        format!("(string-append {} {})", parts.join(" "), quote(rest))
+        text.push_str("(string-append");
+        let mut rest = argument;
+        while !rest.is_empty() {
+            let part;
+            (part, rest) = rest.split_at(rest.floor_char_boundary(LONGEST_STRING));
+            text.push(' ');
+            print_quoted(part, text);
+        }
+        text.push(')');
     }
+    text.push(')');
 }
 
-fn quote(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+fn print_quoted(string: &str, text: &mut String) {
+    text.push('"');
+    for c in string.chars() {
+        if matches!(c, '\\' | '"') {
+            text.push('\\');
+        }
+        text.push(c);
+    }
+    text.push('"');
 }
 
-/// Writes the filter called `plain_filter` for a plain path, or else a regex with `regex_end`.
-fn write_path(
-    f: &mut fmt::Formatter<'_>,
-    glob: &Glob,
-    plain_filter: &str,
-    regex_end: &str,
-) -> fmt::Result {
+/// Prints the filter called `plain_filter` for a plain path, or else a regex with `regex_end`.
+fn print_path(glob: &Glob, plain_filter: &str, regex_end: &str, text: &mut String) {
     match glob.as_plain() {
-        Some(path) if Filter::can_spell(path) => {
-            write!(f, "({plain_filter} {})", string(path.as_str()))
-        }
-        _ => {
-            let regex = format!("^{}{regex_end}$", path_regex(glob));
-            write!(f, "(regex {})", string(&regex))
-        }
+        Some(path) if Filter::can_spell(path) => print_call(plain_filter, path.as_str(), text),
+        _ => print_call("regex", &format!("^{}{regex_end}$", path_regex(glob)), text),
     }
 }
 
-impl fmt::Display for Filter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Filter {
+    /// Adds it to the end of `text`.
+    pub fn print(&self, text: &mut String) {
         match self {
-            Self::Raw(text) => f.write_str(text),
-            Self::Tree(glob) => write_path(f, glob, "subpath", ANY_DEPTH),
-            Self::Exactly(glob) => write_path(f, glob, "literal", ""),
+            Self::Raw(own) => text.push_str(own),
+            Self::Tree(glob) => print_path(glob, "subpath", ANY_DEPTH, text),
+            Self::Exactly(glob) => print_path(glob, "literal", "", text),
             Self::Service(name) => match name.as_literal() {
-                Some(name) => write!(f, "(global-name {})", string(&name)),
+                Some(name) => print_call("global-name", &name, text),
                 None => {
                     let regex = format!("^{}$", name.spell(".*", ".", regex_char));
-                    write!(f, "(global-name-regex {})", string(&regex))
+                    print_call("global-name-regex", &regex, text);
                 }
             },
-            Self::Not(filter) => write!(f, "(require-not {filter})"),
+            Self::Not(filter) => {
+                text.push_str("(require-not ");
+                filter.print(text);
+                text.push(')');
+            }
             Self::All(filters) => {
-                f.write_str("(require-all")?;
+                text.push_str("(require-all");
                 for filter in filters {
-                    write!(f, "\n      {filter}")?;
+                    text.push_str("\n      ");
+                    filter.print(text);
                 }
-                f.write_str(")")
+                text.push(')');
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::filter::Filter;
 use super::parameters::LOG_TAG;
 use crate::backend::lowering::comment;
-use crate::policy::{Origin, Verdict};
+use crate::policy::{Origin, Verdict, Word};
 
 /// Why a rule is there.
 #[derive(Clone)]
@@ -55,18 +55,26 @@ impl Statement {
         }
     }
 
-    fn print(&self, is_tagged: bool) -> String {
+    fn print(&self, is_tagged: bool, text: &mut String) {
         let fits_one_line = !matches!(self.filters.as_slice(), [Filter::All(_)] | [_, _, ..]);
-        let separator = if fits_one_line { " " } else { "\n    " };
-        let mut filters: String = self
-            .filters
-            .iter()
-            .map(|filter| format!("{separator}{filter}"))
-            .collect();
-        if is_tagged && self.verdict == Verdict::Deny {
-            filters += &format!("{separator}(with message (param \"{LOG_TAG}\"))");
+        let separator = if fits_one_line {
+            " "
+        } else {
+            "
+    "
+        };
+        text.extend(["  (", self.verdict.word(), " ", self.operations]);
+        for filter in &self.filters {
+            text.push_str(separator);
+            filter.print(text);
         }
-        format!("  ({} {}{filters})\n", self.verdict, self.operations)
+        if is_tagged && self.verdict == Verdict::Deny {
+            text.extend([separator, "(with message (param \"", LOG_TAG, "\"))"]);
+        }
+        text.push_str(
+            ")
+",
+        );
     }
 }
 
@@ -159,10 +167,10 @@ impl Profile {
             }
             let comment = statement.comment();
             if comment != last_comment {
-                text += &format!("  ; {comment}\n");
+                text.extend(["  ; ", &comment, "\n"]);
                 last_comment = comment;
             }
-            text += &statement.print(is_tagged);
+            statement.print(is_tagged, &mut text);
         }
         text + ")\n"
     }
