@@ -14,6 +14,16 @@ pub struct Link {
 /// As many as the kernel follows.
 pub const MOST_LINKS: usize = 40;
 
+/// Whether there is no link on the way, as with most paths. Unlike `resolve`, it copies no text.
+pub fn is_plainly_real(machine: &(impl Machine + ?Sized), path: &AbsPath) -> bool {
+    let mut way = Vec::from_iter([path.clone()].into_iter().chain(path.ancestors()));
+    way.pop();
+    way.into_iter().rev().all(|step| {
+        !matches!(machine.kind(&step), Some(Kind::Link(_)))
+            && Layout::spelling(machine.layout().os, step.clone()) == step
+    })
+}
+
 pub fn resolve(machine: &(impl Machine + ?Sized), path: &str) -> (AbsPath, Vec<Link>) {
     let mut links = Vec::new();
     let real = follow(machine, AbsPath::root(), path, &mut links, &mut 0);

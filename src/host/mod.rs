@@ -6,6 +6,7 @@ mod links;
 mod os;
 mod portable;
 mod process;
+mod processors;
 mod programs;
 mod real;
 mod repository;
@@ -22,6 +23,7 @@ pub use links::{Link, MOST_LINKS};
 pub use os::Os;
 pub use portable::Portable;
 pub use process::{absolute, current_folder, own_home, own_program, own_variables};
+pub use processors::Processor;
 pub use programs::{Program, hear, program_folders};
 pub use real::Real;
 pub use repository::{GitFacts, Named, Purpose, Repository, work_tree};
@@ -156,6 +158,9 @@ pub trait Machine {
 
     /// Where `path` really is, and the links on the way there. Missing names are kept as they are.
     fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<Link>) {
+        if links::is_plainly_real(self, path) {
+            return (path.clone(), Vec::new());
+        }
         links::resolve(self, path.as_str())
     }
 

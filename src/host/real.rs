@@ -1,13 +1,13 @@
 //! The machine on which fencec runs.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::{AccessFlags, faccessat, geteuid};
+use rustc_hash::FxHashMap;
 
 use super::{Found, GitFacts, Kind, Layout, Machine, Program, Repository, git, programs, search};
 use crate::diagnostic::{Failure, Result};
@@ -16,8 +16,8 @@ use crate::pattern::{AbsPath, Glob};
 pub struct Real {
     layout: Layout,
     /// One answer for each path, so that all of an artifact rests on the same facts.
-    kinds: RefCell<HashMap<AbsPath, Option<Kind>>>,
-    repositories: RefCell<HashMap<AbsPath, Vec<Repository>>>,
+    kinds: RefCell<FxHashMap<AbsPath, Option<Kind>>>,
+    repositories: RefCell<FxHashMap<AbsPath, Vec<Repository>>>,
     git: GitFacts,
 }
 

@@ -5,6 +5,8 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use crate::host::Processor;
+
 /// As much as the main thread usually has.
 const STACK: usize = 8 << 20;
 
@@ -14,10 +16,15 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
         return items.iter().map(work).collect();
     }
     let next = AtomicUsize::new(0);
+    let own_processor = Processor::current();
     let mut results = thread::scope(|scope| {
         let second = thread::Builder::new()
             .stack_size(STACK)
-            .spawn_scoped(scope, || work_through(items, &next, &work));
+            .spawn_scoped(scope, || {
+                own_processor.leave();
+                work_through(items, &next, &work)
+            });
+        thread::yield_now();
         let mut results = work_through(items, &next, &work);
         // Where no thread could be started, this one has done it all.
         if let Ok(second) = second {

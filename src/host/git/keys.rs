@@ -106,7 +106,11 @@ pub fn may_name_a_file(text: &str) -> bool {
             .iter()
             .any(|part| name != "filemode" && name.contains(part));
         let may_be_path = value.contains(['/', '.', '~', '\\']) || value.contains("sh ");
+        // Git looks on the PATH for a credential helper that is one word.
+        let is_on_the_path =
+            name == "helper" && !value.trim().contains(['/', '!', ' ', '\t', '\\']);
         !name.starts_with(['#', ';'])
+            && !is_on_the_path
             && !ADDRESSES.contains(&name)
             && (is_path_key || may_be_path || name.starts_with('['))
     })
@@ -130,4 +134,14 @@ pub fn may_run_a_program(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let mut settings = text.lines().filter_map(|line| line.split_once('='));
     settings.any(|(name, _)| !HARMLESS.contains(&name.trim()) && !ADDRESSES.contains(&name.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_credential_helper_names_a_file_unless_it_is_one_word() {
+        let may_name = |value| super::may_name_a_file(&format!("[credential]\nhelper = {value}"));
+        assert!(!may_name("cloud.sh"));
+        assert!(["./cloud.sh", "!cloud.sh", "store --file a.txt"].map(may_name) == [true; 3]);
+    }
 }
