@@ -180,7 +180,12 @@ impl Diff {
         } else {
             ""
         };
-        let what = format!("{} {}{by}", change.topic, style.quote(&example));
+        let noun = if change.topic == Topic::See {
+            " the variable"
+        } else {
+            ""
+        };
+        let what = format!("{}{noun} {}{by}", change.topic, style.quote(&example));
         let now = change.after.as_deref().map(|rule| style.quote(rule));
         let was = change.before.as_deref().map(|rule| style.quote(rule));
         let sign = if change.opens { '+' } else { '-' };
