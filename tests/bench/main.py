@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import refusals
 from timing import medians, show
 
 LAB = Path(__file__).resolve().parents[1] / "enforce/lab/network.py"
+LISTENER = Path(__file__).resolve().with_name("listener.c")
 BARE = "bwrap --unshare-all --unshare-user --ro-bind / / --dev /dev --proc /proc true"
 ONE_HOST = 'hosts { allow "a.test" }\n'
 RUN = "fencec run --no-owner"
@@ -94,12 +96,14 @@ def work() -> None:
     for number in range(20):
         write(f"c/{number}.c", "#include <stdio.h>\n#include <stdlib.h>\n" + f'int f{number}() {{ return puts("a"); }}\n')
     write("policy.fence", ONE_HOST)
+    output(f"cc -O -pthread -o ../listener {shlex.quote(str(LISTENER))}")
     output("tar cf ../tree.tar tree && mkdir out && git add . && git -c user.name=a -c user.email=a commit -qm a")
     jobs = {"unpack and delete": "tar xf ../tree.tar -C out && rm -r out/tree", "a build": "cd out && cc -O -c ../c/*.c && rm *.o"}
     jobs |= {"git status, 10 times": "for _ in $(seq 10); do git status; done", "grep -r, 10 times": "for _ in $(seq 10); do grep -r a7 tree; done"}
     for name, job in jobs.items():
         print(f"  {name}")
-        show(medians({"unconfined": f"sh -c '{job}'", "fencec": f"{RUN} --trust -- sh -c '{job}'"}, 9), "unconfined")
+        ways = {"unconfined": "", "a listener that only looks on": "../listener", "fencec": f"{RUN} --trust --"}
+        show(medians({way: f"{ways[way]} sh -c '{job}'" for way in ways}, 9), "unconfined")
 
 
 def check() -> None:
