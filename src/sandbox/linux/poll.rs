@@ -26,3 +26,8 @@ pub fn has_input(source: BorrowedFd) -> bool {
     let polled = wait_for([(source, PollFlags::IN)], Some(Duration::ZERO));
     matches!(polled, Ok([true]))
 }
+
+pub fn has_hung_up(source: BorrowedFd) -> bool {
+    let polled = wait_for([(source, PollFlags::HUP)], Some(Duration::ZERO));
+    matches!(polled, Ok([true]))
+}

@@ -59,6 +59,8 @@ def described(descriptor: int) -> object:
 
 def open_how() -> object:
     how = struct.pack("QQQ", flags(), mode(), CHANCE.choice([0, 4, 8, 16]))
+    # A later kernel's fields must be zero, and fit in a page.
+    how += CHANCE.choice([b""] * 8 + [bytes(9), bytes(8) + b"\1", bytes(5000)])
     return described(checked(LIBC.syscall(OPENAT2, ROOT, os.fsencode(relative()), how, len(how))))
 
 

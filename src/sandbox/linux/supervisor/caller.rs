@@ -6,10 +6,11 @@ use std::os::fd::{OwnedFd, RawFd};
 
 use nix::libc;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::Mode;
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
+use super::proc::Proc;
 use super::sys::{Listener, Notification};
 use crate::pattern::AbsPath;
 
@@ -19,8 +20,7 @@ const LONGEST_PATH: usize = 4096;
 const SHORT_PATH: usize = 256;
 
 pub struct Caller<'a> {
-    /// The machine's `/proc`, in which the caller has the number that the kernel has told.
-    pub proc: &'a OwnedFd,
+    pub proc: &'a Proc,
     pub listener: &'a Listener,
     pub call: &'a Notification,
 }
@@ -67,28 +67,17 @@ impl Caller<'_> {
         Err(Errno::NAMETOOLONG)
     }
 
-    fn open(&self, path: String, flags: OFlags) -> Result<OwnedFd> {
-        rustix::fs::openat(self.proc, path, flags | OFlags::CLOEXEC, Mode::empty())
-    }
-
-    fn name_in_proc(&self, descriptor: RawFd) -> String {
-        match descriptor {
-            libc::AT_FDCWD => format!("{}/cwd", self.call.thread),
-            _ => format!("{}/fd/{descriptor}", self.call.thread),
-        }
-    }
-
     /// What a descriptor stands for, or with `AT_FDCWD` the current folder.
     pub fn place(&self, descriptor: RawFd) -> Result<OwnedFd> {
         // A process that shields itself from debuggers has no descriptors in /proc.
-        self.open(self.name_in_proc(descriptor), OFlags::PATH)
+        self.proc
+            .place(self.call.thread, descriptor)
             .or_else(|_| self.descriptor(descriptor))
     }
 
     /// The path of that place a moment ago, which is quicker to get and good for a report only.
     pub fn glance(&self, descriptor: RawFd) -> Option<AbsPath> {
-        let path = rustix::fs::readlinkat(self.proc, self.name_in_proc(descriptor), Vec::new());
-        Some(AbsPath::new(&path.ok()?.to_string_lossy()))
+        self.proc.path_of_place(self.call.thread, descriptor).ok()
     }
 
     /// The very same open file.
@@ -99,27 +88,14 @@ impl Caller<'_> {
         };
         // Before Linux 6.9, only a whole process has a pidfd.
         let owner = open(self.call.thread, libc::PIDFD_THREAD)
-            .or_else(|_| open(self.status("Tgid:", 10)?, 0))?;
+            .or_else(|_| open(self.proc.status(self.call.thread, "Tgid:", 10)?, 0))?;
         pidfd_getfd(owner, descriptor, PidfdGetfdFlags::empty())
     }
 
     /// It is read each time: to hear of changes, the supervisor would have to hold up `umask`, which
     /// a signal could then make fail.
     pub fn umask(&self) -> Result<Mode> {
-        self.status("Umask:", 8).map(Mode::from_raw_mode)
-    }
-
-    /// One of the first few numbers in the thread's `status`.
-    fn status(&self, key: &str, radix: u32) -> Result<u32> {
-        let mut start = [0; SHORT_PATH];
-        rustix::io::read(
-            self.open(format!("{}/status", self.call.thread), OFlags::RDONLY)?,
-            &mut start,
-        )?;
-        let start = String::from_utf8_lossy(&start);
-        let value = start.lines().find_map(|line| line.strip_prefix(key));
-        value
-            .and_then(|value| u32::from_str_radix(value.trim(), radix).ok())
-            .ok_or(Errno::PERM)
+        let mask = self.proc.status(self.call.thread, "Umask:", 8)?;
+        Ok(Mode::from_raw_mode(mask))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 
 use nix::libc;
@@ -134,7 +134,10 @@ impl Route {
                 Reached::End(end) => return Ok(end),
             },
         };
-        let path = path_of(caller, &folder)?.join(&String::from_utf8_lossy(own));
+        let path = caller
+            .proc
+            .path_of(&folder)?
+            .join(&String::from_utf8_lossy(own));
         let found = match rustix::fs::statat(&folder, own, AtFlags::SYMLINK_NOFOLLOW) {
             Ok(found) => Some(Found {
                 kind: FileType::from_raw_mode(found.st_mode),
@@ -187,7 +190,10 @@ impl Route {
                     rest.push_front(name);
                     rest.push_back(last.to_vec());
                     let beyond = Vec::from(rest).join(&b'/');
-                    let path = path_of(caller, &folder)?.join(&String::from_utf8_lossy(&beyond));
+                    let path = caller
+                        .proc
+                        .path_of(&folder)?
+                        .join(&String::from_utf8_lossy(&beyond));
                     return Ok(Reached::End(Destination::Blocked { path, error }));
                 }
             };
@@ -252,22 +258,6 @@ fn read_link(folder: &OwnedFd, name: &[u8]) -> Result<Vec<u8>> {
         }
     }
     Ok(rustix::fs::readlinkat(folder, name, Vec::new())?.into_bytes())
-}
-
-/// The name in the machine's `/proc` of one of the supervisor's descriptors.
-pub fn name_in_proc(descriptor: &OwnedFd) -> String {
-    format!("self/fd/{}", descriptor.as_raw_fd())
-}
-
-/// Fails for what has no path that could be judged, such as one that is too long.
-pub fn path_of(caller: &Caller, place: &OwnedFd) -> Result<AbsPath> {
-    let path = rustix::fs::readlinkat(caller.proc, name_in_proc(place), Vec::new())?;
-    let path = path.to_string_lossy();
-    if path.starts_with('/') {
-        Ok(AbsPath::new(&path))
-    } else {
-        Err(Errno::NOTDIR)
-    }
 }
 
 fn root() -> Result<OwnedFd> {

@@ -4,12 +4,12 @@
 use std::os::fd::OwnedFd;
 
 use nix::libc;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags, ResolveFlags};
+use rustix::fs::{FileType, Mode, OFlags, RenameFlags, ResolveFlags};
 use rustix::io::{Errno, Result};
 
 use super::calls::{Name, WRITING};
 use super::desk::{Answer, Desk, Reply};
-use super::lookup::{Destination, Route, Spot, is_in_own_proc, name_in_proc, path_of};
+use super::lookup::{Destination, Route, Spot, is_in_own_proc};
 use super::report::Report;
 
 impl Desk<'_> {
@@ -140,14 +140,13 @@ impl Desk<'_> {
             return Ok(Reply::LetThrough);
         };
         let kind = FileType::from_raw_mode(rustix::fs::fstat(&file)?.st_mode);
-        let named = path_of(&self.caller, &file).map_err(|_| Errno::XDEV)?;
+        let named = self.caller.proc.path_of(&file).map_err(|_| Errno::XDEV)?;
         self.make(&to, kind, |spot| {
             // That is what a mount answers, and programs then copy the file.
             if self.office.judge.on_writing(&named).is_some() {
                 return Err(Errno::XDEV);
             }
-            let (proc, follow) = (self.caller.proc, AtFlags::SYMLINK_FOLLOW);
-            rustix::fs::linkat(proc, name_in_proc(&file), &spot.folder, &spot.name, follow)
+            self.caller.proc.link(&file, &spot.folder, &spot.name)
         })
     }
 
@@ -233,6 +232,8 @@ fn open_at_once(spot: &Spot, flags: OFlags, mode: Mode) -> Result<OwnedFd> {
         mode,
         ResolveFlags::NO_SYMLINKS,
     )?;
-    rustix::fs::fcntl_setfl(&file, flags)?;
+    if !flags.contains(OFlags::NONBLOCK) {
+        rustix::fs::fcntl_setfl(&file, flags)?;
+    }
     Ok(file)
 }

@@ -12,6 +12,7 @@ mod desk;
 mod lookup;
 mod make;
 mod observe;
+mod proc;
 mod report;
 mod serve;
 mod sockets;
@@ -23,16 +24,18 @@ use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
+use rustix::process::Signal;
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use self::decide::Judge;
 use self::desk::Office;
+use self::proc::Proc;
 use self::report::Report;
 use self::sys::Listener;
 use self::turns::Turns;
 use super::channel::{Channel, Handles};
 use super::helper::Helper;
-use super::poll::has_input;
+use super::poll::{has_hung_up, has_input};
 use super::{landlock, mounts};
 use crate::backend::launch::{LaunchPlan, Supervision};
 use crate::diagnostic::{Failure, Result};
@@ -157,7 +160,7 @@ fn supervise(office: &Office) -> io::Result<()> {
             .pop()
             .ok_or(io::Error::from(Errno::PIPE))
     };
-    let proc = rustix::fs::open("/proc", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+    let proc = Proc::open()?;
     mounts::enter(&next()?)?;
     // This one reads the memory of a process that shields itself, and gives no right to any file.
     let kept = CapabilitySets {
@@ -167,5 +170,11 @@ fn supervise(office: &Office) -> io::Result<()> {
     };
     rustix::thread::set_capabilities(None, kept)?;
     rustix::thread::set_name(c"supervisor")?;
-    serve::serve(office, &Listener(next()?), &proc)
+    // Only now, since a change of rights undoes it.
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    let listener = Listener(next()?);
+    if has_hung_up(office.run.as_fd()) {
+        return Ok(());
+    }
+    serve::serve(office, &listener, &proc)
 }

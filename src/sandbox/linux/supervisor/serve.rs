@@ -2,10 +2,10 @@
 //! carrying out.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::ops::RangeInclusive;
+use std::os::fd::AsFd;
 
 use nix::libc;
-use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags, ResolveFlags};
 use rustix::io::Errno;
 
@@ -13,7 +13,9 @@ use super::caller::Caller;
 use super::calls::{self, Call, Name, WRITING};
 use super::desk::{Answer, Desk, Office, Reply};
 use super::lookup::Route;
+use super::proc::Proc;
 use super::sys::Listener;
+use crate::sandbox::linux::poll::has_hung_up;
 
 /// The flags that `open` heeds beside `O_CREAT`. It ignores the others, and `openat2` refuses them.
 const HEEDED: i32 = libc::O_ACCMODE
@@ -30,20 +32,15 @@ const HEEDED: i32 = libc::O_ACCMODE
     | libc::O_NOATIME
     | libc::O_CLOEXEC
     | libc::O_PATH;
-const LARGEST_HOW: u64 = 4096;
+/// Of the structure that `openat2` takes, in bytes.
+const HOW_SIZES: RangeInclusive<u64> = 24..=4096;
 
-/// Returns when `run` has gone, or every process inside.
-pub fn serve(office: &Office, listener: &Listener, proc: &OwnedFd) -> io::Result<()> {
+/// Returns when every process inside has gone. An older kernel does not tell, and `run` ends it.
+pub fn serve(office: &Office, listener: &Listener, proc: &Proc) -> io::Result<()> {
     listener.hurry();
     loop {
-        let mut polled = [listener.as_fd(), office.run.as_fd()]
-            .map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, None))?;
-        let [calls, run] = polled.map(|each| each.revents());
-        if calls.contains(PollFlags::HUP) || !run.is_empty() {
-            return Ok(());
-        }
         let call = match listener.receive() {
+            Err(Errno::NOENT) if has_hung_up(listener.as_fd()) => return Ok(()),
             // The caller has died, or a signal has taken it away.
             Err(Errno::NOENT | Errno::INTR) => continue,
             received => received?,
@@ -131,12 +128,14 @@ impl Desk<'_> {
 
     /// What is malformed is left to the kernel, which has the right error for it.
     fn open_how(&self, name: Name, how: u64, size: u64) -> Answer {
-        let bytes = self.caller.bytes(how, size.min(LARGEST_HOW) as usize)?;
+        if !HOW_SIZES.contains(&size) {
+            return Ok(Reply::LetThrough);
+        }
+        let bytes = self.caller.bytes(how, size as usize)?;
+        let mut newer_fields = bytes.iter().skip(*HOW_SIZES.start() as usize);
         let words = bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
         match Vec::from_iter(words)[..] {
-            [flags, mode @ ..=0o7777, limits, ref newer @ ..]
-                if newer.iter().all(|word| *word == 0) =>
-            {
+            [flags, mode @ ..=0o7777, limits, ..] if newer_fields.all(|byte| *byte == 0) => {
                 let flags = i32::try_from(flags).map_err(|_| Errno::INVAL)?;
                 let mode = Mode::from_raw_mode(mode as u32);
                 self.open(name, flags, mode, ResolveFlags::from_bits_retain(limits))
