@@ -36,13 +36,12 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// Takes the next free item until none is left, from the end, where the dearest targets stand. Each
-/// result comes with its item's position.
+/// Takes the next free item until none is left. Each result comes with its item's position.
 fn work_through<T, R>(items: &[T], next: &AtomicUsize, work: impl Fn(&T) -> R) -> Vec<(usize, R)> {
     let mut results = Vec::new();
     loop {
-        let taken = next.fetch_add(1, Ordering::Relaxed);
-        let Some((position, item)) = items.iter().enumerate().nth_back(taken) else {
+        let position = next.fetch_add(1, Ordering::Relaxed);
+        let Some(item) = items.get(position) else {
             return results;
         };
         results.push((position, work(item)));
