@@ -28,7 +28,7 @@ impl Default for Sight {
     }
 }
 
-/// Each as a program and its arguments. None if a quote is not closed.
+/// Each as a program and its arguments. None if a quote is not closed, or shells nest too deep.
 pub fn commands_of(line: &str, sight: Sight) -> Option<Vec<Vec<String>>> {
     let mut commands = Vec::new();
     add_line(line, sight, 0, &mut commands)?;
@@ -87,4 +87,22 @@ fn between_operators(line: &str) -> impl Iterator<Item = &str> {
         }
         false
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn within_shells(count: usize) -> String {
+        (0..count).fold("x".to_owned(), |inner, _| {
+            format!("sh -c {}", inner.replace('\\', r"\\").replace(' ', r"\ "))
+        })
+    }
+
+    #[test]
+    fn a_line_with_too_many_shells_inside_each_other_is_not_read() {
+        let read = |count| commands_of(&within_shells(count), Sight::default());
+        assert_eq!(read(DEEPEST - 1).unwrap().last().unwrap(), &["x"]);
+        assert_eq!(read(DEEPEST), None);
+    }
 }

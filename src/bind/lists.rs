@@ -149,3 +149,23 @@ impl Bound {
         all
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_provision_includes_the_narrower_ones_of_its_kind() {
+        let mask = |name: &str, host: &str| Provision::Mask {
+            name: name.to_owned(),
+            host: HostPattern::parse(host).unwrap().remove(0),
+        };
+        for (wide, narrow) in [
+            (Provision::Listen(None), Provision::Listen(Some(80))),
+            (mask("A", "*.a.test"), mask("A", "b.a.test")),
+        ] {
+            assert!(wide.includes(&narrow) && !narrow.includes(&wide));
+        }
+        assert!(!mask("A", "a.test").includes(&mask("B", "a.test")));
+    }
+}

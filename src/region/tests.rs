@@ -11,7 +11,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use super::{Entry, Region, Shape};
 use crate::pattern::{
     AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Request, RequestPattern,
-    Token, Wildcard,
+    Segment, Token, Wildcard,
 };
 
 /// A region as it was put together, so that brute force does not rest on `Region` itself.
@@ -273,6 +273,78 @@ fn no_path_has_a_dot_for_a_name() {
     let dot_and_one = Region::of(&glob("/.?", Case::Sensitive));
     let two_dots = Region::of(&glob("/?.", Case::Sensitive));
     assert_eq!(dot_and_one.and(&two_dots).example().unwrap(), None);
+}
+
+#[test]
+fn a_variable_may_be_called_a_dot() {
+    let starting =
+        |rest: &[Token]| Region::of(&Wildcard::new([&[Token::Char('.')], rest].concat()));
+    let alone = starting(&[Token::Many]).minus(&starting(&[Token::One, Token::Many]));
+    assert_eq!(alone.example().unwrap().unwrap(), ".");
+}
+
+#[test]
+fn two_stars_skip_any_number_of_names() {
+    let region = |text| Region::of(&glob(text, Case::Sensitive));
+    let deep = region("/?/?/?/b*").minus(&region("/**/b"));
+    assert!(deep.example().unwrap().is_some());
+    assert_eq!(deep.minus(&region("/**/b?*")).example().unwrap(), None);
+}
+
+/// The paths whose first name is one character that fits `token`.
+fn one_character(token: Token, case: Case) -> Region<Glob> {
+    let name = Segment::new(Wildcard::new([token]));
+    Region::of(&Glob::new(&AbsPath::root(), &[name], case))
+}
+
+#[test]
+fn the_one_character_that_no_set_holds_is_found() {
+    let left_over = |missing: char, case| {
+        let halves: [fn(u32) -> bool; 2] = [|code| code % 2 == 0, |code| code % 2 == 1];
+        let mut rest = one_character(Token::One, case);
+        for is_in_half in halves {
+            let set = CharSet::new(|c| c != missing && is_in_half(c.into()), true);
+            rest = rest.minus(&one_character(Token::Among(set), case));
+        }
+        rest.example().unwrap().map(|path| path.to_string())
+    };
+    for missing in ('\u{1}'..='\u{7f}').filter(|c| !['.', '/'].contains(c)) {
+        assert_eq!(
+            left_over(missing, Case::Sensitive),
+            Some(format!("/{missing}"))
+        );
+    }
+    assert_eq!(left_over('/', Case::Sensitive), None);
+    assert_eq!(left_over('A', Case::Ignored), None);
+}
+
+#[test]
+fn a_letter_beyond_ascii_has_two_cases() {
+    let exact = glob("/é/é", Case::Sensitive);
+    let any_case = exact.in_any_case(&AbsPath::root()).unwrap();
+    let named = [exact, glob("/*/É", Case::Sensitive)];
+    let rest = Region::of(&any_case).minus(&Region::any_of(&named));
+    assert_eq!(rest.example().unwrap(), Some(AbsPath::new("/É/é")));
+}
+
+#[test]
+fn a_host_is_found_beside_the_usual_example() {
+    let hosts = |text| Region::of(&HostPattern::parse(text).unwrap()[0]);
+    let example = |region: Region<HostPattern>| region.example().unwrap().unwrap().to_string();
+    assert_eq!(example(hosts("**:80")), "x.example:80");
+    assert_eq!(
+        example(hosts("**:80").minus(&hosts("*.example"))),
+        "x.xexample:80"
+    );
+}
+
+#[test]
+fn wildcards_are_counted_so_that_the_hardest_rules_are_named() {
+    assert_eq!(glob("/a/**/b*c?/d", Case::Sensitive).wildcards(), 3);
+    assert_eq!(
+        RequestPattern::parse("GET a.test/*/a*").unwrap()[0].wildcards(),
+        2
+    );
 }
 
 fn secrets(count: usize) -> Region<Glob> {

@@ -67,6 +67,28 @@ fn can_is_about_one_subject() {
 }
 
 #[test]
+fn a_request_needs_its_host_and_a_can_means_port_443() {
+    let hosts = r#"hosts { allow "*.a.test", "c.test:443"; deny "*.a.test" except "a.a.test" }"#;
+    let failing = |claim: &str| failures(&format!("{hosts}\nexpect {{ {claim} }}"));
+    assert_eq!(
+        failing(r#"cannot request "POST a.a.test/x""#),
+        ["the policy allows POST a.a.test/x"]
+    );
+    assert_eq!(failing(r#"cannot request "POST b.a.test/x""#), [""; 0]);
+    assert_eq!(failing(r#"can request "GET c.test/x""#), [""; 0]);
+}
+
+#[test]
+fn a_can_is_not_held_against_what_an_artifact_leaves_out_on_purpose() {
+    let own_files = World::with("use claude\nexpect { can write \"~/.claude/projects/a\" }");
+    own_files.fencec(&["emit", "--target", "claude"]).ok();
+    let workspace = World::with("expect { can write \"./a\" }");
+    workspace
+        .fencec(&["emit", "--target", "claude", "--scope", "managed"])
+        .ok();
+}
+
+#[test]
 fn a_top_level_block_holds_for_each_agent_that_is_not_excepted() {
     let agent = "agent deploy { grant credentials only \"~/.kube\" }\n";
     assert_eq!(

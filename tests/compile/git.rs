@@ -122,6 +122,62 @@ fn an_older_policy_that_counts_on_writing_there_still_holds() {
 }
 
 #[test]
+fn another_repository_gets_only_the_rules_of_the_classes() {
+    let policy = r#"writes { deny "./.git/mine" }; reads { allow "./vendor/lib/.git/hooks" }"#;
+    repository(policy, OTHERS).decides(
+        &[],
+        &["write vendor/lib/.git/mine"],
+        &["write .git/mine", "write vendor/lib/.git/hooks/a"],
+    );
+}
+
+#[test]
+fn another_repository_cannot_make_the_workspace_read_only() {
+    let set_up = "git init -q lib; git -C lib config core.hooksPath \"$PWD\"";
+    repository("", set_up).decides(&[], &["write a"], &["write lib/.git/config"]);
+}
+
+#[test]
+fn a_file_that_the_users_settings_name_is_opened_with_those() {
+    let set_up = "ln -s \"$PWD\" ~/way; git config --global include.path ~/way/mine";
+    let world = repository("", set_up);
+    world.decides(&[], &["write other"], &["write mine"]);
+    world.decides(&["--with", "grant project-hooks"], &[], &["write mine"]);
+    world.decides(&["--with", "grant persistence"], &["write mine"], &[]);
+}
+
+#[test]
+fn harmless_settings_are_recorded_only_where_the_class_alone_forbids_them() {
+    let records = |world: &World, os: &str| {
+        let status = world.fencec(&["status", "--os", os]).ok();
+        status.contains("records tracking branches")
+    };
+    assert!(records(&repository("", ""), "linux"));
+    assert!(!records(&repository("", ""), "macos"));
+    let unrelated = r#"expect { cannot write "~/.ssh" }"#;
+    assert!(records(&repository(unrelated, ""), "linux"));
+    for (policy, set_up) in [
+        ("grant nested-sandbox", ""),
+        ("grant project-hooks", ""),
+        (r#"expect { cannot write "./.git/config" }"#, ""),
+        (r#"writes { deny "./.git/config" }"#, ""),
+        (r#"writes { deny "./.git/config.lock" }"#, ""),
+        ("", "rm .git/config"),
+        ("", "mv .git/config real; ln -s ../real .git/config"),
+    ] {
+        assert!(
+            !records(&repository(policy, set_up), "linux"),
+            "{policy}{set_up}"
+        );
+    }
+    let nested = World::at("/var/tmp", "home", "top/app");
+    nested.file("policy.fence", "").sh("git init -q ..");
+    assert!(records(&nested, "linux"));
+    nested.file("policy.fence", r#"expect { cannot write "./.git/config" }"#);
+    assert!(!records(&nested, "linux"));
+}
+
+#[test]
 fn a_repository_that_was_once_found_stays_protected_in_a_large_tree() {
     let world = repository("", "git init -q z/lib");
     assert!(passes(&world, &["--trust"]));
@@ -184,6 +240,19 @@ fn nothing_that_an_agent_can_write_opens_more() {
 }
 
 #[test]
+fn settings_that_an_agent_can_write_through_a_link_open_nothing() {
+    let set_up = "mkdir ~/dotfiles; touch ~/a ~/dotfiles/git; ln -s dotfiles/git ~/.gitconfig
+        git config --global core.excludesFile ~/a";
+    let world = repository("mode strict", set_up);
+    world.decides(&[], &["read ~/a"], &[]);
+    world.file(
+        "policy.fence",
+        "mode strict\nagent other { grant persistence; writes { allow \"~/dotfiles\" } }",
+    );
+    world.decides(&[], &[], &["read ~/a"]);
+}
+
+#[test]
 fn a_planted_repository_vouches_for_no_link() {
     let world = repository(
         "mode strict\nreads { allow \"./docs/more\" }",
@@ -214,12 +283,14 @@ fn strict_mode_shows_what_a_variable_names_if_the_variable_passes() {
         ("SSL_CERT_FILE", "~/certs/company.pem"),
         ("VIRTUAL_ENV", "~/envs/a"),
         ("CONDA_PREFIX", "~/.local"),
+        ("JAVA_HOME", "~/missing"),
         ("KEY_FILE", "~/certs/key.pem"),
     ] {
         world.set(name, &world.text(path));
     }
     let named = ["read ~/certs/company.pem", "read ~/envs/a/bin"];
-    world.decides(&[], &named, &["read ~/certs/key.pem", "read ~/.local/a"]);
+    let hidden = ["read ~/certs/key.pem", "read ~/.local/a", "read ~/missing"];
+    world.decides(&[], &named, &hidden);
     world.decides(&["--with", "env { mode allowlist }"], &[], &named);
 }
 
@@ -229,6 +300,18 @@ fn what_a_preset_has_gained_gives_way_to_the_policy() {
     world.file("~/.config/mise/config.toml", "");
     let settings = ["read ~/.config/mise/config.toml"];
     world.decides(&[], &settings, &["see UV_LINK_MODE"]);
+    world.decides(
+        &["--with", "env { allow \"OTHER\" }"],
+        &[],
+        &["see UV_LINK_MODE"],
+    );
+    let exempting = World::with(
+        r#"mode strict; use python; agent a {}; agent b {}
+        expect except a { cannot read "~/.config/mise" }"#,
+    );
+    exempting.file("~/.config/mise/config.toml", "");
+    exempting.decides(&["--agent", "a"], &settings, &[]);
+    exempting.decides(&["--agent", "b"], &[], &settings);
     for older in [
         "reads { deny \"~/.config\" }",
         "expect { cannot read \"~/.config/mise\" }",

@@ -49,6 +49,11 @@ fn deny_beats_ask_which_beats_allow() {
             ("run git --no-pager stash push", "default"),
             ("run git -C push log", "default"),
             ("run git commit -m 'a; git push'", "default"),
+            (r"run echo a\;git push", "default"),
+            ("run echo 'a'; git push", "deny"),
+            (r"run echo 'a\'; git push", "deny"),
+            (r#"run echo "a\"; git push""#, "default"),
+            ("run sh sync 'git push'", "default"),
             ("run npm --prefix x publish", "ask"),
             ("run npm test 2>&1 | git status", "allow"),
             ("run npm test; curl a.test", "default"),
@@ -125,6 +130,13 @@ fn a_target_says_what_it_misses() {
     );
     world.file("policy.fence", r#"commands { allow "npm" }"#);
     assert_eq!(warnings(&world, &["srt"]), [""; 0]);
+}
+
+#[test]
+fn a_lost_rule_is_not_called_a_hole() {
+    let world = World::with(r#"targets codex; tools { deny "a/b*" }"#);
+    let said = world.fencec(&["check"]);
+    assert!((said.out + &said.err).contains("codex cannot hold this rule"));
 }
 
 #[test]
@@ -226,6 +238,20 @@ fn a_lost_deny_or_ask_and_a_new_allow_are_wider() {
             "{old} to {new}"
         );
     }
+}
+
+#[test]
+fn a_tools_own_rule_that_no_policy_can_say_is_compared_by_its_text() {
+    let world = World::new();
+    let (first, second) = ("Bash(git * --force)", "Bash(npm * --global)");
+    for (name, denies) in [("both", vec![first, second]), ("one", vec![first])] {
+        world.file(name, json!({"permissions": {"deny": denies}}).to_string());
+    }
+    let said = world.fencec(&["diff", "claude:both", "claude:one"]).out;
+    assert!(
+        said.contains("--global") && !said.contains("--force"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -368,3 +368,18 @@ fn one_agents_block_does_not_change_anothers_artifact() {
         );
     }
 }
+
+#[test]
+fn a_deny_or_a_set_of_the_variable_beats_its_mask() {
+    let is_masked = |other: &str| {
+        let policy =
+            format!(r#"hosts {{ allow "a.test" }}; env {{ mask "T" for "a.test"; {other} }}"#);
+        World::with(&policy)
+            .fencec(&["status"])
+            .ok()
+            .contains("mask")
+    };
+    assert!(is_masked(r#"deny "U"; set "V" = "1""#));
+    assert!(!is_masked(r#"deny "T""#));
+    assert!(!is_masked(r#"set "T" = "1""#));
+}

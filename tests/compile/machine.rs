@@ -38,64 +38,6 @@ fn fencecs_own_files_are_never_writable() {
 }
 
 #[test]
-fn a_rule_on_a_link_covers_its_target() {
-    let world = World::with(
-        "mode strict\nreads { allow \"~/docs\"; deny \"~/docs/private\", \"./*/key\" }",
-    );
-    world
-        .file("~/sync/docs/a", "")
-        .link("~/docs", "~/sync/docs")
-        .link("dir", "../../outside");
-    world
-        .file("~/dotfiles/gitconfig", "")
-        .link("~/.gitconfig", "~/dotfiles/gitconfig")
-        .file("../../outside/key", "");
-    let allowed = [
-        "read ~/docs/a",
-        "read ~/sync/docs/a",
-        "read ~/.gitconfig",
-        "read ../../outside/other",
-    ];
-    world.decides(
-        &[],
-        &allowed,
-        &[
-            "read ~/sync/other",
-            "read ~/sync/docs/private/a",
-            "read ~/dotfiles/other",
-            "read ../../outside/key",
-        ],
-    );
-}
-
-#[test]
-fn no_allow_follows_a_link_that_any_agent_could_have_made() {
-    let policy = "writes { allow \"~/links/out\" }\n";
-    for (other_agent, is_followed) in [
-        ("", true),
-        ("agent other { writes { allow \"~/links\" } }", false),
-    ] {
-        let world = World::with(&format!("{policy}{other_agent}"));
-        world.file("~/target/a", "").link("~/links/out", "~/target");
-        assert_eq!(
-            world.explain(&[], &["write ~/target/a", "write ~/links/out/a"]),
-            [is_followed; 2]
-        );
-    }
-}
-
-#[test]
-fn a_link_loop_is_no_trouble() {
-    let world = World::with("reads { deny \"./a\", \"**/key\" }");
-    world
-        .link("a", "b")
-        .link("b", "a")
-        .link("up", ".")
-        .link("key", "key");
-    world.decides(&[], &["read c"], &["read a", "read key"]);
-}
-
-#[test]
 fn a_planted_git_file_opens_nothing() {
     let world = World::with("");
     world.sh(
@@ -148,6 +90,18 @@ fn the_git_folder_gets_what_dot_git_would_have() {
 }
 
 #[test]
+fn rules_inside_dot_git_follow_the_git_folder() {
+    let world = World::at("/var/tmp", "home", "top/app");
+    let policy = r#"writes { deny "**/draft"; deny "./.git/info"; allow "./.git/info/exclude" }"#;
+    world.file("policy.fence", policy).sh("git init -q ..");
+    world.decides(
+        &[],
+        &["write ../.git/index", "write ../.git/info/exclude"],
+        &["write ../.git/refs/draft", "write ../.git/info/attributes"],
+    );
+}
+
+#[test]
 fn a_repository_at_home_is_not_the_workspaces() {
     let world = World::with("");
     world.sh("git init -q ..");
@@ -195,6 +149,17 @@ fn home_is_the_workspace_only_by_the_flag() {
 }
 
 #[test]
+fn a_home_that_is_the_temp_folder_stays_writable() {
+    let flags = [
+        "--portable",
+        "--os=linux",
+        "--home=/tmp",
+        "--workspace=/work",
+    ];
+    World::with("").decides(&flags, &["write /tmp/a"], &["write /tmp/.bashrc"]);
+}
+
+#[test]
 fn home_in_the_temp_folder_keeps_its_own_rules() {
     World::at("/tmp", "home", "ws")
         .file("policy.fence", "")
@@ -210,6 +175,9 @@ fn a_match_that_cannot_be_named_takes_its_folder_with_it() {
         .file("free/other", "")
         .sh("touch \"keys/$(printf '\\377').pem\"");
     world.decides(&[], &["read free/other"], &["read keys/other"]);
+    let excepted = r#"reads { deny "**/*.pem" except "./keys" }; writes { deny "./keys/*.pem" }"#;
+    world.file("policy.fence", excepted);
+    world.decides(&[], &["read keys/other"], &["write keys/other"]);
 }
 
 #[test]

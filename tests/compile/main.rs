@@ -25,6 +25,7 @@ mod language;
 mod layers;
 mod library;
 mod limits;
+mod links;
 mod machine;
 mod model_claude;
 mod model_codex;

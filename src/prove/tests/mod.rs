@@ -4,6 +4,7 @@
 //! target.
 
 mod forms;
+mod honesty;
 mod mutation;
 mod planted_bwrap;
 mod planted_claude;

@@ -12,6 +12,9 @@ use crate::bind::Rules;
 use crate::pattern::{AbsPath, Case, Glob, Pattern, Segment};
 use crate::policy::Rule;
 
+#[cfg(test)]
+mod tests;
+
 /// ext4, XFS, Btrfs, F2FS, tmpfs and overlayfs, in which a flag marks a folder that ignores case.
 const SAY_HOW_THEY_COMPARE: [u32; 6] = [
     0xef53,
