@@ -73,3 +73,18 @@ fn for_requests(rule: &Rule<HostPattern>) -> Rule<RequestPattern> {
         ..Rule::new(rule.verdict, pattern, &rule.origin)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_host_that_a_rule_names_is_screened() {
+        let origin = Origin::built_in(Role::Statement, "the rule");
+        let pattern = RequestPattern::parse("POST a.test/x").unwrap().remove(0);
+        let rules = Rules::narrowed_by(vec![Rule::new(Verdict::Deny, pattern, &origin)]);
+        let about = |host| rules.first_about(&Endpoint::parse(host).unwrap());
+        assert_eq!(about("a.test:443").unwrap().text, "the rule");
+        assert!(about("b.test:443").is_none());
+    }
+}

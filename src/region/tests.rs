@@ -367,6 +367,18 @@ fn wildcards_with_exceptions_do_not_multiply() {
 }
 
 #[test]
+fn dead_ends_do_not_count_as_depth() {
+    let each = |ending: &str| {
+        let texts = (0..400).map(|number| format!("/{number}/a{ending}"));
+        Region::any_of(&Vec::from_iter(
+            texts.map(|text| glob(&text, Case::Sensitive)),
+        ))
+    };
+    let nothing = each("*").minus(&each("")).minus(&each("?*"));
+    assert_eq!(nothing.example().unwrap(), None);
+}
+
+#[test]
 fn past_the_budget_it_fails_and_names_the_patterns() {
     let marks = "?".repeat(30);
     let whole = glob(&format!("/*a{marks}"), Case::Sensitive);

@@ -478,3 +478,9 @@ fn one_report_shows_nine_places_and_counts_them_if_there_are_more() {
     assert!(!message(9).contains("more places"));
     assert!(message(10).contains("in 9 more places"));
 }
+
+#[test]
+fn a_port_is_not_lost_where_every_port_is_given() {
+    let policy = "targets seatbelt; hosts { listen any; listen 3000 }";
+    assert_eq!(checked(policy), [] as [Value; 0]);
+}

@@ -132,9 +132,10 @@ fn another_repository_gets_only_the_rules_of_the_classes() {
 }
 
 #[test]
-fn another_repository_cannot_make_the_workspace_read_only() {
-    let set_up = "git init -q lib; git -C lib config core.hooksPath \"$PWD\"";
-    repository("", set_up).decides(&[], &["write a"], &["write lib/.git/config"]);
+fn no_setting_makes_the_whole_workspace_read_only() {
+    let set_up = "git config core.editor \"$PWD\"; git config core.pager ./pager
+        git init -q lib; git -C lib config core.hooksPath \"$PWD\"";
+    repository("", set_up).decides(&[], &["write a"], &["write pager"]);
 }
 
 #[test]
@@ -241,15 +242,27 @@ fn nothing_that_an_agent_can_write_opens_more() {
 
 #[test]
 fn settings_that_an_agent_can_write_through_a_link_open_nothing() {
-    let set_up = "mkdir ~/dotfiles; touch ~/a ~/dotfiles/git; ln -s dotfiles/git ~/.gitconfig
-        git config --global core.excludesFile ~/a";
+    let set_up = "mkdir ~/dotfiles; touch ~/a ~/dotfiles/git; ln -s dotfiles/git ~/more
+        git config --global include.path ~/more; git config --file ~/more core.excludesFile ~/a";
     let world = repository("mode strict", set_up);
     world.decides(&[], &["read ~/a"], &[]);
     world.file(
         "policy.fence",
-        "mode strict\nagent other { grant persistence; writes { allow \"~/dotfiles\" } }",
+        "mode strict\nagent other { writes { allow \"~/dotfiles\" } }",
     );
     world.decides(&[], &[], &["read ~/a"]);
+}
+
+#[test]
+fn no_setting_shows_a_folder_that_holds_much_else() {
+    for (folder, is_shown) in [("~/hooks", true), ("~/.local", false)] {
+        let set_up = format!("mkdir {folder}; git config --global core.hooksPath {folder}");
+        let world = repository("mode strict", &set_up);
+        assert_eq!(
+            world.explain(&[], &[format!("read {folder}/a")]),
+            [is_shown]
+        );
+    }
 }
 
 #[test]

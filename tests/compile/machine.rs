@@ -175,8 +175,8 @@ fn a_match_that_cannot_be_named_takes_its_folder_with_it() {
         .file("free/other", "")
         .sh("touch \"keys/$(printf '\\377').pem\"");
     world.decides(&[], &["read free/other"], &["read keys/other"]);
-    let excepted = r#"reads { deny "**/*.pem" except "./keys" }; writes { deny "./keys/*.pem" }"#;
-    world.file("policy.fence", excepted);
+    let beside = r#"reads { deny "./*.pem" }; writes { deny "./keys/*.pem" }"#;
+    world.file("policy.fence", beside);
     world.decides(&[], &["read keys/other"], &["write keys/other"]);
 }
 

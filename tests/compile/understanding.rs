@@ -305,3 +305,16 @@ fn explain_with_a_target_answers_for_the_artifact() {
         [false; 4]
     );
 }
+
+#[test]
+fn no_sandbox_at_all_takes_nothing_away() {
+    let world = World::new();
+    world
+        .file("old.fence", "grant nested-sandbox")
+        .file("new.fence", "sandbox none");
+    let said = world.fencec(&["diff", "old.fence", "new.fence"]).out;
+    assert!(
+        said.starts_with("wider") && !said.contains("nested-sandbox"),
+        "{said}"
+    );
+}

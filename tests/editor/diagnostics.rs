@@ -226,6 +226,17 @@ fn every_rule_with_a_gap_is_marked() {
 }
 
 #[test]
+fn no_tolerate_is_offered_for_what_holds_at_launch() {
+    let policy = "targets codex\nwrites { deny \"**/*.lock\" }";
+    let world = World::with(policy);
+    let mut client = Client::new(&world);
+    client.open("policy.fence", policy);
+    let note = client.diagnostics("policy.fence")[0].clone();
+    assert_eq!(note["code"], "at-launch-gap");
+    assert_eq!(client.actions("policy.fence", &note["range"]), json!([]));
+}
+
+#[test]
 fn a_tolerate_line_goes_into_the_policy_and_settles_the_gap() {
     let policy = "targets codex\ninclude \"team.fence\" # no line end";
     let world = World::with(policy);

@@ -4,8 +4,11 @@
 use super::forms::{Form, session};
 use super::mutation::prove_text;
 use super::policies::Generated;
-use crate::backend::{Options, Scope, Target};
+use crate::backend::{Actor, Options, Scope, Target};
+use crate::bind::Rules;
 use crate::host::Os;
+use crate::pattern::{Case, Request};
+use crate::prove::sides::Sides;
 use crate::session::BoundAgent;
 
 /// Replaces each `right` by its `wrong`, and expects the proof to fail with `words` in its message.
@@ -122,4 +125,40 @@ fn a_lock_that_is_left_out() {
 fn a_key_that_the_model_does_not_know() {
     let added = [(r#""sandbox": {"#, r#""openEverything": true, "sandbox": {"#)];
     is_caught(Scope::Flag, "", &added, "openEverything");
+}
+
+#[test]
+fn a_request_of_its_own_tools_needs_a_host_of_theirs() {
+    let form = Form {
+        target: Target::Claude,
+        options: Options::default(),
+        os: Os::Linux,
+    };
+    let session = session(&Generated {
+        policy: "hosts { allow \"a.test\" }".to_owned(),
+        owner: None,
+    });
+    let (policy, machine) = (session.policy(), form.portable());
+    let machine = machine.as_ref();
+    let agent = BoundAgent::new(policy, &policy.profiles[0], Some(form.target), machine);
+    let candidate = agent.lower(form.target, form.options);
+    let read = form
+        .target
+        .read_back(candidate.lowered(), form.options, machine);
+    let mut model = read.unwrap();
+    let no_host = Rules::new(
+        Vec::new(),
+        agent.bound().hosts.fallback().clone(),
+        Case::Sensitive,
+    );
+    model.commands.hosts = no_host;
+    let sides = Sides {
+        policy: agent.bound(),
+        model: &model,
+        machine,
+    };
+    let (request, _) = Request::parse("GET a.test/x").unwrap();
+    let views = sides.views_of_requests().into_iter();
+    let answers = Vec::from_iter(views.map(|view| (view.actor, view.allowed.holds(&request))));
+    assert_eq!(answers, [(Actor::Commands, false), (Actor::Tools, true)]);
 }

@@ -46,6 +46,7 @@ fn a_link_is_refused_where_a_denied_name_would_lead_through_it() {
     let rules = rules(vec![
         rule(Verdict::Deny, "/plain/a/key", &[]),
         rule(Verdict::Deny, "/starred/*/b/key", &[]),
+        rule(Verdict::Deny, "/twice/*/*/key", &[]),
         rule(Verdict::Deny, "/deep/**/c/**/key", &[]),
         rule(Verdict::Deny, "/deep/**/d/key", &[]),
         rule(Verdict::Allow, "/open", &["/open/a/key"]),
@@ -57,6 +58,7 @@ fn a_link_is_refused_where_a_denied_name_would_lead_through_it() {
         "/plain",
         "/starred/x",
         "/starred/x/b",
+        "/twice/x",
         "/deep",
         "/deep/x/d",
         "/open/a",
@@ -89,6 +91,8 @@ fn another_spelling_is_refused_unless_the_folder_is_known_to_tell_them_apart() {
     assert!(!refuses(exact.path(), "/w/a.KEY"));
     assert!(refuses(Path::new(UNKNOWN), "/w/a.KEY"));
     assert!(!refuses(Path::new(UNKNOWN), "/w/OPEN.KEY"));
+    let cannot_be_asked = tempfile::NamedTempFile::new().unwrap();
+    assert!(refuses(cannot_be_asked.path(), "/w/a.KEY"));
 }
 
 #[test]
