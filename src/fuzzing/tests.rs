@@ -77,3 +77,14 @@ fn a_server_gets_only_the_request_that_was_judged() {
     }
     super::requests(b"sh -c 'env A=1 git \"push");
 }
+
+#[test]
+fn the_laws_hold_with_an_accent_after_a_wildcard() {
+    let inputs: [&[u8]; 4] = [
+        b"/{}/to)l*\n/$./+\xd4*n*\xcc\x87*/*\xd4\n./e0x",
+        b"._'_+_\n0______ab*\xcc\x8780s..\n",
+        b"\xd9\xcc\x87*/\x8dz*\n*\x22*C*\xcc\x87*/\x8dz*\n\xadt-C*\xad\n\xd8/",
+        b"*\xff\xff\x10\x00\x00\x00\x00\x1f\xae\xaf{l,,,z}*\xcc\x87\n/m2a*\xaf*~\n",
+    ];
+    inputs.into_iter().for_each(super::patterns);
+}

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
+use unicode_normalization::char::is_combining_mark;
 
 use super::budget::{Budget, Exhausted};
 use crate::pattern::{Case, CharSet, Segment, Token};
@@ -291,7 +292,11 @@ impl Automaton {
         });
         let sets = Vec::from_iter(FxHashSet::from_iter(sets));
         let beyond_ascii = ('\u{4e00}'..='\u{9fff}').find(|c| !named.contains(c));
-        let readable_first = ('x'..='z')
+        // An accent may merge with a letter before it, but with no digit.
+        let has_accent = named.iter().copied().any(is_combining_mark);
+        let readable_first = ('0'..='9')
+            .filter(|_| has_accent)
+            .chain('x'..='z')
             .chain('a'..='w')
             .chain('0'..='9')
             .chain('A'..='Z')

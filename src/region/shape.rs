@@ -73,7 +73,12 @@ impl Shape for Glob {
             automaton.add(&glob.segments(), Wanted::Outside);
         }
         let names = automaton.shortest_after(start.names(), budget)?;
-        Ok(names.map(|names| start.join(&names.join("/"))))
+        match names.map(|names| start.join(&names.join("/"))) {
+            // Where case is ignored, a letter and the accent after it become one character. The
+            // search would be offered this path again and again.
+            Some(path) if !lies_between(&path, inside, outside) => Err(Exhausted),
+            found => Ok(found),
+        }
     }
 
     fn is_plain(&self) -> bool {

@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
+use super::budget::Budget;
 use super::{Entry, Region, Shape};
 use crate::pattern::{
     AbsPath, Case, CharSet, Endpoint, Glob, HostPattern, PathPattern, Request, RequestPattern,
@@ -325,6 +326,19 @@ fn a_letter_beyond_ascii_has_two_cases() {
     let named = [exact, glob("/*/É", Case::Sensitive)];
     let rest = Region::of(&any_case).minus(&Region::any_of(&named));
     assert_eq!(rest.example().unwrap(), Some(AbsPath::new("/É/é")));
+}
+
+#[test]
+fn an_accent_after_a_wildcard_is_kept_apart_from_it_or_the_search_gives_up() {
+    let between = |texts: &[&str]| {
+        let globs = Vec::from_iter(texts.iter().map(|text| glob(text, Case::Ignored)));
+        Glob::example_between(&Vec::from_iter(&globs), &[], &mut Budget::for_patterns(0)).ok()
+    };
+    assert_eq!(
+        between(&["/?\u{307}"]),
+        Some(Some(AbsPath::new("/0\u{307}")))
+    );
+    assert_eq!(between(&["/?\u{307}", "/n?"]), None);
 }
 
 #[test]
