@@ -14,6 +14,7 @@ mod copilot;
 mod diagnostics;
 mod examples;
 mod expectations;
+mod gap_reports;
 mod gaps;
 mod git;
 mod guard;
