@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Layout, Link, Machine};
-use crate::pattern::AbsPath;
+use super::{Found, Kind, Layout, Link, Machine};
+use crate::pattern::{AbsPath, Glob};
 
 pub struct Portable {
     layout: Layout,
@@ -51,5 +51,17 @@ impl Machine for Portable {
 
     fn resolve(&self, path: &AbsPath) -> (AbsPath, Vec<Link>) {
         (path.clone(), Vec::new())
+    }
+
+    /// Only its files can match. Its folders stand for anyone's, whose names may differ.
+    fn search(&self, globs: &[&Glob]) -> Found {
+        let mut found = Found::default();
+        for (path, kind) in &self.entries {
+            if *kind == Kind::File && globs.iter().any(|glob| glob.starts_at(path)) {
+                found.matches.push(path.clone());
+            }
+        }
+        found.matches.sort();
+        found
     }
 }

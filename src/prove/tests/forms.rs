@@ -68,11 +68,12 @@ pub fn forms() -> Vec<Form> {
 
 impl Form {
     pub fn portable(self) -> Box<dyn Machine> {
-        let is_shared = self.options.scope.is_shared();
-        Box::new(Portable::new(Layout {
-            is_shared,
-            ..Layout::portable(self.os, None, None)
-        }))
+        let mut layout = Layout::portable(self.os, None, None);
+        layout.is_shared = self.options.scope.is_shared();
+        if self.options.scope != Scope::Managed {
+            layout.own_files = vec![layout.workspace.join("policy.fence")];
+        }
+        Box::new(Portable::new(layout))
     }
 
     pub fn on(self, tree: &TempDir) -> Box<dyn Machine> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::forms::{Form, forms, session, tree};
-use super::policies::generate;
+use super::policies::{Generated, generate};
 use crate::host::Machine;
 use crate::session::{BoundAgent, Session};
 
@@ -68,4 +68,38 @@ fn every_form_is_proved() {
         valid * 2 > generated.len(),
         "only {valid} policies were valid"
     );
+}
+
+#[test]
+fn a_wildcard_may_match_the_files_that_every_workspace_has() {
+    let tree = tree();
+    let mut found = Vec::new();
+    for pattern in [
+        "**/*.fence",
+        "pol*",
+        "**/*config*",
+        "**/hooks",
+        "**/.*",
+        "*",
+        "~/*",
+    ] {
+        for section in ["reads", "writes"] {
+            let policy = format!("{section} {{ deny \"{pattern}\" }}");
+            let session = session(&Generated {
+                policy: policy.clone(),
+                owner: None,
+            });
+            for form in forms() {
+                for machine in [form.portable(), form.on(&tree)] {
+                    let messages = failures(&session, form, machine.as_ref());
+                    found.extend(
+                        messages
+                            .iter()
+                            .map(|why| format!("{policy}, {form:?}: {why}")),
+                    );
+                }
+            }
+        }
+    }
+    assert!(found.is_empty(), "{}", found.join("\n"));
 }
