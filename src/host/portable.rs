@@ -53,11 +53,13 @@ impl Machine for Portable {
         (path.clone(), Vec::new())
     }
 
-    /// Only its files can match. Its folders stand for anyone's, whose names may differ.
+    /// Only what lies in the workspace can match. The other names differ from one user to the next.
     fn search(&self, globs: &[&Glob]) -> Found {
         let mut found = Found::default();
-        for (path, kind) in &self.entries {
-            if *kind == Kind::File && globs.iter().any(|glob| glob.starts_at(path)) {
+        for path in self.entries.keys() {
+            if path.is_beneath(&self.layout.workspace)
+                && globs.iter().any(|glob| glob.starts_at(path))
+            {
                 found.matches.push(path.clone());
             }
         }

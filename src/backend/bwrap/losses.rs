@@ -171,7 +171,9 @@ fn report_unmounted(cx: &mut Lowering, outcomes: &[Outcome], given: &Given) {
             Effect::Open(_) => not_shown.push(step.path.clone()),
             _ => {}
         }
-        if !outcome.can_be_made()
+        // A script's search may open a folder that no step names.
+        let is_in_opened_match = is_script(cx) && is_in_writable_folder(cx, &step.path);
+        if !(outcome.can_be_made() || is_in_opened_match)
             || step.effect.lets_create()
             || cx.blocking_file(&step.path).is_some()
         {
@@ -200,14 +202,17 @@ fn report_unmounted(cx: &mut Lowering, outcomes: &[Outcome], given: &Given) {
     }
 }
 
+fn is_in_writable_folder(cx: &Lowering, path: &AbsPath) -> bool {
+    let folder = path.parent();
+    folder.is_some_and(|folder| cx.access(&folder) == Access::Write)
+}
+
 fn report_missing_writable(cx: &mut Lowering, outcome: &Outcome) {
     let step = outcome.step;
     if outcome.is_mounted || step.effect != Effect::Open(Access::Write) {
         return;
     }
-    let folder = step.path.parent();
-    let is_in_writable =
-        outcome.can_be_made() && folder.is_some_and(|folder| cx.access(&folder) == Access::Write);
+    let is_in_writable = outcome.can_be_made() && is_in_writable_folder(cx, &step.path);
     let loss = match outcome.outer {
         // The name can be made, but the machine never sees it.
         Some(Effect::Private) => Loss::side_effect(),

@@ -389,12 +389,16 @@ fn undo_self_protection<'a>(cx: &mut Lowering<'a>, entries: &mut Entries<'a>) ->
             }
             // No command starts unless the link is called writable, and that would open its target.
             Some(Kind::Link(_)) if cx.access(&target) != Access::Write => {
+                // A placeholder stands at the first missing name.
+                let above = target.ancestors();
+                let missing = above.take_while(|folder| cx.machine.kind(folder).is_none());
+                let closed = missing.last().unwrap_or_else(|| target.clone());
                 cx.narrower(
                     GapKind::LINK,
                     &cx.bound.writes.decide(&target).origin,
                     "Codex can keep the target of a linked .git, .codex, .agents or .aws from \
                      being written only by hiding it",
-                    Loss::access(&cx.layout.plain(target.clone())),
+                    Loss::access(&cx.layout.plain(closed)),
                 );
                 entries
                     .by_path

@@ -59,10 +59,11 @@ fn report_write_denies(cx: &mut Lowering, tree: &Tree, globs: &[GlobDeny]) {
         if !rule.pattern.is_plain() && cx.lies_in_writable(rule) {
             let mut left_open = Region::of(&rule.pattern).and(&tree.writable);
             // On macOS a glob holds at every moment, so what it closes is not lost.
-            for glob in globs.iter().filter(|_| cx.layout.os == Os::Macos) {
-                if glob.rule.pattern.contains(&rule.pattern) {
-                    left_open = left_open.minus(&glob.surely_closed(cx));
-                }
+            if cx.layout.os == Os::Macos {
+                let near = globs.iter();
+                let near = near.filter(|glob| glob.rule.pattern.overlaps(&rule.pattern));
+                let closed = Vec::from_iter(near.map(|glob| glob.surely_closed(cx)));
+                left_open = left_open.minus(&Region::union(&closed));
             }
             report_matches_only(cx, rule, Loss::write(left_open));
         }

@@ -71,7 +71,8 @@ fn hide(cx: &mut Lowering, tool: &Tool, open: &Open, rule: &Rule<Glob>, lists: &
             GapKind::GLOB,
             &rule.origin,
             "for commands, wildcards cover what exists when each command starts",
-            open.later_within(&rule.into()),
+            // Another deny that holds in one of its exceptions relies on it too.
+            open.later_within(&Region::of(&rule.pattern)),
         );
     }
 }

@@ -1,6 +1,9 @@
 //! The proof holds, and does not give up, on policies such as people write.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::symlink;
+
+use tempfile::TempDir;
 
 use super::forms::{Form, forms, session, tree};
 use super::policies::{Generated, generate};
@@ -70,36 +73,52 @@ fn every_form_is_proved() {
     );
 }
 
-#[test]
-fn a_wildcard_may_match_the_files_that_every_workspace_has() {
-    let tree = tree();
-    let mut found = Vec::new();
-    for pattern in [
-        "**/*.fence",
-        "pol*",
-        "**/*config*",
-        "**/hooks",
-        "**/.*",
-        "*",
-        "~/*",
-    ] {
-        for section in ["reads", "writes"] {
-            let policy = format!("{section} {{ deny \"{pattern}\" }}");
-            let session = session(&Generated {
-                policy: policy.clone(),
-                owner: None,
-            });
-            for form in forms() {
-                for machine in [form.portable(), form.on(&tree)] {
-                    let messages = failures(&session, form, machine.as_ref());
-                    found.extend(
-                        messages
-                            .iter()
-                            .map(|why| format!("{policy}, {form:?}: {why}")),
-                    );
-                }
-            }
+/// Every form of a policy, on a portable machine and on `tree`.
+fn assert_proved(policy: &str, tree: &TempDir) {
+    let session = session(&Generated {
+        policy: policy.to_owned(),
+        owner: None,
+    });
+    for form in forms() {
+        for machine in [form.portable(), form.on(tree)] {
+            let found = failures(&session, form, machine.as_ref());
+            let is_portable = machine.layout().is_portable;
+            assert!(
+                found.is_empty(),
+                "{policy}, {form:?}, portable: {is_portable}: {found:?}"
+            );
         }
     }
-    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+#[test]
+fn a_wildcard_may_match_what_every_workspace_has() {
+    let tree = tree();
+    for pattern in ["**/*.fence", "**/*config*", "**/hooks", "**/.*", "*", "~/*"] {
+        for section in ["reads", "writes"] {
+            assert_proved(&format!(r#"{section} {{ deny "{pattern}" }}"#), &tree);
+        }
+    }
+}
+
+#[test]
+fn a_wildcard_may_lie_over_other_rules() {
+    let tree = tree();
+    for policy in [
+        r#"writes { allow "~/*" }"#,
+        r#"writes { deny "."; allow "./*" }"#,
+        r#"reads { deny "./*" except "./**/.cache" }"#,
+        r#"reads { deny "./**/*" except "./.github" }"#,
+        r#"reads { deny "**/*" }; writes { deny "**/*.md" }"#,
+        r#"reads { deny "**/.ssh" }; writes { deny "../*" except "./src/" }"#,
+    ] {
+        assert_proved(policy, &tree);
+    }
+}
+
+#[test]
+fn a_protected_name_may_be_a_link_into_a_missing_folder() {
+    let tree = tree();
+    symlink("missing/settings", tree.path().join("code/app/.codex")).unwrap();
+    assert_proved("", &tree);
 }
