@@ -39,6 +39,8 @@ pub struct Loss {
     pub links: Vec<AbsPath>,
     /// The target denies there what the policy allows, and not the reverse.
     pub closes: bool,
+    /// Other entries of the artifact may make up for all of it. The gap is then left out.
+    pub is_at_worst: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -224,6 +226,17 @@ impl Loss {
     pub fn closing(self) -> Self {
         Self {
             closes: true,
+            ..self
+        }
+    }
+
+    pub fn at_worst(self) -> Self {
+        self.at_worst_if(true)
+    }
+
+    pub fn at_worst_if(self, is_at_worst: bool) -> Self {
+        Self {
+            is_at_worst,
             ..self
         }
     }

@@ -105,6 +105,9 @@ impl<'a> Candidate<'a> {
                 real.push(gap);
                 continue;
             }
+            if gap.loss.is_at_worst {
+                continue;
+            }
             let opposite: Vec<&Loss> = self
                 .lowered
                 .losses()

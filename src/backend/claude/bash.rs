@@ -99,7 +99,8 @@ fn report_wildcard_around(cx: &mut Lowering, workspace: &Glob, lists: &mut Lists
         if cx.layout.os == Os::Linux {
             let detail = "this wildcard is dropped for commands, and a managed file cannot know \
                 whether it matches the workspace";
-            cx.wider(GapKind::GLOB, &rule.origin, detail, Loss::write(workspace));
+            let loss = Loss::write(workspace).at_worst();
+            cx.wider(GapKind::GLOB, &rule.origin, detail, loss);
         }
     }
 }

@@ -45,7 +45,7 @@ pub fn denies<'a>(cx: &mut Lowering<'a>, tree: &Tree) -> Vec<GlobDeny<'a>> {
             denies.push(GlobDeny::new(cx, rule));
         }
     }
-    report_write_denies(cx, tree, &denies);
+    report_write_denies(cx, tree);
     report_allows_and_exceptions(cx, tree, &cx.bound.reads, &tree.readable, Loss::read);
     report_allows_and_exceptions(cx, tree, &cx.bound.writes, &tree.writable, Loss::write);
     for rule in unexpanded {
@@ -54,18 +54,13 @@ pub fn denies<'a>(cx: &mut Lowering<'a>, tree: &Tree) -> Vec<GlobDeny<'a>> {
     denies
 }
 
-fn report_write_denies(cx: &mut Lowering, tree: &Tree, globs: &[GlobDeny]) {
+fn report_write_denies(cx: &mut Lowering, tree: &Tree) {
     for rule in cx.write_denies() {
         if !rule.pattern.is_plain() && cx.lies_in_writable(rule) {
-            let mut left_open = Region::of(&rule.pattern).and(&tree.writable);
-            // On macOS a glob holds at every moment, so what it closes is not lost.
-            if cx.layout.os == Os::Macos {
-                let near = globs.iter();
-                let near = near.filter(|glob| glob.rule.pattern.overlaps(&rule.pattern));
-                let closed = Vec::from_iter(near.map(|glob| glob.surely_closed(cx)));
-                left_open = left_open.minus(&Region::union(&closed));
-            }
-            report_matches_only(cx, rule, Loss::write(left_open));
+            let left_open = Region::of(&rule.pattern).and(&tree.writable);
+            // On macOS a glob that hides the same paths holds at every moment.
+            let loss = Loss::write(left_open).at_worst_if(cx.layout.os == Os::Macos);
+            report_matches_only(cx, rule, loss);
         }
     }
 }
@@ -148,24 +143,6 @@ impl<'a> GlobDeny<'a> {
         }
     }
 
-    /// What the globs close, unless they may yet give way to their exceptions.
-    fn surely_closed(&self, cx: &Lowering) -> Region<Glob> {
-        let matched = Region::of(&within_ascii(&self.rule.pattern));
-        if self.unspelt.is_empty() {
-            let allows = cx.bound.reads.overriders(self.rule);
-            let openings = self
-                .rule
-                .except
-                .iter()
-                .chain(allows.map(|allow| &allow.pattern));
-            matched.minus(&Region::any_of(openings))
-        } else if cx.may_widen(GapKind::GLOB_EXCEPT, &self.rule.origin) {
-            Region::any_of([])
-        } else {
-            matched
-        }
-    }
-
     /// What is lost without the globs.
     pub fn left_open(&self, tree: &Tree) -> Loss {
         tree.left_open(&Region::of(&self.rule.pattern))
@@ -218,7 +195,11 @@ impl<'a> GlobDeny<'a> {
 
     /// Returns the globs to emit, and reports what they miss.
     pub fn finish(self, cx: &mut Lowering, tree: &Tree) -> Vec<SpeltGlob> {
-        let later = self.left_open(tree).later();
+        // A shared file leaves out what it cannot name, and has another gap for that.
+        let later = self
+            .left_open(tree)
+            .later()
+            .at_worst_if(cx.layout.is_shared);
         let Self {
             rule, mut spelt, ..
         } = self;
@@ -249,7 +230,9 @@ impl<'a> GlobDeny<'a> {
         }
         if has_question_mark(&rule.pattern) {
             let in_ascii = Region::of(&within_ascii(&rule.pattern));
-            let missed = tree.left_open(&Region::of(&rule.pattern).minus(&in_ascii));
+            let beyond_ascii = Region::of(&rule.pattern).minus(&in_ascii);
+            // Another glob may hide the same names.
+            let missed = tree.left_open(&beyond_ascii).at_worst();
             if is_managed {
                 cx.wider(
                     GapKind::GLOB,

@@ -205,7 +205,8 @@ fn report_if_creatable(cx: &mut Lowering, place: &Place) {
             GapKind::MISSING_PATH,
             &place.cause.origin,
             "while a hidden folder that holds something writable is missing, a command can make it",
-            writing_in(cx, &place.path).later(),
+            // The placeholder for a deny inside may take its place.
+            writing_in(cx, &place.path).later().at_worst(),
         );
     }
 }

@@ -67,12 +67,14 @@ fn hide(cx: &mut Lowering, tool: &Tool, open: &Open, rule: &Rule<Glob>, lists: &
     }
     // Seatbelt takes the pattern itself.
     if cx.layout.os == Os::Linux {
+        // Its exceptions count, since another deny that holds there relies on it too.
+        let loss = open.later_within(&Region::of(&rule.pattern));
         cx.at_launch(
             GapKind::GLOB,
             &rule.origin,
             "for commands, wildcards cover what exists when each command starts",
-            // Another deny that holds in one of its exceptions relies on it too.
-            open.later_within(&Region::of(&rule.pattern)),
+            // A shared file leaves out what it cannot name, and has another gap for that.
+            loss.at_worst_if(cx.layout.is_shared),
         );
     }
 }

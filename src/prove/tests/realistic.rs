@@ -109,6 +109,10 @@ fn a_wildcard_may_lie_over_other_rules() {
         r#"writes { deny "."; allow "./*" }"#,
         r#"reads { deny "./*" except "./**/.cache" }"#,
         r#"reads { deny "./**/*" except "./.github" }"#,
+        r#"reads { deny "./sr?", "./*" }"#,
+        r#"reads { deny "../*.pem" }"#,
+        r#"reads { deny "./.github" except "./.github/notes" }"#,
+        r#"writes { deny "**" }"#,
         r#"reads { deny "**/*" }; writes { deny "**/*.md" }"#,
         r#"reads { deny "**/.ssh" }; writes { deny "../*" except "./src/" }"#,
     ] {
