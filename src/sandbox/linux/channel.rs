@@ -52,6 +52,7 @@ pub struct Restrictions {
     pub sockets: Option<Vec<PathBuf>>,
     pub is_supervised: bool,
     pub records_reads: bool,
+    pub denies_commands: bool,
 }
 
 /// What to start, and how.

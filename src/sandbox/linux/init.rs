@@ -91,7 +91,7 @@ fn restrict(channel: &Channel, restrictions: &Restrictions) -> Result<()> {
     let closed = landlock::restrict(restrictions.sockets.as_deref());
     // `run` waits for the listener in any case.
     if restrictions.is_supervised {
-        supervisor::submit(channel, restrictions.records_reads)?;
+        supervisor::submit(channel, restrictions)?;
     }
     closed
 }

@@ -269,10 +269,12 @@ impl<'a> Starter<'a> {
     fn restrict(&self, started: &Started) -> Result<()> {
         let allowed = started.setup.sockets.iter().map(AbsPath::as_str);
         let allowed = allowed.chain([enclosing::SOCKET]).map(Into::into);
+        let supervision = self.plan.supervision.as_ref();
         let restrictions = Restrictions {
             sockets: landlock::closes_sockets(&self.plan.rules).then(|| allowed.collect()),
             is_supervised: started.supervisor.is_some(),
             records_reads: self.job.records_reads,
+            denies_commands: supervision.is_some_and(|plan| plan.commands.is_some()),
         };
         let init = &started.channel;
         init.send(&restrictions).context("reach the sandbox")?;

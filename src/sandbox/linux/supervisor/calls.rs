@@ -5,6 +5,7 @@ use std::os::fd::RawFd;
 use nix::libc::{self, c_long};
 
 use crate::backend::launch::{Notice, notifying_program};
+use crate::sandbox::linux::channel::Restrictions;
 
 /// With any of these flags, opening may change a file.
 pub const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
@@ -95,6 +96,8 @@ enum When {
     /// The argument at this position is a path, and not null.
     Named(u32),
     ReadsAreRecorded,
+    /// Some command is denied, or reads are recorded.
+    StartsMatter,
 }
 
 type Row = (c_long, When, fn([u64; 6]) -> Call);
@@ -189,9 +192,8 @@ const EVERYWHERE: &[Row] = {
         (libc::SYS_lsetxattr, Always, |a| change(here(a[0]), NO_FOLLOW)),
         (libc::SYS_removexattr, Always, |a| change(here(a[0]), 0)),
         (libc::SYS_lremovexattr, Always, |a| change(here(a[0]), NO_FOLLOW)),
-        // A program cannot start while the supervisor still holds it open for writing, so it waits.
-        (libc::SYS_execve, Always, |a| Call::Start { name: here(a[0]), arguments: a[1] }),
-        (libc::SYS_execveat, Always, |a| Call::Start { name: at(a[0], a[1]), arguments: a[2] }),
+        (libc::SYS_execve, StartsMatter, |a| Call::Start { name: here(a[0]), arguments: a[1] }),
+        (libc::SYS_execveat, StartsMatter, |a| Call::Start { name: at(a[0], a[1]), arguments: a[2] }),
         (libc::SYS_landlock_create_ruleset, Always, |_| Call::Confine),
         (libc::SYS_newfstatat, ReadsAreRecorded, |a| look(at(a[0], a[1]), a[3])),
         (libc::SYS_statx, ReadsAreRecorded, |a| look(at(a[0], a[1]), a[2])),
@@ -244,13 +246,15 @@ pub fn decode(number: c_long, arguments: [u64; 6]) -> Option<Call> {
 }
 
 /// A call that makes a name and is not listed here is refused by Landlock.
-pub fn filter(records_reads: bool) -> Vec<u8> {
+pub fn filter(restrictions: &Restrictions) -> Vec<u8> {
+    let records_reads = restrictions.records_reads;
     let mut notices = Vec::new();
     for &(number, when, _) in EVERYWHERE.iter().chain(OLDER) {
         let only_with = match when {
             When::Writing(position) if !records_reads => Some((position, WRITING.cast_unsigned())),
             When::Named(position) => Some((position, u32::MAX)),
             When::ReadsAreRecorded if !records_reads => continue,
+            When::StartsMatter if !records_reads && !restrictions.denies_commands => continue,
             _ => None,
         };
         let call = number as u32;

@@ -33,7 +33,7 @@ use self::proc::Proc;
 use self::report::Report;
 use self::sys::Listener;
 use self::turns::Turns;
-use super::channel::{Channel, Handles};
+use super::channel::{Channel, Handles, Restrictions};
 use super::helper::Helper;
 use super::poll::{has_hung_up, has_input};
 use super::{landlock, mounts};
@@ -80,9 +80,9 @@ pub fn obstacle_on_trial() -> Option<&'static str> {
 }
 
 /// In the init: puts it and all that it starts under the supervisor, and tries that out.
-pub fn submit(run: &Channel, records_reads: bool) -> Result<()> {
+pub fn submit(run: &Channel, restrictions: &Restrictions) -> Result<()> {
     let installed = landlock::forbid_new_names().and_then(|()| {
-        Listener::install(&calls::filter(records_reads)).context("install a listener")
+        Listener::install(&calls::filter(restrictions)).context("install a listener")
     });
     let listener = installed.as_ref().ok().map(AsFd::as_fd);
     run.send_descriptors(listener.as_slice())

@@ -15,6 +15,7 @@ use super::desk::{Answer, Desk, Office, Reply};
 use super::lookup::Route;
 use super::proc::Proc;
 use super::sys::Listener;
+use crate::host::Processor;
 use crate::sandbox::linux::poll::has_hung_up;
 
 /// The flags that `open` heeds beside `O_CREAT`. It ignores the others, and `openat2` refuses them.
@@ -61,20 +62,19 @@ pub fn serve(office: &Office, listener: &Listener, proc: &Proc) -> io::Result<()
 fn deliver(listener: &Listener, id: u64, answer: Answer) {
     match answer {
         Err(error) => listener.answer(id, Err(error)),
-        Ok(Reply::Done) => listener.answer(id, Ok(())),
+        Ok(Reply::Done) => listener.answer(id, Ok(0)),
         Ok(Reply::LetThrough) => listener.let_through(id),
         Ok(Reply::Opened {
             file,
             closes_on_exec,
             spot,
         }) => {
-            if let Err(error) = listener.hand_in(id, file.as_fd(), closes_on_exec) {
-                // The kernel makes no file for a caller that has no descriptor left.
-                if error == Errno::MFILE && spot.found.is_none() {
-                    let _ = rustix::fs::unlinkat(&spot.folder, &spot.name, AtFlags::empty());
-                }
-                listener.answer(id, Err(error));
+            let number = Processor::current().stay(|| listener.hand_in(id, file, closes_on_exec));
+            // The kernel makes no file for a caller that has no descriptor left.
+            if number == Err(Errno::MFILE) && spot.found.is_none() {
+                let _ = rustix::fs::unlinkat(&spot.folder, &spot.name, AtFlags::empty());
             }
+            listener.answer(id, number);
         }
     }
 }

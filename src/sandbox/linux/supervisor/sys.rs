@@ -93,21 +93,23 @@ impl Listener {
         unsafe { self.ask(libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut id) }.map(drop)
     }
 
-    /// Has the call return 0, or fail.
-    pub fn answer(&self, id: u64, result: Result<()>) {
-        let error = result.err().map_or(0, |error| -error.raw_os_error());
-        self.respond(id, error, 0);
+    /// Has the call return a number, or fail.
+    pub fn answer(&self, id: u64, result: Result<i64>) {
+        match result {
+            Ok(value) => self.respond(id, value, 0, 0),
+            Err(error) => self.respond(id, 0, -error.raw_os_error(), 0),
+        }
     }
 
     /// Has the kernel make the call, from the caller's memory as it is then.
     pub fn let_through(&self, id: u64) {
-        self.respond(id, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
+        self.respond(id, 0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
     }
 
-    fn respond(&self, id: u64, error: i32, flags: u32) {
+    fn respond(&self, id: u64, value: i64, error: i32, flags: u32) {
         let mut response = libc::seccomp_notif_resp {
             id,
-            val: 0,
+            val: value,
             error,
             flags,
         };
@@ -115,11 +117,14 @@ impl Listener {
         let _ = unsafe { self.ask(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };
     }
 
-    /// Has the call return a copy of `file`. After a failure the call is still to be answered.
-    pub fn hand_in(&self, id: u64, file: BorrowedFd, closes_on_exec: bool) -> Result<()> {
+    /// Moves `file` to the caller, and returns its number there. The call is still to be answered.
+    ///
+    /// The kernel could do both at once. But then the caller would go on while this process has the
+    /// file open, and on another processor, which is slower.
+    pub fn hand_in(&self, id: u64, file: OwnedFd, closes_on_exec: bool) -> Result<i64> {
         let mut addition = libc::seccomp_notif_addfd {
             id,
-            flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+            flags: 0,
             srcfd: file.as_raw_fd().cast_unsigned(),
             newfd: 0,
             newfd_flags: if closes_on_exec {
@@ -129,7 +134,7 @@ impl Listener {
             },
         };
         // SAFETY: that is this request's structure.
-        unsafe { self.ask(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut addition) }.map(drop)
+        unsafe { self.ask(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut addition) }
     }
 }
 
