@@ -28,6 +28,9 @@ pub fn make_room(held: usize) {
 /// Sent to a socket that only its own queue holds, the descriptors are closed by the kernel's
 /// collector instead.
 pub fn close_later(files: Vec<File>) -> io::Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
     let (sender, receiver) = UnixStream::pair()?;
     let all = [receiver.as_fd()]
         .into_iter()

@@ -1,4 +1,4 @@
-//! Mounts in a sandbox that is up. A short-lived process makes them from outside, by right of
+//! Mounts in a sandbox that is up. One of `run`'s processes makes them from outside, by right of
 //! having made the sandbox's user namespace, so nothing inside ever holds a capability.
 
 use std::io;
@@ -21,15 +21,17 @@ use crate::diagnostic::Result;
 use crate::pattern::AbsPath;
 use crate::sandbox::context::Context;
 
-/// For before the command starts. None if bwrap leaves nothing to do.
+/// For a start without a supervisor. None if bwrap leaves nothing to do.
 pub fn prepare(inner: &InnerMounts) -> Result<Option<Worker>> {
     if inner.protections.is_empty() {
         return Ok(None);
     }
-    worker_inside(|| mount_all(inner)).map(Some)
+    Worker::prepare(|handles| enter_and_mount(&handles.mount_namespace, inner)).map(Some)
 }
 
-fn mount_all(inner: &InnerMounts) -> Result<()> {
+/// For before the command starts. This process stays in the sandbox's mounts.
+pub fn enter_and_mount(mount_namespace: &OwnedFd, inner: &InnerMounts) -> Result<()> {
+    enter(mount_namespace)?;
     for pins in &inner.pins {
         pin(pins).context(format_args!("pin the folders in {}", pins.mount))?;
     }
@@ -50,7 +52,8 @@ fn unless_gone(result: io::Result<()>) -> io::Result<()> {
 
 /// For while the command runs.
 pub fn renew(handles: &Handles, protection: &Protection) -> Result<()> {
-    let worker = worker_inside(|| {
+    let worker = Worker::prepare(|handles| {
+        enter(&handles.mount_namespace)?;
         protect_and_pin(protection).context(format_args!("protect {} again", protection.path))
     })?;
     worker.run(handles)
@@ -64,18 +67,12 @@ fn protect_and_pin(protection: &Protection) -> io::Result<()> {
     Ok(())
 }
 
-/// A worker that does `work` in the sandbox's mount namespace.
-fn worker_inside(work: impl FnOnce() -> Result<()>) -> Result<Worker> {
-    Worker::prepare(|handles| {
-        enter(&handles.mount_namespace).context("enter the sandbox to mount there")?;
-        work()
-    })
-}
-
-pub fn enter(mount_namespace: &OwnedFd) -> io::Result<()> {
-    move_into_link_name_space(sys::owner(mount_namespace)?.as_fd(), None)?;
-    move_into_link_name_space(mount_namespace.as_fd(), None)?;
-    Ok(())
+fn enter(mount_namespace: &OwnedFd) -> Result<()> {
+    let move_in = || -> io::Result<()> {
+        move_into_link_name_space(sys::owner(mount_namespace)?.as_fd(), None)?;
+        Ok(move_into_link_name_space(mount_namespace.as_fd(), None)?)
+    };
+    move_in().context("enter the sandbox to mount there")
 }
 
 /// Takes away the mount of a writable file, and if the machine `has_file` mounts that instead.

@@ -117,6 +117,9 @@ fn carry_out(
     };
     give_up_override().context("give up root's access to other users' files")?;
     make_writable_folders(job, plan);
+    if plan.supervision.is_some() {
+        supervisor::make_lock_file(job.machine.layout());
+    }
     for (path, placeholder) in &plan.held {
         placeholders.hold(path, *placeholder)?;
     }
@@ -235,11 +238,14 @@ impl<'a> Starter<'a> {
             .context(format_args!("start {}", self.bwrap.display()))?;
 
         // The forks happen while bwrap works.
-        let mount_worker = mounts::prepare(&setup.inner)?;
-        let watcher = watcher::prepare(job, plan, placeholders, &mut setup)?;
         let supervision = plan.supervision.as_ref();
+        let mount_worker = match supervision {
+            Some(_) => None,
+            None => mounts::prepare(&setup.inner)?,
+        };
+        let watcher = watcher::prepare(job, plan, placeholders, &mut setup)?;
         let supervisor = supervision
-            .map(|own| Supervisor::prepare(job, plan, own))
+            .map(|own| Supervisor::prepare(job, plan, own, &setup.inner))
             .transpose()?;
         let (sandbox, channel) = starting.wait_until_up()?;
 
@@ -251,13 +257,19 @@ impl<'a> Starter<'a> {
             channel,
             setup,
         };
-        if let Some(supervisor) = &started.supervisor {
-            supervisor.enter(&started.sandbox.handles);
-        }
-        if let Some(worker) = &started.mount_worker
-            && let Err(failure) = worker.run(&started.sandbox.handles)
-        {
-            return Ok(Attempt::CannotMount(failure));
+        let handles = &started.sandbox.handles;
+        let mounted = match (&started.supervisor, &started.mount_worker) {
+            (Some(supervisor), _) => supervisor.enter_and_mount(handles),
+            (None, Some(worker)) => worker.run(handles),
+            (None, None) => Ok(()),
+        };
+        match mounted {
+            Ok(()) => {}
+            // Only a supervisor enters where there is nothing to mount.
+            Err(failure) if started.setup.inner.protections.is_empty() => {
+                return Ok(Attempt::CannotSupervise(failure));
+            }
+            Err(failure) => return Ok(Attempt::CannotMount(failure)),
         }
         match self.restrict(&started) {
             Ok(()) => Ok(Attempt::Started(Box::new(started))),

@@ -3,6 +3,7 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -15,8 +16,9 @@ use crate::sandbox::context::Context;
 
 /// Does `work` in a copy of this process, which ends with it.
 pub fn fork(work: impl FnOnce()) -> Result<Pid> {
-    let threads = std::fs::read_dir("/proc/self/task").context("count threads")?;
-    if threads.count() != 1 {
+    // It has a link for each thread, besides the two of every folder.
+    let threads = std::fs::metadata("/proc/self/task").context("count threads")?;
+    if threads.nlink() != 3 {
         return Err(Failure("cannot fork a process that has threads".to_owned()));
     }
     // SAFETY: there is no other thread, so the copy finds no lock held and may do anything.
@@ -81,4 +83,16 @@ pub fn make_read_only(tree: &OwnedFd) -> io::Result<()> {
         )
     };
     Ok(Errno::result(answer).map(drop)?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_process_with_threads_is_not_forked() {
+        let forked = std::thread::spawn(|| super::fork(|| ())).join().unwrap();
+        assert_eq!(
+            forked.unwrap_err().0,
+            "cannot fork a process that has threads"
+        );
+    }
 }

@@ -12,7 +12,7 @@ use crate::diagnostic::{Failure, Result};
 use crate::sandbox::context::Context;
 
 /// What a worker sends back.
-type Outcome = std::result::Result<(), String>;
+pub type Outcome = std::result::Result<(), String>;
 
 pub struct Worker {
     pid: Pid,

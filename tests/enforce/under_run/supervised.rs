@@ -125,3 +125,13 @@ fn the_command_does_not_outlive_its_workspace() {
     let gone = "status 125\nerror: the command was stopped: the workspace was moved or removed";
     assert_eq!(outside(&repository(""), false, script), gone);
 }
+
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn a_first_run_in_a_writable_home_protects_the_records_from_the_start() {
+    let script = r#"rm -rf ~/.local; mkdir -p ~/.local/state
+        fencec run --trust -q -- sh -c 'sleep 0.3; grep -c /state/fencec /proc/self/mountinfo' 2>~/said
+        grep -c 'lay open' ~/said || true"#;
+    let world = repository(r#"writes { allow "~" }"#);
+    assert_eq!(outside(&world, false, script), "1\n0");
+}

@@ -36,9 +36,11 @@ use self::turns::Turns;
 use super::channel::{Channel, Handles, Restrictions};
 use super::helper::Helper;
 use super::poll::{has_hung_up, has_input};
+use super::worker::Outcome;
 use super::{landlock, mounts};
-use crate::backend::launch::{LaunchPlan, Supervision};
+use crate::backend::launch::{InnerMounts, LaunchPlan, Supervision};
 use crate::diagnostic::{Failure, Result};
+use crate::host::Layout;
 use crate::sandbox::context::Context;
 use crate::sandbox::job::Job;
 
@@ -79,6 +81,11 @@ pub fn obstacle_on_trial() -> Option<&'static str> {
     })
 }
 
+/// For before the mounts are planned, which must cover the folder of its lock file.
+pub fn make_lock_file(layout: &Layout) {
+    drop(Turns::open(layout));
+}
+
 /// In the init: puts it and all that it starts under the supervisor, and tries that out.
 pub fn submit(run: &Channel, restrictions: &Restrictions) -> Result<()> {
     let installed = landlock::forbid_new_names().and_then(|()| {
@@ -99,7 +106,12 @@ pub fn submit(run: &Channel, restrictions: &Restrictions) -> Result<()> {
 
 impl<'a> Supervisor<'a> {
     /// Forks, and so is best called while bwrap is busy.
-    pub fn prepare(job: &Job, launch: &LaunchPlan, plan: &'a Supervision) -> Result<Self> {
+    pub fn prepare(
+        job: &Job,
+        launch: &LaunchPlan,
+        plan: &'a Supervision,
+        inner: &InnerMounts,
+    ) -> Result<Self> {
         let turns = Turns::open(job.machine.layout());
         let helper = Helper::start(|run| {
             let office = Office {
@@ -112,13 +124,19 @@ impl<'a> Supervisor<'a> {
                 run,
             };
             // Its end shows in the calls, which then fail, and on the channel.
-            let _ = supervise(&office);
+            let _ = supervise(&office, inner);
         })?;
         Ok(Self { helper, plan })
     }
 
-    pub fn enter(&self, handles: &Handles) {
+    /// It makes the inner mounts before it gives up its rights, which saves a process.
+    pub fn enter_and_mount(&self, handles: &Handles) -> Result<()> {
         self.pass(&handles.mount_namespace);
+        let outcome: Outcome = self
+            .channel()
+            .receive()
+            .context("hear from the supervisor")?;
+        outcome.map_err(Failure)
     }
 
     /// Takes the listener from the init, which then says whether all is well.
@@ -152,7 +170,7 @@ impl<'a> Supervisor<'a> {
     }
 }
 
-fn supervise(office: &Office) -> io::Result<()> {
+fn supervise(office: &Office, inner: &InnerMounts) -> io::Result<()> {
     let next = || {
         office
             .run
@@ -161,7 +179,9 @@ fn supervise(office: &Office) -> io::Result<()> {
             .ok_or(io::Error::from(Errno::PIPE))
     };
     let proc = Proc::open()?;
-    mounts::enter(&next()?)?;
+    let outcome: Outcome = mounts::enter_and_mount(&next()?, inner).map_err(|Failure(why)| why);
+    office.run.send(&outcome)?;
+    outcome.map_err(io::Error::other)?;
     // This one reads the memory of a process that shields itself, and gives no right to any file.
     let kept = CapabilitySets {
         effective: CapabilitySet::SYS_PTRACE,
