@@ -74,11 +74,19 @@ pub fn run(args: &Args, common: &Common, terminal: &Terminal) -> Result<Status> 
         failures: Vec::new(),
     };
     let mut worst = Status::Fine;
+    let is_only_one = sources.len() == 1;
     for source in sources {
         let session = common
             .setup()
             .and_then(|setup| Session::load(&setup, source));
-        let status = session.and_then(|session| check(&session, args, terminal, &mut findings));
+        let status = session.and_then(|session| {
+            let status = check(&session, args, terminal, &mut findings);
+            if is_only_one {
+                // The process is about to end, which frees it sooner.
+                std::mem::forget(session);
+            }
+            status
+        });
         worst = worst.max(status.unwrap_or_else(|failure| findings.fail(failure)));
     }
     out(&findings.print())?;

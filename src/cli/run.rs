@@ -93,6 +93,8 @@ fn confine(args: &Args, common: &Common, terminal: &Terminal) -> Result<u8> {
         // The exit status stays the command's.
         let _ = taught.map_err(fail);
     }
+    // The process is about to end, which frees it sooner.
+    std::mem::forget(session);
     Ok(finished.ending.conclude())
 }
 

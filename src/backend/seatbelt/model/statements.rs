@@ -120,9 +120,9 @@ pub fn sort(
     };
     for mut statement in statements {
         if surroundings.has_log_tag && statement.verdict == Deny {
-            statement
-                .filters
-                .pop_if(|last| last.spelling() == LAUNCHERS_LOG_TAG);
+            statement.filters.pop_if(|last| {
+                matches!(last.as_call(), Some(("with", _))) && last.spelling() == LAUNCHERS_LOG_TAG
+            });
         }
         if sorter.add(&statement).is_none() {
             sorter.pass_fixed(&statement)?;
