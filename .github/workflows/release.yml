@@ -38,6 +38,15 @@ jobs:
         run: |
           sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
           echo CC=musl-gcc >>"$GITHUB_ENV"
+      - name: Count which code is used most
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get install -y -qq bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          rustup component add llvm-tools
+          rustup target add ${{ matrix.target }}
+          .ci/profile ${{ matrix.target }}
+          echo "RUSTFLAGS=-Cprofile-use=$PWD/target/fencec.profdata" >>"$GITHUB_ENV"
       - uses: taiki-e/upload-rust-binary-action@v1
         with:
           bin: fencec
