@@ -11,12 +11,13 @@ from pathlib import Path
 
 import language_server
 import refusals
-from timing import medians, show
+from timing import as_it_says, medians, show
 
 LAB = Path(__file__).resolve().parents[1] / "enforce/lab/network.py"
 LISTENER = Path(__file__).resolve().with_name("listener.c")
 BARE = "bwrap --unshare-all --unshare-user --ro-bind / / --dev /dev --proc /proc true"
 ONE_HOST = 'hosts { allow "a.test" }\n'
+EARLIER = os.environ.get("FENCEC_EARLIER")
 RUN = "fencec run --no-owner"
 
 
@@ -90,7 +91,7 @@ def missing() -> None:
 
 
 def work() -> None:
-    """Work on 5,000 files, with the start of the sandbox, against the same work unconfined"""
+    """Work on 5,000 files, against the same work unconfined"""
     for number in range(5000):
         write(f"tree/m{number // 50}/{number}.js", f"export const a{number} = 1\n" * 40)
     for number in range(20):
@@ -100,9 +101,12 @@ def work() -> None:
     output("tar cf ../tree.tar tree && mkdir out && git add . && git -c user.name=a -c user.email=a commit -qm a")
     jobs = {"unpack and delete": "tar xf ../tree.tar -C out && rm -r out/tree", "a build": "cd out && cc -O -c ../c/*.c && rm *.o"}
     jobs |= {"git status, 10 times": "for _ in $(seq 10); do git status; done", "grep -r, 10 times": "for _ in $(seq 10); do grep -r a7 tree; done"}
+    ways = {"unconfined": "", "a listener that only looks on": "../listener", "fencec": f"{RUN} --trust --"}
     for name, job in jobs.items():
-        print(f"  {name}")
-        ways = {"unconfined": "", "a listener that only looks on": "../listener", "fencec": f"{RUN} --trust --"}
+        print(f"  {name}, timed inside")
+        timed = f"TIMEFORMAT=%R; exec 2>&1; time ({job}) >/dev/null"
+        show(medians({way: f"{ways[way]} bash -c '{timed}'" for way in ways}, 15, timer=as_it_says), "unconfined")
+        print(f"  {name}, with the start")
         show(medians({way: f"{ways[way]} sh -c '{job}'" for way in ways}, 9), "unconfined")
 
 
@@ -114,6 +118,8 @@ def check() -> None:
         commands[f"{count:,} rules"] = f"fencec check --no-owner {count}.fence"
     output("moat init --yes")
     small = {"moat sandbox show": "moat sandbox show", "true": "true", "fencec --version": "fencec --version"}
+    if EARLIER:
+        small["100 rules, the earlier build"] = f"{EARLIER} check --no-owner 100.fence"
     show(medians(small | {"100 rules": commands["100 rules"]}, 200, pause=0), "moat sandbox show")
     show(medians({name: commands[name] for name in ("2,000 rules", "20,000 rules")}, 7), "2,000 rules")
     for name, command in commands.items():

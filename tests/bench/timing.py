@@ -3,8 +3,10 @@
 import os
 import shlex
 import statistics
+import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 # The kernel clears up after a sandbox in the background, and the next command must not pay for that.
 PAUSE = 0.02
@@ -22,9 +24,15 @@ def once(command: str, pause: float) -> float:
     return milliseconds
 
 
-def medians(commands: dict[str, str], rounds: int, pause: float = PAUSE) -> dict[str, float]:
+def as_it_says(command: str, pause: float) -> float:
+    """For a command that times itself, and prints the seconds."""
+    time.sleep(pause)
+    return float(subprocess.run(shlex.split(command), check=True, stdout=subprocess.PIPE).stdout) * 1000
+
+
+def medians(commands: dict[str, str], rounds: int, pause: float = PAUSE, timer: Callable[[str, float], float] = once) -> dict[str, float]:
     """In milliseconds, by name. A first round warms the caches, and does not count."""
-    times = [[once(command, pause) for command in commands.values()] for _ in range(rounds + 1)]
+    times = [[timer(command, pause) for command in commands.values()] for _ in range(rounds + 1)]
     return dict(zip(commands, map(statistics.median, zip(*times[1:], strict=True)), strict=True))
 
 
