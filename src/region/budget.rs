@@ -14,7 +14,7 @@ impl Budget {
     pub fn for_patterns(count: usize) -> Self {
         Self(
             count
-                .saturating_mul(20_000)
+                .saturating_mul(60_000)
                 .saturating_add(5_000_000)
                 .min(2_000_000_000),
         )

@@ -110,6 +110,8 @@ fn a_wildcard_may_lie_over_other_rules() {
         r#"reads { deny "./*" except "./**/.cache" }"#,
         r#"reads { deny "./**/*" except "./.github" }"#,
         r#"reads { deny "./sr?", "./*" }"#,
+        r#"mode strict; reads { deny "**/*.tfvars" except "**/example.tfvars" }
+           agent helper { reads { deny "**/*.tfvars" except "**/example.tfvars" } }"#,
         r#"reads { deny "../*.pem" }"#,
         r#"reads { deny "./.github" except "./.github/notes" }"#,
         r#"writes { deny "**" }"#,
