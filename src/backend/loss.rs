@@ -230,6 +230,7 @@ impl Loss {
         }
     }
 
+    /// For a gap that another entry may close. Without an example it is left out, and is no error.
     pub fn at_worst(self) -> Self {
         self.at_worst_if(true)
     }

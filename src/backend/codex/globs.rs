@@ -171,7 +171,7 @@ impl<'a> GlobDeny<'a> {
         };
         let wider = Form {
             detail: "only the matches that existed when the profile was emitted are hidden",
-            // On macOS the glob of an owner's like rule may close it all, at every moment.
+            // If the owner has the same deny, its glob stays, and on macOS that closes it all.
             loss: self.left_open(tree).at_worst_if(cx.layout.os == Os::Macos),
         };
         cx.widens(GapKind::GLOB_EXCEPT, &[&self.rule.origin], narrower, wider)
