@@ -122,7 +122,7 @@ impl InMemoryProxy {
 }
 
 impl Network for Rc<Servers> {
-    fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
+    fn look_up<'a>(&'a self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
         self.traffic.borrow_mut().looked_up.push(name.to_owned());
         Box::pin(async move {
             let found = NAMES.iter().filter(|(known, _)| *known == name);

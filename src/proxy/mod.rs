@@ -188,7 +188,7 @@ impl Listening {
         let egress = Egress {
             rules: self.proxy.rules,
             outer_proxy: Matcher::from_env(),
-            network: Box::new(System),
+            network: Box::new(System::new()),
             tls: self.proxy.tls,
             journal: self.proxy.journal,
         };

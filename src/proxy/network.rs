@@ -6,28 +6,42 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::stream::Stream;
 
 /// For the first try of each address.
 const MOVE_ON_AFTER: Duration = Duration::from_secs(2);
+/// At once. A name server drops what it cannot queue, and each loss costs seconds or a connection.
+const MOST_LOOKUPS: usize = 32;
 
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = io::Result<T>> + 'a>>;
 
 /// A trait, so that the fuzzer can have one in memory.
 pub trait Network {
-    fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>>;
+    fn look_up<'a>(&'a self, name: &'a str) -> Pending<'a, Vec<IpAddr>>;
 
     /// Connects to one of `addresses`.
     fn dial(&self, addresses: Vec<IpAddr>, port: u16) -> Pending<'_, Stream>;
 }
 
-pub struct System;
+pub struct System {
+    lookups: Semaphore,
+}
+
+impl System {
+    pub fn new() -> Self {
+        Self {
+            lookups: Semaphore::new(MOST_LOOKUPS),
+        }
+    }
+}
 
 impl Network for System {
-    fn look_up<'a>(&self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
+    fn look_up<'a>(&'a self, name: &'a str) -> Pending<'a, Vec<IpAddr>> {
         Box::pin(async move {
+            let _turn = self.lookups.acquire().await.map_err(io::Error::other)?;
             let found = tokio::net::lookup_host((name, 0)).await?;
             Ok(found.map(|address| address.ip()).collect())
         })

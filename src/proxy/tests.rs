@@ -32,7 +32,7 @@ fn passes(hosts: &str, address: &str) -> bool {
     let egress = Egress {
         rules: bound(&format!("hosts {{ {hosts} }}")).hosts,
         outer_proxy: Matcher::builder().build(),
-        network: Box::new(System),
+        network: Box::new(System::new()),
         tls: Tls::default(),
         journal: Arc::default(),
     };

@@ -42,10 +42,10 @@ def misbehave() -> None:
 def hold(count: int) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (count + 100, count + 100))
     tunnels = [send(b"CONNECT a.test:80 HTTP/1.1\r\n\r\n") for _ in range(count)]
+    failures = [answer for tunnel in tunnels if not (answer := tunnel.recv(4096)).startswith(b"HTTP/1.1 200")]
     for tunnel in tunnels:
-        status(tunnel)
         tunnel.sendall(GREETING)
-    print("held", sum(status(tunnel) == "200" for tunnel in tunnels), flush=True)
+    print("held", sum(status(tunnel) == "200" for tunnel in tunnels), *set(failures), flush=True)
     sys.stdin.read()
 
 

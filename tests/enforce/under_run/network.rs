@@ -368,8 +368,9 @@ fn a_thousand_tunnels_fit_in_100_mb_under_bwrap() {
         (ulimit -Sn 1024; exec fencec run --trust -- python3 rough.py 1000 <hold >held) &
         exec 4>hold
         await 'test -s held'; cat held
-        awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status"#;
-    prints(HOSTS, script, &["held 1000", "small"]);
+        awk '/VmHWM/ { print ($2 < 100000) ? "small" : $0 }' /proc/$!/status
+        awk '/^Udp: [0-9]/ { print $6, "lookups lost" }' /proc/net/snmp"#;
+    prints(HOSTS, script, &["held 1000", "small", "0 lookups lost"]);
 }
 
 #[test]
