@@ -161,6 +161,13 @@ impl Listening {
         }
     }
 
+    /// Its listener, if it has nothing to do until a client comes there.
+    #[cfg(target_os = "linux")]
+    pub fn sole_listener(&self) -> Option<std::os::fd::BorrowedFd<'_>> {
+        let passes_ports_on = self.ports.as_ref().is_some_and(Ports::has_work);
+        (!passes_ports_on).then(|| std::os::fd::AsFd::as_fd(&self.listener))
+    }
+
     /// Whether the variables that name a company's proxy name this one.
     pub fn is_its_own_outer_proxy(&self) -> bool {
         let own = ["127.0.0.1", "localhost"].map(|host| format!("{host}:{}", self.port));

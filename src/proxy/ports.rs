@@ -122,6 +122,11 @@ impl Ports {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn has_work(&self) -> bool {
+        !self.pending.is_empty() || !self.mirrors.is_empty()
+    }
+
     fn open_on(&self, side: Side, resource: NetworkResource) -> io::Result<OwnedFd> {
         match side {
             Side::Sandbox => (self.inside)(resource),

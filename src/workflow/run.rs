@@ -133,11 +133,14 @@ impl Run<'_> {
         let ending = sandbox::run(&job);
         audit::end(&journal, ending.as_ref().ok().copied());
         prepared.conclude(&agent, &journal, user);
-        let ending = ending?;
+        let was_confined = agent.bound().unconfined.is_none();
+        // The process is about to end, which frees them sooner.
+        std::mem::forget(prover);
+        std::mem::forget(agent);
         Ok(Finished {
-            ending,
+            ending: ending?,
             journal: Arc::clone(&journal),
-            was_confined: agent.bound().unconfined.is_none(),
+            was_confined,
             narrator,
         })
     }

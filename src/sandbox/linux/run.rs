@@ -2,19 +2,23 @@
 //! the command can reach, and for how soon it starts.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::path::Path;
+use std::thread::Scope;
 
 use nix::sys::signal::SigSet;
+use nix::sys::signalfd::{SfdFlags, SignalFd};
 use rustix::thread::CapabilitySet;
 
 use super::bubblewrap::{self, Sandbox, Waiting};
 use super::channel::{Channel, Invocation, Restrictions};
 use super::placeholders::{self, Placeholders};
 use super::questions::Questions;
+use super::relay::Relay;
 use super::supervisor::{self, Supervisor};
 use super::terminal::{self, Group};
 use super::worker::Worker;
-use super::{landlock, mounts, network, relay, watcher};
+use super::{landlock, mounts, network, watcher};
 use crate::backend::launch::{LaunchPlan, Mounter, Setup};
 use crate::diagnostic::{Failure, Result};
 use crate::host::Real;
@@ -148,29 +152,23 @@ fn carry_out(
     }
     let invocation = invocation(job, plan, program, &setup, here);
     let questions = Questions::new(&sandbox.handles.questions).context("take questions")?;
+    let signals =
+        SignalFd::with_flags(blocked, SfdFlags::SFD_CLOEXEC).context("listen for signals")?;
     watcher.begin(&sandbox.handles)?;
     channel.send(&invocation).context("reach the sandbox")?;
 
     (job.started)(None);
     drop(mount_worker);
-    // Threads only now, since a process that has any cannot fork.
+    let relay = Relay {
+        job,
+        init: &channel,
+        watcher: &watcher,
+        supervisor: supervisor.as_ref(),
+        group: invocation.group,
+        signals,
+    };
     let ending = std::thread::scope(|scope| {
-        let (oracle, questions) = (job.oracle, &questions);
-        let answering =
-            std::thread::Builder::new().spawn_scoped(scope, move || questions.serve(oracle));
-        let ending = answering
-            .context("take questions")
-            .and_then(|_| proxy.map_or(Ok(()), start_proxy))
-            .and_then(|()| {
-                relay::relay(
-                    job,
-                    &channel,
-                    &watcher,
-                    supervisor.as_ref(),
-                    invocation.group,
-                    blocked,
-                )
-            });
+        let ending = serve(scope, &relay, &questions, proxy);
         questions.close();
         drop(sandbox);
         ending
@@ -183,6 +181,31 @@ fn carry_out(
     // This overlaps with the watcher's exit.
     drop(placeholders);
     watched.and(ending).map(Outcome::Ended)
+}
+
+/// Attends to the command until it ends. The threads come last, since a process that has any cannot
+/// fork, and only with the first client, since they would hold up the command's start.
+fn serve<'s>(
+    scope: &'s Scope<'s, '_>,
+    relay: &Relay<'s>,
+    questions: &'s Questions,
+    proxy: Option<Listening>,
+) -> Result<Ending> {
+    let proxy_listener = match &proxy {
+        Some(proxy) => proxy.sole_listener(),
+        None => Some(questions.as_fd()),
+    };
+    if let Some(proxy_listener) = proxy_listener
+        && let Some(ending) = relay.until_a_client_comes([proxy_listener, questions.as_fd()])?
+    {
+        return Ok(ending);
+    }
+    let oracle = relay.job.oracle;
+    std::thread::Builder::new()
+        .spawn_scoped(scope, move || questions.serve(oracle))
+        .context("take questions")?;
+    proxy.map_or(Ok(()), start_proxy)?;
+    relay.to_the_end()
 }
 
 fn tell_of_the_sandbox(job: &Job, plan: &LaunchPlan, setup: &Setup) {
