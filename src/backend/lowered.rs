@@ -32,7 +32,7 @@ pub struct Stated<'a> {
     pub direction: Direction,
     /// None for a limit.
     pub gap: Option<&'a Gap>,
-    detail: &'static str,
+    pub detail: &'static str,
 }
 
 impl<'a> Stated<'a> {

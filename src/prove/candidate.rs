@@ -154,12 +154,16 @@ impl<'a> Candidate<'a> {
             .baseline_losses()
             .filter(|stated| !stated.loss.closes)
             .collect();
-        openings.sort_by_key(|stated| stated.direction != Direction::Wider);
+        // What a built-in rule was to protect says more than a device does.
+        openings.sort_by_key(|stated| (stated.gap.is_none(), stated.direction != Direction::Wider));
         openings.iter().find_map(|stated| {
-            comparison
+            let example = comparison
                 .illustrate(stated.loss, stated.direction)
-                .ok()
-                .flatten()
+                .ok()??;
+            Some(match stated.gap {
+                Some(_) => example,
+                None => format!("{example} ({})", stated.detail),
+            })
         })
     }
 

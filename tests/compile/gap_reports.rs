@@ -17,7 +17,16 @@ fn a_summary_leads_with_what_a_gap_or_else_the_baseline_opens() {
     let both = r#"writes { deny "**/*.lock" }; reads { deny "./a" except "./a/*.md" }"#;
     for (policy, target, start) in [
         ("", "codex", "lets a command create `.claude`; "),
-        ("", "bwrap", "lets a command write `.git/config`; "),
+        (
+            "",
+            "bwrap",
+            "lets a command create `.git/worktrees/x/config.worktree`; ",
+        ),
+        (
+            "grant project-hooks",
+            "bwrap",
+            "lets a command write `/dev/shm` (/dev and /proc are made afresh",
+        ),
         (
             both,
             "codex",
