@@ -19,6 +19,10 @@ pub struct Program {
     pub named: AbsPath,
     pub real: AbsPath,
     /// On the way from the one to the other.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux searches for its sandbox")
+    )]
     pub links: Vec<Link>,
 }
 

@@ -16,6 +16,10 @@ pub enum Subject {
     /// A method, a host and a path, without the query.
     Request(String),
     /// The words of the rule that it met.
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux sees commands start")
+    )]
     Command(String),
     /// A port that was opened inside, and that the machine cannot reach.
     Port(u16),

@@ -1,7 +1,6 @@
 //! Starts a confined command, and stays with it until it ends. Nothing here falls back to running
 //! unconfined.
 
-mod attempt;
 mod context;
 mod enclosing;
 mod ending;
@@ -11,6 +10,7 @@ mod launcher;
 mod linux;
 mod macos;
 mod program;
+mod refusal;
 mod signals;
 mod sys;
 

@@ -194,6 +194,7 @@ fn only_lacks_entries(check: &Ran) {
 }
 
 /// The quoted entries in the lines of a diff that `sign` marks.
+#[cfg(target_os = "linux")]
 fn changed_entries<'a>(difference: &'a str, sign: &str) -> BTreeSet<&'a str> {
     let lines = difference
         .lines()

@@ -55,6 +55,7 @@ fn git_in_a_subfolder() {
     git_works("top/app", "git init -q ..");
 }
 
+#[cfg(target_os = "linux")]
 fn partly_hidden_repository() -> World {
     let world = World::at("/var/tmp", "home", "top/app");
     world.file(

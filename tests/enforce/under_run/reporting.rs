@@ -130,6 +130,7 @@ fn a_hidden_file_that_git_tracks_is_named_and_never_staged_as_empty() {
     );
 }
 
+#[cfg(target_os = "linux")]
 fn strict_with_writable_places() -> World {
     World::with("mode strict\nwrites { allow \"~/.cache/new\", \"~/state.json\" }")
 }

@@ -4,6 +4,7 @@
 //! So a command that deceives the supervisor can only have its call fail. The supervisor sees the
 //! sandbox's mounts and has no more right to files than the command, but is outside its processes.
 
+mod attempts;
 mod caller;
 mod calls;
 mod commands;

@@ -1,21 +1,20 @@
-//! From what a launcher has seen a command try, to the journal. It is the same on every system.
+//! What the supervisor has seen a command try, held against the policy.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
-use std::sync::Arc;
 
 use nix::libc;
 
-use super::job::Job;
-use crate::journal::{Cause, Refusal, Subject};
+use crate::journal::Subject;
 use crate::pattern::{AbsPath, Glob};
-use crate::policy::{Origin, Role, Rule};
+use crate::policy::Rule;
+use crate::sandbox::job::Job;
 
 /// As much of a script as a kernel reads to find its interpreter.
 const FIRST_LINE: u64 = 256;
 
-/// Each of these records nothing where the policy allows the attempt, so a launcher may report more
+/// Each of these records nothing where the policy allows the attempt, so the supervisor may report more
 /// than was refused.
 impl Job<'_> {
     /// A path that is missing on the machine too was not refused.
@@ -52,45 +51,10 @@ impl Job<'_> {
         }
     }
 
-    /// Whether it could, in a network of its own, or was refused.
-    pub(super) fn opened_port(&self, port: u16) {
-        let mut listens = self.bound.listens.iter();
-        if !listens.any(|listen| listen.port.is_none_or(|own| own == port)) {
-            self.record(Refusal {
-                subject: Subject::Port(port),
-                why: "no `listen` names it".to_owned(),
-                cause: Cause::Unlisted,
-                is_folder: false,
-            });
-        }
-    }
-
     fn record_if_denied(&self, subject: Subject, rule: &Rule<Glob>, is_folder: bool) {
         if rule.denies() {
             self.refused_by(&rule.origin, subject, is_folder);
         }
-    }
-
-    /// For a launcher that knows the rule.
-    pub(super) fn refused_by(&self, origin: &Arc<Origin>, subject: Subject, is_folder: bool) {
-        let (why, cause) = match origin.role {
-            Role::Default => ("no rule allows it".to_owned(), Cause::Unlisted),
-            Role::Mode => (
-                format!("no rule allows it ({})", origin.text),
-                Cause::Unlisted,
-            ),
-            _ => (origin.with_reason(), Cause::Closed(Arc::clone(origin))),
-        };
-        self.record(Refusal {
-            subject,
-            why,
-            cause,
-            is_folder,
-        });
-    }
-
-    pub(super) fn record(&self, refusal: Refusal) {
-        self.journal.record(refusal);
     }
 }
 
