@@ -71,6 +71,19 @@ fn is_tidy(path: &str) -> bool {
         .all(|name| name.len() > 2 || name.iter().any(|byte| *byte != b'.'))
 }
 
+/// As `==`, but from the end, where paths mostly differ, and without musl's slow `memcmp`.
+fn same_bytes(mut own: &[u8], mut others: &[u8]) -> bool {
+    while let Some((start, end)) = own.split_last_chunk::<8>()
+        && let Some((other_start, other_end)) = others.split_last_chunk()
+    {
+        if end != other_end {
+            return false;
+        }
+        (own, others) = (start, other_start);
+    }
+    own.iter().eq(others)
+}
+
 impl AbsPath {
     fn tidy(text: &str) -> Self {
         Self {
@@ -188,7 +201,7 @@ impl AbsPath {
             return self.text.get(1..self.length);
         }
         let (start, rest) = self.split_between_names(base.length)?;
-        (start == base.bytes()).then_some(rest)
+        same_bytes(start, base.bytes()).then_some(rest)
     }
 
     /// None unless a name ends after `length` bytes. Most paths that differ are told apart by that.
@@ -213,7 +226,7 @@ impl AbsPath {
 impl PartialEq for AbsPath {
     fn eq(&self, other: &Self) -> bool {
         self.length == other.length
-            && (Arc::ptr_eq(&self.text, &other.text) || self.bytes() == other.bytes())
+            && (Arc::ptr_eq(&self.text, &other.text) || same_bytes(self.bytes(), other.bytes()))
     }
 }
 

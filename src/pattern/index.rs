@@ -11,8 +11,8 @@ const ROOT: u32 = 0;
 /// The positions of patterns in a list, in a tree of their routes.
 #[derive(Debug)]
 pub struct Index {
-    /// From a node and a name to its child.
-    children: FxHashMap<(u32, u32), u32>,
+    /// From a node and a name to its child, unless that is the first. Most nodes have no other.
+    later_children: FxHashMap<(u32, u32), u32>,
     nodes: Vec<Node>,
     /// For each position, the next one of the same node.
     next_position: Vec<u32>,
@@ -65,7 +65,7 @@ impl Index {
     pub fn new(routes: impl DoubleEndedIterator<Item = Route> + ExactSizeIterator) -> Self {
         let count = routes.len();
         let mut index = Self {
-            children: FxHashMap::with_capacity_and_hasher(2 * count, Default::default()),
+            later_children: FxHashMap::with_capacity_and_hasher(count, Default::default()),
             nodes: Vec::with_capacity(2 * count),
             next_position: vec![NONE; count],
             node_of: vec![ROOT; count],
@@ -92,12 +92,24 @@ impl Index {
 
     /// Makes it if it is missing.
     fn child(&mut self, parent: u32, name: u32) -> u32 {
-        *self.children.entry((parent, name)).or_insert_with(|| {
+        self.find_child(parent, name).unwrap_or_else(|| {
             let new = self.nodes.len() as u32;
             let sibling = std::mem::replace(&mut self.nodes[parent as usize].first_child, new);
+            if let Some(node) = self.nodes.get(sibling as usize) {
+                self.later_children.insert((parent, node.name), sibling);
+            }
             self.nodes.push(Node::new(name, parent, sibling));
             new
         })
+    }
+
+    fn find_child(&self, parent: u32, name: u32) -> Option<u32> {
+        let first = self.nodes[parent as usize].first_child;
+        match self.nodes.get(first as usize)? {
+            node if node.name == name => Some(first),
+            node if node.next_sibling == NONE => None,
+            _ => self.later_children.get(&(parent, name)).copied(),
+        }
     }
 
     /// Quicker than to work it out from the pattern again.
@@ -120,11 +132,11 @@ impl Index {
             is_end_of_route: true,
         };
         for name in route.names() {
-            let Some(child) = self.children.get(&(spot.node, *name)) else {
+            let Some(child) = self.find_child(spot.node, *name) else {
                 spot.is_end_of_route = false;
                 break;
             };
-            spot.node = *child;
+            spot.node = child;
         }
         Near {
             spot: Some(spot),

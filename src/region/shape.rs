@@ -115,16 +115,14 @@ fn two_spellings(glob: &Glob, start: &AbsPath) -> Option<[AbsPath; 2]> {
 
 /// With an `x` for each wildcard. A leading `**` leads to `start`.
 fn plainest_match(glob: &Glob, start: &AbsPath) -> AbsPath {
-    let mut path = if glob.tail().first() == Some(&Segment::AnyDepth) {
+    let base = if glob.tail().first() == Some(&Segment::AnyDepth) {
         start
     } else {
         glob.base()
-    }
-    .clone();
-    for name in glob.tail().iter().filter_map(Segment::wildcard) {
-        path = path.join(&name.example());
-    }
-    path
+    };
+    let names = glob.tail().iter().filter_map(Segment::wildcard);
+    let names: Vec<String> = names.map(|name| name.example()).collect();
+    base.join(&names.join("/"))
 }
 
 impl Shape for Wildcard {

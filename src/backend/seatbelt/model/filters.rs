@@ -121,7 +121,7 @@ pub fn folders(filter: &Form, case: Case) -> Option<Glob> {
     let Paths { glob, is_tree } = paths(first, case)?;
     match others {
         [] if !is_tree => Some(glob),
-        [only] if only.spelling() == "(vnode-type DIRECTORY)" => Some(glob),
+        [only] if asks_for_kind(only, "DIRECTORY") => Some(glob),
         _ => None,
     }
 }
@@ -132,7 +132,11 @@ pub fn only_of_kind(filter: &Form, kind: &str, case: Case) -> Option<Glob> {
         return None;
     };
     let Paths { glob, is_tree } = paths(first, case)?;
-    (!is_tree && only.spelling() == format!("(vnode-type {kind})")).then_some(glob)
+    (!is_tree && asks_for_kind(only, kind)).then_some(glob)
+}
+
+fn asks_for_kind(condition: &Form, kind: &str) -> bool {
+    matches!(condition.as_call(), Some(("vnode-type", [Form::Word(own)])) if *own == kind)
 }
 
 pub fn service_rule(
