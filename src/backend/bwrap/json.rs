@@ -98,7 +98,7 @@ fn argv(cx: &Lowering, plan: &Plan, mounts: &Mounts) -> Vec<String> {
     argv.extend(plan.namespaces.iter().map(ToString::to_string));
     argv.extend(mounts.arguments(cx.machine));
 
-    let mut options = plan.kernel_settings(cx.machine).to_vec();
+    let mut options = Vec::from_iter(plan.kernel_arguments(cx.machine));
     if mounts.loses_tmpdir(cx.machine) {
         options.extend(["--setenv", "TMPDIR", "/tmp"]);
     }

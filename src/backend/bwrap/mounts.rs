@@ -209,9 +209,20 @@ impl<'a> Mounts<'a> {
 
     /// The mounts as arguments for bwrap.
     pub fn arguments(&self, machine: &dyn Machine) -> Vec<String> {
+        let (mut words, hidden_folders) = self.arguments_and_hidden_folders(machine);
+        for folder in hidden_folders {
+            words.extend(["--remount-ro".to_owned(), folder.to_string()]);
+        }
+        words
+    }
+
+    /// The hidden folders are still to be made read-only, once all that they hold is mounted.
+    pub fn arguments_and_hidden_folders(
+        &self,
+        machine: &dyn Machine,
+    ) -> (Vec<String>, Vec<AbsPath>) {
         let mut words: Vec<&str> = Vec::new();
-        // A hidden folder turns read-only last, once all that it holds is mounted.
-        let mut remounts: Vec<&str> = Vec::new();
+        let mut hidden_folders = Vec::new();
         for (path, mount) in &self.tree {
             let at = path.as_str();
             match mount {
@@ -223,7 +234,7 @@ impl<'a> Mounts<'a> {
                 Mount::Bind(Access::Hidden) => match machine.kind(path) {
                     Some(Kind::Folder) | None => {
                         self.push_hidden_folder(path, &mut words);
-                        remounts.extend(["--remount-ro", at]);
+                        hidden_folders.push(path.clone());
                     }
                     // Programs that read the JSON form know a mask by this name.
                     Some(_) if self.holder == Holder::Bwrap => {
@@ -236,11 +247,10 @@ impl<'a> Mounts<'a> {
                 words.extend(["--dev", "/dev", "--proc", "/proc"]);
             }
         }
-        words
-            .into_iter()
-            .chain(remounts)
-            .map(str::to_owned)
-            .collect()
+        (
+            words.into_iter().map(str::to_owned).collect(),
+            hidden_folders,
+        )
     }
 
     /// A mount point cannot be renamed, even under a later mount. So the folders between are pinned

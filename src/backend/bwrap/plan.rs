@@ -66,14 +66,15 @@ impl Plan {
         }
     }
 
-    /// The arguments that make the kernel's settings read-only, since root needs no capability to
+    /// The folder of the kernel's settings, if it is to be read-only: root needs no capability to
     /// change them. No sandbox can nest under such a mount, so with nesting only root gets it.
-    pub fn kernel_settings(&self, machine: &dyn Machine) -> &'static [&'static str] {
-        if machine.is_root() || !self.allows_nesting {
-            &["--ro-bind", "/proc/sys", "/proc/sys"]
-        } else {
-            &[]
-        }
+    pub fn kernel_settings(&self, machine: &dyn Machine) -> Option<&'static str> {
+        (machine.is_root() || !self.allows_nesting).then_some("/proc/sys")
+    }
+
+    pub fn kernel_arguments(&self, machine: &dyn Machine) -> impl Iterator<Item = &'static str> {
+        let folder = self.kernel_settings(machine).into_iter();
+        folder.flat_map(|folder| ["--ro-bind", folder, folder])
     }
 }
 

@@ -149,10 +149,13 @@ impl Waiting {
             bwrap,
         } = self;
         seccomp.fill(filter)?;
-        let for_clients = match setup.client_folder {
-            Some(folder) => client_folder_arguments(folder, files, &client_files)?,
-            None => Vec::new(),
-        };
+        let mut for_clients = Vec::new();
+        if let Some(folder) = setup.client_folder {
+            for_clients = client_folder_arguments(folder, files, &client_files)?;
+            if !setup.inner.to_seal.contains(&AbsPath::new(folder)) {
+                for_clients.extend(["--remount-ro".into(), folder.into()]);
+            }
+        }
         let words = setup.arguments.iter().map(OsStr::new);
         let words = words.chain(for_clients.iter().map(OsString::as_os_str));
         let mut text = Vec::new();
@@ -236,7 +239,6 @@ fn client_folder_arguments(
     let own_program = std::env::current_exe()?;
     let relay = format!("{folder}/{RELAY_FILE}");
     words.extend(["--ro-bind-try".into(), own_program.into(), relay.into()]);
-    words.extend(["--remount-ro".into(), folder.into()]);
     Ok(words)
 }
 

@@ -13,7 +13,7 @@ use rustix::mount::{
 use rustix::thread::move_into_link_name_space;
 
 use super::channel::Handles;
-use super::sys;
+use super::sys::{self, Reach};
 use super::worker::Worker;
 use crate::backend::Access;
 use crate::backend::launch::{InnerMounts, MASK, Pins, Protection};
@@ -23,7 +23,7 @@ use crate::sandbox::context::Context;
 
 /// For a start without a supervisor. None if bwrap leaves nothing to do.
 pub fn prepare(inner: &InnerMounts) -> Result<Option<Worker>> {
-    if inner.protections.is_empty() {
+    if inner.is_empty() {
         return Ok(None);
     }
     Worker::prepare(|handles| enter_and_mount(&handles.mount_namespace, inner)).map(Some)
@@ -32,6 +32,10 @@ pub fn prepare(inner: &InnerMounts) -> Result<Option<Worker>> {
 /// For before the command starts. This process stays in the sandbox's mounts.
 pub fn enter_and_mount(mount_namespace: &OwnedFd, inner: &InnerMounts) -> Result<()> {
     enter(mount_namespace)?;
+    // First, since the pins copy these mounts as they are.
+    for folder in &inner.to_seal {
+        seal(folder).context(format_args!("make {folder} read-only"))?;
+    }
     for pins in &inner.pins {
         pin(pins).context(format_args!("pin the folders in {}", pins.mount))?;
     }
@@ -107,6 +111,10 @@ pub fn locate(root: impl AsFd, path: &str) -> rustix::io::Result<OwnedFd> {
     )
 }
 
+fn seal(folder: &AbsPath) -> io::Result<()> {
+    sys::make_read_only(&locate(CWD, folder.as_str())?, Reach::OneMount)
+}
+
 fn protect(Protection { path, access }: &Protection) -> io::Result<()> {
     let place = locate(CWD, path.as_str())?;
     let mount = match access {
@@ -116,7 +124,7 @@ fn protect(Protection { path, access }: &Protection) -> io::Result<()> {
         Access::Hidden => copy(&locate(CWD, MASK)?)?,
         Access::Read | Access::Write => copy(&place)?,
     };
-    sys::make_read_only(&mount)?;
+    sys::make_read_only(&mount, Reach::WholeTree)?;
     attach(&mount, &place)
 }
 

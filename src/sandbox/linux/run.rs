@@ -289,7 +289,7 @@ impl<'a> Starter<'a> {
         match mounted {
             Ok(()) => {}
             // Only a supervisor enters where there is nothing to mount.
-            Err(failure) if started.setup.inner.protections.is_empty() => {
+            Err(failure) if started.setup.inner.is_empty() => {
                 return Ok(Attempt::CannotSupervise(failure));
             }
             Err(failure) => return Ok(Attempt::CannotMount(failure)),

@@ -59,8 +59,14 @@ pub fn owner(namespace: &OwnedFd) -> io::Result<OwnedFd> {
     Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
 }
 
-/// Makes a tree of mounts read-only, and closes its devices.
-pub fn make_read_only(tree: &OwnedFd) -> io::Result<()> {
+pub enum Reach {
+    OneMount,
+    /// The mounts beneath it too.
+    WholeTree,
+}
+
+/// Makes a mount read-only, and closes its devices.
+pub fn make_read_only(mount: &OwnedFd, reach: Reach) -> io::Result<()> {
     let attr_set = libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV | libc::MOUNT_ATTR_NOSUID;
     let attributes = libc::mount_attr {
         attr_set,
@@ -68,14 +74,17 @@ pub fn make_read_only(tree: &OwnedFd) -> io::Result<()> {
         propagation: 0,
         userns_fd: 0,
     };
-    let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+    let flags = match reach {
+        Reach::OneMount => libc::AT_EMPTY_PATH,
+        Reach::WholeTree => libc::AT_EMPTY_PATH | libc::AT_RECURSIVE,
+    };
     let size = size_of_val(&attributes);
     // SAFETY: the kernel only reads the two pointers, which outlive the call, and is told the
     // structure's size.
     let answer = unsafe {
         libc::syscall(
             libc::SYS_mount_setattr,
-            tree.as_raw_fd(),
+            mount.as_raw_fd(),
             c"".as_ptr(),
             flags,
             &raw const attributes,

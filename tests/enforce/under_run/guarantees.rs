@@ -301,6 +301,19 @@ fn where_fencec_cannot_mount_bwrap_does() {
     );
 }
 
+/// It asks the kernel, since the supervisor would refuse a write before any mount could.
+#[test]
+#[ignore = "needs bubblewrap; use tests/run"]
+fn folders_that_hold_other_mounts_are_read_only_whoever_mounts() {
+    let script = r#"mkdir -p a/open
+        echo 'import os, sys
+print(*(path for path in sys.argv[1:] if not os.statvfs(path).f_flag & os.ST_RDONLY))' >writable.py
+        try='python3 writable.py . a a/open /run /run/fencec /proc /proc/sys'
+        run "$try"; without.py mount_setattr fencec run --trust -q -- $try"#;
+    let world = || World::with("reads { deny \"./a\" except \"./a/open\" }");
+    prints(world, script, &[". a/open /proc", ". a/open /proc"]);
+}
+
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn without_landlock_the_command_gets_a_session_of_its_own() {

@@ -20,8 +20,16 @@ pub struct Pins {
 
 #[derive(Default)]
 pub struct InnerMounts {
+    /// Mounts that bwrap has filled, and that are to turn read-only without the mounts beneath them.
+    pub to_seal: Vec<AbsPath>,
     pub pins: Vec<Pins>,
     pub protections: Vec<Protection>,
+}
+
+impl InnerMounts {
+    pub fn is_empty(&self) -> bool {
+        self.to_seal.is_empty() && self.protections.is_empty()
+    }
 }
 
 /// None unless the mount gives less access than the folder of the machine in which it lies.
@@ -53,7 +61,11 @@ pub fn take_inner(mounts: &mut Mounts) -> InnerMounts {
     }
     let pins = pins_left_out(mounts, &outer);
     *mounts = outer;
-    InnerMounts { pins, protections }
+    InnerMounts {
+        to_seal: Vec::new(),
+        pins,
+        protections,
+    }
 }
 
 fn can_be_made_later(mounts: &Mounts, path: &AbsPath) -> bool {

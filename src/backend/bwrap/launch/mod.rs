@@ -39,7 +39,7 @@ pub struct Watched {
     pub placeholder: Option<Placeholder>,
 }
 
-/// Who makes the protections that hold no other mount.
+/// Who makes the protections that hold no other mount, and turns hidden folders read-only.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mounter {
     /// In linear time.
@@ -142,15 +142,33 @@ impl LaunchPlan {
         let watched = self.watched(&mounts);
         let lone_files = lone_files(machine, &mounts);
         let frozen = mounts.frozen.clone();
-        let inner = match mounter {
+        let mut inner = match mounter {
             Mounter::Launcher => take_inner(&mut mounts),
             Mounter::Bwrap => InnerMounts::default(),
         };
         if self.supervision.is_some() {
             show_shared_folders(machine, &mut mounts);
         }
+        let mut arguments = Vec::from_iter(self.plan.namespaces.iter().map(ToString::to_string));
+        let kernel_settings = self.plan.kernel_settings(machine);
+        match mounter {
+            Mounter::Launcher => {
+                let (words, hidden_folders) = mounts.arguments_and_hidden_folders(machine);
+                arguments.extend(words);
+                inner.to_seal = hidden_folders;
+                inner.to_seal.extend(client_folder.map(AbsPath::new));
+                inner.protections.extend(kernel_settings.map(read_only));
+            }
+            Mounter::Bwrap => {
+                arguments.extend(mounts.arguments(machine));
+                arguments.extend(self.plan.kernel_arguments(machine).map(str::to_owned));
+            }
+        }
+        if let Some(folder) = missing_tmux_folder(machine, &mounts) {
+            arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
+        }
         Setup {
-            arguments: [self.arguments(machine, &mounts), runtime].concat(),
+            arguments: [arguments, runtime].concat(),
             inner,
             watched,
             lone_files,
@@ -178,18 +196,6 @@ impl LaunchPlan {
         };
         mounts.insert(AbsPath::new(folder), Mount::Private);
         Some(folder)
-    }
-
-    fn arguments(&self, machine: &dyn Machine, mounts: &Mounts) -> Vec<String> {
-        let namespaces = self.plan.namespaces.iter();
-        let mut arguments: Vec<String> = namespaces.map(ToString::to_string).collect();
-        arguments.extend(mounts.arguments(machine));
-        if let Some(folder) = missing_tmux_folder(machine, mounts) {
-            arguments.extend(["--perms", "0700", "--dir", folder.as_str()].map(str::to_owned));
-        }
-        let kernel_settings = self.plan.kernel_settings(machine);
-        arguments.extend(kernel_settings.iter().map(ToString::to_string));
-        arguments
     }
 
     fn watched(&self, mounts: &Mounts) -> Vec<Watched> {
@@ -225,6 +231,13 @@ impl LaunchPlan {
         let position = self.held.binary_search_by(|(held, _)| held.cmp(path));
         let (_, placeholder) = self.held.get(position.ok()?)?;
         Some(*placeholder)
+    }
+}
+
+fn read_only(path: &str) -> Protection {
+    Protection {
+        path: AbsPath::new(path),
+        access: Access::Read,
     }
 }
 
