@@ -33,3 +33,20 @@ jobs:
       - name: Try the real profile
         if: runner.os == 'macOS' && !cancelled()
         run: cargo run --locked --quiet -- doctor
+
+  # The released Linux program has another C library and another allocator.
+  static:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Install Rust and the C compiler for static programs
+        run: |
+          rustup toolchain install stable --profile minimal --target x86_64-unknown-linux-musl
+          rustup default stable
+          sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
+      - run: cargo test --locked --target x86_64-unknown-linux-musl --test compile
+        env:
+          CC: musl-gcc
