@@ -101,7 +101,8 @@ def work() -> None:
     output("tar cf ../tree.tar tree && mkdir out && git add . && git -c user.name=a -c user.email=a commit -qm a")
     jobs = {"unpack and delete": "tar xf ../tree.tar -C out && rm -r out/tree", "a build": "cd out && cc -O -c ../c/*.c && rm *.o"}
     jobs |= {"git status, 10 times": "for _ in $(seq 10); do git status; done", "grep -r, 10 times": "for _ in $(seq 10); do grep -r a7 tree; done"}
-    ways = {"unconfined": "", "a listener that only looks on": "../listener", "fencec": f"{RUN} --trust --"}
+    ways = {"unconfined": "", "a listener that only looks on": "../listener look", "one that makes each file": "../listener make"}
+    ways |= {"fencec": f"{RUN} --trust --"}
     for name, job in jobs.items():
         print(f"  {name}, timed inside")
         timed = f"TIMEFORMAT=%R; exec 2>&1; time ({job}) >/dev/null"
