@@ -47,6 +47,12 @@ jobs:
           rustup target add ${{ matrix.target }}
           .ci/profile ${{ matrix.target }}
           echo "RUSTFLAGS=-Cprofile-use=$PWD/target/fencec.profdata" >>"$GITHUB_ENV"
+      - name: Replace musl's slow memory functions
+        if: matrix.target == 'x86_64-unknown-linux-musl'
+        run: |
+          sudo apt-get install -y -qq libllvmlibc-19-dev
+          flags=$(.ci/memory-functions)
+          echo "RUSTFLAGS=$RUSTFLAGS $flags" >>"$GITHUB_ENV"
       - uses: taiki-e/upload-rust-binary-action@v1
         with:
           bin: fencec

@@ -46,7 +46,9 @@ jobs:
         run: |
           rustup toolchain install stable --profile minimal --target x86_64-unknown-linux-musl
           rustup default stable
-          sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
+          sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools libllvmlibc-19-dev
+          flags=$(.ci/memory-functions)
+          echo "RUSTFLAGS=$flags" >>"$GITHUB_ENV"
       - run: cargo test --locked --target x86_64-unknown-linux-musl --test compile
         env:
           CC: musl-gcc
