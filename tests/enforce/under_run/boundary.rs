@@ -11,18 +11,23 @@ fn tries(usual: u32) -> String {
 #[test]
 #[ignore = "needs bubblewrap; use tests/run"]
 fn no_race_makes_a_denied_name() {
-    let world = World::with(r#"writes { deny "./keep/key", "./box/inner/key" }"#);
+    // One script has only a few minutes.
+    const MOST_AT_ONCE: usize = 100_000;
     let source = project("tests/enforce/lab/racer.c");
-    let script = format!(
-        r#"cc -O -pthread -o ~/racer '{}'; run '~/racer {}'
-        mkdir ~/other; cd ~/other; ~/racer 20000"#,
-        source.display(),
-        tries(6000)
-    );
-    assert_eq!(
-        outside(&world, false, &script),
-        "made harmless names\n.envrc\nkeep/key\nbox/inner/key\nmade harmless names"
-    );
+    let all: usize = tries(6000).parse().unwrap();
+    for done in (0..all).step_by(MOST_AT_ONCE) {
+        let world = World::with(r#"writes { deny "./keep/key", "./box/inner/key" }"#);
+        let script = format!(
+            r#"cc -O -pthread -o ~/racer '{}'; run '~/racer {}'
+            mkdir ~/other; cd ~/other; ~/racer 20000"#,
+            source.display(),
+            MOST_AT_ONCE.min(all - done)
+        );
+        assert_eq!(
+            outside(&world, false, &script),
+            "made harmless names\n.envrc\nkeep/key\nbox/inner/key\nmade harmless names"
+        );
+    }
 }
 
 #[test]

@@ -221,7 +221,9 @@ fn more_placeholders_than_the_limit_on_open_files() {
         .map(|number| format!("writes {{ deny \"./{number}\" }}\n"))
         .collect();
     let script = r#"ulimit -Sn 128; run 'seq 0 150 | xargs mkdir 2>/dev/null; ls -d [0-9]*/ | wc -l'
-        ulimit -n 128; run 'echo ran' 2>&1 | grep -o 'too many open files'; ls -A"#;
+        ulimit -n 128; run 'echo ran' 2>&1 |
+            sed 's/no file descriptors available/too many open files/' | # That is how musl says it.
+            grep -o 'too many open files'; ls -A"#;
     prints(
         || World::with(&policy),
         script,
