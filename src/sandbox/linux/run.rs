@@ -192,7 +192,9 @@ fn serve<'s>(
     proxy: Option<Listening>,
 ) -> Result<Ending> {
     let proxy_listener = match &proxy {
+        // None if it passes ports on, and so must start at once.
         Some(proxy) => proxy.sole_listener(),
+        // Without a proxy, the listener for questions fills its place.
         None => Some(questions.as_fd()),
     };
     if let Some(proxy_listener) = proxy_listener
